@@ -1,0 +1,10 @@
+//! The task families, a folder a desk.
+
+mod catalog;
+mod shift;
+
+pub use catalog::{Catalog, Listing, UnknownTask};
+
+use crate::task::Desk;
+
+static DESKS: &[&Desk] = &[&shift::DESK];

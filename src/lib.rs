@@ -1,0 +1,7 @@
+//! The inside of the `deskgym` binary. `docs/architecture.md` is the map.
+//!
+//! These modules are public for the project's own tests and benchmarks. The stable surface is the
+//! command line, the settings and the routes.
+
+pub mod desks;
+pub mod task;

@@ -1,0 +1,203 @@
+//! Reads an answer as a person would write it, and refuses hedges.
+
+mod number;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde_json::Value;
+
+pub use number::Unit;
+use number::{exact_integer, sole_number};
+
+/// Longer text is no plain answer. Refusing it early bounds the cost of reading.
+const MAX_ANSWER_BYTES: usize = 2000;
+/// Keeps a decimal that lies exactly on the tolerance from falling outside it in binary.
+const FLOAT_SLACK: f64 = 1e-9;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum AnswerType {
+    Number {
+        tolerance: Tolerance,
+        unit: Unit,
+    },
+    /// Exact, and never read through a float.
+    Integer,
+    /// Exact, but for letter case, surrounding quotes and a closing full stop.
+    Text,
+    /// Whole numbers in any order.
+    IntegerSet,
+    /// An exact label that ends in digits, then a number: `M17 54.3` or `1 23.45`.
+    Labelled {
+        tolerance: Tolerance,
+        unit: Unit,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Tolerance {
+    Absolute(f64),
+    /// A fraction of the expected value.
+    Relative(f64),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Reading {
+    Number(f64),
+    Integer(i128),
+    Text(String),
+    IntegerSet(BTreeSet<i128>),
+    Labelled(String, f64),
+}
+
+/// Why an answer could not be read as its type.
+#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
+#[error("the answer {0}")]
+pub(super) struct Unreadable(&'static str);
+
+impl Tolerance {
+    fn allows(self, value: f64, expected: f64) -> bool {
+        let allowed = match self {
+            Self::Absolute(distance) => distance,
+            Self::Relative(fraction) => fraction * expected.abs(),
+        };
+        (value - expected).abs() <= allowed + FLOAT_SLACK
+    }
+}
+
+impl AnswerType {
+    /// Whether the text `answer` would score 1 where `expected` is right.
+    pub fn accepts(self, answer: &str, expected: &str) -> bool {
+        self.read_text(answer).is_ok_and(|reading| self.matches(&reading, expected))
+    }
+
+    /// For each of `answers`, how many of `expected` would accept it.
+    pub fn count_accepting(self, answers: &[&str], expected: &[&str]) -> Vec<usize> {
+        let expected: Vec<_> = expected.iter().filter_map(|text| self.read_text(text).ok()).collect();
+        let count = |answer| expected.iter().filter(|right| self.agree(&answer, right)).count();
+        answers.iter().map(|answer| self.read_text(answer).map_or(0, count)).collect()
+    }
+
+    pub(super) fn with_double_tolerance(mut self) -> Self {
+        if let Self::Number { tolerance, .. } | Self::Labelled { tolerance, .. } = &mut self {
+            let (Tolerance::Absolute(width) | Tolerance::Relative(width)) = tolerance;
+            *width *= 2.0;
+        }
+        self
+    }
+
+    pub(super) fn matches(self, reading: &Reading, expected: &str) -> bool {
+        self.read_text(expected).is_ok_and(|expected| self.agree(reading, &expected))
+    }
+
+    fn agree(self, reading: &Reading, expected: &Reading) -> bool {
+        match (self, reading, expected) {
+            (Self::Number { tolerance, .. }, Reading::Number(value), Reading::Number(right)) => {
+                tolerance.allows(*value, *right)
+            }
+            (
+                Self::Labelled { tolerance, .. },
+                Reading::Labelled(label, value),
+                Reading::Labelled(right_label, right),
+            ) => label == right_label && tolerance.allows(*value, *right),
+            _ => reading == expected,
+        }
+    }
+
+    pub(super) fn read(self, answer: &Value) -> Result<Reading, Unreadable> {
+        let parts: Vec<&Value> = match answer {
+            Value::Array(items) => items.iter().collect(),
+            Value::Object(fields) => fields.values().collect(),
+            _ => return self.read_text(scalar_text(answer)?),
+        };
+        match (self, parts.as_slice()) {
+            (_, [only]) => self.read(only),
+            (Self::Labelled { .. }, [_, _]) => self.read_text(&joined(&parts)?),
+            (Self::IntegerSet, _) if answer.is_array() => self.read_text(&joined(&parts)?),
+            _ => Err(Unreadable("is not a single value")),
+        }
+    }
+
+    fn read_text(self, text: &str) -> Result<Reading, Unreadable> {
+        if text.len() > MAX_ANSWER_BYTES {
+            return Err(Unreadable("is too long"));
+        }
+        let text = bare(text).to_lowercase();
+        if text.is_empty() {
+            return Err(Unreadable("is empty"));
+        }
+        match self {
+            Self::Number { unit, .. } => float(&text, unit).map(Reading::Number),
+            Self::Integer => exact_integer(&sole_number(&text, Unit::None)?).map(Reading::Integer),
+            Self::Text => Ok(Reading::Text(text)),
+            Self::IntegerSet => integer_set(&text).map(Reading::IntegerSet),
+            Self::Labelled { unit, .. } => labelled(&text, unit),
+        }
+    }
+}
+
+/// A program as agents send one: a string or a list of lines, perhaps inside a Markdown fence.
+pub fn source_text(value: &Value) -> Option<String> {
+    static FENCED: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?s)\A\s*```\w*[ \t\r]*\n(.*?)```\s*\z"));
+    let text = match value {
+        Value::String(text) => text.clone(),
+        Value::Array(lines) => {
+            let lines =
+                lines.iter().map(|line| line.as_str().map(|line| line.strip_suffix('\n').unwrap_or(line)));
+            lines.collect::<Option<Vec<_>>>()?.join("\n")
+        }
+        _ => return None,
+    };
+    let text = text.trim_start_matches('\u{feff}');
+    Some(FENCED.captures(text).map_or_else(|| text.to_owned(), |fenced| fenced[1].to_owned()))
+}
+
+fn pattern(source: &str) -> Regex {
+    Regex::new(source).expect("the pattern is a valid constant")
+}
+
+fn scalar_text(value: &Value) -> Result<&str, Unreadable> {
+    match value {
+        Value::String(text) => Ok(text),
+        Value::Number(number) => Ok(number.as_str()),
+        _ => Err(Unreadable("is neither text nor a number")),
+    }
+}
+
+fn joined(parts: &[&Value]) -> Result<String, Unreadable> {
+    Ok(parts.iter().map(|part| scalar_text(part)).collect::<Result<Vec<_>, _>>()?.join(" "))
+}
+
+/// Drops what surrounds an answer: spaces, a byte order mark, quotes, emphasis and a full stop.
+fn bare(text: &str) -> &str {
+    let wraps = |letter: char| letter.is_whitespace() || "\u{feff}\"'`*“”‘’".contains(letter);
+    text.trim_start_matches(wraps).trim_end_matches(|letter| wraps(letter) || letter == '.')
+}
+
+fn float(text: &str, unit: Unit) -> Result<f64, Unreadable> {
+    let value = sole_number(text, unit)?.parse().ok();
+    value.filter(|value: &f64| value.is_finite()).ok_or(Unreadable("is not a finite number"))
+}
+
+fn integer_set(text: &str) -> Result<BTreeSet<i128>, Unreadable> {
+    text.split(|letter: char| letter.is_whitespace() || ",;:[](){}#\"'".contains(letter))
+        .filter(|word| !["", "and", "cue", "cues"].contains(word))
+        .map(exact_integer)
+        .collect::<Result<_, _>>()
+        .map_err(|_| Unreadable("is not a list of whole numbers"))
+}
+
+fn labelled(text: &str, unit: Unit) -> Result<Reading, Unreadable> {
+    // The label may be a float's spelling of a whole number, but 1.9 is never 1.
+    static LABEL: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r#"(?s)\A((?:[^0-9.+−-]*[^a-z0-9.+−-])?)([a-z]*[0-9]+)(?:\.0+)?(?:st|nd|th)?[\s,;:=("'](.*)\z"#,
+        )
+    });
+    let parts = LABEL.captures(text).ok_or(Unreadable("is not a label and a number"))?;
+    let value = float(&format!("{} {}", &parts[1], &parts[3]), unit)?;
+    Ok(Reading::Labelled(parts[2].to_owned(), value))
+}

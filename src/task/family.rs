@@ -1,0 +1,100 @@
+//! Desks, families and the tasks that they spell out.
+
+use serde::Serialize;
+
+use super::{Instance, SeedRule, Stream};
+
+/// A family that needs more tries than this has a trap that its draws rarely spring.
+const MAX_DRAWS: usize = 1000;
+
+/// A set of families with a theme in common.
+#[derive(Debug)]
+pub struct Desk {
+    pub name: &'static str,
+    /// Where the seed comes from when a reset brings none.
+    pub unseeded: SeedRule,
+    pub families: &'static [Family],
+}
+
+/// The OpenEnv Arena's eight domains.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Domain {
+    Software,
+    Industrial,
+    Science,
+    Office,
+    Finance,
+    Math,
+    Security,
+    Media,
+}
+
+/// A pure function from a level and a random stream to an instance.
+#[derive(Clone, Copy, Debug)]
+pub struct Family {
+    pub name: &'static str,
+    /// Raised whenever any instance changes, so that a solve rate never mixes two generators.
+    pub version: u32,
+    pub domain: Domain,
+    /// One line on what the family asks.
+    pub summary: &'static str,
+    /// The calls allowed at each level, from level 1, the submission included.
+    pub budgets: &'static [u32],
+    /// `None` asks for another draw.
+    pub draw: fn(&mut Draw) -> Option<Instance>,
+}
+
+/// All that a family may base an instance on.
+#[derive(Debug)]
+pub struct Draw {
+    pub level: u8,
+    pub stream: Stream,
+    /// For a grader's fixtures, which must not follow from what the agent sees.
+    pub hidden: Stream,
+}
+
+/// A family at a level.
+#[derive(Debug)]
+pub struct Task {
+    pub id: String,
+    pub desk: &'static Desk,
+    pub family: &'static Family,
+    pub level: u8,
+    pub budget_calls: u32,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("{task_id} found no sound instance in {MAX_DRAWS} draws")]
+pub struct GenerationError {
+    task_id: String,
+}
+
+impl Desk {
+    pub fn tasks(&'static self) -> impl Iterator<Item = Task> {
+        self.families.iter().flat_map(move |family| {
+            (1..).zip(family.budgets).map(move |(level, &budget_calls)| Task {
+                id: format!("{}-L{level}", family.name),
+                desk: self,
+                family,
+                level,
+                budget_calls,
+            })
+        })
+    }
+}
+
+impl Task {
+    /// The first instance of the seed's stream on which every decoy clearly fails.
+    pub fn generate(&self, seed: u64) -> Result<Instance, GenerationError> {
+        let mut draw = Draw {
+            level: self.level,
+            stream: Stream::new(&self.id, seed, "instance"),
+            hidden: Stream::new(&self.id, seed, "hidden"),
+        };
+        (0..MAX_DRAWS)
+            .filter_map(|_| (self.family.draw)(&mut draw))
+            .find(Instance::decoys_clearly_fail)
+            .ok_or_else(|| GenerationError { task_id: self.id.clone() })
+    }
+}

@@ -1,0 +1,69 @@
+//! How a submission becomes a verdict.
+
+use std::fmt::Debug;
+
+use async_trait::async_trait;
+
+use super::{AnswerType, Files};
+
+#[derive(Debug)]
+pub enum Grader {
+    /// Reads the answer as its type and compares.
+    Answer { answer_type: AnswerType, expected: String },
+    /// Runs the answer as a program.
+    Program(Box<dyn ProgramGrader>),
+}
+
+/// Judges source code by the plain data that it returns. `Debug` must show all that the verdict
+/// depends on: the snapshot of instance hashes reads it.
+#[async_trait]
+pub trait ProgramGrader: Debug + Send + Sync {
+    async fn grade(&self, source: &str, runner: &dyn CodeRunner) -> Result<Verdict, RunnerError>;
+}
+
+/// Runs untrusted Python for a grader. Give it inputs only, never an expected value.
+#[async_trait]
+pub trait CodeRunner: Sync {
+    /// Runs `script` in a new folder that holds `files`.
+    async fn run_python(&self, script: &str, files: &Files) -> Result<ProgramOutcome, RunnerError>;
+}
+
+#[derive(Debug)]
+pub enum ProgramOutcome {
+    /// It exited with code 0. Holds its standard output and error, merged.
+    Printed(Vec<u8>),
+    /// It crashed or hit a limit. This is the submission's doing, and must score 0.
+    Failed(String),
+}
+
+/// Why code could not be run at all. An agent cannot cause either, and neither is ever a score.
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum RunnerError {
+    #[error("the server is too busy to run code in time")]
+    Busy,
+    #[error("the sandbox failed: {0}")]
+    Fault(String),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Verdict {
+    pub reward: f64,
+    /// For the log, never for the agent.
+    pub reason: String,
+    /// The wrong method whose result the answer matches.
+    pub decoy: Option<&'static str>,
+}
+
+impl Verdict {
+    pub fn solved(reason: impl Into<String>) -> Self {
+        Self { reward: 1.0, reason: reason.into(), decoy: None }
+    }
+
+    pub fn wrong(reason: impl Into<String>) -> Self {
+        Self { reward: 0.0, reason: reason.into(), decoy: None }
+    }
+
+    pub fn is_solved(&self) -> bool {
+        self.reward >= 1.0
+    }
+}
