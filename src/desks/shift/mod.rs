@@ -8,6 +8,7 @@ mod line_oee;
 mod loan_desk;
 mod module_repair;
 mod subtitle_qc;
+mod table;
 
 use crate::task::{Desk, SeedRule};
 
