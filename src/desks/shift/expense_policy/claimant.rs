@@ -1,0 +1,108 @@
+//! Draws claims on which every rule of the policy matters.
+
+use std::ops::RangeInclusive;
+
+use super::policy::{Claim, Currency, MEAL, PARTS_PER_CENT, Policy, USD};
+use crate::task::Stream;
+
+/// Each category with its usual cost in US cents.
+const CATEGORIES: &[(&str, RangeInclusive<i64>)] = &[
+    (MEAL, 800..=7000),
+    ("taxi", 700..=6500),
+    ("hotel", 7000..=32_000),
+    ("office_supplies", 400..=9000),
+    ("alcohol", 600..=6000),
+    ("airfare", 12_000..=90_000),
+    ("parking", 300..=4000),
+];
+
+/// Draws one employee's claims in and around a month.
+pub struct Claimant<'a> {
+    pub stream: &'a mut Stream,
+    pub policy: &'a Policy,
+    pub employee: &'static str,
+    pub month: u8,
+}
+
+impl Claimant<'_> {
+    pub fn claims(&mut self) -> Vec<Claim> {
+        let mut claims = Vec::from_iter((0..self.stream.range(6..=11)).map(|_| self.ordinary()));
+        for month in [self.month - 1, self.month + 1].repeat(2) {
+            claims.push(Claim { month, ..self.ordinary() });
+        }
+        // The rest are planted, so that every rule changes the total.
+        let cap = self.policy.meal_cap_cents;
+        claims.push(self.claim(self.policy.barred, 600..=4000));
+        claims.push(self.claim(MEAL, cap + 200..=cap + 3000));
+        if self.policy.level >= 2 {
+            claims.extend(self.around_receipt_limit());
+        }
+        if self.policy.level == 3 {
+            claims.extend(self.meals_on_one_day());
+            claims.extend(self.lookalikes());
+        }
+        claims
+    }
+
+    /// A claim with a receipt, worth about `usd_cents`.
+    fn claim(&mut self, category: &'static str, usd_cents: RangeInclusive<i64>) -> Claim {
+        let is_foreign = self.policy.level > 1 && self.stream.chance(0.6);
+        let currency = if is_foreign { self.stream.pick(&self.policy.foreign) } else { USD };
+        self.claim_in(currency, category, usd_cents)
+    }
+
+    fn claim_in(
+        &mut self,
+        currency: Currency,
+        category: &'static str,
+        usd_cents: RangeInclusive<i64>,
+    ) -> Claim {
+        let amount = self.stream.range(usd_cents) * PARTS_PER_CENT / currency.rate;
+        let day = self.stream.range(1..=28);
+        Claim {
+            employee: self.employee,
+            month: self.month,
+            day,
+            category,
+            amount,
+            currency,
+            has_receipt: true,
+        }
+    }
+
+    fn ordinary(&mut self) -> Claim {
+        let (category, usd_cents) = self.stream.pick(CATEGORIES);
+        // Level 1 has no receipt rule, and a missing receipt would invite the reader to make one up.
+        let has_receipt = self.policy.level == 1 || self.stream.chance(0.8);
+        Claim { has_receipt, ..self.claim(category, usd_cents) }
+    }
+
+    /// Claims without receipts: above the limit, on it, and above it only until converted.
+    fn around_receipt_limit(&mut self) -> [Claim; 3] {
+        let limit = self.policy.receipt_limit_cents;
+        let [.., weakest] = self.policy.foreign;
+        [
+            self.claim("taxi", limit + 100..=limit + 3000),
+            self.claim_in(USD, "taxi", limit..=limit),
+            self.claim_in(weakest, "taxi", 500..=limit - 100),
+        ]
+        .map(|claim| Claim { has_receipt: false, ..claim })
+    }
+
+    /// Two meals that pass the cap only together, and one that the receipt rule refuses.
+    fn meals_on_one_day(&mut self) -> [Claim; 3] {
+        let (cap, limit) = (self.policy.meal_cap_cents, self.policy.receipt_limit_cents);
+        let refused = Claim { has_receipt: false, ..self.claim(MEAL, limit + 100..=limit + 1500) };
+        let mut paid = || Claim { day: refused.day, ..self.claim(MEAL, cap * 6 / 10..=cap * 9 / 10) };
+        [refused, paid(), paid()]
+    }
+
+    /// Two pairs of duplicates, and a pair that differs in currency.
+    fn lookalikes(&mut self) -> [Claim; 6] {
+        let hotel = self.claim("hotel", 7000..=32_000);
+        let small = self.claim("taxi", 500..=self.policy.receipt_limit_cents - 100);
+        let fare = self.claim_in(USD, "taxi", 2000..=6500);
+        let currency = self.stream.pick(&self.policy.foreign);
+        [hotel, hotel, small, Claim { has_receipt: false, ..small }, fare, Claim { currency, ..fare }]
+    }
+}
