@@ -1,0 +1,144 @@
+//! Follows one child from its job to its end.
+
+use std::io;
+use std::os::fd::OwnedFd;
+use std::os::unix::process::ExitStatusExt;
+use std::process::ExitStatus;
+
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader, Lines};
+use tokio::net::UnixStream;
+use tokio::net::unix::pipe;
+use tokio::time::{Instant, MissedTickBehavior, interval_at};
+
+use super::capture::Capture;
+use super::limits::{LIMITS, Limit};
+use super::watchdog::{self, Watchdog};
+use super::workspace::Workspace;
+use super::zygote::Child;
+
+/// A pipe's whole buffer.
+const CHUNK_BYTES: usize = 1 << 16;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    Exited(u8),
+    Signalled(i32),
+    Stopped(Limit),
+}
+
+impl Ending {
+    /// What went wrong, in words for the agent or the log.
+    pub fn complaint(self) -> Option<String> {
+        match self {
+            Self::Exited(0) => None,
+            Self::Exited(code) => Some(format!("exit code {code}")),
+            Self::Signalled(signal) => Some(format!("killed by signal {signal}")),
+            Self::Stopped(limit) => Some(format!("stopped: {limit}")),
+        }
+    }
+}
+
+/// An end that the program did not bring about.
+#[derive(Debug, thiserror::Error)]
+pub enum Interruption {
+    #[error("the system refused another process")]
+    NoFork,
+    #[error("the zygote ended")]
+    ZygoteGone,
+    #[error("the child could not confine itself")]
+    NotConfined,
+    /// The policy lets no child send SIGKILL, so it came from the kernel or from a person.
+    #[error("the child was killed from outside")]
+    Killed,
+    #[error(transparent)]
+    Io(#[from] io::Error),
+}
+
+pub struct Call {
+    channel: UnixStream,
+    output: pipe::Receiver,
+    lifeline: Lines<BufReader<UnixStream>>,
+}
+
+impl Call {
+    /// `child` has been sent its job.
+    pub fn new(child: Child) -> io::Result<Self> {
+        Ok(Self {
+            channel: UnixStream::from_std(child.channel)?,
+            output: pipe::Receiver::from_owned_fd_unchecked(OwnedFd::from(child.output))?,
+            lifeline: BufReader::with_capacity(128, UnixStream::from_std(child.lifeline)?).lines(),
+        })
+    }
+
+    pub async fn follow(&mut self, workspace: &Workspace, capture: &mut Capture) -> Result<Ending, Interruption> {
+        let mut chunk = Vec::with_capacity(CHUNK_BYTES);
+        let ending = self.wait_for_ending(workspace, capture, &mut chunk).await;
+        // Whatever it printed before the end is in the pipe. Waiting for end of file would add the
+        // time that the kernel takes to tear the process down.
+        chunk.clear();
+        if rustix::io::read(&self.output, rustix::buffer::spare_capacity(&mut chunk)).is_ok() {
+            capture.push(&chunk);
+        }
+        ending
+    }
+
+    async fn wait_for_ending(
+        &mut self,
+        workspace: &Workspace,
+        capture: &mut Capture,
+        chunk: &mut Vec<u8>,
+    ) -> Result<Ending, Interruption> {
+        let pid = match self.lifeline.next_line().await?.as_deref() {
+            Some("busy") => return Err(Interruption::NoFork),
+            line => line.and_then(|line| line.strip_prefix("pid ")?.parse().ok()).ok_or(Interruption::ZygoteGone)?,
+        };
+        // Only our own code has run before this byte, and only the agent's word comes after it.
+        self.channel.read_u8().await.map_err(|_| Interruption::NotConfined)?;
+
+        let mut watchdog = Watchdog::start();
+        let mut ticks = interval_at(Instant::now() + watchdog::INTERVAL, watchdog::INTERVAL);
+        ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        let (mut channel_is_open, mut output_is_open) = (true, true);
+        loop {
+            tokio::select! {
+                exit_code = self.channel.read_u8(), if channel_is_open => match exit_code {
+                    Ok(code) => return Ok(Ending::Exited(code)),
+                    Err(_) => channel_is_open = false,
+                },
+                count = self.output.read_buf(chunk), if output_is_open => {
+                    output_is_open = count? > 0;
+                    capture.push(chunk);
+                    chunk.clear();
+                    if capture.total() > LIMITS.output_bytes {
+                        return Ok(Ending::Stopped(Limit::Output));
+                    }
+                }
+                line = self.lifeline.next_line() => return ending_of(line?.as_deref()),
+                _ = ticks.tick() => if let Some(limit) = watchdog.check(pid, workspace) {
+                    return Ok(Ending::Stopped(limit));
+                },
+            }
+        }
+    }
+
+    /// Has the zygote kill the child, and waits until it is gone.
+    pub async fn end(mut self) {
+        let _ = self.lifeline.get_mut().get_mut().shutdown().await;
+        while let Ok(Some(_)) = self.lifeline.next_line().await {}
+    }
+}
+
+fn ending_of(line: Option<&str>) -> Result<Ending, Interruption> {
+    let parse = |line: &str| {
+        let (status, cpu_s) = line.strip_prefix("ended ")?.split_once(' ')?;
+        Some((ExitStatus::from_raw(status.parse().ok()?), cpu_s.parse::<f64>().ok()?))
+    };
+    let (status, cpu_s) = line.and_then(parse).ok_or(Interruption::ZygoteGone)?;
+    match status.signal() {
+        None => Ok(Ending::Exited(status.code().and_then(|code| code.try_into().ok()).unwrap_or(u8::MAX))),
+        // The kernel counts ticks for the limit and nanoseconds for the report, and the two drift apart.
+        Some(libc::SIGKILL) if cpu_s > LIMITS.cpu_s as f64 * 0.75 => Ok(Ending::Stopped(Limit::Cpu)),
+        Some(libc::SIGKILL) => Err(Interruption::Killed),
+        Some(signal) => Ok(Ending::Signalled(signal)),
+    }
+}

@@ -1,0 +1,93 @@
+//! The paths that agent code may reach, as a Landlock ruleset.
+
+use std::os::fd::{BorrowedFd, OwnedFd};
+use std::path::{Path, PathBuf};
+
+use landlock::{
+    ABI, Access, AccessFs, AccessNet, BitFlags, PathBeneath, PathFd, Ruleset, RulesetAttr, RulesetCreatedAttr,
+    RulesetError, Scope, make_bitflags,
+};
+
+/// Pinned, so that a newer kernel or crate cannot change the policy unnoticed.
+pub const NEWEST_ABI: u8 = 6;
+
+const READ_FILE: BitFlags<AccessFs> = make_bitflags!(AccessFs::{ReadFile});
+const READ_TREE: BitFlags<AccessFs> = make_bitflags!(AccessFs::{ReadFile | ReadDir});
+const READ_WRITE_FILE: BitFlags<AccessFs> = make_bitflags!(AccessFs::{ReadFile | WriteFile});
+const WORKSPACE: BitFlags<AccessFs> = make_bitflags!(AccessFs::{
+    ReadFile | ReadDir | WriteFile | Truncate | MakeReg | MakeDir | RemoveFile | RemoveDir | Refer
+});
+
+/// Granted beside the runtime's own folders, where they exist. `/usr` as a whole is not: the
+/// `deskgym` binary, which can print any answer, may be installed there.
+const SYSTEM: &[(&str, BitFlags<AccessFs>)] = &[
+    // Shared libraries behind the standard library's extension modules.
+    ("/lib", READ_TREE),
+    ("/lib64", READ_TREE),
+    ("/usr/lib", READ_TREE),
+    ("/usr/lib64", READ_TREE),
+    ("/etc/ld.so.cache", READ_FILE),
+    // `zoneinfo`.
+    ("/usr/share/zoneinfo", READ_TREE),
+    // Devices that hold nothing.
+    ("/dev/null", READ_WRITE_FILE),
+    ("/dev/zero", READ_FILE),
+    ("/dev/urandom", READ_FILE),
+];
+
+pub struct Grants {
+    abi: u8,
+    shared: Vec<(PathBuf, PathFd, BitFlags<AccessFs>)>,
+}
+
+impl Grants {
+    /// `max_abi` makes a newer kernel enforce no more than an older one would.
+    pub fn new(runtime_folders: &[PathBuf], max_abi: u8) -> Self {
+        let system = SYSTEM.iter().map(|&(path, access)| (Path::new(path), access));
+        let runtime = runtime_folders.iter().map(|path| (path.as_path(), READ_TREE));
+        let open = |(path, access): (&Path, _)| Some((path.canonicalize().ok()?, PathFd::new(path).ok()?, access));
+        Self { abi: kernel_abi().min(max_abi), shared: system.chain(runtime).filter_map(open).collect() }
+    }
+
+    /// The ABI in force, or 0 without Landlock.
+    pub fn abi(&self) -> u8 {
+        self.abi
+    }
+
+    /// The granted folder that `path` lies in.
+    pub fn exposing(&self, path: &Path) -> Option<&Path> {
+        let path = path.canonicalize().ok()?;
+        self.shared.iter().map(|(granted, ..)| granted.as_path()).find(|granted| path.starts_with(granted))
+    }
+
+    /// A ruleset for one workspace, for a child to apply. `None` without Landlock.
+    pub fn ruleset(&self, workspace: BorrowedFd<'_>) -> Result<Option<OwnedFd>, RulesetError> {
+        if self.abi == 0 {
+            return Ok(None);
+        }
+        let abi = ABI::from(i32::from(self.abi));
+        let handled = AccessFs::from_all(abi);
+        let mut ruleset = Ruleset::default().handle_access(handled)?;
+        if abi >= ABI::V4 {
+            ruleset = ruleset.handle_access(AccessNet::from_all(abi))?;
+        }
+        if abi >= ABI::V6 {
+            ruleset = ruleset.scope(Scope::from_all(abi))?;
+        }
+        let mut ruleset = ruleset.create()?.add_rule(PathBeneath::new(workspace, WORKSPACE & handled))?;
+        for (_, path, access) in &self.shared {
+            ruleset = ruleset.add_rule(PathBeneath::new(path, *access))?;
+        }
+        Ok(ruleset.into())
+    }
+}
+
+#[allow(unsafe_code)]
+fn kernel_abi() -> u8 {
+    const ASK_FOR_VERSION: libc::c_uint = 1;
+    // SAFETY: with a null attribute and this flag, the call only returns a number.
+    let version = unsafe {
+        libc::syscall(libc::SYS_landlock_create_ruleset, std::ptr::null::<u8>(), 0_usize, ASK_FOR_VERSION)
+    };
+    u8::try_from(version).unwrap_or(0)
+}

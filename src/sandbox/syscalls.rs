@@ -1,0 +1,235 @@
+//! The system call policy, as one table. A call that is not listed fails with `ENOSYS`, which makes
+//! the C library fall back to an older call that is.
+
+use libc::*;
+
+pub struct Rule {
+    pub calls: &'static [c_long],
+    pub access: Access,
+    pub reason: &'static str,
+}
+
+pub enum Access {
+    Allow,
+    Refuse { errno: c_int },
+    /// Allowed, but for arguments that meet any one of `when`.
+    RefuseWhen { when: &'static [Argument], errno: c_int },
+    /// Allowed to the zygote. Its children are refused with `EPERM`: always, or only `when`.
+    ZygoteOnly { when: &'static [Argument] },
+}
+
+/// A test of an argument's low 32 bits, which is all that the kernel reads of these arguments.
+pub enum Argument {
+    NoneOf { index: u8, values: &'static [c_int] },
+    Masked { index: u8, mask: c_int, equals: c_int },
+}
+
+use Access::{Allow, Refuse, RefuseWhen, ZygoteOnly};
+use Argument::{Masked, NoneOf};
+
+const fn has(index: u8, flag: c_int) -> Argument {
+    Masked { index, mask: flag, equals: flag }
+}
+
+/// Opens that change a file although Landlock sees no request to write.
+const fn sly_opens(index: u8) -> [Argument; 2] {
+    [has(index, O_ACCMODE), Masked { index, mask: O_ACCMODE | O_TRUNC, equals: O_RDONLY | O_TRUNC }]
+}
+
+const fn not_zero(index: u8) -> Argument {
+    NoneOf { index, values: &[0] }
+}
+
+#[rustfmt::skip]
+pub static POLICY: &[Rule] = &[
+    Rule {
+        calls: &[SYS_brk, SYS_mmap, SYS_munmap, SYS_mremap, SYS_mprotect, SYS_madvise, SYS_msync],
+        access: Allow,
+        reason: "its own memory, which RLIMIT_AS bounds",
+    },
+    Rule {
+        calls: &[
+            SYS_read, SYS_readv, SYS_pread64, SYS_write, SYS_writev, SYS_pwrite64, SYS_lseek, SYS_sendfile,
+            SYS_ftruncate, SYS_fsync, SYS_fdatasync, SYS_fstat, SYS_getdents64, SYS_close, SYS_close_range,
+            SYS_dup, SYS_dup2, SYS_dup3, SYS_pipe, SYS_pipe2,
+        ],
+        access: Allow,
+        reason: "descriptors that it already holds; Landlock ruled on each when it was opened",
+    },
+    Rule {
+        calls: &[SYS_open],
+        access: RefuseWhen { when: &sly_opens(1), errno: EACCES },
+        reason: "Landlock rules on the path, but misses access mode 3 and, below ABI 3, a truncating read",
+    },
+    Rule {
+        calls: &[SYS_openat],
+        access: RefuseWhen { when: &sly_opens(2), errno: EACCES },
+        reason: "as for open; openat2 is left out because its flags lie behind a pointer",
+    },
+    Rule {
+        calls: &[
+            SYS_mkdir, SYS_mkdirat, SYS_rmdir, SYS_unlink, SYS_unlinkat, SYS_rename, SYS_renameat, SYS_renameat2,
+        ],
+        access: Allow,
+        reason: "Landlock keeps them inside the workspace",
+    },
+    Rule {
+        calls: &[
+            SYS_stat, SYS_lstat, SYS_newfstatat, SYS_statx, SYS_access, SYS_faccessat, SYS_faccessat2,
+            SYS_readlink, SYS_readlinkat, SYS_getcwd, SYS_chdir, SYS_fchdir,
+        ],
+        access: Allow,
+        reason: "imports need them; they show a path's metadata, so workspaces have random names",
+    },
+    Rule {
+        calls: &[
+            SYS_chmod, SYS_fchmod, SYS_fchmodat, SYS_chown, SYS_fchown, SYS_lchown, SYS_fchownat, SYS_utime,
+            SYS_utimes, SYS_futimesat, SYS_utimensat, SYS_truncate,
+        ],
+        access: Refuse { errno: EPERM },
+        reason: "Landlock does not guard a file's mode, owner or times, nor truncate below ABI 3",
+    },
+    Rule {
+        calls: &[
+            SYS_setxattr, SYS_lsetxattr, SYS_fsetxattr, SYS_getxattr, SYS_lgetxattr, SYS_fgetxattr, SYS_listxattr,
+            SYS_llistxattr, SYS_flistxattr, SYS_removexattr, SYS_lremovexattr, SYS_fremovexattr,
+        ],
+        access: Refuse { errno: ENOTSUP },
+        reason: "Landlock does not guard extended attributes; programs take this errno in their stride",
+    },
+    Rule {
+        calls: &[SYS_link, SYS_linkat, SYS_symlink, SYS_symlinkat, SYS_mknod, SYS_mknodat],
+        access: Refuse { errno: EPERM },
+        reason: "a workspace holds only files and folders, so the server has no link to follow out of it",
+    },
+    Rule {
+        calls: &[SYS_fallocate],
+        access: Refuse { errno: ENOTSUP },
+        reason: "it can reserve disk beyond RLIMIT_FSIZE",
+    },
+    Rule {
+        calls: &[SYS_fcntl],
+        access: RefuseWhen {
+            when: &[NoneOf { index: 1, values: &[
+                F_DUPFD, F_DUPFD_CLOEXEC, F_GETFD, F_SETFD, F_GETFL, F_SETFL, F_GETLK, F_SETLK, F_SETLKW, F_GETPIPE_SZ,
+            ] }],
+            errno: EPERM,
+        },
+        reason: "F_SETOWN would aim SIGIO at another process; leases and notifications reach other processes too",
+    },
+    Rule {
+        calls: &[SYS_ioctl],
+        access: RefuseWhen {
+            when: &[NoneOf { index: 1, values: &[
+                TCGETS as c_int, TIOCGWINSZ as c_int, FIOCLEX as c_int, FIONCLEX as c_int, FIONBIO as c_int,
+                FIONREAD as c_int,
+            ] }],
+            errno: ENOTTY,
+        },
+        reason: "FIOSETOWN would aim SIGIO at another process, and file systems add requests of their own",
+    },
+    Rule {
+        calls: &[
+            SYS_poll, SYS_ppoll, SYS_select, SYS_pselect6, SYS_epoll_create1, SYS_epoll_ctl, SYS_epoll_wait,
+            SYS_epoll_pwait,
+        ],
+        access: Allow,
+        reason: "waiting on its own descriptors",
+    },
+    Rule {
+        calls: &[SYS_socket],
+        access: Refuse { errno: EPERM },
+        reason: "no network, and no Unix socket by path or by abstract name",
+    },
+    Rule {
+        calls: &[SYS_socketpair],
+        access: RefuseWhen {
+            when: &[
+                NoneOf { index: 0, values: &[AF_UNIX] },
+                NoneOf { index: 1, values: &[SOCK_STREAM, SOCK_STREAM | SOCK_CLOEXEC] },
+            ],
+            errno: EPERM,
+        },
+        reason: "asyncio needs a stream pair; a datagram pair could send to any socket's path",
+    },
+    Rule {
+        calls: &[SYS_sendto],
+        access: RefuseWhen { when: &[has(3, MSG_OOB)], errno: EPERM },
+        reason: "its own socket pair; out-of-band data is rarely used kernel code that nothing here needs",
+    },
+    Rule {
+        calls: &[SYS_recvfrom, SYS_recvmsg, SYS_getsockname],
+        access: Allow,
+        reason: "its own socket pair, and the job that the server sends",
+    },
+    Rule {
+        calls: &[
+            SYS_clock_gettime, SYS_clock_getres, SYS_gettimeofday, SYS_time, SYS_times, SYS_nanosleep,
+            SYS_clock_nanosleep, SYS_alarm, SYS_getitimer, SYS_setitimer, SYS_pause,
+        ],
+        access: Allow,
+        reason: "reading the time, sleeping and setting its own alarm",
+    },
+    Rule {
+        calls: &[
+            SYS_rt_sigaction, SYS_rt_sigprocmask, SYS_rt_sigreturn, SYS_sigaltstack, SYS_restart_syscall, SYS_exit,
+            SYS_exit_group,
+        ],
+        access: Allow,
+        reason: "handling its own signals, and ending",
+    },
+    Rule {
+        calls: &[
+            SYS_getpid, SYS_gettid, SYS_getppid, SYS_getpgrp, SYS_getuid, SYS_geteuid, SYS_getgid, SYS_getegid,
+            SYS_getgroups, SYS_capget, SYS_uname, SYS_sysinfo, SYS_getrusage, SYS_getrandom, SYS_sched_getaffinity,
+        ],
+        access: Allow,
+        reason: "they only report",
+    },
+    Rule {
+        calls: &[SYS_futex, SYS_set_robust_list, SYS_rseq, SYS_sched_yield],
+        access: Allow,
+        reason: "threads",
+    },
+    Rule {
+        calls: &[SYS_clone],
+        access: RefuseWhen {
+            when: &[
+                has(0, CLONE_NEWNS), has(0, CLONE_NEWCGROUP), has(0, CLONE_NEWUTS), has(0, CLONE_NEWIPC),
+                has(0, CLONE_NEWUSER), has(0, CLONE_NEWPID), has(0, CLONE_NEWNET), has(0, CLONE_PARENT),
+            ],
+            errno: EPERM,
+        },
+        reason: "no namespaces; clone3 is left out because its flags lie behind a pointer",
+    },
+    Rule {
+        calls: &[SYS_clone],
+        access: ZygoteOnly { when: &[Masked { index: 0, mask: CLONE_THREAD, equals: 0 }] },
+        reason: "a call is one process, so its rlimits bound all of it and nothing outlives it",
+    },
+    Rule {
+        calls: &[SYS_fork, SYS_vfork, SYS_execve, SYS_execveat, SYS_setsid],
+        access: Refuse { errno: EPERM },
+        reason: "no other program, and no leaving the process group",
+    },
+    Rule {
+        calls: &[SYS_prlimit64],
+        access: RefuseWhen { when: &[not_zero(0)], errno: EPERM },
+        reason: "it may lower its own limits, never another process's",
+    },
+    Rule {
+        calls: &[SYS_setpriority],
+        access: RefuseWhen { when: &[not_zero(0), not_zero(1)], errno: EPERM },
+        reason: "it may lower its own priority, never that of another process, a group or a user",
+    },
+    Rule {
+        calls: &[SYS_landlock_restrict_self],
+        access: Allow,
+        reason: "a waiting child confines itself when its job names a workspace; this can only take rights away",
+    },
+    Rule {
+        calls: &[SYS_kill, SYS_wait4, SYS_setpgid, SYS_prctl],
+        access: ZygoteOnly { when: &[] },
+        reason: "the zygote confines, ends and reaps children; Landlock guards signals only from ABI 6",
+    },
+];

@@ -1,0 +1,146 @@
+//! The server's end of the warm interpreter, and its pool of waiting children.
+//! `programs/zygote.py` describes the protocol.
+
+use std::collections::VecDeque;
+use std::io::{self, BufRead, BufReader, IoSlice, PipeReader};
+use std::mem::MaybeUninit;
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::os::unix::net::UnixStream;
+use std::path::PathBuf;
+use std::thread::JoinHandle;
+
+use rustix::net::{self, AddressFamily, SendAncillaryBuffer, SendAncillaryMessage, SendFlags, SocketFlags, SocketType};
+
+use super::identity::Identity;
+
+const PROGRAM: &str = include_str!("programs/zygote.py");
+/// Enough to hide the fork from a burst of calls. Each holds about a megabyte.
+const WAITING_CHILDREN: usize = 8;
+const ENVIRONMENT: [(&str, &str); 4] = [
+    ("LANG", "C.UTF-8"),
+    ("TZ", "UTC"),
+    // The order of a set, and so a verdict, must not depend on which server ran the code.
+    ("PYTHONHASHSEED", "0"),
+    // Each further arena would take 64 MiB of the address space limit.
+    ("MALLOC_ARENA_MAX", "1"),
+];
+
+/// A child that has been ordered. It may not be forked yet: its job can wait in the channel.
+pub struct Child {
+    pub channel: UnixStream,
+    pub output: PipeReader,
+    pub lifeline: UnixStream,
+}
+
+pub struct Pool {
+    python: PathBuf,
+    identity: Identity,
+    filters_json: Vec<u8>,
+    zygote: Option<Zygote>,
+    waiting: VecDeque<Child>,
+    closed: bool,
+}
+
+impl Pool {
+    pub fn new(python: PathBuf, identity: Identity, filters_json: Vec<u8>) -> Self {
+        Self { python, identity, filters_json, zygote: None, waiting: VecDeque::new(), closed: false }
+    }
+
+    /// A waiting child, or else a new one. A zygote that has died is replaced.
+    pub fn take(&mut self) -> io::Result<Child> {
+        while let Some(child) = self.waiting.pop_front() {
+            if is_open(child.channel.as_fd()) && is_open(child.lifeline.as_fd()) {
+                return Ok(child);
+            }
+        }
+        if self.closed {
+            return Err(io::Error::other("the sandbox has shut down"));
+        }
+        let zygote = match self.zygote.take() {
+            Some(zygote) if is_open(zygote.control.as_fd()) => zygote,
+            _ => Zygote::start(self)?,
+        };
+        self.zygote.insert(zygote).order()
+    }
+
+    /// Called after a call rather than before, so that the fork does not compete with it for a core.
+    pub fn refill(&mut self) {
+        while self.waiting.len() < WAITING_CHILDREN
+            && let Some(Ok(child)) = self.zygote.as_ref().map(Zygote::order)
+        {
+            self.waiting.push_back(child);
+        }
+    }
+
+    /// Returns once the zygote has ended and reaped every child.
+    pub fn close(&mut self) {
+        self.closed = true;
+        self.waiting.clear();
+        if let Some(Zygote { control, monitor }) = self.zygote.take() {
+            drop(control);
+            let _ = monitor.join();
+        }
+    }
+}
+
+struct Zygote {
+    control: OwnedFd,
+    /// Passes the zygote's own output to the log, and reaps it.
+    monitor: JoinHandle<()>,
+}
+
+impl Zygote {
+    fn start(pool: &Pool) -> io::Result<Self> {
+        let (control, far_end) = net::socketpair(AddressFamily::UNIX, SocketType::SEQPACKET, SocketFlags::CLOEXEC, None)?;
+        send(control.as_fd(), &pool.filters_json, &[])?;
+        let (messages, writer) = io::pipe()?;
+        let mut process = (pool.identity.command(&pool.python))
+            .args(["-s", "-B", "-P", "-X", "utf8", "-c", PROGRAM])
+            .envs(ENVIRONMENT)
+            .stdin(far_end)
+            .stdout(writer.try_clone()?)
+            .stderr(writer)
+            .spawn()
+            .map_err(|error| io::Error::new(error.kind(), format!("cannot start {}: {error}", pool.python.display())))?;
+        let monitor = std::thread::Builder::new().name("zygote-monitor".into()).spawn(move || {
+            for line in BufReader::new(messages).lines().map_while(Result::ok) {
+                tracing::warn!("zygote: {line}");
+            }
+            if let Ok(status) = process.wait()
+                && !status.success()
+            {
+                tracing::warn!("the zygote ended with {status}");
+            }
+        })?;
+        Ok(Self { control, monitor })
+    }
+
+    fn order(&self) -> io::Result<Child> {
+        let (channel, far_channel) = UnixStream::pair()?;
+        let (output, far_output) = io::pipe()?;
+        let (lifeline, far_lifeline) = UnixStream::pair()?;
+        send(self.control.as_fd(), b"F", &[far_channel.as_fd(), far_output.as_fd(), far_lifeline.as_fd()])?;
+        channel.set_nonblocking(true)?;
+        lifeline.set_nonblocking(true)?;
+        rustix::io::ioctl_fionbio(&output, true)?;
+        Ok(Child { channel, output, lifeline })
+    }
+}
+
+/// Sends all of `bytes`, with up to three descriptors, or fails without waiting.
+pub fn send(socket: BorrowedFd<'_>, bytes: &[u8], descriptors: &[BorrowedFd<'_>]) -> io::Result<()> {
+    let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(3))];
+    let mut ancillary = SendAncillaryBuffer::new(&mut space);
+    if !descriptors.is_empty() {
+        ancillary.push(SendAncillaryMessage::ScmRights(descriptors));
+    }
+    let sent = net::sendmsg(socket, &[IoSlice::new(bytes)], &mut ancillary, SendFlags::DONTWAIT | SendFlags::NOSIGNAL)?;
+    if sent == bytes.len() { Ok(()) } else { Err(io::Error::other("the message is too long for the socket")) }
+}
+
+/// Whether anyone still holds the socket's other end.
+fn is_open(socket: BorrowedFd<'_>) -> bool {
+    use rustix::event::{PollFd, PollFlags, Timespec, poll};
+    let hung_up = poll(&mut [PollFd::new(&socket, PollFlags::empty())], Some(&Timespec::default()));
+    hung_up != Ok(1)
+}
