@@ -1,0 +1,94 @@
+//! Runs a submission on the hidden arguments, and compares its outcomes outside the sandbox.
+
+use std::collections::BTreeMap;
+
+use async_trait::async_trait;
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::algorithm::Mutation;
+use super::function::Function;
+use super::outcome::Outcome;
+use crate::task::{CodeRunner, Files, ProgramGrader, ProgramOutcome, RunnerError, Verdict};
+
+const HARNESS: &str = include_str!("harness.py");
+
+#[derive(Debug)]
+pub struct RepairGrader {
+    pub functions: Vec<Function>,
+}
+
+/// What the harness prints. The submission can forge one, but gains only by knowing the right outcomes.
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Report {
+    LoadFailed,
+    /// By function name, in the order of the arguments. A missing function has no entry.
+    Outcomes(BTreeMap<String, Vec<Outcome>>),
+}
+
+#[async_trait]
+impl ProgramGrader for RepairGrader {
+    async fn grade(&self, source: &str, runner: &dyn CodeRunner) -> Result<Verdict, RunnerError> {
+        Ok(match self.run(source, runner).await? {
+            ProgramOutcome::Printed(output) => self.judge(&output),
+            // The runner's account may quote the submission, and reasons must be countable.
+            ProgramOutcome::Failed(_) => Verdict::wrong("the module crashed or hit a limit"),
+        })
+    }
+}
+
+impl RepairGrader {
+    pub async fn run(&self, source: &str, runner: &dyn CodeRunner) -> Result<ProgramOutcome, RunnerError> {
+        let inputs: Value = self
+            .functions
+            .iter()
+            .map(|function| {
+                (function.name(), Value::from_iter(function.hidden_cases(None).map(|case| case.arguments)))
+            })
+            .collect();
+        let files = Files::from([
+            ("utils.py".to_owned(), source.to_owned()),
+            ("inputs.json".to_owned(), inputs.to_string()),
+        ]);
+        runner.run_python(HARNESS, &files).await
+    }
+
+    fn judge(&self, output: &[u8]) -> Verdict {
+        let outcomes = match serde_json::from_slice(output) {
+            Ok(Report::Outcomes(outcomes)) => outcomes,
+            Ok(Report::LoadFailed) => return Verdict::wrong("the module does not load"),
+            Err(_) => return Verdict::wrong("the results are unreadable"),
+        };
+        for function in &self.functions {
+            let fault = match outcomes.get(function.name()) {
+                Some(outcomes) => fault(function, outcomes),
+                None => Some("missing".to_owned()),
+            };
+            if let Some(fault) = fault {
+                return Verdict::wrong(format!("{}: {fault}", function.name()));
+            }
+        }
+        Verdict::solved("every function matches on every hidden input")
+    }
+}
+
+fn fault(function: &Function, outcomes: &[Outcome]) -> Option<String> {
+    if behaves_as(function, None, outcomes) {
+        return None;
+    }
+    Some(if let Some(bug) = function.bug.filter(|&bug| behaves_as(function, Some(bug), outcomes)) {
+        format!("bug left in ({})", bug.name)
+    } else if outcomes.contains(&Outcome::NotPlainData) {
+        "result is not plain data".to_owned()
+    } else if outcomes.contains(&Outcome::RaisedAnotherError) {
+        "unexpected exception".to_owned()
+    } else {
+        "wrong result".to_owned()
+    })
+}
+
+/// Whether `outcomes` are those of the twin under `bug`, and just as many.
+pub fn behaves_as(function: &Function, bug: Option<Mutation>, outcomes: &[Outcome]) -> bool {
+    function.hidden_cases(bug).map(|case| case.outcome).collect::<Vec<_>>() == outcomes
+}
