@@ -70,7 +70,11 @@ impl Call {
         })
     }
 
-    pub async fn follow(&mut self, workspace: &Workspace, capture: &mut Capture) -> Result<Ending, Interruption> {
+    pub async fn follow(
+        &mut self,
+        workspace: &Workspace,
+        capture: &mut Capture,
+    ) -> Result<Ending, Interruption> {
         let mut chunk = Vec::with_capacity(CHUNK_BYTES);
         let ending = self.wait_for_ending(workspace, capture, &mut chunk).await;
         // Whatever it printed before the end is in the pipe. Waiting for end of file would add the
@@ -90,7 +94,9 @@ impl Call {
     ) -> Result<Ending, Interruption> {
         let pid = match self.lifeline.next_line().await?.as_deref() {
             Some("busy") => return Err(Interruption::NoFork),
-            line => line.and_then(|line| line.strip_prefix("pid ")?.parse().ok()).ok_or(Interruption::ZygoteGone)?,
+            line => line
+                .and_then(|line| line.strip_prefix("pid ")?.parse().ok())
+                .ok_or(Interruption::ZygoteGone)?,
         };
         // Only our own code has run before this byte, and only the agent's word comes after it.
         self.channel.read_u8().await.map_err(|_| Interruption::NotConfined)?;

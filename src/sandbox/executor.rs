@@ -39,7 +39,8 @@ pub struct Finished {
 impl Finished {
     /// The output as text, with `.` for the workspace's random path.
     pub fn into_text(self) -> String {
-        String::from_utf8_lossy(&self.output.into_bytes()).replace(&*self.workspace.path().to_string_lossy(), ".")
+        String::from_utf8_lossy(&self.output.into_bytes())
+            .replace(&*self.workspace.path().to_string_lossy(), ".")
     }
 }
 
@@ -64,7 +65,14 @@ pub struct Executor {
 impl Executor {
     pub fn new(grants: Grants, workspaces: Workspaces, pool: Pool, slots: usize) -> Self {
         let own_nice = rustix::process::getpriority_process(None).unwrap_or(0);
-        Self { grants, workspaces, pool: Arc::new(pool.into()), queue: Queue::new(slots), rlimits: rlimits(), own_nice }
+        Self {
+            grants,
+            workspaces,
+            pool: Arc::new(pool.into()),
+            queue: Queue::new(slots),
+            rlimits: rlimits(),
+            own_nice,
+        }
     }
 
     /// Dropping the future kills the child.
@@ -118,7 +126,8 @@ impl Executor {
     fn start(&self, job: &Job<'_>, workspace: &Workspace) -> io::Result<Call> {
         let folder = File::open(workspace.path())?;
         let ruleset = self.grants.ruleset(folder.as_fd()).map_err(io::Error::other)?;
-        let descriptors: Vec<_> = [folder.as_fd()].into_iter().chain(ruleset.as_ref().map(AsFd::as_fd)).collect();
+        let descriptors: Vec<_> =
+            [folder.as_fd()].into_iter().chain(ruleset.as_ref().map(AsFd::as_fd)).collect();
         let header = serde_json::to_vec(&Header {
             folder: workspace.path(),
             rlimits: &self.rlimits,
@@ -157,7 +166,9 @@ impl Running {
 
 impl Drop for Running {
     fn drop(&mut self) {
-        if let (Some((call, slot, workspace, pool)), Ok(runtime)) = (self.0.take(), tokio::runtime::Handle::try_current()) {
+        if let (Some((call, slot, workspace, pool)), Ok(runtime)) =
+            (self.0.take(), tokio::runtime::Handle::try_current())
+        {
             runtime.spawn(async move {
                 call.end().await;
                 pool.lock().refill();
@@ -170,7 +181,9 @@ impl Drop for Running {
 /// Running short of descriptors, memory, disk or room in a socket is overload, which passes.
 fn runner_error(error: io::Error) -> RunnerError {
     match error.raw_os_error() {
-        Some(libc::EAGAIN | libc::EMFILE | libc::ENFILE | libc::ENOMEM | libc::ENOSPC | libc::ETOOMANYREFS) => {
+        Some(
+            libc::EAGAIN | libc::EMFILE | libc::ENFILE | libc::ENOMEM | libc::ENOSPC | libc::ETOOMANYREFS,
+        ) => {
             tracing::warn!("cannot start a call: {error}");
             RunnerError::Busy
         }

@@ -4,8 +4,8 @@ use std::os::fd::{BorrowedFd, OwnedFd};
 use std::path::{Path, PathBuf};
 
 use landlock::{
-    ABI, Access, AccessFs, AccessNet, BitFlags, PathBeneath, PathFd, Ruleset, RulesetAttr, RulesetCreatedAttr,
-    RulesetError, Scope, make_bitflags,
+    ABI, Access, AccessFs, AccessNet, BitFlags, PathBeneath, PathFd, Ruleset, RulesetAttr,
+    RulesetCreatedAttr, RulesetError, Scope, make_bitflags,
 };
 
 /// Pinned, so that a newer kernel or crate cannot change the policy unnoticed.
@@ -45,7 +45,8 @@ impl Grants {
     pub fn new(runtime_folders: &[PathBuf], max_abi: u8) -> Self {
         let system = SYSTEM.iter().map(|&(path, access)| (Path::new(path), access));
         let runtime = runtime_folders.iter().map(|path| (path.as_path(), READ_TREE));
-        let open = |(path, access): (&Path, _)| Some((path.canonicalize().ok()?, PathFd::new(path).ok()?, access));
+        let open =
+            |(path, access): (&Path, _)| Some((path.canonicalize().ok()?, PathFd::new(path).ok()?, access));
         Self { abi: kernel_abi().min(max_abi), shared: system.chain(runtime).filter_map(open).collect() }
     }
 

@@ -55,7 +55,10 @@ impl Identity {
             // Without this, uid 0 would regain its capabilities at exec.
             thread::set_no_new_privs(true)?;
             let none = CapabilitySet::empty();
-            Ok(thread::set_capabilities(None, CapabilitySets { effective: none, permitted: none, inheritable: none })?)
+            Ok(thread::set_capabilities(
+                None,
+                CapabilitySets { effective: none, permitted: none, inheritable: none },
+            )?)
         };
         // SAFETY: the closure makes only system calls, so it takes no lock that the fork left held.
         unsafe { command.pre_exec(shed_privileges) };

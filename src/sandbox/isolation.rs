@@ -39,7 +39,8 @@ struct Findings {
 impl Isolation {
     pub(super) async fn measure(executor: &Executor, user: Identity) -> Result<Self> {
         let neighbour = executor.workspaces.make(&Files::from([("canary".into(), String::new())]))?;
-        let files = Files::from([("canary-path".into(), neighbour.path().join("canary").display().to_string())]);
+        let files =
+            Files::from([("canary-path".into(), neighbour.path().join("canary").display().to_string())]);
         let job = Job { script: SELF_TEST, files: &files, priority: Priority::Grading, keep_bytes: 1024 };
         let output = executor.run(&job, &mut Folder::default()).await?.into_text();
         let Ok(findings) = serde_json::from_str::<Findings>(&output) else {

@@ -26,8 +26,8 @@ use async_trait::async_trait;
 use rustix::process::{DumpableBehavior, set_dumpable_behavior};
 
 pub use call::Ending;
-pub use executor::{Finished, Folder};
 use executor::{Executor, Job};
+pub use executor::{Finished, Folder};
 use grants::Grants;
 pub use grants::NEWEST_ABI;
 pub use identity::Identity;
@@ -112,6 +112,10 @@ impl Sandbox {
     /// Why no code can be run, if none can.
     pub fn refusal(&self) -> Option<&str> {
         self.executor.as_ref().err().map(String::as_str)
+    }
+
+    pub fn is_fully_isolating(&self) -> bool {
+        self.executor.is_ok() && self.isolation.is_some_and(|isolation| isolation.missing().is_none())
     }
 
     /// One line for the start-up log, the dashboard and each episode's record.

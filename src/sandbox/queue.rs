@@ -79,7 +79,8 @@ mod tests {
     async fn grading_overtakes_waiting_tool_calls() {
         let queue = Queue::new(1);
         let running = queue.admit(Priority::Tool).await.unwrap();
-        let (mut tool, mut grading) = (pin!(queue.admit(Priority::Tool)), pin!(queue.admit(Priority::Grading)));
+        let (mut tool, mut grading) =
+            (pin!(queue.admit(Priority::Tool)), pin!(queue.admit(Priority::Grading)));
         assert!(tool.as_mut().now_or_never().is_none() && grading.as_mut().now_or_never().is_none());
         drop(running);
         assert!(tool.as_mut().now_or_never().is_none());

@@ -39,7 +39,8 @@ impl Runtime {
     /// The runtime in `folder`, if it is whole and on the interpreter asked for.
     pub fn find(folder: &Path, python: Option<&Path>) -> Option<Self> {
         let interpreter: Interpreter = serde_json::from_slice(&fs::read(folder.join(MANIFEST)).ok()?).ok()?;
-        let is_wanted = python.is_none_or(|python| python.canonicalize().is_ok_and(|real| real == interpreter.executable));
+        let is_wanted = python
+            .is_none_or(|python| python.canonicalize().is_ok_and(|real| real == interpreter.executable));
         let runtime = Self { folder: std::path::absolute(folder).ok()?, interpreter };
         (is_wanted && runtime.python().exists()).then_some(runtime)
     }
@@ -56,7 +57,11 @@ impl Runtime {
             return Ok(made_meanwhile);
         }
         let runtime = Self { folder: std::path::absolute(folder)?, interpreter };
-        tracing::info!("making the runtime in {} from {}", folder.display(), runtime.interpreter.executable.display());
+        tracing::info!(
+            "making the runtime in {} from {}",
+            folder.display(),
+            runtime.interpreter.executable.display()
+        );
         // Without pip it needs no `ensurepip`, which Debian packages apart.
         let arguments = ["-I", "-m", "venv", "--clear", "--without-pip"];
         output_of(Command::new(&runtime.interpreter.executable).args(arguments).arg(runtime.environment()))?;
@@ -139,7 +144,11 @@ fn describe(python: &Path, identity: Identity) -> Result<Interpreter> {
 fn output_of(command: &mut Command) -> Result<Vec<u8>> {
     let output = command.output()?;
     if !output.status.success() {
-        bail!("{} failed: {}", command.get_program().display(), String::from_utf8_lossy(&output.stderr).trim());
+        bail!(
+            "{} failed: {}",
+            command.get_program().display(),
+            String::from_utf8_lossy(&output.stderr).trim()
+        );
     }
     Ok(output.stdout)
 }

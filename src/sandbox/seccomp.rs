@@ -59,17 +59,25 @@ fn failure(errno: c_int) -> SeccompAction {
 
 fn condition(argument: &Argument) -> Result<SeccompRule, BackendError> {
     let wide = |value: c_int| u64::from(value.cast_unsigned());
-    let test = |index, operator, value| SeccompCondition::new(index, SeccompCmpArgLen::Dword, operator, wide(value));
+    let test =
+        |index, operator, value| SeccompCondition::new(index, SeccompCmpArgLen::Dword, operator, wide(value));
     SeccompRule::new(match *argument {
         Argument::NoneOf { index, values } => {
             values.iter().map(|&value| test(index, SeccompCmpOp::Ne, value)).collect::<Result<_, _>>()?
         }
-        Argument::Masked { index, mask, equals } => vec![test(index, SeccompCmpOp::MaskedEq(wide(mask)), equals)?],
+        Argument::Masked { index, mask, equals } => {
+            vec![test(index, SeccompCmpOp::MaskedEq(wide(mask)), equals)?]
+        }
     })
 }
 
-fn program(matches: Matches, on_match: SeccompAction, otherwise: SeccompAction) -> Result<Vec<Instruction>, BackendError> {
-    let program: BpfProgram = SeccompFilter::new(matches, otherwise, on_match, TargetArch::x86_64)?.try_into()?;
+fn program(
+    matches: Matches,
+    on_match: SeccompAction,
+    otherwise: SeccompAction,
+) -> Result<Vec<Instruction>, BackendError> {
+    let program: BpfProgram =
+        SeccompFilter::new(matches, otherwise, on_match, TargetArch::x86_64)?.try_into()?;
     Ok(program.iter().map(|step| (step.code, step.jt, step.jf, step.k)).collect())
 }
 
@@ -111,12 +119,13 @@ mod tests {
         let filters = compile().unwrap();
         let x32_calls = (0..600).map(|call| call | 0x4000_0000);
         for call in (0..600).chain(x32_calls) {
-            let expected = match POLICY.iter().find(|rule| rule.calls.contains(&call.into())).map(|rule| &rule.access) {
-                None => Some(ENOSYS),
-                Some(Access::Allow) => None,
-                Some(Access::Refuse { errno } | Access::RefuseWhen { errno, .. }) => Some(*errno),
-                Some(Access::ZygoteOnly { .. }) => Some(EPERM),
-            };
+            let expected =
+                match POLICY.iter().find(|rule| rule.calls.contains(&call.into())).map(|rule| &rule.access) {
+                    None => Some(ENOSYS),
+                    Some(Access::Allow) => None,
+                    Some(Access::Refuse { errno } | Access::RefuseWhen { errno, .. }) => Some(*errno),
+                    Some(Access::ZygoteOnly { .. }) => Some(EPERM),
+                };
             assert_eq!(errno_for_child(&filters, call), expected, "system call {call}");
         }
     }

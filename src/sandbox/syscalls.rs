@@ -11,11 +11,18 @@ pub struct Rule {
 
 pub enum Access {
     Allow,
-    Refuse { errno: c_int },
+    Refuse {
+        errno: c_int,
+    },
     /// Allowed, but for arguments that meet any one of `when`.
-    RefuseWhen { when: &'static [Argument], errno: c_int },
+    RefuseWhen {
+        when: &'static [Argument],
+        errno: c_int,
+    },
     /// Allowed to the zygote. Its children are refused with `EPERM`: always, or only `when`.
-    ZygoteOnly { when: &'static [Argument] },
+    ZygoteOnly {
+        when: &'static [Argument],
+    },
 }
 
 /// A test of an argument's low 32 bits, which is all that the kernel reads of these arguments.

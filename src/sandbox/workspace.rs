@@ -92,7 +92,12 @@ struct Stamp([i128; 4]);
 
 impl Stamp {
     fn of(metadata: &Metadata) -> Self {
-        Self([metadata.ino().into(), metadata.len().into(), metadata.ctime().into(), metadata.ctime_nsec().into()])
+        Self([
+            metadata.ino().into(),
+            metadata.len().into(),
+            metadata.ctime().into(),
+            metadata.ctime_nsec().into(),
+        ])
     }
 }
 
@@ -112,7 +117,10 @@ impl Workspace {
     pub fn is_over_quota(&self) -> bool {
         let mut bytes = 0;
         for (count, entry) in walkdir::WalkDir::new(&self.path).into_iter().enumerate() {
-            match entry.and_then(|entry| entry.metadata()).map_err(|error| error.io_error().map(io::Error::kind)) {
+            match entry
+                .and_then(|entry| entry.metadata())
+                .map_err(|error| error.io_error().map(io::Error::kind))
+            {
                 Ok(metadata) if metadata.is_file() => bytes += metadata.len(),
                 Err(Some(io::ErrorKind::PermissionDenied | io::ErrorKind::InvalidFilename)) => return true,
                 _ => {}
@@ -171,7 +179,8 @@ fn remove_tree(root: &Path) -> io::Result<()> {
             } else {
                 fs::remove_file(entry.path())
             };
-            removed.or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) })?;
+            removed
+                .or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) })?;
         }
         if folder != root {
             fs::remove_dir(folder)?;

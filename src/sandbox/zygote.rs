@@ -9,7 +9,9 @@ use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
 use std::thread::JoinHandle;
 
-use rustix::net::{self, AddressFamily, SendAncillaryBuffer, SendAncillaryMessage, SendFlags, SocketFlags, SocketType};
+use rustix::net::{
+    self, AddressFamily, SendAncillaryBuffer, SendAncillaryMessage, SendFlags, SocketFlags, SocketType,
+};
 
 use super::identity::Identity;
 
@@ -91,7 +93,8 @@ struct Zygote {
 
 impl Zygote {
     fn start(pool: &Pool) -> io::Result<Self> {
-        let (control, far_end) = net::socketpair(AddressFamily::UNIX, SocketType::SEQPACKET, SocketFlags::CLOEXEC, None)?;
+        let (control, far_end) =
+            net::socketpair(AddressFamily::UNIX, SocketType::SEQPACKET, SocketFlags::CLOEXEC, None)?;
         send(control.as_fd(), &pool.filters_json, &[])?;
         let (messages, writer) = io::pipe()?;
         let mut process = (pool.identity.command(&pool.python))
@@ -101,7 +104,9 @@ impl Zygote {
             .stdout(writer.try_clone()?)
             .stderr(writer)
             .spawn()
-            .map_err(|error| io::Error::new(error.kind(), format!("cannot start {}: {error}", pool.python.display())))?;
+            .map_err(|error| {
+                io::Error::new(error.kind(), format!("cannot start {}: {error}", pool.python.display()))
+            })?;
         let monitor = std::thread::Builder::new().name("zygote-monitor".into()).spawn(move || {
             for line in BufReader::new(messages).lines().map_while(Result::ok) {
                 tracing::warn!("zygote: {line}");
@@ -134,7 +139,12 @@ pub fn send(socket: BorrowedFd<'_>, bytes: &[u8], descriptors: &[BorrowedFd<'_>]
     if !descriptors.is_empty() {
         ancillary.push(SendAncillaryMessage::ScmRights(descriptors));
     }
-    let sent = net::sendmsg(socket, &[IoSlice::new(bytes)], &mut ancillary, SendFlags::DONTWAIT | SendFlags::NOSIGNAL)?;
+    let sent = net::sendmsg(
+        socket,
+        &[IoSlice::new(bytes)],
+        &mut ancillary,
+        SendFlags::DONTWAIT | SendFlags::NOSIGNAL,
+    )?;
     if sent == bytes.len() { Ok(()) } else { Err(io::Error::other("the message is too long for the socket")) }
 }
 

@@ -1,0 +1,75 @@
+//! The folder that one server keeps its log and its secret in.
+
+use std::fs::{self, DirBuilder, File, TryLockError};
+use std::io::{self, Write};
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use tempfile::{NamedTempFile, TempDir};
+
+use super::options::DataOptions;
+use crate::task::Secret;
+
+pub struct DataDir {
+    pub path: PathBuf,
+    /// The log has one writer.
+    _lock: File,
+    _temporary: Option<TempDir>,
+}
+
+impl DataDir {
+    /// A folder that the user named must work. The default one may give way to a temporary one.
+    pub fn claim(options: &DataOptions) -> Result<Self> {
+        let path = options.folder();
+        let (path, lock, temporary) = match open_lock(&path) {
+            Ok(lock) => (path, lock, None),
+            Err(error) if options.data_dir.is_some() => bail!("cannot write to {}: {error}", path.display()),
+            Err(error) => {
+                let temporary = tempfile::Builder::new().prefix("deskgym-data-").tempdir()?;
+                let stand_in = temporary.path().join("data");
+                tracing::warn!(
+                    "cannot write to {} ({error}); the log goes to the temporary folder {} and will not last",
+                    path.display(),
+                    stand_in.display()
+                );
+                let lock = open_lock(&stand_in)?;
+                (stand_in, lock, Some(temporary))
+            }
+        };
+        match lock.try_lock() {
+            Err(TryLockError::WouldBlock) => {
+                bail!("another server is using {}; give this one its own --data-dir", path.display())
+            }
+            locked => locked?,
+        }
+        Ok(Self { path, _lock: lock, _temporary: temporary })
+    }
+
+    /// The secret that the first start drew.
+    pub fn secret(&self) -> Result<Secret> {
+        let path = self.path.join("secret");
+        if !path.exists() {
+            let mut file = NamedTempFile::new_in(&self.path)?;
+            writeln!(file, "{:032x}{:032x}", rand::random::<u128>(), rand::random::<u128>())?;
+            file.as_file().sync_all()?;
+            file.persist(&path)?;
+        }
+        read_secret(&path)
+    }
+}
+
+pub fn read_secret(path: &Path) -> Result<Secret> {
+    let text =
+        fs::read_to_string(path).with_context(|| format!("cannot read the secret in {}", path.display()))?;
+    ensure!(!text.trim().is_empty(), "the secret in {} is empty", path.display());
+    Ok(Secret::new(&text))
+}
+
+fn open_lock(folder: &Path) -> io::Result<File> {
+    if let Some(parent) = folder.parent() {
+        fs::create_dir_all(parent)?;
+    }
+    DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
+    File::create(folder.join("server.lock"))
+}

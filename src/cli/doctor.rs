@@ -1,0 +1,94 @@
+//! `deskgym doctor`
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::Result;
+use rustix::fs::{Access, access};
+use serde::Serialize;
+
+use super::options::{DataOptions, SandboxOptions};
+use super::output::{print_json, print_table};
+use crate::sandbox::{Isolation, Sandbox};
+use crate::store;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Print JSON, not a table
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    data: DataOptions,
+    #[command(flatten)]
+    sandbox: SandboxOptions,
+}
+
+#[derive(Serialize)]
+struct Report {
+    ok: bool,
+    checks: [Check; 3],
+    isolation: Option<Isolation>,
+    python: Option<PathBuf>,
+}
+
+#[derive(Serialize)]
+struct Check {
+    name: &'static str,
+    ok: bool,
+    detail: String,
+}
+
+impl Check {
+    fn new(name: &'static str, finding: Result<String, String>) -> Self {
+        Self { name, ok: finding.is_ok(), detail: finding.unwrap_or_else(|fault| fault) }
+    }
+}
+
+#[tokio::main(flavor = "current_thread")]
+pub async fn run(args: &Args) -> Result<ExitCode> {
+    let data = args.data.folder();
+    let sandbox = Sandbox::start(&args.sandbox.settings(vec![data.clone()])).await;
+    let runtime = sandbox.runtime.as_ref();
+    let described =
+        runtime.map(|runtime| format!("Python {} at {}", runtime.version(), runtime.python().display()));
+    let checks = [
+        Check::new(
+            "isolation",
+            if sandbox.refusal().is_none() { Ok(sandbox.describe()) } else { Err(sandbox.describe()) },
+        ),
+        Check::new("runtime", described.ok_or_else(|| "none; see the line above".into())),
+        Check::new("log", check_log(&data)),
+    ];
+    let ok = checks.iter().all(|check| check.ok);
+    let report =
+        Report { ok, checks, isolation: sandbox.isolation, python: runtime.map(|runtime| runtime.python()) };
+    if args.json {
+        print_json(&report)?;
+    } else {
+        print_table(
+            report
+                .checks
+                .iter()
+                .map(|check| [check.name, if check.ok { "ok" } else { "FAULT" }, &check.detail]),
+        )?;
+    }
+    Ok(if ok { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+fn check_log(folder: &Path) -> Result<String, String> {
+    let path = std::path::absolute(folder.join(store::FILE_NAME)).map_err(|error| error.to_string())?;
+    let nearest = path.ancestors().find(|path| path.exists()).unwrap_or(&path);
+    access(nearest, Access::WRITE_OK)
+        .map_err(|error| format!("cannot write to {}: {error}", nearest.display()))?;
+    if nearest != path {
+        return Ok(format!("none yet; it will be {}", path.display()));
+    }
+    let counted = store::open_for_reading(&path).and_then(|log| {
+        store::check_integrity(&log)?;
+        store::count_episodes(&log)
+    });
+    match counted {
+        Ok(episodes) => Ok(format!("{episodes} episodes in {}", path.display())),
+        Err(error) => Err(format!("cannot read {}: {error}", path.display())),
+    }
+}

@@ -1,0 +1,75 @@
+//! The command line, a file a subcommand.
+
+pub mod audit;
+mod data_dir;
+mod doctor;
+mod options;
+mod output;
+mod serve;
+mod setup;
+mod show;
+mod tasks;
+
+use std::io::{self, IsTerminal};
+use std::process::ExitCode;
+
+use anyhow::{Result, ensure};
+use clap::{Parser, Subcommand};
+use tracing_subscriber::EnvFilter;
+
+use crate::desks::Catalog;
+use crate::sandbox::is_inside_sandbox;
+
+#[derive(Parser)]
+#[command(version, about, args_conflicts_with_subcommands = true)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    serve: serve::Args,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Serve the tasks over OpenEnv (the default)
+    Serve(serve::Args),
+    /// Make the Python runtime that agent code runs on
+    Setup(setup::Args),
+    /// Report on isolation, the runtime and the log
+    Doctor(doctor::Args),
+    /// List the tasks, as JSON
+    Tasks(tasks::Args),
+    /// Print one instance, as JSON
+    Show(show::Args),
+    /// Prove the rewards; exits 1 on any fault
+    Audit(audit::Args),
+}
+
+pub fn main() -> ExitCode {
+    run().unwrap_or_else(|error| {
+        // `deskgym tasks | head` is no failure.
+        if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
+            return ExitCode::SUCCESS;
+        }
+        eprintln!("error: {error:#}");
+        ExitCode::FAILURE
+    })
+}
+
+fn run() -> Result<ExitCode> {
+    ensure!(!is_inside_sandbox(), "deskgym does not run inside its own sandbox");
+    let cli = Cli::parse();
+    let filter = EnvFilter::try_from_env("DESKGYM_LOG").unwrap_or_else(|_| "warn,deskgym=info".into());
+    let messages = tracing_subscriber::fmt().with_env_filter(filter).with_target(false);
+    messages.with_writer(io::stderr).with_ansi(io::stderr().is_terminal()).init();
+
+    let catalog = Catalog::built_in();
+    match cli.command.unwrap_or(Command::Serve(cli.serve)) {
+        Command::Serve(args) => serve::run(args, catalog),
+        Command::Setup(args) => setup::run(&args),
+        Command::Doctor(args) => doctor::run(&args),
+        Command::Tasks(_) => tasks::run(&catalog),
+        Command::Show(args) => show::run(&args, &catalog),
+        Command::Audit(args) => audit::run(&args, &catalog),
+    }
+}

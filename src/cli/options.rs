@@ -1,0 +1,63 @@
+//! Flags that several subcommands share.
+
+use std::path::PathBuf;
+
+use clap::builder::RangedU64ValueParser;
+use clap::value_parser;
+
+use crate::sandbox::{IsolationMode, MAX_SLOTS, NEWEST_ABI, SandboxSettings};
+
+#[derive(clap::Args)]
+pub struct RuntimeOptions {
+    /// Where the Python runtime is kept [default: the user's cache folder; /var/cache/deskgym for root]
+    #[arg(long, env = "DESKGYM_RUNTIME_DIR", value_name = "DIR")]
+    pub runtime_dir: Option<PathBuf>,
+    /// The CPython, 3.11 or later, to make the runtime from [default: the first that the sandbox can run]
+    #[arg(long, env = "DESKGYM_PYTHON", value_name = "PATH")]
+    pub python: Option<PathBuf>,
+}
+
+#[derive(clap::Args)]
+pub struct SandboxOptions {
+    /// What to do where the kernel lacks Landlock or seccomp
+    #[arg(long, env = "DESKGYM_ISOLATION", default_value = "strict", ignore_case = true)]
+    isolation: IsolationMode,
+    /// How many scripts may run at once [default: as many as fit in memory]
+    #[arg(long, env = "DESKGYM_MAX_CALLS", value_name = "N",
+          value_parser = RangedU64ValueParser::<usize>::from(1..=MAX_SLOTS as u64))]
+    max_calls: Option<usize>,
+    /// Enforce no more than this Landlock ABI, to see how an older kernel would behave
+    #[arg(long, env = "DESKGYM_LANDLOCK_ABI", value_name = "N", default_value_t = NEWEST_ABI,
+          value_parser = value_parser!(u8).range(0..=i64::from(NEWEST_ABI)))]
+    landlock_abi: u8,
+    #[command(flatten)]
+    runtime: RuntimeOptions,
+}
+
+impl SandboxOptions {
+    pub fn settings(&self, private_paths: Vec<PathBuf>) -> SandboxSettings {
+        SandboxSettings {
+            mode: self.isolation,
+            runtime_dir: self.runtime.runtime_dir.clone(),
+            python: self.runtime.python.clone(),
+            max_calls: self.max_calls,
+            max_landlock_abi: self.landlock_abi,
+            private_paths,
+        }
+    }
+}
+
+#[derive(clap::Args)]
+pub struct DataOptions {
+    /// Where the log and the secret are kept [default: deskgym in the user's data folder]
+    #[arg(long, env = "DESKGYM_DATA_DIR", value_name = "DIR")]
+    pub data_dir: Option<PathBuf>,
+}
+
+impl DataOptions {
+    pub fn folder(&self) -> PathBuf {
+        self.data_dir
+            .clone()
+            .unwrap_or_else(|| dirs::data_dir().unwrap_or_else(|| "/var/lib".into()).join("deskgym"))
+    }
+}

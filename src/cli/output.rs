@@ -1,0 +1,21 @@
+//! Standard output. Unlike `println!`, these return an error when the reader has gone.
+
+use std::io::{self, Write};
+
+use comfy_table::{Row, Table, presets};
+use serde::Serialize;
+
+pub fn print(text: impl std::fmt::Display) -> io::Result<()> {
+    writeln!(io::stdout(), "{text}")
+}
+
+pub fn print_json(value: &impl Serialize) -> io::Result<()> {
+    print(serde_json::to_string_pretty(value)?)
+}
+
+pub fn print_table(rows: impl IntoIterator<Item = impl Into<Row>>) -> io::Result<()> {
+    let mut table = Table::new();
+    table.load_style(presets::NOTHING).add_rows(rows);
+    table.column_iter_mut().for_each(|column| _ = column.set_padding((0, 2)));
+    print(table.trim_fmt())
+}

@@ -1,0 +1,155 @@
+//! `deskgym serve`
+
+use std::net::TcpListener;
+use std::num::NonZeroU64;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use clap::builder::{BoolishValueParser, RangedU64ValueParser};
+use clap::value_parser;
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use tokio::signal::unix::{SignalKind, signal};
+
+use super::data_dir::{DataDir, read_secret};
+use super::options::{DataOptions, SandboxOptions};
+use crate::dashboard;
+use crate::desks::Catalog;
+use crate::interface::Interface;
+use crate::sandbox::Sandbox;
+use crate::server::{self, Service, Settings};
+use crate::store::Log;
+use crate::task::{Secret, SeedRule, Seeding};
+
+const YEAR_S: u64 = 365 * 24 * 3600;
+/// Left over from the sessions' sockets, for the sandbox, the log and the dashboard.
+const RESERVED_DESCRIPTORS: usize = 768;
+const BACKLOG: i32 = 4096;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The address to listen on
+    #[arg(long, env = "DESKGYM_HOST", default_value = "127.0.0.1")]
+    host: String,
+    /// The port to listen on; 0 takes any free one
+    #[arg(long, env = "DESKGYM_PORT", default_value_t = 8000)]
+    port: u16,
+    #[command(flatten)]
+    data: DataOptions,
+    /// The interface served at the root; each is also served under its name
+    #[arg(long, env = "DESKGYM_INTERFACE", default_value = "tools", ignore_case = true)]
+    interface: Interface,
+    /// How many sessions may be open at once
+    #[arg(long, env = "DESKGYM_MAX_SESSIONS", value_name = "N", default_value_t = 16_384,
+          value_parser = RangedU64ValueParser::<usize>::from(1..=1 << 24))]
+    max_sessions: usize,
+    /// End a session that has sent no message for this long
+    #[arg(long, env = "DESKGYM_IDLE_S", value_name = "SECONDS", default_value_t = 3600,
+          value_parser = value_parser!(u64).range(1..=YEAR_S))]
+    idle_s: u64,
+    /// The time for queueing, running and grading one call; raise it only with the clients' own timeout
+    #[arg(long, env = "DESKGYM_DEADLINE_S", value_name = "SECONDS", default_value_t = 55,
+          value_parser = value_parser!(u64).range(55..=YEAR_S))]
+    deadline_s: u64,
+    /// Other origins whose pages may use this server, such as https://example.org
+    #[arg(long, env = "DESKGYM_ALLOWED_ORIGINS", value_name = "ORIGINS", value_delimiter = ',')]
+    allowed_origins: Vec<String>,
+    #[command(flatten, next_help_heading = "Seeds")]
+    seeds: SeedOptions,
+    #[command(flatten, next_help_heading = "Sandbox")]
+    sandbox: SandboxOptions,
+}
+
+#[derive(clap::Args)]
+struct SeedOptions {
+    /// The seed of a reset that brings none [default: each desk's own rule]
+    #[arg(long, env = "DESKGYM_UNSEEDED", value_name = "RULE", ignore_case = true)]
+    unseeded: Option<SeedRule>,
+    /// The length of a seeding window
+    #[arg(long, env = "DESKGYM_WINDOW_S", value_name = "SECONDS", default_value = "300")]
+    window_s: NonZeroU64,
+    /// Disregard a reset's seed; an id that ends in -i<n> still counts
+    #[arg(long, env = "DESKGYM_IGNORE_SEED", value_parser = BoolishValueParser::new())]
+    ignore_seed: bool,
+    /// The key behind window seeds; prefer the variable, as other users can read a command line
+    #[arg(long, env = "DESKGYM_SECRET", hide_env_values = true)]
+    secret: Option<String>,
+    /// A file that holds the key [default: one drawn at first start, in the data folder]
+    #[arg(long, env = "DESKGYM_SECRET_FILE", value_name = "PATH")]
+    secret_file: Option<PathBuf>,
+}
+
+impl SeedOptions {
+    fn seeding(&self, data: &DataDir) -> Result<Seeding> {
+        let secret = match (self.secret.as_deref().filter(|text| !text.trim().is_empty()), &self.secret_file)
+        {
+            (Some(text), _) => Secret::new(text),
+            (None, Some(path)) => read_secret(path)?,
+            (None, None) => data.secret()?,
+        };
+        Ok(Seeding {
+            secret,
+            window_s: self.window_s,
+            ignore_seed: self.ignore_seed,
+            unseeded: self.unseeded,
+        })
+    }
+}
+
+#[actix_web::main]
+pub async fn run(args: Args, catalog: Catalog) -> Result<ExitCode> {
+    // First, so that a signal during the start still leads to a clean stop.
+    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    let listener = TcpListener::bind((args.host.as_str(), args.port))
+        .with_context(|| format!("cannot listen on {}:{}", args.host, args.port))?;
+    // The standard library's backlog would drop connections when a whole batch arrives at once.
+    rustix::net::listen(&listener, BACKLOG)?;
+    let address = listener.local_addr()?;
+    let data = DataDir::claim(&args.data)?;
+    let settings = Settings {
+        interface: args.interface,
+        seeding: args.seeds.seeding(&data)?,
+        max_sessions: fit_descriptor_limit(args.max_sessions),
+        idle_limit: Duration::from_secs(args.idle_s),
+        deadline: Duration::from_secs(args.deadline_s),
+        allowed_origins: args.allowed_origins,
+        is_loopback_only: address.ip().is_loopback(),
+    };
+    let log = Log::open(&data.path)?;
+    let private_paths = args.seeds.secret_file.into_iter().chain([data.path.clone()]).collect();
+    let sandbox = Sandbox::start(&args.sandbox.settings(private_paths)).await;
+    if sandbox.is_fully_isolating() {
+        tracing::info!("isolation: {}", sandbox.describe());
+    } else {
+        tracing::warn!("isolation: {}", sandbox.describe());
+    }
+    tracing::info!("logging episodes in {}", data.path.display());
+    tracing::info!(
+        "serving {} tasks at http://{address} (dashboard: http://{address}/web)",
+        catalog.tasks().len()
+    );
+
+    let stop = async move {
+        tokio::select! {
+            _ = terminate.recv() => {}
+            _ = interrupt.recv() => {}
+        }
+    };
+    server::run(Arc::new(Service::new(settings, catalog, sandbox, log)), listener, dashboard::routes, stop)
+        .await?;
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Raises the limit on open files as far as it goes, and returns how many sessions fit under it.
+fn fit_descriptor_limit(wanted: usize) -> usize {
+    let maximum = getrlimit(Resource::Nofile).maximum;
+    let _ = setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum });
+    let descriptors = getrlimit(Resource::Nofile).current.map_or(usize::MAX, |limit| limit as usize);
+    let fitting = descriptors.saturating_sub(RESERVED_DESCRIPTORS).max(descriptors / 4);
+    if fitting < wanted {
+        tracing::warn!("the limit of {descriptors} open files allows only {fitting} sessions");
+    }
+    wanted.min(fitting)
+}

@@ -1,0 +1,62 @@
+//! How an episode ends.
+
+use serde::{Deserialize, Serialize};
+
+use crate::task::Verdict;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "snake_case")]
+#[value(rename_all = "snake_case")]
+pub enum Outcome {
+    Solved,
+    Wrong,
+    OutOfCalls,
+    GaveUp,
+    /// The client left, idled out or reset again.
+    Abandoned,
+    /// A fault that the agent cannot cause.
+    Error,
+}
+
+impl Outcome {
+    pub const ALL: [Self; 6] =
+        [Self::Solved, Self::Wrong, Self::OutOfCalls, Self::GaveUp, Self::Abandoned, Self::Error];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Solved => "solved",
+            Self::Wrong => "wrong",
+            Self::OutOfCalls => "out_of_calls",
+            Self::GaveUp => "gave_up",
+            Self::Abandoned => "abandoned",
+            Self::Error => "error",
+        }
+    }
+
+    /// Whether the episode has a reward and counts in solve rates.
+    pub fn is_scored(self) -> bool {
+        !matches!(self, Self::Abandoned | Self::Error)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Ending {
+    pub outcome: Outcome,
+    pub reward: Option<f64>,
+    pub reason: String,
+    pub decoy: Option<&'static str>,
+}
+
+impl Ending {
+    /// An ending that no grader had a part in.
+    pub fn ungraded(outcome: Outcome, reason: &str) -> Self {
+        Self { outcome, reward: outcome.is_scored().then_some(0.0), reason: reason.to_owned(), decoy: None }
+    }
+}
+
+impl From<Verdict> for Ending {
+    fn from(verdict: Verdict) -> Self {
+        let outcome = if verdict.is_solved() { Outcome::Solved } else { Outcome::Wrong };
+        Self { outcome, reward: Some(verdict.reward), reason: verdict.reason, decoy: verdict.decoy }
+    }
+}

@@ -1,0 +1,91 @@
+//! The tools that list and read a task's files. They read the instance, never the disk.
+
+use serde_json::Value;
+
+use super::clip::clip;
+use crate::task::Files;
+
+pub const MAX_READ_CHARS: usize = 2500;
+
+pub fn list(files: &Files) -> String {
+    let describe = |(name, text): (&String, &String)| match text.lines().count() {
+        1 => format!("{name} (1 line)"),
+        lines => format!("{name} ({lines} lines)"),
+    };
+    let listed: Vec<_> = files.iter().map(describe).collect();
+    if listed.is_empty() { "Files: none".into() } else { format!("Files: {}", listed.join(", ")) }
+}
+
+/// Whole lines from `offset`, or how to mend the call.
+pub fn read(files: &Files, path: &Value, offset: &Value, offset_name: &str) -> Result<String, String> {
+    let name = path.as_str().map(|path| path.trim().trim_start_matches("/app/").trim_start_matches("./"));
+    let text =
+        name.and_then(|name| files.get(name)).ok_or_else(|| format!("No such task file. {}", list(files)))?;
+    let lines: Vec<_> = text.split_inclusive('\n').collect();
+    let last = lines.len().max(1);
+    let first = line_number(offset)
+        .filter(|&first| first <= last)
+        .ok_or_else(|| format!("{offset_name:?} must be a line number from 1 to {last}."))?;
+
+    let rest = &lines[first - 1..];
+    let mut chars = 0;
+    let fits = |line: &&&str| {
+        chars += line.chars().count();
+        chars <= MAX_READ_CHARS
+    };
+    // A line that is too long by itself is cut, so that reading always moves on.
+    let count = rest.iter().take_while(fits).count().max(1).min(rest.len());
+    let mut page = clip(&rest[..count].concat(), MAX_READ_CHARS);
+    if count < rest.len() {
+        page +=
+            &format!("[{} more lines; continue with {offset_name}={}]", rest.len() - count, first + count);
+    }
+    Ok(page)
+}
+
+/// Takes `3`, `3.0` and `"3"` alike, and 0 or nothing for the start.
+fn line_number(offset: &Value) -> Option<usize> {
+    let number: f64 = match offset {
+        Value::Null => 1.0,
+        Value::String(text) => text.trim().parse().ok()?,
+        other => other.as_f64()?,
+    };
+    (number >= 0.0 && number.fract() == 0.0).then_some((number as usize).max(1))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn page(text: &str, offset: Value) -> Result<String, String> {
+        read(&Files::from([("a.txt".into(), text.into())]), &json!("/app/a.txt"), &offset, "from")
+    }
+
+    #[test]
+    fn pages_hold_whole_lines_and_join_up() {
+        let line = format!("{}\n", "é".repeat(99));
+        let text = line.repeat(30);
+        assert_eq!(page(&text, json!(null)), Ok(line.repeat(25) + "[5 more lines; continue with from=26]"));
+        for offset in [json!(26), json!(26.0), json!(" 26")] {
+            assert_eq!(page(&text, offset), Ok(line.repeat(5)));
+        }
+    }
+
+    #[test]
+    fn an_overlong_line_is_cut_and_passed() {
+        let page = page(&format!("{}\nnext\n", "x".repeat(9000)), json!(0)).unwrap();
+        assert!(
+            page.contains("[... cut ...]") && page.ends_with("continue with from=2]") && page.len() < 2600
+        );
+    }
+
+    #[test]
+    fn a_bad_offset_is_told_the_range() {
+        for offset in [json!(3), json!(-1), json!(1.5), json!("nan"), json!(true), json!(1e30)] {
+            assert_eq!(page("a\nb\n", offset), Err("\"from\" must be a line number from 1 to 2.".into()));
+        }
+        assert_eq!(page("", json!(1)), Ok(String::new()));
+    }
+}

@@ -1,0 +1,169 @@
+//! Proves a task's rewards: the right answer scores 1, and wrong or lazy ones score 0.
+
+use std::num::NonZeroUsize;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::{StreamExt, stream};
+use serde::Serialize;
+use tokio::time::Instant;
+
+use crate::episode::{Episode, Tool};
+use crate::sandbox::Sandbox;
+use crate::task::{Grader, Instance, Task};
+
+/// How many other instances each answer is tried on.
+pub const OTHER_INSTANCES: u64 = 2000;
+/// The share of them that one answer may win.
+pub const MAX_GUESS_SHARE: f64 = 0.03;
+const MIN_DECOYS: usize = 3;
+/// Far more than any grading needs. An audit has no client to keep waiting.
+const DEADLINE: Duration = Duration::from_secs(600);
+
+#[derive(Debug, Default, Serialize)]
+pub struct Report {
+    pub task_id: String,
+    pub seeds: u64,
+    pub references_solved: u64,
+    pub decoys_tried: u64,
+    pub decoys_failed: u64,
+    pub empty_answers_failed: u64,
+    /// The most of the other instances that any one answer wins. `None` for a task that is exempt,
+    /// since it has one right program.
+    pub best_guess_share: Option<f64>,
+    pub faults: Vec<String>,
+}
+
+/// What one seed showed.
+#[derive(Default)]
+struct Findings {
+    report: Report,
+    /// The reference, where it is an answer and not a program.
+    answer: Option<String>,
+}
+
+/// Audits `count` seeds from `first_seed`, calling `progress` after each.
+pub async fn audit(
+    task: &Arc<Task>,
+    first_seed: u64,
+    count: u64,
+    sandbox: &Arc<Sandbox>,
+    progress: impl Fn(),
+) -> Report {
+    let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
+    let seeds = (0..count).map(|offset| first_seed.wrapping_add(offset));
+    let mut audited = stream::iter(seeds)
+        .map(|seed| tokio::spawn(audit_seed(task.clone(), seed, sandbox.clone())))
+        .buffered(2 * cores);
+    let mut report = Report { task_id: task.id.clone(), seeds: count, ..Report::default() };
+    let mut answers = Vec::new();
+    while let Some(findings) = audited.next().await {
+        match findings {
+            Ok(findings) => {
+                report.add(findings.report);
+                answers.extend(findings.answer);
+            }
+            Err(panic) => report.faults.push(panic.to_string()),
+        }
+        progress();
+    }
+    if !answers.is_empty() {
+        try_guessing(task, first_seed.wrapping_add(count), &answers, cores, &mut report).await;
+    }
+    report
+}
+
+impl Report {
+    fn add(&mut self, other: Self) {
+        self.references_solved += other.references_solved;
+        self.decoys_tried += other.decoys_tried;
+        self.decoys_failed += other.decoys_failed;
+        self.empty_answers_failed += other.empty_answers_failed;
+        self.faults.extend(other.faults);
+    }
+}
+
+async fn audit_seed(task: Arc<Task>, seed: u64, sandbox: Arc<Sandbox>) -> Findings {
+    let Instance { grader, reference, decoys, .. } = match task.generate(seed) {
+        Ok(instance) => instance,
+        Err(error) => {
+            let faults = vec![format!("seed {seed}: {error}")];
+            return Findings { report: Report { faults, ..Report::default() }, answer: None };
+        }
+    };
+    let mut faults = Vec::new();
+    if decoys.len() < MIN_DECOYS {
+        faults.push(format!("seed {seed}: fewer than {MIN_DECOYS} decoys"));
+    }
+    let mut scores_as = async |expected: f64, what: &str, answer: &str| {
+        let fault = match play(&task, seed, answer, &sandbox).await {
+            Ok((reward, _)) if reward == expected => return 1,
+            Ok((reward, reason)) => format!("scored {reward} ({reason})"),
+            Err(error) => format!("could not be played: {error}"),
+        };
+        faults.push(format!("seed {seed}: {what} {fault}"));
+        0
+    };
+    let mut report = Report {
+        references_solved: scores_as(1.0, "the reference", &reference).await,
+        empty_answers_failed: scores_as(0.0, "the empty answer", "").await,
+        decoys_tried: decoys.len() as u64,
+        ..Report::default()
+    };
+    for decoy in &decoys {
+        report.decoys_failed +=
+            scores_as(0.0, &format!("the decoy \"{}\"", decoy.method), &decoy.answer).await;
+    }
+    Findings {
+        report: Report { faults, ..report },
+        answer: matches!(grader, Grader::Answer { .. }).then_some(reference),
+    }
+}
+
+/// Submits `answer` in a real episode, under the instance's own tool names.
+async fn play(task: &Arc<Task>, seed: u64, answer: &str, sandbox: &Sandbox) -> anyhow::Result<(f64, String)> {
+    let (mut episode, _) = Episode::start(task.clone(), seed, false)?;
+    let submission = episode.names().call(Tool::Submit, answer);
+    let reply = episode.call(&submission, sandbox, Instant::now() + DEADLINE).await?;
+    let ending = episode.ending().ok_or_else(|| anyhow::anyhow!("submitting did not end the episode"))?;
+    Ok((reply.reward, ending.reason.clone()))
+}
+
+/// Tries each of `answers` on instances that it was not made for.
+async fn try_guessing(
+    task: &Arc<Task>,
+    first_seed: u64,
+    answers: &[String],
+    cores: usize,
+    report: &mut Report,
+) {
+    let generate = |offset| {
+        let task = task.clone();
+        tokio::spawn(
+            async move { task.generate(first_seed.wrapping_add(offset)).map(|instance| instance.grader) },
+        )
+    };
+    let mut graders = stream::iter(0..OTHER_INSTANCES).map(generate).buffered(16 * cores);
+    let mut others = Vec::new();
+    while let Some(grader) = graders.next().await {
+        match grader {
+            Ok(Ok(Grader::Answer { answer_type, expected })) => others.push((answer_type, expected)),
+            Ok(Ok(Grader::Program(_))) => {}
+            Ok(Err(error)) => report.faults.push(error.to_string()),
+            Err(panic) => report.faults.push(panic.to_string()),
+        }
+    }
+    let answers: Vec<_> = answers.iter().map(String::as_str).collect();
+    let mut wins = vec![0; answers.len()];
+    for alike in others.chunk_by(|(one, _), (other, _)| one == other) {
+        let expected: Vec<_> = alike.iter().map(|(_, expected)| expected.as_str()).collect();
+        let counts = alike[0].0.count_accepting(&answers, &expected);
+        wins.iter_mut().zip(counts).for_each(|(wins, count)| *wins += count);
+    }
+    let (most, answer) = wins.into_iter().zip(answers).max().unwrap_or_default();
+    let share = most as f64 / OTHER_INSTANCES as f64;
+    report.best_guess_share = Some(share);
+    if share > MAX_GUESS_SHARE {
+        report.faults.push(format!("the answer {answer:?} wins {most} of {OTHER_INSTANCES} other instances"));
+    }
+}

@@ -1,0 +1,3 @@
+//! Work on the tasks themselves, away from a training run.
+
+pub mod audit;

@@ -1,0 +1,134 @@
+//! Why a request was refused, in the shapes that OpenEnv's clients expect.
+
+use actix_web::http::{StatusCode, header};
+use actix_web::{HttpResponse, ResponseError};
+use serde_json::{Value, json};
+
+use super::MAX_MESSAGE_BYTES;
+use crate::interface::Invalid;
+use crate::task::RunnerError;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Refusal {
+    #[error("Invalid JSON: {0}")]
+    InvalidJson(#[from] serde_json::Error),
+    #[error("Unknown message type: {0:.60}; send reset, step, state, mcp or close")]
+    UnknownType(String),
+    // Clients show only the message, so it repeats what the list of errors says.
+    #[error("Invalid message: {0}")]
+    Invalid(Box<Invalid>),
+    #[error("The message is larger than the limit of {} MiB", MAX_MESSAGE_BYTES >> 20)]
+    TooLarge,
+    #[error("No episode is open in this session; send a reset first")]
+    NoEpisode,
+    #[error("Tasks that run code are refused: {0}")]
+    NoSandbox(String),
+    #[error("The server is too busy to serve this call in time; it cost no budget, so send it again")]
+    Busy,
+    #[error("The server is shutting down")]
+    Stopping,
+    #[error("Server at capacity: {0}/{0} sessions active; try again later, or raise DESKGYM_MAX_SESSIONS")]
+    Capacity(usize),
+    #[error("Unknown or expired session; start one with POST /reset and the header X-Session-Id: new")]
+    UnknownSession,
+    #[error("{0}")]
+    BadSession(&'static str),
+    #[error("Server fault: {0}")]
+    Fault(String),
+}
+
+impl From<Invalid> for Refusal {
+    fn from(invalid: Invalid) -> Self {
+        Self::Invalid(invalid.into())
+    }
+}
+
+impl From<RunnerError> for Refusal {
+    fn from(error: RunnerError) -> Self {
+        match error {
+            RunnerError::Busy => Self::Busy,
+            RunnerError::Fault(cause) => Self::Fault(cause),
+        }
+    }
+}
+
+impl Refusal {
+    fn codes(&self) -> (&'static str, StatusCode) {
+        match self {
+            Self::InvalidJson(_) => ("INVALID_JSON", StatusCode::UNPROCESSABLE_ENTITY),
+            Self::UnknownType(_) => ("UNKNOWN_TYPE", StatusCode::UNPROCESSABLE_ENTITY),
+            Self::Invalid(_) => ("VALIDATION_ERROR", StatusCode::UNPROCESSABLE_ENTITY),
+            Self::TooLarge => ("VALIDATION_ERROR", StatusCode::PAYLOAD_TOO_LARGE),
+            Self::NoEpisode => ("EXECUTION_ERROR", StatusCode::CONFLICT),
+            Self::NoSandbox(_) => ("EXECUTION_ERROR", StatusCode::NOT_IMPLEMENTED),
+            Self::Busy | Self::Stopping => ("BUSY", StatusCode::SERVICE_UNAVAILABLE),
+            Self::Capacity(_) => ("CAPACITY_REACHED", StatusCode::SERVICE_UNAVAILABLE),
+            Self::UnknownSession => ("SESSION_ERROR", StatusCode::NOT_FOUND),
+            Self::BadSession(_) => ("SESSION_ERROR", StatusCode::BAD_REQUEST),
+            Self::Fault(_) => ("EXECUTION_ERROR", StatusCode::INTERNAL_SERVER_ERROR),
+        }
+    }
+
+    pub fn to_frame(&self) -> Value {
+        let mut data = json!({"message": self.to_string(), "code": self.codes().0});
+        match self {
+            Self::Invalid(invalid) => data["errors"] = json!([invalid]),
+            Self::Capacity(sessions) => {
+                (data["active_sessions"], data["max_sessions"]) = (json!(sessions), json!(sessions))
+            }
+            _ => {}
+        }
+        json!({"type": "error", "data": data})
+    }
+}
+
+impl ResponseError for Refusal {
+    fn status_code(&self) -> StatusCode {
+        self.codes().1
+    }
+
+    fn error_response(&self) -> HttpResponse {
+        let detail = match self {
+            Self::Invalid(invalid) => json!([invalid]),
+            Self::InvalidJson(_) => json!([Invalid::new("json_invalid", Some("body"), self, json!({}))]),
+            _ => json!(self.to_string()),
+        };
+        let mut response = HttpResponse::build(self.status_code());
+        if self.status_code() == StatusCode::SERVICE_UNAVAILABLE {
+            response.insert_header((header::RETRY_AFTER, "1"));
+        }
+        response.json(json!({"detail": detail, "code": self.codes().0}))
+    }
+}
+
+/// A refusal that only HTTP has.
+#[derive(Debug, thiserror::Error)]
+#[error("{detail}")]
+pub struct HttpError {
+    status: StatusCode,
+    detail: String,
+}
+
+impl HttpError {
+    pub fn new(status: StatusCode, detail: impl ToString) -> Self {
+        Self { status, detail: detail.to_string() }
+    }
+
+    pub fn not_found(detail: impl ToString) -> Self {
+        Self::new(StatusCode::NOT_FOUND, detail)
+    }
+
+    pub fn internal(cause: impl ToString) -> Self {
+        Self::new(StatusCode::INTERNAL_SERVER_ERROR, cause)
+    }
+}
+
+impl ResponseError for HttpError {
+    fn status_code(&self) -> StatusCode {
+        self.status
+    }
+
+    fn error_response(&self) -> HttpResponse {
+        HttpResponse::build(self.status).json(json!({"detail": self.detail}))
+    }
+}

@@ -1,0 +1,116 @@
+//! JSON-RPC at `/mcp`, in OpenEnv's dialect. It opens and closes sessions, and offers no tools.
+
+use std::sync::atomic::Ordering;
+
+use actix_web::web::{Data, Json, Payload, ServiceConfig};
+use actix_web::{guard, web};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+
+use super::Service;
+use super::error::Refusal;
+use super::routing::{json_body, route};
+use super::websocket::{self, Dialect};
+use crate::interface::validate;
+
+const PARSE_ERROR: i32 = -32700;
+const INVALID_REQUEST: i32 = -32600;
+const METHOD_NOT_FOUND: i32 = -32601;
+const INVALID_PARAMS: i32 = -32602;
+const INTERNAL_ERROR: i32 = -32603;
+const AT_CAPACITY: i32 = -32000;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RpcRequest {
+    #[serde(rename = "jsonrpc")]
+    _version: Version,
+    method: String,
+    #[serde(default)]
+    params: Map<String, Value>,
+    #[serde(default)]
+    id: Value,
+}
+
+#[derive(Deserialize, JsonSchema)]
+enum Version {
+    #[serde(rename = "2.0")]
+    Two,
+}
+
+type RpcError = (i32, String);
+
+pub fn routes(config: &mut ServiceConfig) {
+    let post =
+        |service: Data<Service>, body: Payload| async move { Json(respond(&service, json_body(body).await)) };
+    let open =
+        |service, request, body| async move { websocket::upgrade(service, Dialect::JsonRpc, &request, body) };
+    let is_upgrade = guard::fn_guard(|request| request.head().upgrade());
+    config.service(route("/mcp").post(post).route(web::get().guard(is_upgrade).to(open)));
+}
+
+pub fn respond(service: &Service, message: Result<Value, Refusal>) -> Value {
+    let request = match message {
+        Ok(message) if message.is_object() => validate::<RpcRequest>(&message),
+        Ok(_) => {
+            return reply(Value::Null, Err((PARSE_ERROR, "Parse error: expected one JSON object".into())));
+        }
+        Err(refusal) => return refuse(&refusal),
+    };
+    match request {
+        Ok(request) => reply(request.id.clone(), call(service, &request)),
+        Err(invalid) => reply(Value::Null, Err((INVALID_REQUEST, format!("Invalid request: {invalid}")))),
+    }
+}
+
+pub fn refuse(refusal: &Refusal) -> Value {
+    reply(Value::Null, Err(rpc_error(refusal)))
+}
+
+fn call(service: &Service, RpcRequest { method, params, .. }: &RpcRequest) -> Result<Value, RpcError> {
+    let text = |name: &str| {
+        let value = params.get(name).and_then(Value::as_str);
+        value.ok_or_else(|| (INVALID_PARAMS, format!("Invalid params - '{name}' is required")))
+    };
+    let no_tools = || Err((INTERNAL_ERROR, "This server offers no MCP tools; send steps to /ws".to_owned()));
+    match method.as_str() {
+        "openenv/session/create" => {
+            let seat = service.sessions.open().map_err(|refusal| rpc_error(&refusal))?;
+            Ok(json!({"session_id": service.sessions.register(seat)}))
+        }
+        "openenv/session/close" => {
+            let id = text("session_id")?;
+            let seat = service
+                .sessions
+                .remove(id)
+                .ok_or_else(|| (INVALID_PARAMS, format!("Unknown session_id: {id:.60}")))?;
+            // An attached socket holds the session until it detaches.
+            Ok(if seat.has_socket.load(Ordering::Relaxed) {
+                json!({"session_id": id, "closed": false, "closing": true})
+            } else {
+                json!({"session_id": id, "closed": true})
+            })
+        }
+        "tools/list" => no_tools(),
+        "tools/call" => text("name").and_then(|_| no_tools()),
+        _ => Err((METHOD_NOT_FOUND, format!("Method not found: {method:.60}"))),
+    }
+}
+
+fn rpc_error(refusal: &Refusal) -> RpcError {
+    match refusal {
+        Refusal::InvalidJson(_) => (PARSE_ERROR, "Parse error".into()),
+        Refusal::Capacity(_) => (AT_CAPACITY, refusal.to_string()),
+        _ => (INVALID_REQUEST, refusal.to_string()),
+    }
+}
+
+fn reply(id: Value, outcome: Result<Value, RpcError>) -> Value {
+    match outcome {
+        Ok(result) => json!({"jsonrpc": "2.0", "id": id, "result": result}),
+        Err((code, message)) => {
+            json!({"jsonrpc": "2.0", "id": id, "error": {"code": code, "message": message, "data": null}})
+        }
+    }
+}

@@ -1,0 +1,78 @@
+//! OpenEnv over WebSocket, HTTP and JSON-RPC, and the log's API.
+
+mod about;
+mod api;
+mod error;
+mod http;
+mod mcp;
+mod openapi;
+mod origin;
+mod routing;
+mod service;
+mod session;
+mod sessions;
+mod task_api;
+mod websocket;
+
+use std::net::TcpListener;
+use std::sync::Arc;
+
+use actix_web::middleware::from_fn;
+use actix_web::web::{self, Data, ServiceConfig};
+use actix_web::{App, HttpServer};
+
+pub use api::{query, read_log};
+pub use error::HttpError;
+pub use routing::route;
+pub use service::{Service, Settings};
+
+use crate::interface::Interface;
+
+/// The most that one WebSocket message or request body may hold.
+pub const MAX_MESSAGE_BYTES: usize = 1 << 20;
+/// Once every call has been answered, only idle connections are left to wait for.
+const LAST_WRITES_S: u64 = 1;
+
+/// Serves until `stop` resolves. Then it finishes the calls in flight, writes the log and leaves no
+/// process or workspace. `pages` adds the routes of the dashboard.
+pub async fn run(
+    service: Arc<Service>,
+    listener: TcpListener,
+    pages: fn(&mut ServiceConfig),
+    stop: impl Future<Output = ()> + Send + 'static,
+) -> std::io::Result<()> {
+    let (data, draining) = (Data::from(service.clone()), service.clone());
+    let server = HttpServer::new(move || {
+        let mut app = App::new().app_data(data.clone()).wrap(from_fn(origin::guard)).configure(pages);
+        for interface in Interface::ALL {
+            app = app.service(openenv(&format!("/{}", interface.name()), interface));
+        }
+        app.service(openenv("", data.settings.interface)).default_service(web::to(routing::not_found))
+    })
+    .tcp_nodelay(true)
+    .shutdown_timeout(LAST_WRITES_S)
+    .shutdown_signal(async move {
+        stop.await;
+        draining.drain().await;
+    })
+    .listen(listener)?
+    .run();
+    let served = tokio::select! {
+        served = server => served,
+        never = service.sessions.expire_idle(service.settings.idle_limit) => never,
+    };
+    service.close();
+    served
+}
+
+fn openenv(prefix: &str, interface: Interface) -> actix_web::Scope {
+    web::scope(prefix)
+        .app_data(Data::new(interface))
+        .configure(websocket::routes)
+        .configure(http::routes)
+        .configure(mcp::routes)
+        .configure(about::routes)
+        .configure(openapi::routes)
+        .configure(api::routes)
+        .configure(task_api::routes)
+}

@@ -1,0 +1,155 @@
+//! The OpenAPI document, built on the same schemas as `/schema`, and Swagger UI to browse it.
+
+use actix_web::HttpResponse;
+use actix_web::web::{Data, Html, Json, Path, Redirect, ServiceConfig};
+use serde_json::{Map, Value, json};
+
+use super::HttpError;
+use super::about::{DESCRIPTION, Health, Metadata, NAME};
+use super::http::{SESSION_HEADER, StepRequest, StepResponse};
+use super::mcp::RpcRequest;
+use super::routing::route;
+use super::task_api::{RangeRequest, SplitRequest, TaskRequest};
+use crate::interface::{Interface, Invalid, ResetRequest, Schemas, schema_of};
+
+/// OpenEnv's validator reads this as the version of its protocol, not of the server.
+const PROTOCOL_VERSION: &str = "1.0.0";
+const SWAGGER_PAGE: &str = include_str!("../../static/swagger.html");
+
+pub fn routes(config: &mut ServiceConfig) {
+    config.service((
+        route("/openapi.json").get(|interface: Data<Interface>| async move { Json(document(**interface)) }),
+        route("/docs").get(|| async { Html::new(SWAGGER_PAGE) }),
+        route("/docs/{file}").get(swagger_file),
+        route("/redoc").get(|| async { Redirect::to("docs") }),
+    ));
+}
+
+async fn swagger_file(file: Path<String>) -> Result<HttpResponse, HttpError> {
+    let config = utoipa_swagger_ui::Config::from("../openapi.json").validator_url("none");
+    let file = utoipa_swagger_ui::serve(&file, config.into()).map_err(HttpError::internal)?;
+    let file = file.ok_or_else(|| HttpError::not_found("Not Found"))?;
+    Ok(HttpResponse::Ok().content_type(file.content_type).body(file.bytes.into_owned()))
+}
+
+struct Operation {
+    method: &'static str,
+    path: &'static str,
+    spec: Value,
+}
+
+impl Operation {
+    fn get(path: &'static str, summary: &str, reply: Value) -> Self {
+        let refusal = json!({
+            "type": "object",
+            "required": ["detail"],
+            "properties": {"detail": {"anyOf": [{"type": "string"}, {"type": "array", "items": schema_of::<Invalid>()}]}},
+        });
+        let responses = json!({
+            "200": {"description": "Success", "content": content(reply)},
+            "default": {"description": "A refusal, with its cause", "content": content(refusal)},
+        });
+        Self {
+            method: "get",
+            path,
+            spec: json!({"summary": summary, "parameters": [], "responses": responses}),
+        }
+    }
+
+    fn post(path: &'static str, summary: &str, body: Value, reply: Value) -> Self {
+        let mut operation = Self { method: "post", ..Self::get(path, summary, reply) };
+        operation.spec["requestBody"] = json!({"content": content(body)});
+        operation
+    }
+
+    fn with(mut self, place: &str, name: &str, description: &str) -> Self {
+        let parameter = json!({
+            "name": name, "in": place, "required": place == "path", "description": description, "schema": {"type": "string"},
+        });
+        self.spec["parameters"]
+            .as_array_mut()
+            .into_iter()
+            .for_each(|parameters| parameters.push(parameter.clone()));
+        self
+    }
+}
+
+fn content(schema: Value) -> Value {
+    json!({"application/json": {"schema": schema}})
+}
+
+fn document(interface: Interface) -> Value {
+    let mut paths = Map::new();
+    let operations = episode_operations(interface).chain(task_operations()).chain(other_operations());
+    for Operation { method, path, spec } in operations {
+        paths.entry(path).or_insert_with(|| json!({}))[method] = spec;
+    }
+    let description = format!("{DESCRIPTION}. OpenEnv's clients use the WebSocket at `/ws`.");
+    json!({
+        "openapi": "3.1.0",
+        "info": {"title": NAME, "version": PROTOCOL_VERSION, "description": description},
+        "servers": [{"url": "."}],
+        "paths": paths,
+    })
+}
+
+fn episode_operations(interface: Interface) -> impl Iterator<Item = Operation> {
+    let Schemas { action, observation, state, .. } = interface.schemas();
+    let (mut step, mut envelope) = (schema_of::<StepRequest>(), schema_of::<StepResponse>());
+    step["properties"]["action"] = action;
+    envelope["properties"]["observation"] = observation;
+    let session =
+        "As a reset returned it. A reset sends `new` for a session of its own. Without it, one is shared.";
+    [
+        Operation::post("/reset", "Start an episode", schema_of::<ResetRequest>(), envelope.clone()),
+        Operation::post("/step", "Take an action", step, envelope),
+        Operation::get("/state", "The episode's progress", state),
+    ]
+    .into_iter()
+    .map(move |operation| operation.with("header", SESSION_HEADER, session))
+}
+
+fn task_operations() -> impl Iterator<Item = Operation> {
+    let object = || json!({"type": "object"});
+    [
+        Operation::get("/{env_name}/splits", "The splits", json!({"type": "array"})),
+        Operation::post("/{env_name}/tasks", "A split's tasks", schema_of::<SplitRequest>(), object()),
+        Operation::post(
+            "/{env_name}/num_tasks",
+            "Count a split's tasks",
+            schema_of::<SplitRequest>(),
+            object(),
+        ),
+        Operation::post("/{env_name}/task", "One task", schema_of::<TaskRequest>(), object()),
+        Operation::post("/{env_name}/task_range", "A range of tasks", schema_of::<RangeRequest>(), object()),
+    ]
+    .into_iter()
+    .map(|operation| operation.with("path", "env_name", NAME))
+}
+
+fn other_operations() -> [Operation; 8] {
+    let object = || json!({"type": "object"});
+    [
+        Operation::get("/health", "Whether the server is up", schema_of::<Health>()),
+        Operation::get("/metadata", "Name and description", schema_of::<Metadata>()),
+        Operation::get(
+            "/schema",
+            "JSON Schemas of the action, the observation and the state",
+            schema_of::<Schemas>(),
+        ),
+        Operation::get("/list_environments", "The environment's name", schema_of::<Vec<String>>()),
+        Operation::post("/mcp", "JSON-RPC", schema_of::<RpcRequest>(), object()),
+        Operation::get("/api/stats", "Solve rates by task", object()).with("query", "run", "Only this run"),
+        Operation::get("/api/episodes", "Logged episodes, newest first", object())
+            .with("query", "run", "Only this run")
+            .with("query", "task_id", "Only this task")
+            .with("query", "outcome", "Only this outcome")
+            .with("query", "limit", "Episodes a page, up to 1000")
+            .with("query", "cursor", "The `next` of the page before"),
+        Operation::get("/api/episodes/{id}", "One episode with its steps", object()).with(
+            "path",
+            "id",
+            "The log's id",
+        ),
+    ]
+}

@@ -1,0 +1,218 @@
+//! One client's run of episodes, whatever carries it: chooses the instance, plays it and logs it.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+
+use futures_util::FutureExt;
+use jiff::Timestamp;
+use serde_json::{Value, json};
+use tokio::time::Instant;
+use uuid::Uuid;
+
+use super::Service;
+use super::error::Refusal;
+use crate::episode::{Ending, Episode, Outcome};
+use crate::interface::{Envelope, Interface, Invalid, Label, ResetRequest, State};
+use crate::store::{Entry, EpisodeStart, Log, Step};
+use crate::task::{Stream, Task};
+
+/// Refused steps cost no budget, so only this bounds how many of them the log takes.
+const MAX_LOGGED_REFUSALS: u32 = 100;
+const PANIC: &str = "the server panicked; its log has the details";
+
+#[derive(Default)]
+pub struct Session {
+    play: Option<Play>,
+}
+
+/// An episode and its place in the log. Dropping it while open logs it as abandoned.
+struct Play {
+    episode: Episode,
+    interface: Interface,
+    step_count: u64,
+    logged_steps: u32,
+    log: Arc<Log>,
+    entry: Arc<Entry>,
+}
+
+/// When a request came in.
+#[derive(Clone, Copy)]
+pub struct Arrival {
+    time: Timestamp,
+    pub instant: Instant,
+}
+
+impl Arrival {
+    pub fn now() -> Self {
+        Self { time: Timestamp::now(), instant: Instant::now() }
+    }
+}
+
+impl Session {
+    /// A reset that is refused leaves the open episode as it was.
+    pub fn reset(
+        &mut self,
+        service: &Service,
+        interface: Interface,
+        request: ResetRequest,
+    ) -> Result<Envelope, Refusal> {
+        let started = catch_unwind(AssertUnwindSafe(|| Play::start(service, interface, request)));
+        let (play, envelope) = started.unwrap_or_else(|_| Err(Refusal::Fault(PANIC.into())))?;
+        self.abandon("the client reset again");
+        self.play = Some(play);
+        Ok(envelope)
+    }
+
+    pub async fn step(
+        &mut self,
+        service: &Service,
+        action: &Value,
+        arrival: Arrival,
+    ) -> Result<Envelope, Refusal> {
+        self.play.as_mut().ok_or(Refusal::NoEpisode)?.step(service, action, arrival).await
+    }
+
+    pub fn state(&self) -> State {
+        self.play.as_ref().map_or_else(State::default, |play| State {
+            episode_id: Some(play.entry.start.episode_id.clone()),
+            step_count: play.step_count,
+            task_id: Some(play.episode.task().id.clone()),
+            calls_left: play.episode.calls_left(),
+            done: play.episode.ending().is_some(),
+        })
+    }
+
+    pub fn is_finished(&self) -> bool {
+        self.play.as_ref().is_some_and(|play| play.episode.ending().is_some())
+    }
+
+    pub fn abandon(&mut self, reason: &str) {
+        if let Some(mut play) = self.play.take() {
+            play.abandon(reason);
+        }
+    }
+}
+
+impl Play {
+    fn start(
+        service: &Service,
+        interface: Interface,
+        request: ResetRequest,
+    ) -> Result<(Self, Envelope), Refusal> {
+        let arrival = Arrival::now();
+        let (task, seed) = choose_instance(service, &request, arrival.time)?;
+        if let Some(cause) = service.sandbox.refusal() {
+            return Err(Refusal::NoSandbox(cause.to_owned()));
+        }
+        let plain_names = request.plain_names.unwrap_or(false);
+        let (episode, briefing) = Episode::start(task.clone(), seed, plain_names)
+            .map_err(|error| Refusal::Fault(error.to_string()))?;
+        let text = |label: Option<Label>| label.map(|Label(text)| text);
+        let entry = service.log.begin(EpisodeStart {
+            task_id: task.id.clone(),
+            family_version: task.family.version,
+            seed,
+            plain_names,
+            interface: interface.name(),
+            isolation: service.sandbox.describe(),
+            episode_id: text(request.episode_id).unwrap_or_else(|| Uuid::new_v4().to_string()),
+            run: text(request.run).filter(|run| !run.is_empty()),
+            group: text(request.group).filter(|group| !group.is_empty()),
+            trainer_step: request.step,
+            started_ms: arrival.time.as_millisecond(),
+        });
+        let envelope = interface.observe(&episode, briefing);
+        let mut play =
+            Self { episode, interface, step_count: 0, logged_steps: 0, log: service.log.clone(), entry };
+        play.record(None, Ok(&envelope), arrival);
+        Ok((play, envelope))
+    }
+
+    async fn step(
+        &mut self,
+        service: &Service,
+        action: &Value,
+        arrival: Arrival,
+    ) -> Result<Envelope, Refusal> {
+        self.step_count += 1;
+        let was_open = self.episode.ending().is_none();
+        let played = AssertUnwindSafe(self.play(service, action, arrival)).catch_unwind().await;
+        let result = played.unwrap_or_else(|_| {
+            self.episode.end(Ending::ungraded(Outcome::Error, PANIC));
+            Err(Refusal::Fault(PANIC.into()))
+        });
+        if was_open {
+            self.record(Some(action), result.as_ref(), arrival);
+            if let Some(ending) = self.episode.ending() {
+                self.log.end(&self.entry, ending.clone(), self.episode.calls_made()).await;
+            }
+        }
+        result
+    }
+
+    async fn play(
+        &mut self,
+        service: &Service,
+        action: &Value,
+        arrival: Arrival,
+    ) -> Result<Envelope, Refusal> {
+        let call = self.interface.read_action(action)?;
+        let reply =
+            self.episode.call(&call, &service.sandbox, arrival.instant + service.settings.deadline).await?;
+        Ok(self.interface.observe(&self.episode, reply))
+    }
+
+    fn record(&mut self, action: Option<&Value>, result: Result<&Envelope, &Refusal>, arrival: Arrival) {
+        if result.is_err() && self.logged_steps > self.episode.calls_made() + MAX_LOGGED_REFUSALS {
+            return;
+        }
+        let step = Step {
+            number: self.logged_steps,
+            started_ms: arrival.time.as_millisecond(),
+            duration: arrival.instant.elapsed(),
+            action_json: action.map(Value::to_string),
+            result: result
+                .map(|sent| (sent.observation.to_string(), sent.reward))
+                .map_err(Refusal::to_string),
+        };
+        self.logged_steps += 1;
+        self.log.step(&self.entry, step);
+    }
+
+    fn abandon(&mut self, reason: &str) {
+        if self.episode.ending().is_none() {
+            let ending = Ending::ungraded(Outcome::Abandoned, reason);
+            self.episode.end(ending.clone());
+            // No client waits for this one to be committed.
+            drop(self.log.end(&self.entry, ending, self.episode.calls_made()));
+        }
+    }
+}
+
+impl Drop for Play {
+    fn drop(&mut self) {
+        self.abandon("the client left");
+    }
+}
+
+fn choose_instance<'a>(
+    service: &'a Service,
+    request: &ResetRequest,
+    now: Timestamp,
+) -> Result<(&'a Arc<Task>, u64), Invalid> {
+    let seeding = &service.settings.seeding;
+    let (task, suffix) = match &request.task_id {
+        Some(id) => service
+            .catalog
+            .find(id)
+            .map_err(|unknown| Invalid::new("value_error", Some("task_id"), unknown, json!(id)))?,
+        None => {
+            // A seed picks the task too, so that the same reset gives the same episode.
+            let tasks = service.catalog.tasks();
+            let seed = seeding.requested(None, request.seed).unwrap_or_else(rand::random);
+            (&tasks[Stream::new("", seed, "task").range(0..=tasks.len() - 1)], None)
+        }
+    };
+    let drawn = || seeding.draw(&task.id, task.desk.unseeded, now.as_second().unsigned_abs());
+    Ok((task, seeding.requested(suffix, request.seed).unwrap_or_else(drawn)))
+}

@@ -1,0 +1,106 @@
+//! OpenEnv's task and split routes. Each row can be sent to a reset as it is.
+
+use actix_web::http::StatusCode;
+use actix_web::web::{Data, Json, Path, Payload, ServiceConfig};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use super::about::NAME;
+use super::routing::{route, typed_body};
+use super::{HttpError, Service};
+use crate::task::{Split, TEST_SEEDS};
+
+#[derive(Deserialize, JsonSchema)]
+pub struct SplitRequest {
+    /// `train` or `test`.
+    split: String,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct TaskRequest {
+    split: String,
+    index: i64,
+}
+
+/// As a Python slice: `stop` is exclusive, and negative numbers count from the end.
+#[derive(Deserialize, JsonSchema)]
+pub struct RangeRequest {
+    split: String,
+    start: Option<i64>,
+    stop: Option<i64>,
+}
+
+type Reply = actix_web::Result<Json<Value>>;
+
+pub fn routes(config: &mut ServiceConfig) {
+    config.service((
+        route("/list_environments").get(|| async { Json([NAME]) }),
+        route("/{env_name}/splits").get(splits),
+        route("/{env_name}/tasks").post(tasks),
+        route("/{env_name}/num_tasks").post(num_tasks),
+        route("/{env_name}/task").post(task),
+        route("/{env_name}/task_range").post(task_range),
+    ));
+}
+
+async fn splits(name: Path<String>) -> Reply {
+    check_name(&name)?;
+    Ok(Json(json!(Split::ALL.map(|split| json!({"name": split, "type": split})))))
+}
+
+async fn tasks(service: Data<Service>, name: Path<String>, body: Payload) -> Reply {
+    let SplitRequest { split } = request(&name, body).await?;
+    Ok(Json(json!({"tasks": rows(&service, &split)?, "env_name": NAME})))
+}
+
+async fn num_tasks(service: Data<Service>, name: Path<String>, body: Payload) -> Reply {
+    let SplitRequest { split } = request(&name, body).await?;
+    Ok(Json(json!({"num_tasks": rows(&service, &split)?.len()})))
+}
+
+async fn task(service: Data<Service>, name: Path<String>, body: Payload) -> Reply {
+    let TaskRequest { split, index } = request(&name, body).await?;
+    let rows = rows(&service, &split)?;
+    let row = usize::try_from(index).ok().and_then(|index| rows.get(index));
+    Ok(Json(
+        json!({"task": row.ok_or_else(|| HttpError::new(StatusCode::BAD_REQUEST, "Invalid task index"))?}),
+    ))
+}
+
+async fn task_range(service: Data<Service>, name: Path<String>, body: Payload) -> Reply {
+    let RangeRequest { split, start, stop } = request(&name, body).await?;
+    let rows = rows(&service, &split)?;
+    let count = rows.len() as i64;
+    let position = |index: i64| (if index < 0 { index + count } else { index }).clamp(0, count) as usize;
+    let range = start.map_or(0, position)..stop.map_or(rows.len(), position);
+    Ok(Json(json!({"tasks": rows.get(range).unwrap_or_default()})))
+}
+
+async fn request<T: DeserializeOwned>(name: &str, body: Payload) -> actix_web::Result<T> {
+    check_name(name)?;
+    Ok(typed_body(body).await?)
+}
+
+fn check_name(name: &str) -> Result<(), HttpError> {
+    let unknown = || HttpError::not_found(format!("unknown environment '{name}'; this one is '{NAME}'"));
+    name.eq_ignore_ascii_case(NAME).then_some(()).ok_or_else(unknown)
+}
+
+/// A train row leaves the seed to the server. A test row carries the first held-out one.
+fn rows(service: &Service, split: &str) -> Result<Vec<Value>, HttpError> {
+    let split =
+        (Split::ALL.into_iter().find(|known| known.name().eq_ignore_ascii_case(split))).ok_or_else(|| {
+            HttpError::new(StatusCode::BAD_REQUEST, "Unknown split; the splits are train and test")
+        })?;
+    let row = |listing| {
+        let mut row = json!(listing);
+        row["split"] = json!(split);
+        if split == Split::Test {
+            row["seed"] = json!(TEST_SEEDS.start);
+        }
+        row
+    };
+    Ok(service.catalog.listings().map(row).collect())
+}

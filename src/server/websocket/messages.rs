@@ -1,0 +1,108 @@
+//! What each message on a socket means, and its reply.
+
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+
+use super::wire::Incoming;
+use crate::interface::{Interface, Invalid, parse_json, validate};
+use crate::server::error::Refusal;
+use crate::server::session::Arrival;
+use crate::server::sessions::Seat;
+use crate::server::{Service, mcp};
+
+#[derive(Clone, Copy)]
+pub enum Dialect {
+    /// `{type, data}` messages, at `/ws`.
+    OpenEnv(Interface),
+    /// Bare JSON-RPC, at `/mcp`.
+    JsonRpc,
+}
+
+pub struct Response {
+    pub reply: Option<Value>,
+    pub is_last: bool,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Kind {
+    Reset,
+    Step,
+    State,
+    Mcp,
+    Close,
+}
+
+impl Dialect {
+    pub async fn respond(self, service: &Service, seat: &Seat, incoming: Incoming) -> Response {
+        let message = match incoming {
+            Incoming::Text(text) => parse_json(&text).map_err(Refusal::from),
+            Incoming::Binary => Err(Refusal::BadSession("Messages must be text frames")),
+            Incoming::TooLarge => Err(Refusal::TooLarge),
+        };
+        let result = match (self, message) {
+            (Self::JsonRpc, message) => Ok(Some(mcp::respond(service, message))),
+            (Self::OpenEnv(interface), Ok(message)) => {
+                respond_to_openenv(service, interface, seat, message).await
+            }
+            (Self::OpenEnv(_), Err(refusal)) => Err(refusal),
+        };
+        match result {
+            Ok(reply) => Response { is_last: reply.is_none(), reply },
+            Err(refusal) => Response {
+                is_last: matches!(refusal, Refusal::BadSession(_)),
+                reply: Some(self.refuse(&refusal)),
+            },
+        }
+    }
+
+    pub fn refuse(self, refusal: &Refusal) -> Value {
+        match self {
+            Self::OpenEnv(_) => refusal.to_frame(),
+            Self::JsonRpc => mcp::refuse(refusal),
+        }
+    }
+}
+
+/// `None` answers `close`.
+async fn respond_to_openenv(
+    service: &Service,
+    interface: Interface,
+    seat: &Seat,
+    message: Value,
+) -> Result<Option<Value>, Refusal> {
+    let arrival = Arrival::now();
+    let (kind, data) = open_envelope(message)?;
+    let mut session = seat.session.lock().await;
+    let (reply_type, data) = match kind {
+        Kind::Reset => ("observation", json!(session.reset(service, interface, validate(&data)?)?)),
+        Kind::Step => ("observation", json!(session.step(service, &data, arrival).await?)),
+        Kind::State => ("state", json!(session.state())),
+        Kind::Mcp => ("mcp", mcp::respond(service, Ok(data))),
+        Kind::Close => return Ok(None),
+    };
+    Ok(Some(Value::Object(Map::from_iter([("type".into(), reply_type.into()), ("data".into(), data)]))))
+}
+
+fn open_envelope(message: Value) -> Result<(Kind, Value), Refusal> {
+    let Value::Object(mut fields) = message else {
+        return Err(Refusal::BadSession("A message must be a JSON object"));
+    };
+    let name = fields.remove("type").and_then(|name| name.as_str().map(str::to_owned)).unwrap_or_default();
+    let kind = Kind::deserialize(json!(name)).map_err(|_| Refusal::UnknownType(name))?;
+    let data = match kind {
+        Kind::Reset => Some(fields.remove("data").unwrap_or_else(|| json!({}))),
+        Kind::Step | Kind::Mcp => fields.remove("data"),
+        Kind::State | Kind::Close => Some(json!({})),
+    };
+    if let Some((field, value)) = fields.into_iter().next() {
+        return Err(
+            Invalid::new("extra_forbidden", Some(&field), "Extra inputs are not permitted", value).into()
+        );
+    }
+    match data {
+        Some(data) if data.is_object() => Ok((kind, data)),
+        Some(other) => Err(Invalid::new("dict_type", Some("data"), "expected a JSON object", other).into()),
+        None => Err(Invalid::new("missing", Some("data"), "Field required", Value::Null).into()),
+    }
+}
