@@ -1,0 +1,24 @@
+import pytest
+from harness import Server
+
+
+@pytest.fixture(scope="session")
+def server():
+    """Shared, so tell a test's own episodes apart by a `run` label."""
+    shared = Server()
+    yield shared
+    shared.close()
+
+
+@pytest.fixture
+def start_server():
+    """Starts servers of the test's own, with `Server`'s arguments."""
+    started = []
+
+    def start(*arguments, **options):
+        started.append(Server(*arguments, **options))
+        return started[-1]
+
+    yield start
+    for server in started:
+        server.close()

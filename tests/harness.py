@@ -1,0 +1,155 @@
+"""Starts the real binary, and talks to it through the stock OpenEnv client."""
+
+import ctypes
+import json
+import os
+import re
+import shutil
+import signal
+import struct
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import httpx
+from openenv.core.generic_client import GenericEnvClient
+
+ROOT = Path(__file__).resolve().parent.parent
+BINARY = Path(os.environ.get("DESKGYM_TEST_BINARY") or ROOT / "build/debug/deskgym")
+IS_ROOT = os.geteuid() == 0
+NOBODY = 65534
+# A uid that no account has, for running the server as an ordinary user when the tests are root.
+ORDINARY_UID = 54321
+
+
+def clean_environment(**settings):
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith("DESKGYM_")}
+    return inherited | {name: str(value) for name, value in settings.items()}
+
+
+def deskgym(*arguments, check=True, **settings):
+    command = [BINARY, *map(str, arguments)]
+    result = subprocess.run(command, capture_output=True, text=True, env=clean_environment(**settings))
+    assert not check or result.returncode == 0, result.stdout + result.stderr
+    return result
+
+
+def show(task_id, seed):
+    return json.loads(deskgym("show", task_id, "--seed", seed, "--answer").stdout)
+
+
+def task_ids():
+    return [task["task_id"] for task in json.loads(deskgym("tasks").stdout)]
+
+
+def eventually(condition, seconds=30):
+    """Waits for a truthy value. The limit only keeps a failure from hanging."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "the condition never held"
+        time.sleep(0.02)
+    return value
+
+
+def as_user(uid):
+    """Arguments for subprocess that switch to `uid`, where the tests may."""
+    return {"user": uid, "group": uid, "extra_groups": []} if IS_ROOT and uid else {}
+
+
+def without_syscalls(numbers, errno=38):
+    """A preexec_fn after which these system calls fail, as on a kernel that lacks them."""
+    program = [(0x20, 0, 0, 0)]
+    for number in numbers:
+        program += [(0x15, 0, 1, number), (0x06, 0, 0, 0x50000 | errno)]
+    program.append((0x06, 0, 0, 0x7FFF0000))
+    code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in program))
+    prctl = ctypes.CDLL(None).prctl
+
+    def install():
+        header = ctypes.create_string_buffer(struct.pack("HP", len(program), ctypes.addressof(code)))
+        assert prctl(38, 1, 0, 0, 0) == 0 and prctl(22, 2, header, 0, 0) == 0
+
+    return install
+
+
+class Server:
+    """A server with its own data, runtime and temporary folders, on a free loopback port."""
+
+    def __init__(self, *arguments, uid=None, preexec_fn=None, **settings):
+        # Not under pytest's own folder, which the sandbox's user cannot enter.
+        self.home = Path(tempfile.mkdtemp(prefix="deskgym-test-"))
+        self.home.chmod(0o755)
+        self.data_dir, self.tmp_dir = self.home / "data", self.home / "tmp"
+        self.tmp_dir.mkdir(0o755)
+        self.binary = BINARY
+        if as_user(uid):
+            self.binary = Path(shutil.copy(BINARY, self.home))
+            for path in (self.home, self.tmp_dir):
+                os.chown(path, uid, uid)
+        folders = {"DESKGYM_DATA_DIR": self.data_dir, "DESKGYM_RUNTIME_DIR": self.home / "runtime"}
+        self.environment = clean_environment(**folders | {"TMPDIR": self.tmp_dir} | settings)
+        self.arguments = ["serve", "--port", "0", *map(str, arguments)]
+        self.options = {"preexec_fn": preexec_fn, "cwd": self.home} | as_user(uid)
+        self.start()
+
+    def start(self):
+        with open(self.home / "server.log", "w") as log:
+            command = [self.binary, *self.arguments]
+            self.process = subprocess.Popen(command, stderr=log, env=self.environment, **self.options)
+
+        def address():
+            assert self.process.poll() is None, self.messages()
+            return re.search(r"serving \d+ tasks at (http://\S+) ", self.messages())
+
+        self.url = eventually(address)[1]
+        self.ws_url = self.url.replace("http", "ws", 1) + "/ws"
+        self.http = httpx.Client(base_url=self.url, timeout=90)
+
+    def stop(self, how=signal.SIGTERM):
+        self.http.close()
+        self.process.send_signal(how)
+        return self.process.wait(90)
+
+    def close(self):
+        self.stop()
+        shutil.rmtree(self.home)
+
+    def messages(self):
+        return (self.home / "server.log").read_text()
+
+    def client(self, prefix=""):
+        """Use it in a `with` block."""
+        return GenericEnvClient(base_url=self.url + prefix).sync()
+
+    def episodes(self, **filters):
+        return self.http.get("/api/episodes", params=filters).raise_for_status().json()["episodes"]
+
+    def workspaces(self):
+        return list(self.tmp_dir.glob("deskgym-workspaces-*/*"))
+
+    def descendants(self):
+        """The zygote's pid, then its children's."""
+        parents = {}
+        for stat in Path("/proc").glob("[0-9]*/stat"):
+            try:
+                parents[int(stat.parent.name)] = int(stat.read_text().rpartition(")")[2].split()[1])
+            except OSError:
+                continue
+        zygotes = [pid for pid, parent in parents.items() if parent == self.process.pid]
+        return zygotes + [pid for pid, parent in parents.items() if parent in zygotes]
+
+
+def is_running(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+    except OSError:
+        return False
+
+
+def python(code):
+    return {"tool": "python", "args": {"code": code}}
+
+
+def submit(answer):
+    return {"tool": "submit", "args": {"answer": answer}}
