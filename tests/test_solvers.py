@@ -6,10 +6,12 @@ instruction first, and never mend a solver by looking at the expected answer.
 
 import json
 import os
+import re
 from pathlib import Path
 
 import pytest
 from harness import task_ids
+from solvers import module_repair
 
 SOLVERS = Path(__file__).parent / "solvers"
 SEEDS = range(int(os.environ.get("SOLVER_SEEDS", "10")))
@@ -31,6 +33,13 @@ class Episode:
         arguments = dict(zip(example["args"], values, strict=True))
         return self.env.step({"tool": example["tool"], "args": arguments})
 
+    def read(self, path, line=1):
+        result = self.call("Read", path, line)
+        text = result.observation["output"]
+        assert result.observation["ok"] and not result.done, text
+        more = re.search(r"^\[\d+ more lines?; continue with \w+=(\d+)\]\Z", text, re.M)
+        return text[: more.start()] + self.read(path, int(more[1])) if more else text
+
     def run(self, code):
         result = self.call("Run a Python script", code)
         assert result.observation["ok"] and not result.done, result.observation["output"]
@@ -41,6 +50,8 @@ class Episode:
 
 
 def solve(family, episode):
+    if family == "module-repair":
+        return module_repair.solve(episode)
     script = (SOLVERS / f"{family.replace('-', '_')}.py").read_text()
     return episode.run(f"INSTRUCTION = {episode.instruction!r}\n{script}")
 
