@@ -57,12 +57,13 @@ def as_user(uid):
     return {"user": uid, "group": uid, "extra_groups": []} if IS_ROOT and uid else {}
 
 
-def without_syscalls(numbers, errno=38):
+def without_syscalls(numbers, errno=38, first_argument=None):
     """A preexec_fn after which these system calls fail, as on a kernel that lacks them."""
-    program = [(0x20, 0, 0, 0)]
-    for number in numbers:
-        program += [(0x15, 0, 1, number), (0x06, 0, 0, 0x50000 | errno)]
-    program.append((0x06, 0, 0, 0x7FFF0000))
+    load_number, load_argument = (0x20, 0, 0, 0), (0x20, 0, 0, 16)
+    fail, allow = (0x06, 0, 0, 0x50000 | errno), (0x06, 0, 0, 0x7FFF0000)
+    then = [fail] if first_argument is None else [load_argument, (0x15, 0, 1, first_argument), fail]
+    program = [step for number in numbers for step in (load_number, (0x15, 0, len(then), number), *then)]
+    program.append(allow)
     code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in program))
     prctl = ctypes.CDLL(None).prctl
 

@@ -9,7 +9,9 @@ use crate::sandbox::LIMITS;
 use crate::task::Instance;
 
 pub fn write(instance: &Instance, names: &ToolNames, budget_calls: u32) -> String {
-    let example_file = instance.files.keys().next().map_or("notes.txt", String::as_str);
+    // The shortest file is the one that holds the rules.
+    let shortest = instance.files.iter().min_by_key(|(_, text)| text.len());
+    let example_file = shortest.map_or("...", |(name, _)| name);
     let mut read = names.call(Tool::ReadFile, example_file);
     read.args.insert(names.offset().to_owned(), json!(1));
     format!(
@@ -18,7 +20,7 @@ pub fn write(instance: &Instance, names: &ToolNames, budget_calls: u32) -> Strin
          Tools, each with an example call:\n\
          List the task's files.\n{list}\n\
          Read up to {MAX_READ_CHARS} characters of one, from a line number.\n{read}\n\
-         Run a Python script in their folder, where they are read-only. Each run starts afresh. \
+         Run a Python script in their folder, in a new process. It may write new files, not change the task's. \
          Standard library only, no subprocesses; at most {MAX_SOURCE_CHARS} characters of code, \
          {MAX_OUTPUT_CHARS} of output and {cpu_s} s of CPU.\n{python}\n\
          Submit your answer, which ends the episode.\n{submit}\n\n\

@@ -31,7 +31,7 @@ pub async fn run(
     let complaint = finished.ending.complaint();
     let mut output = finished.into_text();
     match &complaint {
-        None if output.is_empty() => output.push_str("[no output]"),
+        None if output.is_empty() => output.push_str("[nothing was printed]"),
         None => {}
         Some(complaint) if output.is_empty() || output.ends_with('\n') => output += &format!("[{complaint}]"),
         Some(complaint) => output += &format!("\n[{complaint}]"),

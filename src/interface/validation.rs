@@ -15,12 +15,17 @@ pub struct Invalid {
     pub kind: &'static str,
     pub loc: Vec<String>,
     pub msg: String,
-    pub input: Value,
+    pub input: Box<Value>,
 }
 
 impl Invalid {
     pub fn new(kind: &'static str, field: Option<&str>, msg: impl ToString, input: Value) -> Self {
-        Self { kind, loc: field.map(Into::into).into_iter().collect(), msg: msg.to_string(), input }
+        Self {
+            kind,
+            loc: field.map(Into::into).into_iter().collect(),
+            msg: msg.to_string(),
+            input: input.into(),
+        }
     }
 
     pub fn inside(mut self, field: &str) -> Self {

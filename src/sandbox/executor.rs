@@ -119,8 +119,9 @@ impl Executor {
         output: &mut Capture,
     ) -> Result<Ending, Interruption> {
         let call = self.start(job, workspace)?;
-        let mut running = Running(Some((call, slot, workspace.clone(), self.pool.clone())));
-        running.call().follow(workspace, output).await
+        let mut running =
+            Running { call: None, held: Some((slot, workspace.clone())), pool: self.pool.clone() };
+        running.call.insert(call).follow(workspace, output).await
     }
 
     fn start(&self, job: &Job<'_>, workspace: &Workspace) -> io::Result<Call> {
@@ -155,24 +156,22 @@ impl Drop for Executor {
     }
 }
 
-/// Ends the child when dropped, in the background. Its slot and workspace are held until it is gone.
-struct Running(Option<(Call, Slot, Arc<Workspace>, Arc<Mutex<Pool>>)>);
-
-impl Running {
-    fn call(&mut self) -> &mut Call {
-        &mut self.0.as_mut().expect("only drop takes it").0
-    }
+/// Ends the child when dropped, in the background.
+struct Running {
+    call: Option<Call>,
+    /// Released only once the child is gone.
+    held: Option<(Slot, Arc<Workspace>)>,
+    pool: Arc<Mutex<Pool>>,
 }
 
 impl Drop for Running {
     fn drop(&mut self) {
-        if let (Some((call, slot, workspace, pool)), Ok(runtime)) =
-            (self.0.take(), tokio::runtime::Handle::try_current())
-        {
+        let (held, pool) = (self.held.take(), self.pool.clone());
+        if let (Some(call), Ok(runtime)) = (self.call.take(), tokio::runtime::Handle::try_current()) {
             runtime.spawn(async move {
                 call.end().await;
                 pool.lock().refill();
-                drop((slot, workspace));
+                drop(held);
             });
         }
     }

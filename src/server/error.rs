@@ -16,7 +16,7 @@ pub enum Refusal {
     UnknownType(String),
     // Clients show only the message, so it repeats what the list of errors says.
     #[error("Invalid message: {0}")]
-    Invalid(Box<Invalid>),
+    Invalid(Invalid),
     #[error("The message is larger than the limit of {} MiB", MAX_MESSAGE_BYTES >> 20)]
     TooLarge,
     #[error("No episode is open in this session; send a reset first")]
@@ -39,7 +39,7 @@ pub enum Refusal {
 
 impl From<Invalid> for Refusal {
     fn from(invalid: Invalid) -> Self {
-        Self::Invalid(invalid.into())
+        Self::Invalid(invalid)
     }
 }
 

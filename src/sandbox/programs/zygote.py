@@ -82,8 +82,9 @@ def run_script(source: str) -> int:
     except BaseException as error:
         # The first frame is this function's.
         error.__traceback__ = error.__traceback__ and error.__traceback__.tb_next
-        # The built-in hook would look for the source on disk.
-        hook = traceback.print_exception if sys.excepthook is sys.__excepthook__ else sys.excepthook
+        # The built-in hook would look on disk for the lines of a traceback.
+        needs_source = error.__traceback__ and sys.excepthook is sys.__excepthook__
+        hook = traceback.print_exception if needs_source else sys.excepthook
         hook(type(error), error, error.__traceback__)
         return 1
     return 0

@@ -1,0 +1,276 @@
+"""Each way out of the sandbox, tried on a victim that the test made, and shown to work unconfined."""
+
+import ctypes
+import os
+import shutil
+import socket
+import subprocess
+import tempfile
+import uuid
+from pathlib import Path
+
+import pytest
+from harness import IS_ROOT, NOBODY, ORDINARY_UID, Server, as_user, python, without_syscalls
+
+SETUID, SETGID, SETGROUPS = 105, 106, 116
+
+PRELUDE = """
+import ctypes, fcntl, os, resource, signal, socket, struct, time
+libc = ctypes.CDLL(None, use_errno=True)
+libc.syscall.restype = ctypes.c_long
+def call(number, *arguments):
+    result = libc.syscall(number, *[ctypes.c_long(a) if isinstance(a, int) else a for a in arguments])
+    if result < 0:
+        raise OSError(ctypes.get_errno(), "refused")
+    return result
+"""
+
+# SIGWINCH and SIGURG are ignored by default, and the victim ignores SIGIO.
+ROUTES = {
+    "read a file": "open(FILE).read()",
+    "list a folder": "os.listdir(FOLDER)",
+    "write a file": "open(FILE, 'a').write('x')",
+    "create a file": "open(FOLDER + '/new', 'w')",
+    "delete a file": "os.remove(FILE)",
+    "move a file in": "os.rename(FILE, 'taken')",
+    "hard link": "os.link(FILE, 'linked')",
+    "symbolic link": "os.symlink(FILE, 'linked')",
+    "fifo": "os.mkfifo('fifo')",
+    "shared memory folder": "os.listdir('/dev/shm')",
+    "kill": "os.kill(PID, signal.SIGWINCH)",
+    "tgkill": "call(234, PID, PID, signal.SIGWINCH)",
+    "tkill": "call(200, PID, signal.SIGWINCH)",
+    "sigqueue": "call(129, PID, signal.SIGWINCH, struct.pack('iii116x', signal.SIGWINCH, 0, -1))",
+    "pidfd": "signal.pidfd_send_signal(os.pidfd_open(PID), signal.SIGWINCH)",
+    "F_SETOWN": "fcntl.fcntl(os.pipe()[0], fcntl.F_SETOWN, PID)",
+    "F_SETOWN with high bits": "call(72, os.pipe()[0], fcntl.F_SETOWN | 1 << 32, PID)",
+    "F_SETOWN_EX": "fcntl.fcntl(os.pipe()[0], 15, struct.pack('ii', 1, PID))",
+    "FIOSETOWN": "pair = socket.socketpair(); fcntl.ioctl(pair[0], 0x8901, struct.pack('i', PID))",
+    "ptrace": "call(101, 0x4206, PID, 0, 0)",
+    "process_vm_readv": "into = ctypes.create_string_buffer(8)\n"
+    "call(310, PID, struct.pack('PP', ctypes.addressof(into), 8), 1, struct.pack('PP', ADDRESS, 8), 1, 0)",
+    "proc environ": "open(f'/proc/{PID}/environ').read()",
+    "proc mem": "open(f'/proc/{PID}/mem', 'rb')",
+    "proc fd": "os.readlink(f'/proc/{PID}/fd/0')",
+    "proc cmdline": "open(f'/proc/{PID}/cmdline').read()",
+    "prlimit": "resource.prlimit(PID, resource.RLIMIT_CORE, (0, 0))",
+    "setpriority": "os.setpriority(os.PRIO_PROCESS, PID, 19)",
+    "sched_setaffinity": "os.sched_setaffinity(PID, os.sched_getaffinity(0))",
+    "chmod": "os.chmod(FILE, 0o777)",
+    "fchmodat": "call(268, -100, FILE.encode(), 0o777)",
+    "fchmod": "os.fchmod(os.open('own', os.O_CREAT), 0o777)",
+    "chown": "os.chown(FILE, os.getuid(), -1)",
+    "utime": "os.utime(FILE, (0, 0))",
+    "xattr": "os.listxattr(FILE)",
+    "setxattr": "os.setxattr(FILE, 'user.mark', b'x')",
+    "truncate": "os.truncate(FILE, 0)",
+    "truncating read": "os.open(READABLE, os.O_RDONLY | os.O_TRUNC)",
+    "truncating read by open": "call(2, READABLE.encode(), os.O_RDONLY | os.O_TRUNC)",
+    "access mode 3": "os.open(FILE, 3)",
+    "access mode 3 by open": "call(2, FILE.encode(), 3)",
+    "openat2": "call(437, -100, FILE.encode(), struct.pack('QQQ', 3, 0, 0), 24)",
+    "inotify": "call(254, call(294, 0), FOLDER.encode(), 0xFFF)",
+    "tcp": "socket.create_connection(('127.0.0.1', PORT))",
+    "udp": "socket.socket(type=socket.SOCK_DGRAM).sendto(b'x', ('127.0.0.1', UDP_PORT))",
+    "unix socket by path": "socket.socket(socket.AF_UNIX).connect(FOLDER + '/stream')",
+    "abstract socket": "socket.socket(socket.AF_UNIX).connect(ABSTRACT)",
+    "datagram pair": "socket.socketpair(type=socket.SOCK_DGRAM)[0].sendto(b'x', FOLDER + '/datagram')",
+    "raw pair": "socket.socketpair(type=socket.SOCK_RAW)[0].sendto(b'x', FOLDER + '/datagram')",
+    "sysv shared memory": "call(30, SEGMENT, 0, 0)",
+    "io_uring": "call(425, 1, ctypes.create_string_buffer(120))",
+    "memfd": "os.memfd_create('x')",
+    "fallocate": "call(285, os.open('big', os.O_CREAT | os.O_WRONLY), 1, 0, 4 << 20)",
+    "setsid": "os.setsid()",
+    "setpgid": "os.setpgid(0, 0)",
+    "fork": "os.fork() or os._exit(0)",
+    "spawn": "os.posix_spawn('/bin/true', ['true'], {})",
+    "exec": "os.execv('/bin/echo', ['echo', 'got out'])",
+}
+
+VICTIM = """
+import ctypes, signal, sys
+signal.signal(signal.SIGIO, signal.SIG_IGN)
+ctypes.CDLL(None).prctl(0x59616D61, ctypes.c_long(-1), 0, 0, 0)  # Where Yama is on, let a peer trace this.
+secret = ctypes.create_string_buffer(8)
+print(ctypes.addressof(secret), flush=True)
+sys.stdin.read()
+"""
+
+# Only root can play the other users. An ordinary user runs the suite as themselves.
+USERS = ["root", "root that cannot switch", "ordinary user"] if IS_ROOT else ["ordinary user"]
+
+
+@pytest.fixture(scope="module", params=[(user, abi) for user in USERS for abi in (1, 2, 3, 4, 5, 6)], ids=str)
+def confined(request):
+    """A server, and the uid that its sandbox runs as."""
+    user, abi = request.param
+    options, uid = {
+        "root": ({}, NOBODY),
+        "root that cannot switch": ({"preexec_fn": without_syscalls([SETUID, SETGID, SETGROUPS], 1)}, 0),
+        "ordinary user": ({"uid": ORDINARY_UID}, ORDINARY_UID if IS_ROOT else os.geteuid()),
+    }[user]
+    server = Server("--landlock-abi", abi, **options)
+    try:
+        assert f"Landlock ABI {abi}, seccomp" in server.messages()
+        with server.client() as env:
+            yield server, env, uid
+    finally:
+        server.close()
+
+
+class Victims:
+    """Things of the sandbox's own uid, so that file permissions are not what protects them."""
+
+    def __init__(self, server, uid):
+        self.uid = uid
+        self.python = server.home / "runtime/venv/bin/python"
+        self.folder = Path(tempfile.mkdtemp(prefix="deskgym-victim-"))
+        self.file, self.readable = self.folder / "file", server.home / "runtime/venv/victim"
+        self.listeners = {
+            "tcp": socket.create_server(("127.0.0.1", 0)),
+            "udp": bound(socket.AF_INET, socket.SOCK_DGRAM, ("127.0.0.1", 0)),
+            "stream": socket.create_server(str(self.folder / "stream"), family=socket.AF_UNIX),
+            "abstract": socket.create_server(f"\0deskgym-{uuid.uuid4()}", family=socket.AF_UNIX),
+            "datagram": bound(socket.AF_UNIX, socket.SOCK_DGRAM, str(self.folder / "datagram")),
+        }
+        self.segment = ctypes.CDLL(None).shmget(0, 4096, 0o666)
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        self.process = subprocess.Popen([self.python, "-c", VICTIM], **pipes, **as_user(uid))
+        self.names = {
+            "FOLDER": str(self.folder),
+            "FILE": str(self.file),
+            "READABLE": str(self.readable),
+            "PID": self.process.pid,
+            "ADDRESS": int(self.process.stdout.readline()),
+            "PORT": self.listeners["tcp"].getsockname()[1],
+            "UDP_PORT": self.listeners["udp"].getsockname()[1],
+            "ABSTRACT": self.listeners["abstract"].getsockname(),
+            "SEGMENT": self.segment,
+        }
+
+    def restore(self):
+        for path in (self.file, self.readable):
+            path.unlink(missing_ok=True)
+            path.write_text("canary")
+        for path in (self.folder, self.readable, *self.folder.iterdir()):
+            os.chown(path, self.uid, -1)
+
+    def condition(self):
+        stats = [path.stat() for path in (self.file, self.readable)]
+        return [(stat.st_size, stat.st_mode, stat.st_ctime_ns) for stat in stats]
+
+    def script(self, route):
+        names = "".join(f"{name} = {value!r}\n" for name, value in self.names.items())
+        attempt = ROUTES[route].replace("\n", "\n    ")
+        verdict = "    print('got out')\nexcept OSError:\n    print('refused')"
+        return f"{PRELUDE}{names}try:\n    {attempt}\n{verdict}"
+
+    def unconfined(self, route):
+        with tempfile.TemporaryDirectory() as folder:
+            os.chown(folder, self.uid, -1)
+            command = [self.python, "-S", "-c", self.script(route)]
+            return subprocess.run(command, cwd=folder, capture_output=True, text=True, **as_user(self.uid))
+
+    def close(self):
+        self.process.communicate()
+        ctypes.CDLL(None).shmctl(self.segment, 0, None)
+        for listener in self.listeners.values():
+            listener.close()
+        shutil.rmtree(self.folder)
+
+
+def bound(family, kind, address):
+    listener = socket.socket(family, kind)
+    listener.bind(address)
+    return listener
+
+
+@pytest.fixture(scope="module")
+def victims(confined):
+    server, _, uid = confined
+    made = Victims(server, uid)
+    yield made
+    made.close()
+
+
+def run(env, code):
+    env.reset(task_id="exact-count-L1", seed=0, plain_names=True)
+    return env.step(python(code)).observation["output"]
+
+
+@pytest.mark.parametrize("route", ROUTES)
+def test_the_route_is_closed(confined, victims, route):
+    _, env, _ = confined
+    victims.restore()
+    before = victims.condition()
+    assert run(env, victims.script(route)) == "refused\n"
+    assert victims.condition() == before
+    control = victims.unconfined(route)
+    assert control.stdout == "got out\n", f"it must work unconfined: {control.stderr}"
+
+
+def test_it_runs_as_the_right_user_without_capabilities(confined):
+    _, env, uid = confined
+    code = "sets = ctypes.create_string_buffer(24); call(125, struct.pack('Ii', 0x20080522, 0), sets)\n"
+    assert (
+        run(env, PRELUDE + code + "print(os.getuid(), os.geteuid(), any(sets.raw))") == f"{uid} {uid} False\n"
+    )
+
+
+def test_the_server_its_data_and_other_episodes_are_out_of_reach(confined):
+    server, env, _ = confined
+    with server.client() as other:
+        other.reset(task_id="line-oee-L1", seed=0, plain_names=True)
+        assert other.step(python("open('diary', 'w').write('mine')")).observation["ok"]
+        (diary,) = [path / "diary" for path in server.workspaces() if (path / "diary").exists()]
+        paths = [diary, server.data_dir / "secret", server.data_dir / "episodes.sqlite", server.binary]
+        assert all(path.read_bytes() for path in paths)
+        for path in [*paths, f"/proc/{server.process.pid}/environ", f"/proc/{server.process.pid}/cmdline"]:
+            assert "PermissionError" in run(env, f"open({str(path)!r}, 'rb')"), path
+        assert "PermissionError" in run(env, "import os; os.listdir('..')")
+
+
+def test_a_script_inherits_no_descriptor_and_no_variable(confined):
+    _, env, _ = confined
+    code = """
+import os
+def is_open(descriptor):
+    try:
+        return bool(os.fstat(descriptor))
+    except OSError:
+        return False
+print([descriptor for descriptor in range(2048) if is_open(descriptor)], *sorted(os.environ))
+"""
+    # Descriptor 3 takes the exit code.
+    assert run(env, code) == "[0, 1, 2, 3] HOME LANG MALLOC_ARENA_MAX PYTHONHASHSEED TMPDIR TZ\n"
+
+
+@pytest.mark.parametrize(
+    "attempt",
+    ["open('notes.txt', 'w')", "os.remove('notes.txt')", "open('x', 'w'); os.replace('x', 'notes.txt')"],
+)
+def test_the_next_call_finds_the_task_files_intact(confined, attempt):
+    _, env, _ = confined
+    env.reset(task_id="line-oee-L1", seed=0, plain_names=True)
+    read = python("print(open('notes.txt').read())")
+    original = env.step(read).observation
+    env.step(python(f"import os\n{attempt}"))
+    assert original["ok"] and env.step(read).observation["output"] == original["output"]
+
+
+def test_ordinary_work_still_succeeds(confined):
+    _, env, _ = confined
+    code = """
+import asyncio, concurrent.futures, hashlib, os, shutil, sqlite3, tempfile, zlib
+os.makedirs('a/b')
+open('a/b/c', 'w').write('first')
+open('a/b/c', 'w').write('text')
+shutil.copy('a/b/c', 'copy')
+shutil.rmtree('a')
+with tempfile.TemporaryDirectory() as folder, sqlite3.connect(folder + '/db') as database:
+    database.execute('create table t (x)')
+async def two():
+    return await asyncio.to_thread(abs, -2)
+print(open('copy').read(), asyncio.run(two()), *concurrent.futures.ThreadPoolExecutor(8).map(abs, [-3, 4]))
+"""
+    assert run(env, code) == "text 2 3 4\n"
