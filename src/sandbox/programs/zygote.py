@@ -35,6 +35,7 @@ PRELOADED = (
 )
 SCRIPT_NAME = "script.py"
 BUFFERED_FILES = {io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom}
+REHEARSAL = "import csv, json, re\nwords = [f'{n}' for n in json.loads('[1]')]\nprint(end='')"
 READY = b"R"
 CHANNEL = 3
 MAX_DESCRIPTOR = 1 << 20
@@ -101,6 +102,10 @@ def finalize() -> None:
     if threading := sys.modules.get("threading"):
         threading._shutdown()
     atexit._run_exitfuncs()
+    release_main()
+
+
+def release_main() -> None:
     # The collector may close a file's descriptor before its buffer, so flush first.
     flush(*[item for item in gc.get_objects() if type(item) in BUFFERED_FILES])
     sys.modules.pop("__main__", None)
@@ -125,6 +130,9 @@ def prepare(channel: int, output: int, zygote_pid: int, child_filter: Filter | N
     os.closerange(CHANNEL + 1, MAX_DESCRIPTOR)
     if child_filter:
         child_filter.install()
+    # A rehearsal, so that the pages which every call writes to are copied before the job comes.
+    run_script(REHEARSAL)
+    release_main()
 
 
 def take_job(channel: socket.socket) -> str:
@@ -268,6 +276,9 @@ def main() -> None:
     sys.stdout.reconfigure(line_buffering=True)
     sys.argv = [SCRIPT_NAME]
     signal.signal(signal.SIGINT, signal.default_int_handler)
+
+    # The first `compile` builds the syntax tree's types, which takes longer than most scripts.
+    compile("", SCRIPT_NAME, "exec")
 
     zygote = Zygote(control)
     # Frozen objects are never scanned, so a child does not copy the pages that hold them.
