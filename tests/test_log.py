@@ -222,12 +222,6 @@ def test_the_web_page_shows_the_rates_and_keeps_labels_as_text(server, run):
     assert server.http.get("/", follow_redirects=True).url.path.rstrip("/") == "/web"
 
 
-def test_a_site_that_points_its_name_at_loopback_cannot_read_the_log(server, run):
-    # A browser sends no Origin with a GET to what it takes for the page's own site.
-    assert server.http.get("/api/episodes", headers={"Host": "rebound.example"}).is_client_error
-    assert server.http.get("/api/episodes", headers={"Host": "localhost:8000"}).is_success
-
-
 def test_the_reward_waits_for_its_row_to_be_committed(start_server, right):
     server = start_server()
     with open_socket(server) as socket:

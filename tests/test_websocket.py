@@ -259,7 +259,7 @@ def test_pongs_go_out_and_others_are_served_during_a_step(server, socket):
     [
         *["NaN", "Infinity", "-Infinity", "1e999", r'"\ud83d"', r'"\u0000"'],
         pytest.param("9" * 4000, id="long"),
-        pytest.param("[" * 200 + "]" * 200, id="deep"),
+        pytest.param("[" * 100 + "]" * 100, id="deep"),
     ],
 )
 def test_an_odd_answer_that_python_can_send_is_wrong_and_no_error(server, socket, answer):
@@ -371,3 +371,12 @@ def test_the_servers_own_pages_and_listed_origins_can(start_server):
 def test_an_episode_outlives_an_unanswered_ping(deaf_socket):
     assert deaf_socket.next_event().opcode == Opcode.PING
     assert ask(deaf_socket, "step", show(TASK, 1)["reference"][0])["data"]["reward"] == 1
+
+
+def test_nesting_past_the_limit_is_refused_and_the_episode_can_still_be_ended(socket):
+    ask(socket, "reset", RESET)
+    socket.send(message("step", submit("?")).replace('"?"', "[" * 200 + "]" * 200))
+    assert "recursion limit" in receive(socket)["data"]["message"]
+    socket.send(message("step", {"tool": "end_episode"}))
+    reply = receive(socket)["data"]
+    assert (reply["reward"], reply["done"]) == (0, True)

@@ -12,6 +12,7 @@ use std::sync::Arc;
 use serde_json::Value;
 use tokio::time::{Instant, timeout_at};
 
+pub use clip::clip;
 pub use ending::{Ending, Outcome};
 pub use tools::{END_EPISODE, Tool, ToolCall, ToolNames};
 

@@ -9,6 +9,11 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use crate::episode::clip;
+
+/// An error must itself stay under the 1 MiB that older clients can read.
+const MAX_ECHOED_CHARS: usize = 1000;
+
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Invalid {
     #[serde(rename = "type")]
@@ -20,11 +25,12 @@ pub struct Invalid {
 
 impl Invalid {
     pub fn new(kind: &'static str, field: Option<&str>, msg: impl ToString, input: Value) -> Self {
+        let is_short = input.to_string().len() <= MAX_ECHOED_CHARS;
         Self {
             kind,
-            loc: field.map(Into::into).into_iter().collect(),
-            msg: msg.to_string(),
-            input: input.into(),
+            loc: field.iter().map(|field| clip(field, MAX_ECHOED_CHARS)).collect(),
+            msg: clip(&msg.to_string(), MAX_ECHOED_CHARS),
+            input: Box::new(if is_short { input } else { "[too long to repeat]".into() }),
         }
     }
 
@@ -72,6 +78,8 @@ pub fn parse_json(bytes: &[u8]) -> serde_json::Result<Value> {
         |escape: &Captures| if escape.get(1).is_some() { b"\\ufffd".to_vec() } else { escape[0].to_vec() };
     let mend = |token: &Captures| match &token[0] {
         string @ [b'"', ..] => ESCAPE.replace_all(string, mend_escape).into_owned(),
+        // Also how a data frame spells a gap.
+        b"NaN" => b"null".to_vec(),
         constant => [b"\"", constant, b"\""].concat(),
     };
     serde_json::from_slice(bytes)
@@ -93,7 +101,7 @@ mod tests {
         let sent = br#"[NaN, -Infinity, "NaN \" NaN", "\ud83d", "\ud83d\ude00", "\\ud83d"]"#;
         assert_eq!(
             parse_json(sent).unwrap(),
-            json!(["NaN", "-Infinity", "NaN \" NaN", "\u{fffd}", "😀", "\\ud83d"])
+            json!([null, "-Infinity", "NaN \" NaN", "\u{fffd}", "😀", "\\ud83d"])
         );
         assert!(parse_json(b"[nan]").is_err() && parse_json(b"{").is_err());
     }

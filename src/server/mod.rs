@@ -16,6 +16,7 @@ mod websocket;
 
 use std::net::TcpListener;
 use std::sync::Arc;
+use std::time::Duration;
 
 use actix_web::middleware::from_fn;
 use actix_web::web::{self, Data, ServiceConfig};
@@ -32,6 +33,8 @@ use crate::interface::Interface;
 pub const MAX_MESSAGE_BYTES: usize = 1 << 20;
 /// Once every call has been answered, only idle connections are left to wait for.
 const LAST_WRITES_S: u64 = 1;
+/// A WebSocket client's `close` waits this long for the connection to end.
+const LINGER: Duration = Duration::from_millis(10);
 
 /// Serves until `stop` resolves. Then it finishes the calls in flight, writes the log and leaves no
 /// process or workspace. `pages` adds the routes of the dashboard.
@@ -43,13 +46,18 @@ pub async fn run(
 ) -> std::io::Result<()> {
     let (data, draining) = (Data::from(service.clone()), service.clone());
     let server = HttpServer::new(move || {
-        let mut app = App::new().app_data(data.clone()).wrap(from_fn(origin::guard)).configure(pages);
+        let mut app = App::new()
+            .app_data(data.clone())
+            .wrap(origin::cors(&data.settings))
+            .wrap(from_fn(origin::guard))
+            .configure(pages);
         for interface in Interface::ALL {
             app = app.service(openenv(&format!("/{}", interface.name()), interface));
         }
         app.service(openenv("", data.settings.interface)).default_service(web::to(routing::not_found))
     })
     .tcp_nodelay(true)
+    .client_disconnect_timeout(LINGER)
     .shutdown_timeout(LAST_WRITES_S)
     .shutdown_signal(async move {
         stop.await;

@@ -31,6 +31,8 @@ struct Play {
     interface: Interface,
     step_count: u64,
     logged_steps: u32,
+    /// The action being played, as JSON. It is still here if the client left before its reply.
+    unanswered: Option<(String, Arrival)>,
     log: Arc<Log>,
     entry: Arc<Entry>,
 }
@@ -122,8 +124,15 @@ impl Play {
             started_ms: arrival.time.as_millisecond(),
         });
         let envelope = interface.observe(&episode, briefing);
-        let mut play =
-            Self { episode, interface, step_count: 0, logged_steps: 0, log: service.log.clone(), entry };
+        let mut play = Self {
+            episode,
+            interface,
+            step_count: 0,
+            logged_steps: 0,
+            unanswered: None,
+            log: service.log.clone(),
+            entry,
+        };
         play.record(None, Ok(&envelope), arrival);
         Ok((play, envelope))
     }
@@ -135,14 +144,17 @@ impl Play {
         arrival: Arrival,
     ) -> Result<Envelope, Refusal> {
         self.step_count += 1;
-        let was_open = self.episode.ending().is_none();
+        if self.episode.ending().is_none() {
+            self.record_unanswered();
+            self.unanswered = Some((action.to_string(), arrival));
+        }
         let played = AssertUnwindSafe(self.play(service, action, arrival)).catch_unwind().await;
         let result = played.unwrap_or_else(|_| {
             self.episode.end(Ending::ungraded(Outcome::Error, PANIC));
             Err(Refusal::Fault(PANIC.into()))
         });
-        if was_open {
-            self.record(Some(action), result.as_ref(), arrival);
+        if let Some((action, _)) = self.unanswered.take() {
+            self.record(Some(action), result.as_ref().map_err(Refusal::to_string), arrival);
             if let Some(ending) = self.episode.ending() {
                 self.log.end(&self.entry, ending.clone(), self.episode.calls_made()).await;
             }
@@ -162,7 +174,7 @@ impl Play {
         Ok(self.interface.observe(&self.episode, reply))
     }
 
-    fn record(&mut self, action: Option<&Value>, result: Result<&Envelope, &Refusal>, arrival: Arrival) {
+    fn record(&mut self, action_json: Option<String>, result: Result<&Envelope, String>, arrival: Arrival) {
         if result.is_err() && self.logged_steps > self.episode.calls_made() + MAX_LOGGED_REFUSALS {
             return;
         }
@@ -170,17 +182,22 @@ impl Play {
             number: self.logged_steps,
             started_ms: arrival.time.as_millisecond(),
             duration: arrival.instant.elapsed(),
-            action_json: action.map(Value::to_string),
-            result: result
-                .map(|sent| (sent.observation.to_string(), sent.reward))
-                .map_err(Refusal::to_string),
+            action_json,
+            result: result.map(|sent| (sent.observation.to_string(), sent.reward)),
         };
         self.logged_steps += 1;
         self.log.step(&self.entry, step);
     }
 
+    fn record_unanswered(&mut self) {
+        if let Some((action, arrival)) = self.unanswered.take() {
+            self.record(Some(action), Err("The client left before the reply".into()), arrival);
+        }
+    }
+
     fn abandon(&mut self, reason: &str) {
         if self.episode.ending().is_none() {
+            self.record_unanswered();
             let ending = Ending::ungraded(Outcome::Abandoned, reason);
             self.episode.end(ending.clone());
             // No client waits for this one to be committed.

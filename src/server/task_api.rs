@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 use super::about::NAME;
 use super::routing::{route, typed_body};
 use super::{HttpError, Service};
+use crate::desks::Listing;
 use crate::task::{Split, TEST_SEEDS};
 
 #[derive(Deserialize, JsonSchema)]
@@ -94,11 +95,14 @@ fn rows(service: &Service, split: &str) -> Result<Vec<Value>, HttpError> {
         (Split::ALL.into_iter().find(|known| known.name().eq_ignore_ascii_case(split))).ok_or_else(|| {
             HttpError::new(StatusCode::BAD_REQUEST, "Unknown split; the splits are train and test")
         })?;
-    let row = |listing| {
+    let row = |listing: Listing| {
         let mut row = json!(listing);
         row["split"] = json!(split);
         if split == Split::Test {
             row["seed"] = json!(TEST_SEEDS.start);
+            if service.settings.seeding.ignore_seed {
+                row["task_id"] = json!(format!("{}-i{}", listing.task_id, TEST_SEEDS.start));
+            }
         }
         row
     };

@@ -28,6 +28,11 @@ pub struct Health {
 
 /// Returns the connection and the highest episode id. A damaged file is set aside for a new one.
 pub fn open_for_writing(path: &Path, health: &Health) -> Result<(Connection, i64)> {
+    // SQLite would start afresh, and delete the journal with the rows in it.
+    let length = |path: &Path| fs::metadata(path).map_or(0, |file| file.len());
+    if length(path) == 0 && length(&with_suffix(path, "-wal")) > 0 {
+        return replace(path, health);
+    }
     match prepare(path) {
         Err(error) if error.chain().filter_map(|cause| cause.downcast_ref()).any(is_damage) => {
             replace(path, health)
@@ -40,8 +45,7 @@ pub fn open_for_writing(path: &Path, health: &Health) -> Result<(Connection, i64
 pub fn replace(path: &Path, health: &Health) -> Result<(Connection, i64)> {
     let aside = path.with_extension(format!("damaged-{}.sqlite", jiff::Timestamp::now().as_millisecond()));
     for suffix in ["", "-wal", "-shm"] {
-        let [from, to] = [path, &aside]
-            .map(|path| PathBuf::from(OsString::from_iter([path.as_os_str(), suffix.as_ref()])));
+        let [from, to] = [path, &aside].map(|path| with_suffix(path, suffix));
         if from.exists() {
             fs::rename(from, to)?;
         }
@@ -49,6 +53,10 @@ pub fn replace(path: &Path, health: &Health) -> Result<(Connection, i64)> {
     tracing::error!("the log was damaged; it is kept as {} and a new one begins", aside.display());
     *health.set_aside.lock() = Some(aside);
     prepare(path)
+}
+
+fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
+    OsString::from_iter([path.as_os_str(), suffix.as_ref()]).into()
 }
 
 pub fn is_damage(error: &rusqlite::Error) -> bool {

@@ -82,6 +82,12 @@ pub fn spawn(
 ) -> std::io::Result<JoinHandle<()>> {
     std::thread::Builder::new().name("log-writer".into()).spawn(move || {
         while let Some(batch) = inbox.next_batch() {
+            // Rows written to a file that someone has deleted would vanish uncounted.
+            if !path.exists()
+                && let Ok((fresh, _)) = database::open_for_writing(&path, &inbox.health)
+            {
+                connection = fresh;
+            }
             let mut written = write(&mut connection, &batch);
             if written.as_ref().is_err_and(database::is_damage)
                 && let Ok((fresh, _)) = database::replace(&path, &inbox.health)

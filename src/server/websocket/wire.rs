@@ -1,13 +1,10 @@
 //! Frames in and out. Pings are answered here, whatever the session is doing.
 
 use std::collections::VecDeque;
-use std::io::ErrorKind;
 use std::time::Duration;
 
 use actix_web::web::Bytes;
-use actix_ws::{
-    AggregatedMessage, AggregatedMessageStream, CloseCode, MessageStream, ProtocolError, Session,
-};
+use actix_ws::{CloseCode, Item, Message, MessageStream, ProtocolError, Session};
 use futures_util::FutureExt;
 use tokio::time::{Instant, Interval, MissedTickBehavior, interval_at, timeout};
 
@@ -27,7 +24,9 @@ pub enum Incoming {
 
 pub struct Wire {
     sender: Session,
-    receiver: AggregatedMessageStream,
+    receiver: MessageStream,
+    /// The start of a fragmented message. `None` also while the rest of a refused one is skipped.
+    fragments: Option<Vec<u8>>,
     unanswered: VecDeque<Incoming>,
     pings: Interval,
     is_gone: bool,
@@ -35,13 +34,10 @@ pub struct Wire {
 
 impl Wire {
     pub fn new(sender: Session, receiver: MessageStream) -> Self {
-        let receiver = receiver
-            .max_frame_size(MAX_MESSAGE_BYTES)
-            .aggregate_continuations()
-            .max_continuation_size(MAX_MESSAGE_BYTES);
+        let receiver = receiver.max_frame_size(MAX_MESSAGE_BYTES);
         let mut pings = interval_at(Instant::now() + PING_INTERVAL, PING_INTERVAL);
         pings.set_missed_tick_behavior(MissedTickBehavior::Delay);
-        Self { sender, receiver, unanswered: VecDeque::new(), pings, is_gone: false }
+        Self { sender, receiver, fragments: None, unanswered: VecDeque::new(), pings, is_gone: false }
     }
 
     /// The next message, or `None` once the client has gone. Safe to cancel.
@@ -81,22 +77,32 @@ impl Wire {
     }
 
     /// Queues a message, or returns the payload of a ping.
-    fn take(&mut self, frame: Option<Result<AggregatedMessage, ProtocolError>>) -> Option<Bytes> {
+    fn take(&mut self, frame: Option<Result<Message, ProtocolError>>) -> Option<Bytes> {
         match frame {
-            Some(Ok(AggregatedMessage::Text(text))) => {
-                self.unanswered.push_back(Incoming::Text(text.into_bytes()))
+            Some(Ok(Message::Text(text))) => self.unanswered.push_back(Incoming::Text(text.into_bytes())),
+            Some(Ok(Message::Binary(_) | Message::Continuation(Item::FirstBinary(_)))) => {
+                self.unanswered.push_back(Incoming::Binary);
             }
-            Some(Ok(AggregatedMessage::Binary(_))) => self.unanswered.push_back(Incoming::Binary),
-            Some(Ok(AggregatedMessage::Ping(payload))) => return Some(payload),
-            Some(Ok(AggregatedMessage::Pong(_))) => {}
+            Some(Ok(Message::Continuation(Item::FirstText(bytes)))) => self.fragments = Some(bytes.into()),
+            Some(Ok(Message::Continuation(Item::Continue(bytes)))) => self.take_fragment(&bytes),
+            Some(Ok(Message::Continuation(Item::Last(bytes)))) => {
+                self.take_fragment(&bytes);
+                self.unanswered.extend(self.fragments.take().map(|whole| Incoming::Text(whole.into())));
+            }
+            Some(Ok(Message::Ping(payload))) => return Some(payload),
+            Some(Ok(Message::Pong(_) | Message::Nop)) => {}
             Some(Err(ProtocolError::Overflow)) => return self.take_oversized_frame(),
-            // How the library reports fragments that add up to too much.
-            Some(Err(ProtocolError::Io(error))) if error.kind() == ErrorKind::Other => {
-                self.unanswered.push_back(Incoming::TooLarge);
-            }
-            Some(Ok(AggregatedMessage::Close(_)) | Err(_)) | None => self.is_gone = true,
+            Some(Ok(Message::Close(_)) | Err(_)) | None => self.is_gone = true,
         }
         None
+    }
+
+    fn take_fragment(&mut self, bytes: &[u8]) {
+        match &mut self.fragments {
+            Some(earlier) if earlier.len() + bytes.len() > MAX_MESSAGE_BYTES => self.refuse_oversized(),
+            Some(earlier) => earlier.extend_from_slice(bytes),
+            None => {}
+        }
     }
 
     /// The library reports an oversized frame ahead of smaller ones that arrived in the same read.
@@ -107,7 +113,12 @@ impl Wire {
         {
             ping = self.take(earlier).or(ping);
         }
-        self.unanswered.push_back(Incoming::TooLarge);
+        self.refuse_oversized();
         ping
+    }
+
+    fn refuse_oversized(&mut self) {
+        self.fragments = None;
+        self.unanswered.push_back(Incoming::TooLarge);
     }
 }
