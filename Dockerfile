@@ -5,7 +5,7 @@ RUN cargo build --release --locked --target-dir /target
 
 FROM debian:bookworm-slim
 RUN apt-get update \
-    && apt-get install --yes --no-install-recommends python3 \
+    && apt-get install --yes --no-install-recommends ca-certificates python3 \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --create-home --uid 1000 user
 COPY --from=build /target/release/deskgym /usr/local/bin/deskgym

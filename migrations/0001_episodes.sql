@@ -14,6 +14,8 @@ CREATE TABLE episodes (
     run TEXT,
     group_label TEXT,
     trainer_step INTEGER,
+    group_id INTEGER NOT NULL,
+    -- Never less than that of a lower id, so a range of times is a range of ids.
     started_ms INTEGER NOT NULL,
     -- The rest is NULL while the episode is open.
     ended_ms INTEGER,
@@ -22,12 +24,16 @@ CREATE TABLE episodes (
     reward REAL,
     calls INTEGER,
     reason TEXT,
-    decoy TEXT
+    decoy TEXT,
+    -- The start and end of what was submitted.
+    answer TEXT
 ) STRICT;
 
 CREATE INDEX episodes_by_task ON episodes (task_id);
 CREATE INDEX episodes_by_run ON episodes (run);
 CREATE INDEX episodes_by_outcome ON episodes (outcome);
+CREATE INDEX episodes_by_group ON episodes (group_id);
+CREATE INDEX episodes_by_start ON episodes (started_ms);
 
 CREATE TABLE steps (
     episode INTEGER NOT NULL,
@@ -35,6 +41,8 @@ CREATE TABLE steps (
     number INTEGER NOT NULL,
     started_ms INTEGER NOT NULL,
     duration_us INTEGER NOT NULL,
+    -- The kind of mistake that the call was, if any.
+    mistake TEXT,
     -- JSON, as the client sent and received it.
     action TEXT,
     observation TEXT,
@@ -43,3 +51,83 @@ CREATE TABLE steps (
     error TEXT,
     PRIMARY KEY (episode, number)
 ) STRICT;
+
+-- One run's attempts at one instance: with one label or, without, within a minute of the first.
+CREATE TABLE groups (
+    -- Its first episode's.
+    id INTEGER PRIMARY KEY,
+    task_id TEXT NOT NULL,
+    family_version INTEGER NOT NULL,
+    interface TEXT NOT NULL,
+    seed TEXT NOT NULL,
+    run TEXT,
+    label TEXT,
+    started_ms INTEGER NOT NULL,
+    -- Over its episodes that have a reward and have been counted.
+    episodes INTEGER NOT NULL DEFAULT 0,
+    solved INTEGER NOT NULL DEFAULT 0,
+    lowest_reward REAL,
+    highest_reward REAL
+) STRICT;
+
+CREATE INDEX groups_by_instance ON groups (task_id, seed, run, label);
+CREATE INDEX compared_groups_by_task ON groups (task_id) WHERE episodes > 1;
+CREATE INDEX compared_groups_by_run ON groups (run, task_id) WHERE episodes > 1;
+
+-- The rest holds running totals, so that no figure needs a scan of the episodes.
+
+-- Episodes that have ended and are not in the totals yet.
+CREATE TABLE uncounted (episode INTEGER PRIMARY KEY) STRICT;
+
+CREATE TABLE scopes (
+    id INTEGER PRIMARY KEY,
+    -- '' stands for every episode but the playground's.
+    run TEXT NOT NULL,
+    interface TEXT NOT NULL,
+    last_ms INTEGER NOT NULL,
+    -- A curve's bucket is the time or the step, shifted right by this much.
+    time_shift INTEGER NOT NULL DEFAULT 10,
+    step_shift INTEGER NOT NULL DEFAULT 0,
+    UNIQUE (run, interface)
+) STRICT;
+
+CREATE INDEX scopes_by_recency ON scopes (last_ms);
+
+CREATE TABLE series (
+    id INTEGER PRIMARY KEY,
+    scope INTEGER NOT NULL,
+    task_id TEXT NOT NULL,
+    family_version INTEGER NOT NULL,
+    split TEXT NOT NULL,
+    reward_sum REAL NOT NULL DEFAULT 0,
+    -- Those with at least two rewards.
+    groups INTEGER NOT NULL DEFAULT 0,
+    mixed_groups INTEGER NOT NULL DEFAULT 0,
+    UNIQUE (scope, task_id, family_version, split)
+) STRICT;
+
+CREATE TABLE tallies (
+    series INTEGER NOT NULL,
+    kind TEXT NOT NULL,
+    key TEXT NOT NULL,
+    count INTEGER NOT NULL,
+    PRIMARY KEY (series, kind, key)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE curves (
+    scope INTEGER NOT NULL,
+    axis TEXT NOT NULL,
+    bucket INTEGER NOT NULL,
+    series INTEGER NOT NULL,
+    episodes INTEGER NOT NULL,
+    solved INTEGER NOT NULL,
+    PRIMARY KEY (scope, axis, bucket, series)
+) STRICT, WITHOUT ROWID;
+
+-- Episodes ended in each second of the last minute.
+CREATE TABLE pulse (
+    second INTEGER NOT NULL,
+    scope INTEGER NOT NULL,
+    episodes INTEGER NOT NULL,
+    PRIMARY KEY (second, scope)
+) STRICT, WITHOUT ROWID;

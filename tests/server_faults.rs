@@ -89,6 +89,7 @@ async fn with_server(play: impl AsyncFnOnce(Client, &Service)) -> Vec<Option<Out
         max_sessions: 4,
         idle_limit: Duration::from_secs(600),
         deadline: Duration::from_secs(3),
+        token: None,
         allowed_origins: Vec::new(),
         is_loopback_only: true,
     };
@@ -105,7 +106,8 @@ async fn with_server(play: impl AsyncFnOnce(Client, &Service)) -> Vec<Option<Out
     let (served, ()) =
         tokio::join!(server::run(service.clone(), listener, |_| (), async { _ = stopped.await }), playing);
     served.unwrap();
-    let page = store::list_episodes(&service.log.reader().unwrap(), &EpisodeFilter::default()).unwrap();
+    let page =
+        store::list_episodes(&service.log.reader().unwrap(), &EpisodeFilter::default(), None, 10).unwrap();
     page.episodes.iter().rev().map(|episode| episode.outcome).collect()
 }
 

@@ -5,10 +5,9 @@ use std::sync::Arc;
 
 use anyhow::{Result, bail};
 use clap::value_parser;
-use indicatif::{ProgressBar, ProgressStyle};
 
 use super::options::SandboxOptions;
-use super::output::{print, print_json, print_table};
+use super::output::{print, print_json, print_table, progress_bar};
 use crate::desks::Catalog;
 use crate::lab::audit::{Report, audit};
 use crate::sandbox::Sandbox;
@@ -31,18 +30,13 @@ pub struct Args {
 
 #[tokio::main]
 pub async fn run(args: &Args, catalog: &Catalog) -> Result<ExitCode> {
-    let tasks: Vec<_> = if args.tasks.is_empty() {
-        catalog.tasks().iter().map(|task| (task, None)).collect()
-    } else {
-        args.tasks.iter().map(|id| catalog.find(id)).collect::<Result<_, _>>()?
-    };
+    let tasks = catalog.select(&args.tasks)?;
     let sandbox = Arc::new(Sandbox::start(&args.sandbox.settings(Vec::new())).await);
     if let Some(cause) = sandbox.refusal() {
         bail!("the audit needs the sandbox: {cause}");
     }
     let seeds = u64::from(args.seeds);
-    let style = ProgressStyle::with_template("{msg:20} {wide_bar} {pos}/{len} {elapsed}")?;
-    let bar = ProgressBar::new(seeds * tasks.len() as u64).with_style(style);
+    let bar = progress_bar(seeds * tasks.len() as u64)?;
     let mut reports = Vec::new();
     for (task, first_seed) in tasks {
         bar.set_message(task.id.clone());

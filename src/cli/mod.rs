@@ -3,8 +3,11 @@
 pub mod audit;
 mod data_dir;
 mod doctor;
+mod export;
 mod options;
 mod output;
+mod replay;
+mod screen;
 mod serve;
 mod setup;
 mod show;
@@ -43,6 +46,13 @@ enum Command {
     Show(show::Args),
     /// Prove the rewards; exits 1 on any fault
     Audit(audit::Args),
+    /// Play a running server with a scripted agent
+    Screen(screen::Args),
+    /// Play a logged episode again and compare; exits 1 if it differs
+    Replay(replay::Args),
+    /// Write data out
+    #[command(subcommand)]
+    Export(export::What),
 }
 
 pub fn main() -> ExitCode {
@@ -71,5 +81,8 @@ fn run() -> Result<ExitCode> {
         Command::Tasks(_) => tasks::run(&catalog),
         Command::Show(args) => show::run(&args, &catalog),
         Command::Audit(args) => audit::run(&args, &catalog),
+        Command::Screen(args) => screen::run(&args, &catalog),
+        Command::Replay(args) => replay::run(&args, &catalog),
+        Command::Export(what) => export::run(what),
     }
 }

@@ -2,10 +2,13 @@
 
 use std::path::PathBuf;
 
+use anyhow::{Result, ensure};
 use clap::builder::RangedU64ValueParser;
 use clap::value_parser;
+use rusqlite::Connection;
 
 use crate::sandbox::{IsolationMode, MAX_SLOTS, NEWEST_ABI, SandboxSettings};
+use crate::store;
 
 #[derive(clap::Args)]
 pub struct RuntimeOptions {
@@ -60,4 +63,17 @@ impl DataOptions {
             .clone()
             .unwrap_or_else(|| dirs::data_dir().unwrap_or_else(|| "/var/lib".into()).join("deskgym"))
     }
+
+    pub fn open_log(&self) -> Result<Connection> {
+        let path = self.folder().join(store::FILE_NAME);
+        ensure!(path.exists(), "there is no log at {}; name the server's --data-dir", path.display());
+        Ok(store::open_for_reading(&path)?)
+    }
+}
+
+#[derive(clap::Args)]
+pub struct TokenOption {
+    /// The server's token, if it has one
+    #[arg(long, env = "DESKGYM_TOKEN", hide_env_values = true)]
+    pub token: Option<String>,
 }

@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 
 use comfy_table::{Row, Table, presets};
+use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 
 pub fn print(text: impl std::fmt::Display) -> io::Result<()> {
@@ -18,4 +19,10 @@ pub fn print_table(rows: impl IntoIterator<Item = impl Into<Row>>) -> io::Result
     table.load_style(presets::NOTHING).add_rows(rows);
     table.column_iter_mut().for_each(|column| _ = column.set_padding((0, 2)));
     print(table.trim_fmt())
+}
+
+/// Drawn on standard error, and only on a terminal.
+pub fn progress_bar(length: u64) -> anyhow::Result<ProgressBar> {
+    Ok(ProgressBar::new(length)
+        .with_style(ProgressStyle::with_template("{msg:20} {wide_bar} {pos}/{len} {elapsed}")?))
 }

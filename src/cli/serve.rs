@@ -19,7 +19,7 @@ use crate::dashboard;
 use crate::desks::Catalog;
 use crate::interface::Interface;
 use crate::sandbox::Sandbox;
-use crate::server::{self, Service, Settings};
+use crate::server::{self, Service, Settings, Token};
 use crate::store::Log;
 use crate::task::{Secret, SeedRule, Seeding};
 
@@ -53,6 +53,9 @@ pub struct Args {
     #[arg(long, env = "DESKGYM_DEADLINE_S", value_name = "SECONDS", default_value_t = 55,
           value_parser = value_parser!(u64).range(55..=YEAR_S))]
     deadline_s: u64,
+    /// Ask for this token before playing, transcripts and exports; prefer the variable to the flag
+    #[arg(long, env = "DESKGYM_TOKEN", hide_env_values = true)]
+    token: Option<String>,
     /// Other origins whose pages may use this server, such as https://example.org
     #[arg(long, env = "DESKGYM_ALLOWED_ORIGINS", value_name = "ORIGINS", value_delimiter = ',')]
     allowed_origins: Vec<String>,
@@ -114,6 +117,7 @@ pub async fn run(args: Args, catalog: Catalog) -> Result<ExitCode> {
         max_sessions: fit_descriptor_limit(args.max_sessions),
         idle_limit: Duration::from_secs(args.idle_s),
         deadline: Duration::from_secs(args.deadline_s),
+        token: args.token.as_deref().and_then(Token::new),
         allowed_origins: args.allowed_origins,
         is_loopback_only: address.ip().is_loopback(),
     };
@@ -137,8 +141,8 @@ pub async fn run(args: Args, catalog: Catalog) -> Result<ExitCode> {
             _ = interrupt.recv() => {}
         }
     };
-    server::run(Arc::new(Service::new(settings, catalog, sandbox, log)), listener, dashboard::routes, stop)
-        .await?;
+    let service = Arc::new(Service::new(settings, catalog, sandbox, log));
+    server::run(service.clone(), listener, dashboard::start(service), stop).await?;
     Ok(ExitCode::SUCCESS)
 }
 

@@ -1,49 +1,43 @@
-//! The page at `/web`.
+//! The pages at `/web`. Each is rendered whole on the server, and an open one asks for itself again
+//! whenever the log changes.
 
-use actix_web::http::header;
+mod assets;
+mod chart;
+mod context;
+mod figures;
+mod format;
+mod highlight;
+mod live;
+mod pages;
+mod rate;
+mod respond;
+mod sign_in;
+
+use std::sync::Arc;
+
 use actix_web::web::{Data, Redirect, ServiceConfig};
-use actix_web::{HttpRequest, HttpResponse};
-use askama::Template;
-use serde::Deserialize;
 
-use crate::server::{HttpError, Service, query, read_log, route};
-use crate::store::{self, TaskStats};
+use live::Live;
+use respond::{Audience, page};
 
-#[derive(Deserialize)]
-struct Filter {
-    run: Option<String>,
-}
+use crate::server::{Access, Service, route};
 
-#[derive(Template)]
-#[template(path = "overview.html")]
-struct Overview<'a> {
-    service: &'a Service,
-    run: Option<String>,
-    /// Every task, with its statistics in each interface that it has been played through.
-    tasks: Vec<(&'a str, Vec<&'a TaskStats>)>,
-}
-
-pub fn routes(config: &mut ServiceConfig) {
-    config.service((
-        route("/").get(|| async { Redirect::to("/web") }),
-        route("/web").get(overview),
-        route("/web/").get(overview),
-    ));
-}
-
-async fn overview(service: Data<Service>, request: HttpRequest) -> Result<HttpResponse, HttpError> {
-    let Filter { run } = query(&request)?;
-    let wanted_run = run.clone();
-    let stats = read_log(&service, move |log| store::task_stats(log, wanted_run.as_deref())).await?;
-    let tasks = service.catalog.tasks().iter().map(|task| {
-        let is_current =
-            |stats: &&TaskStats| stats.task_id == task.id && stats.family_version == task.family.version;
-        (task.id.as_str(), stats.iter().filter(is_current).collect())
-    });
-    let page =
-        Overview { service: &service, run, tasks: tasks.collect() }.render().map_err(HttpError::internal)?;
-    Ok(HttpResponse::Ok()
-        .content_type(header::ContentType::html())
-        .insert_header((header::CONTENT_SECURITY_POLICY, "default-src 'none'; style-src 'unsafe-inline'"))
-        .body(page))
+/// Starts the live feed, and returns what adds the routes to an app.
+pub fn start(service: Arc<Service>) -> impl Fn(&mut ServiceConfig) + Clone + Send {
+    let live = Data::from(Live::start(service));
+    move |config| {
+        config.app_data(live.clone()).service((
+            route("/").get(|access: Access| async move { Redirect::to(format!("{}/web", access.prefix)) }),
+            page("/web", Audience::Anyone, pages::overview::render),
+            page("/web/", Audience::Anyone, pages::overview::render),
+            page("/web/tasks/{id}", Audience::Anyone, pages::task::render),
+            page("/web/runs", Audience::Anyone, pages::runs::render),
+            page("/web/episodes", Audience::TokenHolders, pages::episodes::render),
+            page("/web/episodes/{id}", Audience::TokenHolders, pages::episode::render),
+            page("/web/groups/{id}", Audience::TokenHolders, pages::group::render),
+            page("/web/playground", Audience::TokenHolders, pages::playground::render),
+            route("/web/sign-in").get(sign_in::form).post(sign_in::submit),
+            route("/web/static/{file}").get(assets::serve),
+        ));
+    }
 }

@@ -15,6 +15,9 @@ pub struct Catalog {
     tasks: Vec<Arc<Task>>,
 }
 
+/// A task, and the seed in its id's `-i<n>` suffix.
+pub type Found<'a> = (&'a Arc<Task>, Option<u64>);
+
 #[derive(Debug, thiserror::Error)]
 #[error("unknown task {given:?}; the nearest ids are {}", nearest.join(", "))]
 pub struct UnknownTask {
@@ -71,10 +74,17 @@ impl Catalog {
         self.tasks.iter().find(|task| task.id.eq_ignore_ascii_case(task_id))
     }
 
-    /// The task that `text` names, and the seed in its `-i<n>` suffix.
-    pub fn find(&self, text: &str) -> Result<(&Arc<Task>, Option<u64>), UnknownTask> {
+    pub fn find(&self, text: &str) -> Result<Found<'_>, UnknownTask> {
         let TaskRef { task_id, instance } = TaskRef::parse(text);
         self.get(task_id).map(|task| (task, instance)).ok_or_else(|| self.unknown(task_id))
+    }
+
+    /// As `find` for each id, or every task where there is none.
+    pub fn select(&self, ids: &[String]) -> Result<Vec<Found<'_>>, UnknownTask> {
+        if ids.is_empty() {
+            return Ok(self.tasks.iter().map(|task| (task, None)).collect());
+        }
+        ids.iter().map(|id| self.find(id)).collect()
     }
 
     fn unknown(&self, task_id: &str) -> UnknownTask {

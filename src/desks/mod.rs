@@ -3,7 +3,7 @@
 mod catalog;
 mod shift;
 
-pub use catalog::{Catalog, Listing, UnknownTask};
+pub use catalog::{Catalog, Found, Listing, UnknownTask};
 
 use crate::task::Desk;
 

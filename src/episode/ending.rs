@@ -1,8 +1,12 @@
 //! How an episode ends.
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
+use super::clip;
 use crate::task::Verdict;
+
+const MAX_ANSWER_CHARS: usize = 200;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "snake_case")]
@@ -33,6 +37,10 @@ impl Outcome {
         }
     }
 
+    pub fn from_name(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|outcome| outcome.name() == name)
+    }
+
     /// Whether the episode has a reward and counts in solve rates.
     pub fn is_scored(self) -> bool {
         !matches!(self, Self::Abandoned | Self::Error)
@@ -45,18 +53,32 @@ pub struct Ending {
     pub reward: Option<f64>,
     pub reason: String,
     pub decoy: Option<&'static str>,
+    /// Shortened for lists. The transcript has all of it.
+    pub answer: Option<String>,
 }
 
 impl Ending {
     /// An ending that no grader had a part in.
     pub fn ungraded(outcome: Outcome, reason: &str) -> Self {
-        Self { outcome, reward: outcome.is_scored().then_some(0.0), reason: reason.to_owned(), decoy: None }
+        Self {
+            outcome,
+            reward: outcome.is_scored().then_some(0.0),
+            reason: reason.to_owned(),
+            decoy: None,
+            answer: None,
+        }
     }
-}
 
-impl From<Verdict> for Ending {
-    fn from(verdict: Verdict) -> Self {
+    pub fn graded(verdict: Verdict, answer: &Value) -> Self {
         let outcome = if verdict.is_solved() { Outcome::Solved } else { Outcome::Wrong };
-        Self { outcome, reward: Some(verdict.reward), reason: verdict.reason, decoy: verdict.decoy }
+        let answer =
+            clip(&answer.as_str().map_or_else(|| answer.to_string(), str::to_owned), MAX_ANSWER_CHARS);
+        Self {
+            outcome,
+            reward: Some(verdict.reward),
+            reason: verdict.reason,
+            decoy: verdict.decoy,
+            answer: Some(answer),
+        }
     }
 }

@@ -17,7 +17,7 @@ pub use ending::{Ending, Outcome};
 pub use tools::{END_EPISODE, Tool, ToolCall, ToolNames};
 
 use crate::sandbox::{Folder, Sandbox};
-use crate::task::{GenerationError, Instance, RunnerError, Task, Verdict};
+use crate::task::{GenerationError, Instance, RunnerError, Task};
 
 pub struct Episode {
     task: Arc<Task>,
@@ -35,32 +35,33 @@ enum Phase {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Reply {
     pub output: String,
-    pub ok: bool,
+    /// The kind of mistake that the call was, from a fixed list so that it can be counted.
+    pub mistake: Option<&'static str>,
     /// 0 on every step but the one that ends the episode.
     pub reward: f64,
 }
 
 impl Reply {
     fn done(output: impl Into<String>) -> Self {
-        Self { output: output.into(), ok: true, reward: 0.0 }
+        Self { output: output.into(), mistake: None, reward: 0.0 }
     }
 
-    fn mistake(remedy: impl Into<String>) -> Self {
-        Self { ok: false, ..Self::done(remedy) }
+    fn mistake(kind: &'static str, remedy: impl Into<String>) -> Self {
+        Self { mistake: Some(kind), ..Self::done(remedy) }
     }
 }
 
 /// What a call comes to, before the budget is charged.
 enum Effect {
     Replied(Reply),
-    Graded(Verdict),
+    Graded(Ending),
 }
 
 impl Episode {
     /// Returns the episode and the first thing that the agent reads.
     pub fn start(task: Arc<Task>, seed: u64, plain_names: bool) -> Result<(Self, Reply), GenerationError> {
         let instance = task.generate(seed)?;
-        let names = if plain_names { ToolNames::PLAIN } else { ToolNames::draw(&task.id, seed) };
+        let names = ToolNames::for_episode(&task.id, seed, plain_names);
         let briefing = briefing::write(&instance, &names, task.budget_calls);
         let phase = Phase::Open { instance, folder: Folder::default() };
         Ok((Self { calls_left: task.budget_calls, task, names, phase }, Reply::done(briefing)))
@@ -103,7 +104,12 @@ impl Episode {
                     "this episode was lost ({reason}); reset to start another"
                 )));
             }
-            Phase::Ended(_) => return Ok(Reply::mistake("The episode is over. Reset to start another.")),
+            Phase::Ended(_) => {
+                return Ok(Reply::mistake(
+                    "step after the end",
+                    "The episode is over. Reset to start another.",
+                ));
+            }
         };
         if call.tool == END_EPISODE {
             self.end(Ending::ungraded(Outcome::GaveUp, "ended without an answer"));
@@ -130,9 +136,10 @@ impl Episode {
     fn charge(&mut self, effect: Effect) -> Reply {
         self.calls_left -= 1;
         match effect {
-            Effect::Graded(verdict) => {
-                let reply = Reply { reward: verdict.reward, ..Reply::done("Answer submitted.") };
-                self.end(verdict.into());
+            Effect::Graded(ending) => {
+                let reply =
+                    Reply { reward: ending.reward.unwrap_or(0.0), ..Reply::done("Answer submitted.") };
+                self.end(ending);
                 reply
             }
             Effect::Replied(reply) => {
@@ -154,16 +161,18 @@ async fn perform(
 ) -> Result<Effect, RunnerError> {
     let (tool, argument) = match names.resolve(call) {
         Ok(resolved) => resolved,
-        Err(remedy) => return Ok(Effect::Replied(Reply::mistake(remedy))),
+        Err(mistake) => return Ok(Effect::Replied(mistake)),
     };
     Ok(Effect::Replied(match tool {
         Tool::ListFiles => Reply::done(files::list(&instance.files)),
         Tool::ReadFile => {
             let offset = call.args.get(names.offset()).unwrap_or(&Value::Null);
             files::read(&instance.files, argument, offset, names.offset())
-                .map_or_else(Reply::mistake, Reply::done)
+                .map_or_else(|remedy| Reply::mistake("no such file or line", remedy), Reply::done)
         }
         Tool::Python => python::run(argument, &instance.files, folder, sandbox).await?,
-        Tool::Submit => return instance.grade(argument, sandbox).await.map(Effect::Graded),
+        Tool::Submit => {
+            return Ok(Effect::Graded(Ending::graded(instance.grade(argument, sandbox).await?, argument)));
+        }
     }))
 }

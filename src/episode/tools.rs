@@ -2,8 +2,9 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
+use super::Reply;
 use super::clip::clip;
 use crate::task::Stream;
 
@@ -56,6 +57,10 @@ impl ToolNames {
         offset: "offset",
     };
 
+    pub fn for_episode(task_id: &str, seed: u64, plain_names: bool) -> Self {
+        if plain_names { Self::PLAIN } else { Self::draw(task_id, seed) }
+    }
+
     pub fn draw(task_id: &str, seed: u64) -> Self {
         let mut stream = Stream::new(task_id, seed, "tool names");
         let mut pick = |names: &[&'static str]| stream.pick(names);
@@ -85,13 +90,18 @@ impl ToolNames {
         ToolCall { tool: name.to_owned(), args }
     }
 
+    pub fn find(&self, name: &str) -> Option<Tool> {
+        Tool::ALL.into_iter().find(|&tool| self.tools[tool as usize].0 == name)
+    }
+
     /// The tool that `call` names and its required argument, or how to mend the call.
-    pub fn resolve<'a>(&self, call: &'a ToolCall) -> Result<(Tool, &'a Value), String> {
-        let Some(tool) = Tool::ALL.into_iter().find(|&tool| self.tools[tool as usize].0 == call.tool) else {
-            let known = self.tools.map(|(name, _)| name).join(", ");
-            return Err(format!(
-                "Unknown tool {:?}. The tools are: {known}.",
-                clip(&call.tool, MAX_ECHOED_CHARS)
+    pub(super) fn resolve<'a>(&self, call: &'a ToolCall) -> Result<(Tool, &'a Value), Reply> {
+        let Some(tool) = self.find(&call.tool) else {
+            let (given, known) =
+                (clip(&call.tool, MAX_ECHOED_CHARS), self.tools.map(|(name, _)| name).join(", "));
+            return Err(Reply::mistake(
+                "unknown tool",
+                format!("Unknown tool {given:?}. The tools are: {known}."),
             ));
         };
         let (name, Some(argument)) = self.tools[tool as usize] else {
@@ -100,7 +110,33 @@ impl ToolNames {
         call.args.get(argument).map(|value| (tool, value)).ok_or_else(|| {
             let optional =
                 if tool == Tool::ReadFile { format!(", and takes {:?}", self.offset) } else { String::new() };
-            format!("{name} needs the argument {argument:?} in \"args\"{optional}.")
+            Reply::mistake(
+                "missing argument",
+                format!("{name} needs the argument {argument:?} in \"args\"{optional}."),
+            )
         })
+    }
+
+    /// The tool's name, what it does, and a JSON Schema of its arguments.
+    pub fn schema(&self, tool: Tool) -> Value {
+        let (name, argument) = self.tools[tool as usize];
+        let (description, required) = match tool {
+            Tool::ListFiles => ("List the task's files.", Value::Null),
+            Tool::ReadFile => ("Read one of the task's files.", json!({"type": "string"})),
+            Tool::Python => {
+                ("Run a Python script.", json!({"type": "string", "contentMediaType": "text/x-python"}))
+            }
+            Tool::Submit => (
+                "Submit the answer, which ends the episode.",
+                json!({"type": "string", "contentMediaType": "text/plain"}),
+            ),
+        };
+        let mut properties: Map<_, _> =
+            argument.map(|argument| (argument.to_owned(), required)).into_iter().collect();
+        if tool == Tool::ReadFile {
+            properties.insert(self.offset.to_owned(), json!({"type": "integer", "minimum": 1}));
+        }
+        let arguments = json!({"type": "object", "properties": properties, "required": argument.as_slice()});
+        json!({"name": name, "description": description, "inputSchema": arguments})
     }
 }

@@ -27,6 +27,9 @@ pub struct Envelope {
     #[schemars(range(min = 0, max = 1))]
     pub reward: f64,
     pub done: bool,
+    /// For the log alone.
+    #[serde(skip)]
+    pub mistake: Option<&'static str>,
 }
 
 /// A session's progress. It never holds the seed.
@@ -57,6 +60,10 @@ impl Interface {
         }
     }
 
+    pub fn from_name(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|interface| interface.name() == name)
+    }
+
     pub fn read_action(self, action: &Value) -> Result<ToolCall, Invalid> {
         match self {
             Self::Tools => validate(action),
@@ -64,11 +71,11 @@ impl Interface {
     }
 
     pub fn observe(self, episode: &Episode, reply: Reply) -> Envelope {
-        let (reward, done) = (reply.reward, episode.ending().is_some());
+        let (reward, mistake, done) = (reply.reward, reply.mistake, episode.ending().is_some());
         let observation = match self {
             Self::Tools => json!(tools::Observation::new(episode, reply)),
         };
-        Envelope { observation, reward, done }
+        Envelope { observation, reward, done, mistake }
     }
 
     pub fn schemas(self) -> Schemas {

@@ -17,7 +17,12 @@ pub struct Observation {
 }
 
 impl Observation {
-    pub fn new(episode: &Episode, Reply { output, ok, .. }: Reply) -> Self {
-        Self { task_id: episode.task().id.clone(), output, ok, calls_left: episode.calls_left() }
+    pub fn new(episode: &Episode, Reply { output, mistake, .. }: Reply) -> Self {
+        Self {
+            task_id: episode.task().id.clone(),
+            output,
+            ok: mistake.is_none(),
+            calls_left: episode.calls_left(),
+        }
     }
 }

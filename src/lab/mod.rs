@@ -1,3 +1,7 @@
-//! Work on the tasks themselves, away from a training run.
+//! Work on the tasks and the log, away from a training run.
 
 pub mod audit;
+pub mod export;
+pub mod remote;
+pub mod replay;
+pub mod scripted;

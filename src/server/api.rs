@@ -1,26 +1,46 @@
 //! The log as JSON.
 
-use actix_web::HttpRequest;
 use actix_web::http::StatusCode;
-use actix_web::web::{self, Data, Json, Path, ServiceConfig};
+use actix_web::http::header::{ContentDisposition, X_CONTENT_TYPE_OPTIONS};
+use actix_web::web::{self, Bytes, Data, Json, Path, ServiceConfig};
+use actix_web::{HttpRequest, HttpResponse};
+use futures_util::stream;
 use rusqlite::Connection;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
+use super::access::Authorized;
 use super::routing::route;
 use super::{HttpError, Service};
-use crate::store::{self, EpisodeFilter, EpisodePage, Transcript};
+use crate::lab::export::{Export, Format};
+use crate::store::{self, EpisodePage, Transcript};
+
+const DEFAULT_PAGE: usize = 100;
+const MAX_PAGE: usize = 1000;
 
 #[derive(Deserialize)]
 struct RunFilter {
     run: Option<String>,
 }
 
+#[derive(Deserialize)]
+struct Paging {
+    cursor: Option<i64>,
+    limit: Option<usize>,
+}
+
+#[derive(Deserialize)]
+struct Download {
+    #[serde(default)]
+    format: Format,
+}
+
 pub fn routes(config: &mut ServiceConfig) {
     config.service((
         route("/api/stats").get(stats),
         route("/api/episodes").get(episodes),
+        route("/api/export").get(export),
         route("/api/episodes/{id}").get(episode),
     ));
 }
@@ -31,31 +51,73 @@ async fn stats(service: Data<Service>, request: HttpRequest) -> Result<Json<Valu
     Ok(Json(json!({"tasks": tasks, "missed_episodes": service.log.missed_episodes()})))
 }
 
-async fn episodes(service: Data<Service>, request: HttpRequest) -> Result<Json<EpisodePage>, HttpError> {
-    let filter: EpisodeFilter = query(&request)?;
-    read_log(&service, move |log| store::list_episodes(log, &filter)).await.map(Json)
+async fn episodes(
+    _: Authorized,
+    service: Data<Service>,
+    request: HttpRequest,
+) -> Result<Json<EpisodePage>, HttpError> {
+    let (filter, Paging { cursor, limit }) = (query(&request)?, query(&request)?);
+    let limit = limit.unwrap_or(DEFAULT_PAGE).clamp(1, MAX_PAGE);
+    read_log(&service, move |log| store::list_episodes(log, &filter, cursor, limit)).await.map(Json)
 }
 
-async fn episode(service: Data<Service>, id: Path<String>) -> Result<Json<Transcript>, HttpError> {
+async fn episode(
+    _: Authorized,
+    service: Data<Service>,
+    id: Path<String>,
+) -> Result<Json<Transcript>, HttpError> {
     let no_such = || HttpError::not_found("No episode has this id");
     let id = id.parse().map_err(|_| no_such())?;
     read_log(&service, move |log| store::transcript(log, id)).await?.map(Json).ok_or_else(no_such)
 }
 
-/// Runs a query off the threads that serve steps.
-pub async fn read_log<T: Send + 'static>(
+/// Streams a page at a time, so that neither memory nor an open transaction grows with the log.
+async fn export(
+    _: Authorized,
+    service: Data<Service>,
+    request: HttpRequest,
+) -> Result<HttpResponse, HttpError> {
+    let Download { format } = query(&request)?;
+    let chunks = stream::try_unfold(Export::new(query(&request)?, format), move |mut export| {
+        let service = service.clone();
+        async move {
+            let next =
+                move |log: &Connection| Ok(export.next_chunk(log)?.map(|chunk| (Bytes::from(chunk), export)));
+            read_log(&service, next).await
+        }
+    });
+    Ok(HttpResponse::Ok()
+        .content_type(format.media_type())
+        .insert_header(ContentDisposition::attachment(format.file_name()))
+        .insert_header((X_CONTENT_TYPE_OPTIONS, "nosniff"))
+        .streaming(chunks))
+}
+
+/// Runs queries off the threads that serve steps, on one snapshot that holds all logged so far.
+async fn read_log<T: Send + 'static>(
+    service: &Service,
+    read: impl FnOnce(&Connection) -> rusqlite::Result<T> + Send + 'static,
+) -> Result<T, HttpError> {
+    service.log.catch_up().await;
+    read_log_as_it_is(service, read).await
+}
+
+/// As `read_log`, for a caller that has just caught up.
+pub async fn read_log_as_it_is<T: Send + 'static>(
     service: &Service,
     read: impl FnOnce(&Connection) -> rusqlite::Result<T> + Send + 'static,
 ) -> Result<T, HttpError> {
     let log = service.log.clone();
-    let result = web::block(move || read(&log.reader()?)).await.map_err(HttpError::internal)?;
-    result.map_err(|error| HttpError::internal(format!("Cannot read the log: {error}")))
+    Ok(web::block(move || read(&*log.reader()?.transaction()?)).await.map_err(HttpError::internal)??)
 }
 
 /// The query string. An empty value, as a form sends for a field left blank, counts as none.
 pub fn query<T: DeserializeOwned>(request: &HttpRequest) -> Result<T, HttpError> {
-    let filled: Vec<_> = request
-        .query_string()
+    parse_query(request.query_string())
+}
+
+pub fn parse_query<T: DeserializeOwned>(query: &str) -> Result<T, HttpError> {
+    let filled: Vec<_> = query
         .split('&')
         .filter(|pair| pair.split_once('=').is_some_and(|(_, value)| !value.is_empty()))
         .collect();

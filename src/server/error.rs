@@ -33,6 +33,10 @@ pub enum Refusal {
     UnknownSession,
     #[error("{0}")]
     BadSession(&'static str),
+    #[error(
+        "This needs the server's token: as a bearer token, in X-Deskgym-Token, or as /t/<token> at the end of the base URL"
+    )]
+    NoToken,
     #[error("Server fault: {0}")]
     Fault(String),
 }
@@ -65,6 +69,7 @@ impl Refusal {
             Self::Capacity(_) => ("CAPACITY_REACHED", StatusCode::SERVICE_UNAVAILABLE),
             Self::UnknownSession => ("SESSION_ERROR", StatusCode::NOT_FOUND),
             Self::BadSession(_) => ("SESSION_ERROR", StatusCode::BAD_REQUEST),
+            Self::NoToken => ("SESSION_ERROR", StatusCode::UNAUTHORIZED),
             Self::Fault(_) => ("EXECUTION_ERROR", StatusCode::INTERNAL_SERVER_ERROR),
         }
     }
@@ -97,12 +102,15 @@ impl ResponseError for Refusal {
         if self.status_code() == StatusCode::SERVICE_UNAVAILABLE {
             response.insert_header((header::RETRY_AFTER, "1"));
         }
+        if matches!(self, Self::NoToken) {
+            response.insert_header((header::WWW_AUTHENTICATE, "Bearer"));
+        }
         response.json(json!({"detail": detail, "code": self.codes().0}))
     }
 }
 
 /// A refusal that only HTTP has.
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, thiserror::Error)]
 #[error("{detail}")]
 pub struct HttpError {
     status: StatusCode,
@@ -120,6 +128,12 @@ impl HttpError {
 
     pub fn internal(cause: impl ToString) -> Self {
         Self::new(StatusCode::INTERNAL_SERVER_ERROR, cause)
+    }
+}
+
+impl From<rusqlite::Error> for HttpError {
+    fn from(error: rusqlite::Error) -> Self {
+        Self::internal(format!("Cannot read the log: {error}"))
     }
 }
 

@@ -12,6 +12,7 @@ use tokio::time::timeout_at;
 use tokio_util::task::task_tracker::TaskTrackerToken;
 
 use super::Service;
+use super::access::Authorized;
 use super::error::Refusal;
 use super::routing::{route, typed_body};
 use super::session::{Arrival, Session};
@@ -39,6 +40,7 @@ pub fn routes(config: &mut ServiceConfig) {
 }
 
 async fn reset(
+    _: Authorized,
     service: Data<Service>,
     interface: Data<Interface>,
     request: HttpRequest,
@@ -66,6 +68,7 @@ async fn reset(
 }
 
 async fn step(
+    _: Authorized,
     service: Data<Service>,
     request: HttpRequest,
     body: Payload,
@@ -83,7 +86,7 @@ async fn step(
     Ok(Json(StepResponse { envelope: stepped?, metadata: () }))
 }
 
-async fn state(service: Data<Service>, request: HttpRequest) -> Result<Json<State>, Refusal> {
+async fn state(_: Authorized, service: Data<Service>, request: HttpRequest) -> Result<Json<State>, Refusal> {
     Ok(Json(match find_seat(&service, &request)? {
         Some(seat) => wait_for_turn(&service, &seat, Arrival::now()).await?.state(),
         None => State::default(),

@@ -8,10 +8,10 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::Service;
 use super::error::Refusal;
 use super::routing::{json_body, route};
 use super::websocket::{self, Dialect};
+use super::{Access, Service};
 use crate::interface::validate;
 
 const PARSE_ERROR: i32 = -32700;
@@ -42,8 +42,10 @@ enum Version {
 type RpcError = (i32, String);
 
 pub fn routes(config: &mut ServiceConfig) {
-    let post =
-        |service: Data<Service>, body: Payload| async move { Json(respond(&service, json_body(body).await)) };
+    let post = |service: Data<Service>, access: Access, body: Payload| async move {
+        // OpenEnv's validator has no token, and wants a JSON-RPC reply with status 200.
+        Json(respond(&service, json_body(body).await.and_then(|message| access.require().map(|()| message))))
+    };
     let open =
         |service, request, body| async move { websocket::upgrade(service, Dialect::JsonRpc, &request, body) };
     let is_upgrade = guard::fn_guard(|request| request.head().upgrade());

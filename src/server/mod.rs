@@ -1,6 +1,7 @@
 //! OpenEnv over WebSocket, HTTP and JSON-RPC, and the log's API.
 
 mod about;
+mod access;
 mod api;
 mod error;
 mod http;
@@ -22,7 +23,8 @@ use actix_web::middleware::from_fn;
 use actix_web::web::{self, Data, ServiceConfig};
 use actix_web::{App, HttpServer};
 
-pub use api::{query, read_log};
+pub use access::{Access, COOKIE, Token};
+pub use api::{parse_query, read_log_as_it_is};
 pub use error::HttpError;
 pub use routing::route;
 pub use service::{Service, Settings};
@@ -33,15 +35,13 @@ use crate::interface::Interface;
 pub const MAX_MESSAGE_BYTES: usize = 1 << 20;
 /// Once every call has been answered, only idle connections are left to wait for.
 const LAST_WRITES_S: u64 = 1;
-/// A WebSocket client's `close` waits this long for the connection to end.
-const LINGER: Duration = Duration::from_millis(10);
 
 /// Serves until `stop` resolves. Then it finishes the calls in flight, writes the log and leaves no
 /// process or workspace. `pages` adds the routes of the dashboard.
 pub async fn run(
     service: Arc<Service>,
     listener: TcpListener,
-    pages: fn(&mut ServiceConfig),
+    pages: impl Fn(&mut ServiceConfig) + Clone + Send + 'static,
     stop: impl Future<Output = ()> + Send + 'static,
 ) -> std::io::Result<()> {
     let (data, draining) = (Data::from(service.clone()), service.clone());
@@ -50,14 +50,17 @@ pub async fn run(
             .app_data(data.clone())
             .wrap(origin::cors(&data.settings))
             .wrap(from_fn(origin::guard))
-            .configure(pages);
+            .wrap(from_fn(access::identify))
+            .configure(&pages);
         for interface in Interface::ALL {
             app = app.service(openenv(&format!("/{}", interface.name()), interface));
         }
         app.service(openenv("", data.settings.interface)).default_service(web::to(routing::not_found))
     })
     .tcp_nodelay(true)
-    .client_disconnect_timeout(LINGER)
+    // Lingering would hold up every WebSocket client's `close`. A short linger is worse than none:
+    // it can expire before it starts, and then never wakes the connection.
+    .client_disconnect_timeout(Duration::ZERO)
     .shutdown_timeout(LAST_WRITES_S)
     .shutdown_signal(async move {
         stop.await;

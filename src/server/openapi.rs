@@ -11,10 +11,11 @@ use super::mcp::RpcRequest;
 use super::routing::route;
 use super::task_api::{RangeRequest, SplitRequest, TaskRequest};
 use crate::interface::{Interface, Invalid, ResetRequest, Schemas, schema_of};
+use crate::store::EpisodeFilter;
 
 /// OpenEnv's validator reads this as the version of its protocol, not of the server.
 const PROTOCOL_VERSION: &str = "1.0.0";
-const SWAGGER_PAGE: &str = include_str!("../../static/swagger.html");
+const SWAGGER_PAGE: &str = include_str!("swagger.html");
 
 pub fn routes(config: &mut ServiceConfig) {
     config.service((
@@ -127,7 +128,7 @@ fn task_operations() -> impl Iterator<Item = Operation> {
     .map(|operation| operation.with("path", "env_name", NAME))
 }
 
-fn other_operations() -> [Operation; 8] {
+fn other_operations() -> [Operation; 9] {
     let object = || json!({"type": "object"});
     [
         Operation::get("/health", "Whether the server is up", schema_of::<Health>()),
@@ -140,10 +141,12 @@ fn other_operations() -> [Operation; 8] {
         Operation::get("/list_environments", "The environment's name", schema_of::<Vec<String>>()),
         Operation::post("/mcp", "JSON-RPC", schema_of::<RpcRequest>(), object()),
         Operation::get("/api/stats", "Solve rates by task", object()).with("query", "run", "Only this run"),
-        Operation::get("/api/episodes", "Logged episodes, newest first", object())
-            .with("query", "run", "Only this run")
-            .with("query", "task_id", "Only this task")
-            .with("query", "outcome", "Only this outcome")
+        filtered(Operation::get("/api/export", "Download episodes", json!({}))).with(
+            "query",
+            "format",
+            "jsonl, chat or csv",
+        ),
+        filtered(Operation::get("/api/episodes", "Logged episodes, newest first", object()))
             .with("query", "limit", "Episodes a page, up to 1000")
             .with("query", "cursor", "The `next` of the page before"),
         Operation::get("/api/episodes/{id}", "One episode with its steps", object()).with(
@@ -152,4 +155,12 @@ fn other_operations() -> [Operation; 8] {
             "The log's id",
         ),
     ]
+}
+
+/// Adds the filters, which the command line documents already.
+fn filtered(operation: Operation) -> Operation {
+    let flags = <EpisodeFilter as clap::Args>::augment_args(clap::Command::new(""));
+    flags.get_arguments().fold(operation, |operation, flag| {
+        operation.with("query", flag.get_id().as_str(), &flag.get_help().unwrap_or_default().to_string())
+    })
 }

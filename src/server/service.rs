@@ -6,6 +6,7 @@ use std::time::Duration;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
+use super::Token;
 use super::sessions::Sessions;
 use crate::desks::Catalog;
 use crate::interface::Interface;
@@ -22,6 +23,8 @@ pub struct Settings {
     pub idle_limit: Duration,
     /// For queueing, running and grading one call together.
     pub deadline: Duration,
+    /// What playing, transcripts and exports ask for.
+    pub token: Option<Token>,
     /// Other sites whose pages may call this server.
     pub allowed_origins: Vec<String>,
     pub is_loopback_only: bool,
@@ -53,7 +56,7 @@ impl Service {
     }
 
     pub fn live_sessions(&self) -> usize {
-        self.sessions.count()
+        self.sessions.count_live()
     }
 
     pub(super) async fn drain(&self) {

@@ -156,7 +156,7 @@ impl Play {
         if let Some((action, _)) = self.unanswered.take() {
             self.record(Some(action), result.as_ref().map_err(Refusal::to_string), arrival);
             if let Some(ending) = self.episode.ending() {
-                self.log.end(&self.entry, ending.clone(), self.episode.calls_made()).await;
+                self.record_end(ending.clone()).await;
             }
         }
         result
@@ -183,10 +183,15 @@ impl Play {
             started_ms: arrival.time.as_millisecond(),
             duration: arrival.instant.elapsed(),
             action_json,
+            mistake: result.as_ref().ok().and_then(|sent| sent.mistake),
             result: result.map(|sent| (sent.observation.to_string(), sent.reward)),
         };
         self.logged_steps += 1;
         self.log.step(&self.entry, step);
+    }
+
+    fn record_end(&self, ending: Ending) -> impl Future<Output = ()> + use<> {
+        self.log.end(&self.entry, ending, self.episode.calls_made(), Timestamp::now().as_millisecond())
     }
 
     fn record_unanswered(&mut self) {
@@ -201,7 +206,7 @@ impl Play {
             let ending = Ending::ungraded(Outcome::Abandoned, reason);
             self.episode.end(ending.clone());
             // No client waits for this one to be committed.
-            drop(self.log.end(&self.entry, ending, self.episode.calls_made()));
+            drop(self.record_end(ending));
         }
     }
 }

@@ -39,6 +39,10 @@ impl Seat {
         Arc::strong_count(self) == 1
     }
 
+    fn is_finished(self: &Arc<Self>) -> bool {
+        self.is_at_rest() && self.session.try_lock().is_ok_and(|session| session.is_finished())
+    }
+
     fn abandon(&self, reason: &str) {
         if let Ok(mut session) = self.session.try_lock() {
             session.abandon(reason);
@@ -66,8 +70,10 @@ impl Sessions {
         Self { limit, permits: Arc::new(Semaphore::new(limit)), table: Mutex::default() }
     }
 
-    pub fn count(&self) -> usize {
-        self.limit - self.permits.available_permits()
+    /// Leaves out those that are kept only in case their client comes back after its last episode.
+    pub fn count_live(&self) -> usize {
+        let finished = self.table.lock().by_id.values().filter(|seat| seat.is_finished()).count();
+        (self.limit - self.permits.available_permits()).saturating_sub(finished)
     }
 
     /// A new session, which lasts while someone holds it.
@@ -143,10 +149,7 @@ impl Sessions {
     /// An HTTP client has no way to hang up, so a session whose episode is over gives way to a new one.
     fn evict_finished(&self) {
         let mut table = self.table.lock();
-        let is_finished = |seat: &Arc<Seat>| {
-            seat.is_at_rest() && seat.session.try_lock().is_ok_and(|session| session.is_finished())
-        };
-        let finished = table.by_id.iter().filter(|(_, seat)| is_finished(seat));
+        let finished = table.by_id.iter().filter(|(_, seat)| seat.is_finished());
         if let Some(oldest) =
             finished.min_by_key(|(_, seat)| *seat.last_used.lock()).map(|(id, _)| id.clone())
         {

@@ -26,8 +26,14 @@ pub struct Health {
     pub set_aside: Mutex<Option<PathBuf>>,
 }
 
-/// Returns the connection and the highest episode id. A damaged file is set aside for a new one.
-pub fn open_for_writing(path: &Path, health: &Health) -> Result<(Connection, i64)> {
+/// The newest episode in the log.
+pub struct Latest {
+    pub id: i64,
+    pub started_ms: i64,
+}
+
+/// A damaged file is set aside for a new one.
+pub fn open_for_writing(path: &Path, health: &Health) -> Result<(Connection, Latest)> {
     // SQLite would start afresh, and delete the journal with the rows in it.
     let length = |path: &Path| fs::metadata(path).map_or(0, |file| file.len());
     if length(path) == 0 && length(&with_suffix(path, "-wal")) > 0 {
@@ -42,7 +48,7 @@ pub fn open_for_writing(path: &Path, health: &Health) -> Result<(Connection, i64
 }
 
 /// Moves a damaged log aside, never deleting it, and starts a new one.
-pub fn replace(path: &Path, health: &Health) -> Result<(Connection, i64)> {
+pub fn replace(path: &Path, health: &Health) -> Result<(Connection, Latest)> {
     let aside = path.with_extension(format!("damaged-{}.sqlite", jiff::Timestamp::now().as_millisecond()));
     for suffix in ["", "-wal", "-shm"] {
         let [from, to] = [path, &aside].map(|path| with_suffix(path, suffix));
@@ -63,7 +69,7 @@ pub fn is_damage(error: &rusqlite::Error) -> bool {
     matches!(error.sqlite_error_code(), Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase))
 }
 
-fn prepare(path: &Path) -> Result<(Connection, i64)> {
+fn prepare(path: &Path) -> Result<(Connection, Latest)> {
     // Read-only, as closing a writable connection would fold the WAL into a damaged file and delete it.
     if fs::metadata(path).is_ok_and(|file| file.len() <= MAX_CHECKED_BYTES) {
         check_integrity(&open_for_reading(path)?)?;
@@ -71,6 +77,7 @@ fn prepare(path: &Path) -> Result<(Connection, i64)> {
     let mut connection = Connection::open(path)?;
     connection.busy_timeout(LOCK_WAIT)?;
     connection.pragma_update(None, "journal_mode", "WAL")?;
+    connection.set_prepared_statement_cache_capacity(64);
     // A commit then survives the server's death, though not the machine's, and costs no fsync.
     connection.pragma_update(None, "synchronous", "NORMAL")?;
     match Migrations::from_slice(MIGRATIONS).to_latest(&mut connection) {
@@ -82,12 +89,14 @@ fn prepare(path: &Path) -> Result<(Connection, i64)> {
         migrated => migrated?,
     }
     records::abandon_open_episodes(&mut connection)?;
-    let last_id = connection.query_one(
-        "SELECT max((SELECT ifnull(max(id), 0) FROM episodes), (SELECT ifnull(max(episode), 0) FROM steps))",
+    // A step can outlive a lost episode row, and its id must not be given out again.
+    let (id, started_ms) = connection.query_one(
+        "SELECT max((SELECT ifnull(max(id), 0) FROM episodes), (SELECT ifnull(max(episode), 0) FROM steps)),
+                (SELECT ifnull(max(started_ms), 0) FROM episodes)",
         [],
-        |row| row.get(0),
+        |row| row.try_into(),
     )?;
-    Ok((connection, last_id))
+    Ok((connection, Latest { id, started_ms }))
 }
 
 pub fn open_for_reading(path: &Path) -> rusqlite::Result<Connection> {

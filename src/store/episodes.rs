@@ -1,26 +1,17 @@
 //! Reads episodes and their transcripts.
 
 use jiff::Timestamp;
-use rusqlite::types::Type;
-use rusqlite::{Connection, OptionalExtension, Row, ToSql};
+use rusqlite::types::{self, Type};
+use rusqlite::{Connection, OptionalExtension, Row, params_from_iter};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::EpisodeFilter;
 use crate::episode::Outcome;
 
-const DEFAULT_PAGE: u32 = 100;
-const MAX_PAGE: u32 = 1000;
-
-#[derive(Debug, Default, Deserialize)]
-pub struct EpisodeFilter {
-    pub run: Option<String>,
-    pub task_id: Option<String>,
-    pub outcome: Option<Outcome>,
-    /// The `next` of the page before.
-    pub cursor: Option<i64>,
-    pub limit: Option<u32>,
-}
+/// A search reads transcripts, so one page of it goes back only this many episodes.
+const SEARCHED_A_PAGE: i64 = 20_000;
 
 #[derive(Debug, Serialize)]
 pub struct EpisodePage {
@@ -28,7 +19,7 @@ pub struct EpisodePage {
     pub next: Option<i64>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct EpisodeRow {
     pub id: i64,
     pub task_id: String,
@@ -41,6 +32,7 @@ pub struct EpisodeRow {
     pub episode_id: String,
     pub run: Option<String>,
     pub group: Option<String>,
+    pub group_id: i64,
     pub step: Option<u32>,
     pub started_at: Timestamp,
     pub ended_at: Option<Timestamp>,
@@ -50,9 +42,10 @@ pub struct EpisodeRow {
     pub calls: Option<u32>,
     pub reason: Option<String>,
     pub decoy: Option<String>,
+    pub answer: Option<String>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Transcript {
     #[serde(flatten)]
     pub episode: EpisodeRow,
@@ -60,7 +53,7 @@ pub struct Transcript {
     pub steps: Vec<StepRow>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct StepRow {
     pub number: u32,
     pub started_at: Timestamp,
@@ -71,24 +64,52 @@ pub struct StepRow {
     pub error: Option<String>,
 }
 
-/// Newest first.
-pub fn list_episodes(connection: &Connection, filter: &EpisodeFilter) -> rusqlite::Result<EpisodePage> {
-    let outcome = filter.outcome.map(Outcome::name);
-    let conditions: [(&str, Option<&dyn ToSql>); 4] = [
-        (" AND run = ?", filter.run.as_ref().map(|run| run as _)),
-        (" AND task_id = ?", filter.task_id.as_ref().map(|task_id| task_id as _)),
-        (" AND outcome = ?", outcome.as_ref().map(|outcome| outcome as _)),
-        (" AND id < ?", filter.cursor.as_ref().map(|cursor| cursor as _)),
-    ];
-    let (clauses, values): (String, Vec<_>) =
-        conditions.iter().filter_map(|&(sql, value)| Some((sql, value?))).unzip();
-    let limit = filter.limit.unwrap_or(DEFAULT_PAGE).clamp(1, MAX_PAGE) as usize;
-    let sql = format!("SELECT * FROM episodes WHERE true{clauses} ORDER BY id DESC LIMIT {}", limit + 1);
-    let mut episodes: Vec<_> =
-        connection.prepare(&sql)?.query_map(&*values, episode_row)?.collect::<Result<_, _>>()?;
-    let next = (episodes.len() > limit).then(|| episodes[limit - 1].id);
+/// Newest first. `cursor` is the `next` of the page before. A page of a search may be short, even
+/// empty, and still have a next.
+pub fn list_episodes(
+    connection: &Connection,
+    filter: &EpisodeFilter,
+    cursor: Option<i64>,
+    limit: usize,
+) -> rusqlite::Result<EpisodePage> {
+    let mut conditions = filter.conditions();
+    conditions.extend(cursor.map(|cursor| ("id < ?", cursor.into())));
+    let oldest_searched = match filter.search {
+        Some(_) => oldest_to_search(connection, filter, cursor)?,
+        None => None,
+    };
+    conditions.extend(oldest_searched.map(|oldest| ("id >= ?", oldest.into())));
+    let mut episodes = select(connection, "*", conditions, &format!("LIMIT {}", limit + 1), episode_row)?;
+    let has_more = episodes.len() > limit;
     episodes.truncate(limit);
+    let next = if has_more { episodes.last().map(|episode| episode.id) } else { oldest_searched };
     Ok(EpisodePage { episodes, next })
+}
+
+/// `None` when the search can cover all that the other filters leave.
+fn oldest_to_search(
+    connection: &Connection,
+    filter: &EpisodeFilter,
+    cursor: Option<i64>,
+) -> rusqlite::Result<Option<i64>> {
+    let mut conditions = EpisodeFilter { search: None, ..filter.clone() }.conditions();
+    conditions.extend(cursor.map(|cursor| ("id < ?", cursor.into())));
+    let ids =
+        select(connection, "id", conditions, &format!("LIMIT 1 OFFSET {SEARCHED_A_PAGE}"), |row| row.get(0))?;
+    Ok(ids.first().copied())
+}
+
+fn select<T>(
+    connection: &Connection,
+    columns: &str,
+    conditions: Vec<(&str, types::Value)>,
+    limit: &str,
+    read: fn(&Row) -> rusqlite::Result<T>,
+) -> rusqlite::Result<Vec<T>> {
+    let (clauses, values): (String, Vec<_>) =
+        conditions.into_iter().map(|(sql, value)| (format!(" AND {sql}"), value)).unzip();
+    let sql = format!("SELECT {columns} FROM episodes WHERE true{clauses} ORDER BY id DESC {limit}");
+    connection.prepare_cached(&sql)?.query_map(params_from_iter(values), read)?.collect()
 }
 
 pub fn transcript(connection: &Connection, id: i64) -> rusqlite::Result<Option<Transcript>> {
@@ -117,14 +138,16 @@ fn episode_row(row: &Row) -> rusqlite::Result<EpisodeRow> {
         episode_id: row.get("episode_id")?,
         run: row.get("run")?,
         group: row.get("group_label")?,
+        group_id: row.get("group_id")?,
         step: row.get("trainer_step")?,
         started_at: timestamp(row.get("started_ms")?),
         ended_at: row.get::<_, Option<i64>>("ended_ms")?.map(timestamp),
-        outcome: Outcome::ALL.into_iter().find(|known| Some(known.name()) == outcome.as_deref()),
+        outcome: outcome.as_deref().and_then(Outcome::from_name),
         reward: row.get("reward")?,
         calls: row.get("calls")?,
         reason: row.get("reason")?,
         decoy: row.get("decoy")?,
+        answer: row.get("answer")?,
     })
 }
 

@@ -1,37 +1,47 @@
 //! The episode log: one SQLite writer, and the queries that read it.
 
+mod curves;
 mod database;
 mod episodes;
+mod filter;
+mod groups;
 mod records;
 mod stats;
+mod totals;
 mod writer;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicI64, Ordering};
+use std::sync::atomic::Ordering;
 use std::thread::JoinHandle;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 use parking_lot::Mutex;
 use rusqlite::Connection;
-use tokio::sync::oneshot;
+use tokio::sync::{oneshot, watch};
 
+pub use curves::{Axis, Bucket, curve};
+use database::Latest;
 pub use database::{FILE_NAME, check_integrity, open_for_reading};
-pub use episodes::{EpisodeFilter, EpisodePage, EpisodeRow, StepRow, Transcript, list_episodes, transcript};
+pub use episodes::{EpisodePage, EpisodeRow, StepRow, Transcript, list_episodes, transcript};
+pub use filter::{EpisodeFilter, Moment};
+pub use groups::{Group, latest_groups};
 use records::Record;
 pub use records::{Entry, EpisodeStart, Step};
-pub use stats::{TaskStats, count_episodes, task_stats};
-use writer::Inbox;
+pub use stats::{Tally, TaskStats, count_episodes, episodes_last_minute, recent_runs, tally, task_stats};
+use writer::{Inbox, Writer};
 
 use crate::episode::Ending;
 
+/// The run of episodes played by hand, which stays out of the default figures.
+pub const PLAYGROUND_RUN: &str = "playground";
 /// With the call's own deadline, this stays inside the 60 s that clients wait.
 const COMMIT_WAIT: Duration = Duration::from_secs(4);
 
 pub struct Log {
     path: PathBuf,
-    next_id: AtomicI64,
+    latest: Mutex<Latest>,
     inbox: Arc<Inbox>,
     writer: Mutex<Option<JoinHandle<()>>>,
 }
@@ -41,14 +51,19 @@ impl Log {
     pub fn open(folder: &Path) -> Result<Self> {
         let path = folder.join(FILE_NAME);
         let inbox = Arc::new(Inbox::default());
-        let (connection, last_id) = database::open_for_writing(&path, &inbox.health)
+        let (connection, latest) = database::open_for_writing(&path, &inbox.health)
             .with_context(|| format!("cannot open the log {}", path.display()))?;
-        let writer = writer::spawn(connection, path.clone(), inbox.clone())?;
-        Ok(Self { path, next_id: AtomicI64::new(last_id + 1), inbox, writer: Mutex::new(Some(writer)) })
+        let writer = Writer { connection, path: path.clone(), inbox: inbox.clone() };
+        let writer = std::thread::Builder::new().name("log-writer".into()).spawn(|| writer.run())?;
+        Ok(Self { path, latest: latest.into(), inbox, writer: Mutex::new(Some(writer)) })
     }
 
-    pub fn begin(&self, start: EpisodeStart) -> Arc<Entry> {
-        let entry = Arc::new(Entry::new(self.next_id.fetch_add(1, Ordering::Relaxed), start));
+    pub fn begin(&self, mut start: EpisodeStart) -> Arc<Entry> {
+        // Held until it is queued, so that ids, start times and the writer's order all agree.
+        let mut latest = self.latest.lock();
+        start.started_ms = start.started_ms.max(latest.started_ms);
+        *latest = Latest { id: latest.id + 1, started_ms: start.started_ms };
+        let entry = Arc::new(Entry::new(latest.id, start));
         self.inbox.push(entry.clone(), Record::Start);
         entry
     }
@@ -59,13 +74,28 @@ impl Log {
 
     /// Queues the ending at once. The future resolves when it is committed, or has been given up on:
     /// episodes go on without the log.
-    pub fn end(&self, entry: &Arc<Entry>, ending: Ending, calls: u32) -> impl Future<Output = ()> + use<> {
-        let (settled, wait) = oneshot::channel::<()>();
-        let ended_ms = jiff::Timestamp::now().as_millisecond();
+    pub fn end(
+        &self,
+        entry: &Arc<Entry>,
+        ending: Ending,
+        calls: u32,
+        ended_ms: i64,
+    ) -> impl Future<Output = ()> + use<> {
+        let (settled, wait) = oneshot::channel();
         self.inbox.push(entry.clone(), Record::End { ending, calls, ended_ms, _settled: settled });
-        async move {
-            let _ = tokio::time::timeout(COMMIT_WAIT, wait).await;
-        }
+        wait_for_writer(wait)
+    }
+
+    /// Waits until all that was logged before can be read, and is in the totals.
+    pub async fn catch_up(&self) {
+        let (settled, wait) = oneshot::channel();
+        self.inbox.add_reader(settled);
+        wait_for_writer(wait).await;
+    }
+
+    /// Signalled whenever something has been written.
+    pub fn changes(&self) -> watch::Receiver<()> {
+        self.inbox.changes.subscribe()
     }
 
     /// A connection of the caller's own, which blocks neither the writer nor other readers.
@@ -90,6 +120,10 @@ impl Log {
             let _ = writer.join();
         }
     }
+}
+
+async fn wait_for_writer(settled: oneshot::Receiver<()>) {
+    let _ = tokio::time::timeout(COMMIT_WAIT, settled).await;
 }
 
 impl Drop for Log {

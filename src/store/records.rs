@@ -6,6 +6,7 @@ use std::time::Duration;
 use rusqlite::{Connection, params};
 use tokio::sync::oneshot;
 
+use super::groups;
 use crate::episode::Ending;
 use crate::task::Split;
 
@@ -46,6 +47,7 @@ pub struct Step {
     pub started_ms: i64,
     pub duration: Duration,
     pub action_json: Option<String>,
+    pub mistake: Option<&'static str>,
     /// The observation as JSON and the reward, or the error that the client got.
     pub result: Result<(String, f64), String>,
 }
@@ -77,28 +79,40 @@ impl Record {
             Self::Step(step) => insert_step(entry.id, step, connection),
             Self::End { ending, calls, ended_ms, .. } => {
                 // Its start may have been lost.
-                insert_episode(entry, connection)?;
+                if !connection.prepare_cached("SELECT 1 FROM episodes WHERE id = ?")?.exists([entry.id])? {
+                    insert_episode(entry, connection)?;
+                }
                 let mut update = connection.prepare_cached(
-                    "UPDATE episodes SET ended_ms = ?, outcome = ?, reward = ?, calls = ?, reason = ?, decoy = ?
+                    "UPDATE episodes
+                     SET ended_ms = ?, outcome = ?, reward = ?, calls = ?, reason = ?, decoy = ?, answer = ?
                      WHERE id = ?",
                 )?;
-                let Ending { outcome, reward, reason, decoy } = ending;
-                update
-                    .execute(params![ended_ms, outcome.name(), reward, calls, reason, decoy, entry.id])
-                    .map(drop)
+                let Ending { outcome, reward, reason, decoy, answer } = ending;
+                update.execute(params![
+                    ended_ms,
+                    outcome.name(),
+                    reward,
+                    calls,
+                    reason,
+                    decoy,
+                    answer,
+                    entry.id
+                ])?;
+                connection.prepare_cached("INSERT INTO uncounted VALUES (?)")?.execute([entry.id]).map(drop)
             }
         }
     }
 }
 
-fn insert_episode(Entry { id, start, .. }: &Entry, connection: &Connection) -> rusqlite::Result<()> {
+fn insert_episode(entry: &Entry, connection: &Connection) -> rusqlite::Result<()> {
     let mut insert = connection.prepare_cached(
         "INSERT INTO episodes (id, task_id, family_version, seed, split, plain_names, interface, isolation,
-                               episode_id, run, group_label, trainer_step, started_ms)
-         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
+                               episode_id, run, group_label, trainer_step, group_id, started_ms)
+         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
     )?;
+    let start = &entry.start;
     insert.execute(params![
-        id,
+        entry.id,
         start.task_id,
         start.family_version,
         start.seed.to_string(),
@@ -110,6 +124,7 @@ fn insert_episode(Entry { id, start, .. }: &Entry, connection: &Connection) -> r
         start.run,
         start.group,
         start.trainer_step,
+        groups::join(entry, connection)?,
         start.started_ms,
     ])?;
     Ok(())
@@ -117,8 +132,8 @@ fn insert_episode(Entry { id, start, .. }: &Entry, connection: &Connection) -> r
 
 fn insert_step(episode: i64, step: &Step, connection: &Connection) -> rusqlite::Result<()> {
     let mut insert = connection.prepare_cached(
-        "INSERT INTO steps (episode, number, started_ms, duration_us, action, observation, reward, error)
-         VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        "INSERT INTO steps (episode, number, started_ms, duration_us, mistake, action, observation, reward, error)
+         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
     )?;
     let duration_us = i64::try_from(step.duration.as_micros()).unwrap_or(i64::MAX);
     let (observation, reward) = step.result.as_ref().ok().map(|(json, reward)| (json, reward)).unzip();
@@ -128,6 +143,7 @@ fn insert_step(episode: i64, step: &Step, connection: &Connection) -> rusqlite::
         step.number,
         step.started_ms,
         duration_us,
+        step.mistake,
         step.action_json,
         observation,
         reward,
@@ -139,11 +155,14 @@ fn insert_step(episode: i64, step: &Step, connection: &Connection) -> rusqlite::
 /// Ends the episodes that a server which was killed left open, at the time of their last step.
 pub fn abandon_open_episodes(connection: &mut Connection) -> rusqlite::Result<()> {
     connection.execute_batch(
-        "UPDATE episodes SET
+        "BEGIN;
+         INSERT INTO uncounted SELECT id FROM episodes WHERE outcome IS NULL;
+         UPDATE episodes SET
              outcome = 'abandoned',
              reason = 'the server stopped',
              ended_ms = ifnull((SELECT max(steps.started_ms) FROM steps WHERE episode = id), started_ms),
              calls = (SELECT count(*) FROM steps WHERE episode = id AND number > 0 AND error IS NULL)
-         WHERE outcome IS NULL",
+         WHERE outcome IS NULL;
+         COMMIT;",
     )
 }

@@ -1,47 +1,140 @@
-//! Solve rates.
+//! Reads the running totals. Without a run, they cover every episode but the playground's.
 
-use rusqlite::Connection;
+use rusqlite::{Connection, Row, params};
 use serde::Serialize;
 
+use crate::episode::Outcome;
+use crate::task::Split;
+
+/// The scope without a run. No run has this name, as an empty label counts as none.
+pub(super) const ALL_RUNS: &str = "";
+
+/// What is counted by name for each series.
+#[derive(Clone, Copy, Debug)]
+pub enum Tally {
+    Outcome,
+    /// How many calls an episode with a reward took.
+    Calls,
+    /// Why an episode with a reward was not solved.
+    Reason,
+    Decoy,
+    /// Counts calls, not episodes.
+    Mistake,
+}
+
+impl Tally {
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::Outcome => "outcome",
+            Self::Calls => "calls",
+            Self::Reason => "reason",
+            Self::Decoy => "decoy",
+            Self::Mistake => "mistake",
+        }
+    }
+}
+
 /// A solve rate never mixes family versions, interfaces or splits, so a task may have several of these.
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct TaskStats {
+    #[serde(skip)]
+    pub series: i64,
     pub task_id: String,
     pub interface: String,
     pub family_version: u32,
-    pub split: String,
+    pub split: Split,
     /// Those that count in the solve rate: neither abandoned nor lost to an error.
     pub episodes: i64,
     pub solved: i64,
     pub solve_rate: Option<f64>,
     pub mean_reward: Option<f64>,
+    pub median_calls: Option<f64>,
+    /// Those with at least two rewards.
+    pub groups: i64,
+    pub mixed_groups: i64,
     pub abandoned: i64,
     pub errors: i64,
 }
 
 pub fn task_stats(connection: &Connection, run: Option<&str>) -> rusqlite::Result<Vec<TaskStats>> {
     let mut query = connection.prepare(
-        "SELECT task_id, interface, family_version, count(reward), sum(outcome = 'solved'), avg(reward),
-                sum(outcome = 'abandoned'), sum(outcome = 'error'), split
-         FROM episodes WHERE outcome IS NOT NULL AND (?1 IS NULL OR run = ?1)
-         GROUP BY task_id, interface, family_version, split",
+        "SELECT series.*, interface FROM series JOIN scopes ON scopes.id = scope WHERE run = ?
+         ORDER BY task_id, interface, family_version, split DESC",
     )?;
-    let rows = query.query_map([run], |row| {
-        let (episodes, solved): (i64, i64) = (row.get(3)?, row.get(4)?);
-        Ok(TaskStats {
-            task_id: row.get(0)?,
-            interface: row.get(1)?,
-            family_version: row.get(2)?,
-            split: row.get(8)?,
-            episodes,
-            solved,
-            solve_rate: (episodes > 0).then(|| solved as f64 / episodes as f64),
-            mean_reward: row.get(5)?,
-            abandoned: row.get(6)?,
-            errors: row.get(7)?,
-        })
-    })?;
-    rows.collect()
+    query.query_map([run.unwrap_or(ALL_RUNS)], |row| stats_of(row, connection))?.collect()
+}
+
+fn stats_of(row: &Row, connection: &Connection) -> rusqlite::Result<TaskStats> {
+    let series = row.get("id")?;
+    let outcomes = tally(connection, series, Tally::Outcome)?;
+    let count = |wanted: fn(Outcome) -> bool| -> i64 {
+        outcomes
+            .iter()
+            .filter(|(name, _)| Outcome::from_name(name).is_some_and(wanted))
+            .map(|(_, count)| count)
+            .sum()
+    };
+    let (episodes, solved) = (count(Outcome::is_scored), count(|outcome| outcome == Outcome::Solved));
+    let per_episode = |sum: f64| (episodes > 0).then(|| sum / episodes as f64);
+    Ok(TaskStats {
+        series,
+        task_id: row.get("task_id")?,
+        interface: row.get("interface")?,
+        family_version: row.get("family_version")?,
+        split: if row.get_ref("split")?.as_str()? == Split::Test.name() { Split::Test } else { Split::Train },
+        episodes,
+        solved,
+        solve_rate: per_episode(solved as f64),
+        mean_reward: per_episode(row.get("reward_sum")?),
+        median_calls: median(&tally(connection, series, Tally::Calls)?),
+        groups: row.get("groups")?,
+        mixed_groups: row.get("mixed_groups")?,
+        abandoned: count(|outcome| outcome == Outcome::Abandoned),
+        errors: count(|outcome| outcome == Outcome::Error),
+    })
+}
+
+/// Commonest first.
+pub fn tally(connection: &Connection, series: i64, tally: Tally) -> rusqlite::Result<Vec<(String, i64)>> {
+    let mut query =
+        connection.prepare_cached("SELECT key, count FROM tallies WHERE series = ? AND kind = ?")?;
+    let mut counts: Vec<(String, i64)> =
+        query.query_map(params![series, tally.name()], |row| row.try_into())?.collect::<Result<_, _>>()?;
+    counts.sort_by_key(|&(_, count)| -count);
+    Ok(counts)
+}
+
+fn median(counts: &[(String, i64)]) -> Option<f64> {
+    let mut counts: Vec<(u32, i64)> =
+        counts.iter().filter_map(|(key, count)| Some((key.parse().ok()?, *count))).collect();
+    counts.sort_unstable();
+    let total: i64 = counts.iter().map(|(_, count)| count).sum();
+    let at = |position: i64| {
+        let mut seen = 0;
+        let reaches = |&&(_, count): &&(u32, i64)| {
+            seen += count;
+            seen > position
+        };
+        counts.iter().find(reaches).map(|&(value, _)| f64::from(value))
+    };
+    Some(at((total - 1) / 2)?.midpoint(at(total / 2)?))
+}
+
+/// Episodes that got a reward in the last 60 seconds.
+pub fn episodes_last_minute(connection: &Connection, run: Option<&str>) -> rusqlite::Result<i64> {
+    connection.query_one(
+        "SELECT ifnull(sum(episodes), 0) FROM pulse
+         WHERE second > unixepoch() - 60 AND scope IN (SELECT id FROM scopes WHERE run = ?)",
+        [run.unwrap_or(ALL_RUNS)],
+        |row| row.get(0),
+    )
+}
+
+/// The runs that were played last, latest first.
+pub fn recent_runs(connection: &Connection, limit: u32) -> rusqlite::Result<Vec<String>> {
+    let mut query =
+        connection.prepare("SELECT DISTINCT run FROM scopes WHERE run != ? ORDER BY last_ms DESC LIMIT ?")?;
+    query.query_map(params![ALL_RUNS, limit], |row| row.get(0))?.collect()
 }
 
 pub fn count_episodes(connection: &Connection) -> rusqlite::Result<i64> {

@@ -3,32 +3,39 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
-use std::thread::JoinHandle;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex};
 use rusqlite::{Connection, TransactionBehavior};
+use tokio::sync::{oneshot, watch};
 
 use super::database::{self, Health};
 use super::records::{Entry, Record};
+use super::totals;
 
 /// How long steps gather before they are written. An ending never waits.
 const LINGER: Duration = Duration::from_millis(50);
 /// Past this, the disk is not keeping up, and steps are dropped so that memory stays bounded.
 const MAX_QUEUED_BYTES: usize = 256 << 20;
+/// How far the totals may fall behind while nobody asks for them.
+const COUNTING_INTERVAL: Duration = Duration::from_secs(1);
 
-type Batch = Vec<(Arc<Entry>, Record)>;
+type Records = Vec<(Arc<Entry>, Record)>;
 
 #[derive(Default)]
 pub struct Inbox {
     queue: Mutex<Queue>,
     arrival: Condvar,
     pub health: Health,
+    /// Signalled after every commit.
+    pub changes: watch::Sender<()>,
 }
 
 #[derive(Default)]
 struct Queue {
-    batch: Batch,
+    batch: Records,
+    /// Each is dropped once all that came before it is written and counted.
+    readers: Vec<oneshot::Sender<()>>,
     bytes: usize,
     is_urgent: bool,
     is_closed: bool,
@@ -56,13 +63,22 @@ impl Inbox {
         self.arrival.notify_one();
     }
 
-    /// `None` once closed and empty.
-    fn next_batch(&self) -> Option<Batch> {
+    pub fn add_reader(&self, reader: oneshot::Sender<()>) {
         let mut queue = self.queue.lock();
-        self.arrival.wait_while(&mut queue, |queue| queue.batch.is_empty() && !queue.is_closed);
-        self.arrival.wait_while_for(&mut queue, |queue| !queue.is_urgent && !queue.is_closed, LINGER);
-        (queue.bytes, queue.is_urgent) = (0, false);
-        Some(std::mem::take(&mut queue.batch)).filter(|batch| !batch.is_empty())
+        if !queue.is_closed {
+            queue.readers.push(reader);
+            queue.is_urgent = true;
+            self.arrival.notify_one();
+        }
+    }
+
+    fn take(&self) -> Queue {
+        let mut queue = self.queue.lock();
+        let can_wait = |queue: &mut Queue| !queue.is_urgent && !queue.is_closed;
+        self.arrival.wait_while(&mut queue, |queue| queue.batch.is_empty() && can_wait(queue));
+        self.arrival.wait_while_for(&mut queue, can_wait, LINGER);
+        let emptied = Queue { is_closed: queue.is_closed, ..Queue::default() };
+        std::mem::replace(&mut queue, emptied)
     }
 
     fn count_missed<'a>(&self, entries: impl IntoIterator<Item = &'a Entry>, cause: &dyn std::fmt::Display) {
@@ -75,34 +91,60 @@ impl Inbox {
     }
 }
 
-pub fn spawn(
-    mut connection: Connection,
-    path: PathBuf,
-    inbox: Arc<Inbox>,
-) -> std::io::Result<JoinHandle<()>> {
-    std::thread::Builder::new().name("log-writer".into()).spawn(move || {
-        while let Some(batch) = inbox.next_batch() {
-            // Rows written to a file that someone has deleted would vanish uncounted.
-            if !path.exists()
-                && let Ok((fresh, _)) = database::open_for_writing(&path, &inbox.health)
-            {
-                connection = fresh;
-            }
-            let mut written = write(&mut connection, &batch);
-            if written.as_ref().is_err_and(database::is_damage)
-                && let Ok((fresh, _)) = database::replace(&path, &inbox.health)
-            {
-                connection = fresh;
-                written = write(&mut connection, &batch);
-            }
-            if let Err(error) = written {
-                inbox.count_missed(batch.iter().map(|(entry, _)| &**entry), &error);
-            }
-        }
-    })
+pub struct Writer {
+    pub connection: Connection,
+    pub path: PathBuf,
+    pub inbox: Arc<Inbox>,
 }
 
-fn write(connection: &mut Connection, batch: &Batch) -> rusqlite::Result<()> {
+impl Writer {
+    pub fn run(mut self) {
+        // A server that was killed may have left some.
+        let (mut has_uncounted, mut counted_at) = (true, Instant::now());
+        loop {
+            let Queue { batch, readers, is_closed, .. } = self.inbox.take();
+            if !batch.is_empty() {
+                has_uncounted |= batch.iter().any(|(_, record)| matches!(record, Record::End { .. }));
+                if let Err(error) = self.attempt(|connection| write(connection, &batch)) {
+                    self.inbox.count_missed(batch.iter().map(|(entry, _)| &**entry), &error);
+                }
+                self.inbox.changes.send_replace(());
+            }
+            // This lets the rewards go out.
+            drop(batch);
+            if has_uncounted && (!readers.is_empty() || is_closed || counted_at.elapsed() > COUNTING_INTERVAL)
+            {
+                let counted = self.attempt(totals::count_ended_episodes);
+                has_uncounted =
+                    counted.inspect_err(|error| tracing::warn!("cannot update the totals: {error}")).is_err();
+                counted_at = Instant::now();
+            }
+            if is_closed {
+                return;
+            }
+        }
+    }
+
+    /// Does `work` on a file that is in place and sound, making a new one if need be.
+    fn attempt(&mut self, work: impl Fn(&mut Connection) -> rusqlite::Result<()>) -> rusqlite::Result<()> {
+        // Rows written to a file that someone has deleted would vanish uncounted.
+        if !self.path.exists()
+            && let Ok((fresh, _)) = database::open_for_writing(&self.path, &self.inbox.health)
+        {
+            self.connection = fresh;
+        }
+        let result = work(&mut self.connection);
+        if result.as_ref().is_err_and(database::is_damage)
+            && let Ok((fresh, _)) = database::replace(&self.path, &self.inbox.health)
+        {
+            self.connection = fresh;
+            return work(&mut self.connection);
+        }
+        result
+    }
+}
+
+fn write(connection: &mut Connection, batch: &Records) -> rusqlite::Result<()> {
     let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
     batch.iter().try_for_each(|(entry, record)| record.write(entry, &transaction))?;
     transaction.commit()

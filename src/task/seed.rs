@@ -5,13 +5,13 @@ use std::num::NonZeroU64;
 use std::ops::Range;
 
 use hmac::{Hmac, KeyInit, Mac};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use sha2::Sha256;
 
 /// The held-out seeds. The server itself draws only below them.
 pub const TEST_SEEDS: Range<u64> = 1 << 52..1 << 53;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "snake_case")]
 pub enum Split {
     Train,

@@ -20,7 +20,7 @@ use wire::Wire;
 use super::error::Refusal;
 use super::routing::route;
 use super::sessions::{IDLED_OUT, SERVER_STOPPED, Seat};
-use super::{Service, api};
+use super::{Access, Service, api};
 use crate::interface::Interface;
 
 /// A client that finds the socket closed when it sends never reads why.
@@ -44,6 +44,7 @@ pub fn upgrade(
     request: &HttpRequest,
     body: Payload,
 ) -> actix_web::Result<HttpResponse> {
+    Access::of(request).require()?;
     let Attachment { session_id } = api::query(request)?;
     let (response, sender, receiver) = actix_ws::handle(request, body)?;
     let mut wire = Wire::new(sender, receiver);

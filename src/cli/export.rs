@@ -1,0 +1,66 @@
+//! `deskgym export`
+
+use std::fs::{File, Permissions};
+use std::io::{self, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, ensure};
+use rusqlite::Connection;
+
+use super::options::DataOptions;
+use crate::lab::export::{Export, Format};
+use crate::store::EpisodeFilter;
+
+#[derive(clap::Subcommand)]
+pub enum What {
+    /// Write logged episodes, newest first
+    Episodes {
+        /// The file to write, or - for standard output
+        #[arg(long, value_name = "PATH")]
+        out: PathBuf,
+        /// [default: csv for a path that ends so, else jsonl]
+        #[arg(long, ignore_case = true)]
+        format: Option<Format>,
+        #[command(flatten)]
+        data: DataOptions,
+        #[command(flatten, next_help_heading = "Filters")]
+        filter: EpisodeFilter,
+    },
+}
+
+pub fn run(What::Episodes { out, format, data, filter }: What) -> Result<ExitCode> {
+    let log = data.open_log()?;
+    let mut export = Export::new(filter, format.unwrap_or(Format::for_path(&out)));
+    if out == Path::new("-") {
+        write_all(&mut export, &log, io::stdout())?;
+    } else {
+        let is_the_log =
+            out.canonicalize().is_ok_and(|out| log.path().is_some_and(|log| out == Path::new(log)));
+        ensure!(!is_the_log, "--out names the log itself");
+        write_file(&mut export, &log, &out).with_context(|| format!("cannot write {}", out.display()))?;
+    }
+    eprintln!("episodes written: {}", export.episodes_written);
+    Ok(ExitCode::SUCCESS)
+}
+
+/// An earlier file stays until the new one is whole.
+fn write_file(export: &mut Export, log: &Connection, path: &Path) -> Result<()> {
+    // A link, a device or a pipe is written through, not replaced.
+    if path.symlink_metadata().is_ok_and(|existing| !existing.is_file()) {
+        return write_all(export, log, File::create(path)?);
+    }
+    let folder = std::path::absolute(path)?.parent().map(Path::to_owned).unwrap_or_default();
+    let mut file = tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(folder)?;
+    write_all(export, log, &mut file)?;
+    file.persist(path)?;
+    Ok(())
+}
+
+fn write_all(export: &mut Export, log: &Connection, mut sink: impl Write) -> Result<()> {
+    while let Some(chunk) = export.next_chunk(log)? {
+        sink.write_all(&chunk)?;
+    }
+    Ok(sink.flush()?)
+}

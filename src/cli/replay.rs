@@ -1,0 +1,76 @@
+//! `deskgym replay`
+
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, bail};
+
+use super::options::{DataOptions, SandboxOptions, TokenOption};
+use super::output::{print, print_json, print_table};
+use crate::desks::Catalog;
+use crate::lab::remote::Remote;
+use crate::lab::replay::{Comparison, replay};
+use crate::sandbox::Sandbox;
+use crate::store;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The episode's id in the log
+    episode: i64,
+    /// Fetch the episode from this server, not from the data folder
+    #[arg(long)]
+    url: Option<String>,
+    #[command(flatten)]
+    token: TokenOption,
+    #[command(flatten)]
+    data: DataOptions,
+    /// Print JSON, not a table
+    #[arg(long)]
+    json: bool,
+    #[command(flatten, next_help_heading = "Sandbox")]
+    sandbox: SandboxOptions,
+}
+
+#[tokio::main]
+pub async fn run(args: &Args, catalog: &Catalog) -> Result<ExitCode> {
+    let transcript = match &args.url {
+        Some(url) => Remote::new(url, args.token.token.clone())?.transcript(args.episode).await?,
+        None => store::transcript(&args.data.open_log()?, args.episode)?
+            .with_context(|| format!("the log has no episode {}", args.episode))?,
+    };
+    let sandbox = Sandbox::start(&args.sandbox.settings(vec![args.data.folder()])).await;
+    if let Some(cause) = sandbox.refusal() {
+        bail!("replaying needs the sandbox: {cause}");
+    }
+    let comparisons = replay(transcript, catalog, &sandbox).await?;
+    if args.json {
+        print_json(&comparisons)?;
+    } else {
+        print_comparisons(&comparisons)?;
+    }
+    Ok(if comparisons.iter().all(|step| step.is_same) { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+/// The agent's text is escaped, so that it cannot drive the terminal.
+fn print_comparisons(comparisons: &[Comparison]) -> std::io::Result<()> {
+    let row = |step: &Comparison| {
+        let result = if step.is_same { "same" } else { "DIFFERS" };
+        [
+            step.step.to_string(),
+            format!("{:.40}", step.tool.escape_debug().to_string()),
+            step.replayed.reward.to_string(),
+            result.into(),
+        ]
+    };
+    print_table(
+        [["step", "tool", "reward", "result"].map(String::from)]
+            .into_iter()
+            .chain(comparisons.iter().map(row)),
+    )?;
+    for step in comparisons.iter().filter(|step| !step.is_same) {
+        for (side, seen) in [("logged", &step.logged), ("replayed", &step.replayed)] {
+            let observation = seen.observation.to_string().replace(char::is_control, "\u{fffd}");
+            print(format!("step {} {side}: reward {}, {observation}", step.step, seen.reward))?;
+        }
+    }
+    Ok(())
+}

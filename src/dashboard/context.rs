@@ -1,0 +1,116 @@
+//! What a page is rendered from, and the links that keep its filters.
+
+use std::sync::Arc;
+
+use actix_web::HttpRequest;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::de::DeserializeOwned;
+
+use crate::server::{Access, HttpError, Service, parse_query};
+
+/// The filters that follow a reader from page to page.
+const CARRIED: [&str; 3] = ["run", "interface", "split"];
+const UNSAFE_IN_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_');
+
+/// All of a request that a page may depend on. Equal visits get the same page.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Visit {
+    pub access: Access,
+    /// The scheme and host that the reader used, which behind a proxy are not our own.
+    origin: String,
+    pub path: String,
+    /// The path's `{id}`.
+    pub id: String,
+    query: String,
+    /// The reader has the page, and wants only its live part.
+    pub is_refresh: bool,
+}
+
+impl Visit {
+    pub fn of(request: &HttpRequest, is_refresh: bool) -> Self {
+        let connection = request.connection_info().clone();
+        Self {
+            access: Access::of(request),
+            origin: format!("{}://{}", connection.scheme(), connection.host()),
+            path: request.path().to_owned(),
+            id: request.match_info().get("id").unwrap_or_default().to_owned(),
+            query: request.query_string().to_owned(),
+            is_refresh,
+        }
+    }
+}
+
+pub struct Context {
+    pub service: Arc<Service>,
+    pub visit: Visit,
+}
+
+impl Context {
+    pub fn query<T: DeserializeOwned>(&self) -> Result<T, HttpError> {
+        parse_query(&self.visit.query)
+    }
+
+    /// A query parameter as it was typed, or "".
+    pub fn parameter(&self, name: &str) -> String {
+        self.parameters().find(|(key, _)| key == name).map(|(_, value)| value).unwrap_or_default()
+    }
+
+    /// `path` on this server, without any filter.
+    pub fn url(&self, path: &str) -> String {
+        format!("{}{path}", self.visit.access.prefix)
+    }
+
+    /// `path` with the reader's run, interface and split, and then `changes`. An empty value removes.
+    pub fn link(&self, path: &str, changes: &[(&str, &str)]) -> String {
+        self.build(path, |key| CARRIED.contains(&key), changes)
+    }
+
+    /// `path` with all of this page's parameters, and then `changes`.
+    pub fn link_with_query(&self, path: &str, changes: &[(&str, &str)]) -> String {
+        self.build(path, |_| true, changes)
+    }
+
+    pub fn this_page(&self, changes: &[(&str, &str)]) -> String {
+        self.link_with_query(&self.visit.path, changes)
+    }
+
+    pub fn task_link(&self, task_id: &str) -> String {
+        self.link(&format!("/web/tasks/{}", utf8_percent_encode(task_id, UNSAFE_IN_PATH)), &[])
+    }
+
+    pub fn episode_link(&self, id: &i64) -> String {
+        self.link(&format!("/web/episodes/{id}"), &[])
+    }
+
+    pub fn group_link(&self, id: &i64) -> String {
+        self.link(&format!("/web/groups/{id}"), &[])
+    }
+
+    /// For commands that a reader will paste. A header that is no plain address does not get in.
+    pub fn origin(&self) -> &str {
+        let is_plain = self
+            .visit
+            .origin
+            .chars()
+            .all(|letter| letter.is_ascii_alphanumeric() || ":/.-_[]".contains(letter));
+        if is_plain { &self.visit.origin } else { "http://127.0.0.1:8000" }
+    }
+
+    pub fn has_token(&self) -> bool {
+        self.service.settings.token.is_some()
+    }
+
+    fn parameters(&self) -> impl Iterator<Item = (String, String)> {
+        form_urlencoded::parse(self.visit.query.as_bytes()).into_owned()
+    }
+
+    fn build(&self, path: &str, keep: impl Fn(&str) -> bool, changes: &[(&str, &str)]) -> String {
+        let kept = self
+            .parameters()
+            .filter(|(key, _)| keep(key) && changes.iter().all(|(changed, _)| changed != key));
+        let changed = changes.iter().map(|&(key, value)| (key.to_owned(), value.to_owned()));
+        let pairs = kept.chain(changed).filter(|(_, value)| !value.is_empty());
+        let query = form_urlencoded::Serializer::new(String::new()).extend_pairs(pairs).finish();
+        if query.is_empty() { self.url(path) } else { format!("{}?{query}", self.url(path)) }
+    }
+}

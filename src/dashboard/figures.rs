@@ -1,0 +1,150 @@
+//! The totals that a page shows: one run, one interface, and each family's current version.
+
+use std::collections::HashSet;
+
+use rusqlite::Connection;
+use serde::Deserialize;
+
+use super::chart::Chart;
+use super::context::Context;
+use super::rate::Rate;
+use crate::server::HttpError;
+use crate::store::{self, Axis, Bucket, TaskStats};
+use crate::task::Split;
+
+const RUNS_OFFERED: u32 = 50;
+
+#[derive(Deserialize)]
+struct View {
+    run: Option<String>,
+    interface: Option<String>,
+    split: Option<Split>,
+    axis: Option<Axis>,
+}
+
+pub struct Figures {
+    pub run: Option<String>,
+    pub interface: String,
+    /// The one that tables show. Charts show both.
+    pub split: Split,
+    /// The choices that have episodes.
+    pub interfaces: Vec<String>,
+    pub splits: Vec<Split>,
+    /// Played on earlier versions of their families, and so left out.
+    pub outdated_episodes: i64,
+    stats: Vec<TaskStats>,
+    axis: Option<Axis>,
+}
+
+pub struct Curves {
+    axis: Axis,
+    has_steps: bool,
+    buckets: Vec<Bucket>,
+}
+
+impl Figures {
+    pub fn load(context: &Context, log: &Connection) -> Result<Self, HttpError> {
+        Self::of_view(context, log, context.query()?)
+    }
+
+    pub fn of_run(context: &Context, log: &Connection, run: &str) -> Result<Self, HttpError> {
+        Self::of_view(context, log, View { run: Some(run.to_owned()), ..context.query()? })
+    }
+
+    /// Another run's, in the same interface and split.
+    pub fn alike(&self, context: &Context, log: &Connection, run: &str) -> Result<Self, HttpError> {
+        let view = View {
+            run: Some(run.to_owned()),
+            interface: Some(self.interface.clone()),
+            split: Some(self.split),
+            axis: None,
+        };
+        Self::of_view(context, log, view)
+    }
+
+    fn of_view(
+        context: &Context,
+        log: &Connection,
+        View { run, interface, split, axis }: View,
+    ) -> Result<Self, HttpError> {
+        let mut stats = store::task_stats(log, run.as_deref())?;
+        let mut interfaces: Vec<_> = stats.iter().map(|stats| stats.interface.clone()).collect();
+        interfaces.sort();
+        interfaces.dedup();
+        let at_root = context.service.settings.interface.name().to_owned();
+        let played = interfaces.first().filter(|_| !interfaces.contains(&at_root)).cloned();
+        let interface = interface.or(played).unwrap_or(at_root);
+        stats.retain(|stats| stats.interface == interface);
+
+        let is_outdated = |stats: &mut TaskStats| {
+            context
+                .service
+                .catalog
+                .get(&stats.task_id)
+                .is_none_or(|task| task.family.version != stats.family_version)
+        };
+        let outdated_episodes = stats.extract_if(.., is_outdated).map(|stats| stats.episodes).sum();
+        let splits: Vec<_> =
+            Split::ALL.into_iter().filter(|&split| stats.iter().any(|stats| stats.split == split)).collect();
+        let split = split.or(splits.first().copied()).unwrap_or(Split::Train);
+        Ok(Self { run, interface, split, interfaces, splits, outdated_episodes, stats, axis })
+    }
+
+    /// The runs to choose from, with `chosen` among them however old it is.
+    pub fn runs(log: &Connection, chosen: &[&str]) -> rusqlite::Result<Vec<String>> {
+        let mut runs = store::recent_runs(log, RUNS_OFFERED)?;
+        for &run in chosen {
+            if !run.is_empty() && !runs.iter().any(|offered| offered == run) {
+                runs.push(run.to_owned());
+            }
+        }
+        Ok(runs)
+    }
+
+    pub fn in_split(&self, split: Split) -> impl Iterator<Item = &TaskStats> {
+        self.stats.iter().filter(move |stats| stats.split == split)
+    }
+
+    pub fn of_task(&self, task_id: &str) -> Option<&TaskStats> {
+        self.in_split(self.split).find(|stats| stats.task_id == task_id)
+    }
+
+    pub fn rate_of(&self, task_id: &str) -> Rate {
+        self.of_task(task_id).map(Rate::solved).unwrap_or_default()
+    }
+
+    /// Over the trainer's steps if most episodes have one, and otherwise over time.
+    pub fn curves(&self, log: &Connection) -> rusqlite::Result<Curves> {
+        let along = |axis| store::curve(log, self.run.as_deref(), &self.interface, axis);
+        let by_step = along(Axis::Step)?;
+        let with_steps: i64 = by_step.iter().map(|bucket| bucket.episodes).sum();
+        let mostly_steps = 2 * with_steps > self.stats.iter().map(|stats| stats.episodes).sum();
+        let axis = self.axis.unwrap_or(if mostly_steps { Axis::Step } else { Axis::Time });
+        Ok(Curves {
+            axis,
+            has_steps: with_steps > 0,
+            buckets: if axis == Axis::Step { by_step } else { along(axis)? },
+        })
+    }
+
+    /// Of one task, or of all.
+    pub fn chart(&self, curves: &Curves, task_id: Option<&str>) -> Chart {
+        let buckets = |split| {
+            let wanted = self.in_split(split).filter(|stats| task_id.is_none_or(|id| id == stats.task_id));
+            (split, curves.of_series(&wanted.map(|stats| stats.series).collect()))
+        };
+        Chart::new(curves.axis, curves.has_steps, &Split::ALL.map(buckets))
+    }
+}
+
+impl Curves {
+    fn of_series(&self, series: &HashSet<i64>) -> Vec<Bucket> {
+        self.buckets.iter().filter(|bucket| series.contains(&bucket.series)).copied().collect()
+    }
+
+    pub fn sparkline(&self, stats: &TaskStats) -> String {
+        let buckets: Vec<_> =
+            self.buckets.iter().filter(|bucket| bucket.series == stats.series).copied().collect();
+        super::chart::sparkline(&buckets)
+    }
+}

@@ -1,0 +1,55 @@
+//! Numbers and times, as the pages write them.
+
+use std::borrow::Borrow;
+
+use jiff::Timestamp;
+
+use crate::episode::Outcome;
+use crate::store::EpisodeRow;
+
+/// With thousands separated.
+pub fn count(number: impl ToString) -> String {
+    let digits = number.to_string();
+    let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
+    groups.join(",")
+}
+
+pub fn time(time: &Timestamp) -> String {
+    time.strftime("%Y-%m-%d %H:%M:%S UTC").to_string()
+}
+
+pub fn age(time: &Timestamp) -> String {
+    match Timestamp::now().duration_since(*time).as_secs() {
+        ..60 => "just now".into(),
+        seconds @ ..3600 => format!("{} min ago", seconds / 60),
+        seconds @ ..172_800 => format!("{} h ago", seconds / 3600),
+        seconds => format!("{} days ago", seconds / 86_400),
+    }
+}
+
+pub fn duration(milliseconds: impl Borrow<f64>) -> String {
+    match *milliseconds.borrow() {
+        ms @ ..10.0 => format!("{ms:.1} ms"),
+        ms @ ..1000.0 => format!("{ms:.0} ms"),
+        ms => format!("{:.1} s", ms / 1000.0),
+    }
+}
+
+/// A class, a sign that does not rely on colour, and words.
+pub fn outcome(outcome: Option<Outcome>) -> (&'static str, &'static str, &'static str) {
+    match outcome {
+        None => ("open", "…", "in flight"),
+        Some(Outcome::Solved) => ("solved", "✓", "solved"),
+        Some(Outcome::Wrong) => ("failed", "✗", "wrong"),
+        Some(Outcome::OutOfCalls) => ("failed", "✗", "out of calls"),
+        Some(Outcome::GaveUp) => ("failed", "✗", "gave up"),
+        Some(Outcome::Abandoned) => ("unscored", "–", "abandoned"),
+        Some(Outcome::Error) => ("error", "!", "error"),
+    }
+}
+
+/// Why it did not succeed, as precisely as the log knows.
+pub fn why(episode: &EpisodeRow) -> &str {
+    let reason = episode.reason.as_deref().filter(|_| episode.outcome != Some(Outcome::Solved));
+    episode.decoy.as_deref().or(reason).unwrap_or_default()
+}

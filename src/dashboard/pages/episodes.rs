@@ -1,0 +1,57 @@
+//! The list of episodes, with its filters and downloads.
+
+use askama::Template;
+use rusqlite::Connection;
+use serde::Deserialize;
+
+use crate::dashboard::context::Context;
+use crate::dashboard::figures::Figures;
+use crate::dashboard::format;
+use crate::dashboard::respond::Rendered;
+use crate::episode::Outcome;
+use crate::store::{self, EpisodeFilter, EpisodePage, Moment};
+
+const PAGE_LENGTH: usize = 50;
+
+#[derive(Deserialize)]
+struct Paging {
+    cursor: Option<i64>,
+}
+
+#[derive(Template)]
+#[template(path = "episodes.html")]
+struct Episodes<'a> {
+    context: &'a Context,
+    runs: Vec<String>,
+    filter: EpisodeFilter,
+    is_first_page: bool,
+    page: EpisodePage,
+}
+
+pub fn render(context: &Context, log: &Connection) -> Rendered {
+    let (filter, Paging { cursor }): (EpisodeFilter, _) = (context.query()?, context.query()?);
+    let page = Episodes {
+        context,
+        runs: Figures::runs(log, filter.run.as_deref().as_slice())?,
+        is_first_page: cursor.is_none(),
+        page: store::list_episodes(log, &filter, cursor, PAGE_LENGTH)?,
+        filter,
+    };
+    Ok(page.render()?)
+}
+
+impl Episodes<'_> {
+    /// A search reads transcripts, which is too much to repeat twice a second.
+    fn is_live(&self) -> bool {
+        self.filter.search.is_none()
+    }
+
+    fn download(&self, format: &str) -> String {
+        self.context.link_with_query("/api/export", &[("format", format), ("cursor", "")])
+    }
+
+    /// As a `datetime-local` field holds it.
+    fn field_value(moment: &Option<Moment>) -> String {
+        moment.map(|Moment(time)| time.strftime("%Y-%m-%dT%H:%M").to_string()).unwrap_or_default()
+    }
+}

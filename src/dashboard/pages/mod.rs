@@ -1,0 +1,10 @@
+//! A file a page, each with its template's data.
+
+mod conversation;
+pub mod episode;
+pub mod episodes;
+pub mod group;
+pub mod overview;
+pub mod playground;
+pub mod runs;
+pub mod task;

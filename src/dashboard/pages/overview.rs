@@ -1,0 +1,177 @@
+//! Is it learning, and which tasks teach it nothing?
+
+use askama::Template;
+use rusqlite::Connection;
+use serde::Deserialize;
+
+use crate::dashboard::chart::Chart;
+use crate::dashboard::context::Context;
+use crate::dashboard::figures::Figures;
+use crate::dashboard::format;
+use crate::dashboard::rate::{Rate, Verdict};
+use crate::dashboard::respond::Rendered;
+use crate::store::{self, Axis, EpisodeFilter, EpisodeRow};
+use crate::task::{Split, Task};
+
+const FEED_LENGTH: usize = 10;
+/// Each column's name in the URL, and its heading.
+const COLUMNS: [(&str, &str); 7] = [
+    ("task", "Task"),
+    ("episodes", "Episodes"),
+    ("rate", "Solve rate"),
+    ("", "Trend"),
+    ("mixed", "Mixed groups"),
+    ("calls", "Median calls"),
+    ("verdict", "Verdict"),
+];
+
+#[derive(Deserialize)]
+struct Order {
+    #[serde(default)]
+    sort: String,
+    #[serde(default)]
+    desc: bool,
+}
+
+#[derive(Template)]
+#[template(path = "overview.html")]
+struct Overview<'a> {
+    context: &'a Context,
+    figures: &'a Figures,
+    runs: Vec<String>,
+    solved: Rate,
+    /// The test split's, when the page shows the train split's.
+    held_out: Rate,
+    mixed: Rate,
+    unscored: (i64, i64),
+    per_minute: i64,
+    chart: Chart,
+    desks: Vec<DeskGrid<'a>>,
+    order: Order,
+    rows: Vec<Row<'a>>,
+    feed: Vec<EpisodeRow>,
+}
+
+struct DeskGrid<'a> {
+    name: &'a str,
+    levels: usize,
+    families: Vec<&'a [std::sync::Arc<Task>]>,
+}
+
+struct Row<'a> {
+    task_id: &'a str,
+    solved: Rate,
+    mixed: Rate,
+    median_calls: Option<f64>,
+    sparkline: String,
+}
+
+pub fn render(context: &Context, log: &Connection) -> Rendered {
+    let figures = &Figures::load(context, log)?;
+    let curves = figures.curves(log)?;
+    let tasks = context.service.catalog.tasks();
+    let mut rows: Vec<_> = (tasks.iter().map(|task| (task, figures.of_task(&task.id))))
+        .map(|(task, stats)| Row {
+            task_id: &task.id,
+            solved: stats.map(Rate::solved).unwrap_or_default(),
+            mixed: stats.map(Rate::mixed).unwrap_or_default(),
+            median_calls: stats.and_then(|stats| stats.median_calls),
+            sparkline: stats.map(|stats| curves.sparkline(stats)).unwrap_or_default(),
+        })
+        .collect();
+    let order: Order = context.query()?;
+    order.apply(&mut rows);
+
+    let feed = EpisodeFilter { run: figures.run.clone(), only_counted: true, ..EpisodeFilter::default() };
+    let shown = || figures.in_split(figures.split);
+    let page = Overview {
+        context,
+        figures,
+        runs: Figures::runs(log, figures.run.as_deref().as_slice())?,
+        solved: shown().map(Rate::solved).sum(),
+        held_out: figures
+            .in_split(Split::Test)
+            .filter(|_| figures.split == Split::Train)
+            .map(Rate::solved)
+            .sum(),
+        mixed: shown().map(Rate::mixed).sum(),
+        unscored: (shown().map(|stats| stats.abandoned).sum(), shown().map(|stats| stats.errors).sum()),
+        per_minute: store::episodes_last_minute(log, figures.run.as_deref())?,
+        chart: figures.chart(&curves, None),
+        desks: tasks.chunk_by(|one, other| one.desk.name == other.desk.name).map(DeskGrid::new).collect(),
+        order,
+        rows,
+        feed: if context.visit.access.is_authorized {
+            store::list_episodes(log, &feed, None, FEED_LENGTH)?.episodes
+        } else {
+            Vec::new()
+        },
+    };
+    Ok(page.render()?)
+}
+
+impl Overview<'_> {
+    fn is_empty(&self) -> bool {
+        self.figures.splits.is_empty()
+    }
+
+    /// How many tasks have each verdict, leaving out those that none has.
+    fn verdicts(&self) -> Vec<(Verdict, usize)> {
+        let count =
+            |verdict| (verdict, self.rows.iter().filter(|row| row.solved.verdict() == verdict).count());
+        let verdicts = [Verdict::Learnable, Verdict::TooHard, Verdict::TooEasy, Verdict::TooFew];
+        verdicts.map(count).into_iter().filter(|&(_, tasks)| tasks > 0).collect()
+    }
+
+    fn sort_link(&self, column: &str) -> String {
+        let is_reversal = self.order.sort == column && !self.order.desc;
+        self.context.this_page(&[("sort", column), ("desc", if is_reversal { "true" } else { "" })])
+            + "#tasks"
+    }
+}
+
+impl<'a> DeskGrid<'a> {
+    fn new(tasks: &'a [std::sync::Arc<Task>]) -> Self {
+        let families: Vec<_> = tasks.chunk_by(|one, other| one.family.name == other.family.name).collect();
+        Self {
+            name: tasks[0].desk.name,
+            levels: families.iter().map(|levels| levels.len()).max().unwrap_or(0),
+            families,
+        }
+    }
+}
+
+impl Order {
+    /// Tasks without the figure go last, whichever way the rest is sorted.
+    fn apply(&self, rows: &mut [Row]) {
+        let figure = |row: &Row| match self.sort.as_str() {
+            "episodes" => Some(row.solved.total as f64),
+            "rate" => row.solved.share(),
+            "mixed" => row.mixed.share(),
+            "calls" => row.median_calls,
+            "verdict" => Some(row.solved.verdict())
+                .filter(|&verdict| verdict != Verdict::TooFew)
+                .map(|verdict| f64::from(verdict as u8)),
+            _ => Some(0.0),
+        };
+        rows.sort_by(|one, other| match (figure(one), figure(other)) {
+            (Some(first), Some(second)) => {
+                let order = if self.sort == "task" {
+                    one.task_id.cmp(other.task_id)
+                } else {
+                    first.total_cmp(&second)
+                };
+                if self.desc { order.reverse() } else { order }
+            }
+            (first, second) => second.is_some().cmp(&first.is_some()),
+        });
+    }
+
+    fn aria(&self, column: &str) -> &'static str {
+        match (self.sort == column, self.desc) {
+            (false, _) => "none",
+            (true, false) => "ascending",
+            (true, true) => "descending",
+        }
+    }
+}

@@ -1,0 +1,98 @@
+//! One task: what it asks, and why episodes fail it.
+
+use askama::Template;
+use rusqlite::Connection;
+
+use crate::dashboard::chart::Chart;
+use crate::dashboard::context::Context;
+use crate::dashboard::figures::Figures;
+use crate::dashboard::format;
+use crate::dashboard::rate::Rate;
+use crate::dashboard::respond::Rendered;
+use crate::episode::Outcome;
+use crate::server::HttpError;
+use crate::store::{self, Axis, EpisodeFilter, EpisodeRow, Group, Tally};
+use crate::task::{Instance, Task};
+
+const COMMONEST: usize = 8;
+const GROUPS_SHOWN: u32 = 6;
+const ATTEMPTS_SHOWN: usize = 8;
+const SAMPLE_SEED: u64 = 0;
+
+/// Names with their shares, commonest first.
+type Shares = Vec<(String, Rate)>;
+
+#[derive(Template)]
+#[template(path = "task.html")]
+struct TaskPage<'a> {
+    context: &'a Context,
+    figures: &'a Figures,
+    runs: Vec<String>,
+    task: &'a Task,
+    solved: Rate,
+    mixed: Rate,
+    median_calls: Option<f64>,
+    chart: Chart,
+    outcomes: Shares,
+    decoys: Shares,
+    reasons: Shares,
+    mistakes: Shares,
+    groups: Vec<(Group, Vec<EpisodeRow>)>,
+    /// Left out of a refresh, as it never changes.
+    sample: Option<Instance>,
+}
+
+pub fn render(context: &Context, log: &Connection) -> Rendered {
+    let (task, _) = context.service.catalog.find(&context.visit.id).map_err(HttpError::not_found)?;
+    let figures = &Figures::load(context, log)?;
+    let stats = figures.of_task(&task.id);
+    let counts = |tally| stats.map_or(Ok(Vec::new()), |stats| store::tally(log, stats.series, tally));
+    let outcomes = counts(Tally::Outcome)?;
+    let wrong_answers =
+        outcomes.iter().find(|(name, _)| name == Outcome::Wrong.name()).map(|&(_, count)| count);
+    let in_words =
+        |(name, count): (String, i64)| (format::outcome(Outcome::from_name(&name)).2.to_owned(), count);
+    let page = TaskPage {
+        context,
+        figures,
+        runs: Figures::runs(log, figures.run.as_deref().as_slice())?,
+        task,
+        solved: figures.rate_of(&task.id),
+        mixed: stats.map(Rate::mixed).unwrap_or_default(),
+        median_calls: stats.and_then(|stats| stats.median_calls),
+        chart: figures.chart(&figures.curves(log)?, Some(&task.id)),
+        outcomes: shares(outcomes.into_iter().map(in_words).collect(), None),
+        decoys: shares(counts(Tally::Decoy)?, wrong_answers),
+        reasons: shares(counts(Tally::Reason)?, None),
+        mistakes: shares(counts(Tally::Mistake)?, None),
+        groups: if context.visit.access.is_authorized { groups(log, figures, task)? } else { Vec::new() },
+        sample: (!context.visit.is_refresh)
+            .then(|| task.generate(SAMPLE_SEED))
+            .transpose()
+            .map_err(HttpError::internal)?,
+    };
+    Ok(page.render()?)
+}
+
+/// Each count as a share of `total`, or of them all.
+fn shares(counts: Vec<(String, i64)>, total: Option<i64>) -> Shares {
+    let total = total.unwrap_or_else(|| counts.iter().map(|(_, count)| count).sum());
+    counts.into_iter().take(COMMONEST).map(|(name, hits)| (name, Rate { hits, total })).collect()
+}
+
+fn groups(
+    log: &Connection,
+    figures: &Figures,
+    task: &Task,
+) -> rusqlite::Result<Vec<(Group, Vec<EpisodeRow>)>> {
+    let with_attempts = |group: Group| {
+        let filter = EpisodeFilter { group_id: Some(group.id), ..EpisodeFilter::default() };
+        let mut attempts = store::list_episodes(log, &filter, None, ATTEMPTS_SHOWN)?.episodes;
+        attempts.reverse();
+        Ok((group, attempts))
+    };
+    store::latest_groups(log, figures.run.as_deref(), &task.id, GROUPS_SHOWN)?
+        .into_iter()
+        .map(with_attempts)
+        .collect()
+}

@@ -1,0 +1,97 @@
+//! Turns a page's render function into a route: access, refreshes, errors and headers.
+
+use actix_web::http::{StatusCode, header};
+use actix_web::web::{Bytes, Data};
+use actix_web::{HttpRequest, HttpResponse, Resource, ResponseError};
+use askama::Template;
+use rusqlite::Connection;
+
+use super::context::{Context, Visit};
+use super::live::Live;
+use super::sign_in;
+use crate::server::{HttpError, Service, read_log_as_it_is, route};
+
+/// A refresh sends the tick that it has and waits for the next, or sends "none" and is answered at once.
+const TICK_HEADER: &str = "X-Deskgym-Tick";
+/// Pages show agents' text, so nothing inline or foreign may run or load. Framing is allowed, as a
+/// Space lives in an iframe.
+const CONTENT_SECURITY_POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; \
+                                       connect-src 'self'; form-action 'self'; base-uri 'none'";
+
+pub type Rendered = Result<String, HttpError>;
+type Render = fn(&Context, &Connection) -> Rendered;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Audience {
+    Anyone,
+    /// Everyone, on a server without a token.
+    TokenHolders,
+}
+
+#[derive(Template)]
+#[template(path = "error.html")]
+struct ErrorPage<'a> {
+    context: &'a Context,
+    error: &'a HttpError,
+}
+
+impl From<askama::Error> for HttpError {
+    fn from(error: askama::Error) -> Self {
+        Self::internal(error)
+    }
+}
+
+pub fn page(path: &str, audience: Audience, render: Render) -> Resource {
+    route(path).get(move |service, live, request| respond(service, live, request, audience, render))
+}
+
+async fn respond(
+    service: Data<Service>,
+    live: Data<Live>,
+    request: HttpRequest,
+    audience: Audience,
+    render: Render,
+) -> Result<HttpResponse, HttpError> {
+    let is_refresh = request.headers().contains_key(TICK_HEADER);
+    let seen = request.headers().get(TICK_HEADER).and_then(|tick| tick.to_str().ok()?.parse().ok());
+    let context =
+        || Context { service: service.clone().into_inner(), visit: Visit::of(&request, is_refresh) };
+    let visit = context().visit;
+    if audience == Audience::TokenHolders && !visit.access.is_authorized {
+        return sign_in::ask(&context());
+    }
+    let rendered = || {
+        let context = context();
+        async { read_log_as_it_is(&service, move |log| Ok(render(&context, log))).await?.map(Bytes::from) }
+    };
+    let (tick, body) = match seen {
+        None => {
+            service.log.catch_up().await;
+            (live.current(), rendered().await)
+        }
+        Some(seen) => {
+            let stopping = || HttpError::new(StatusCode::SERVICE_UNAVAILABLE, "The server is shutting down");
+            let tick = live.after(seen).await.ok_or_else(stopping)?;
+            (tick.number, tick.page(&visit).get_or_init(rendered).await.clone())
+        }
+    };
+    let mut response = match body {
+        Ok(body) => html(StatusCode::OK, body),
+        Err(error) => {
+            html(error.status_code(), ErrorPage { context: &context(), error: &error }.render()?.into())
+        }
+    };
+    response.headers_mut().insert(TICK_HEADER.parse().map_err(HttpError::internal)?, tick.into());
+    Ok(response)
+}
+
+pub fn html(status: StatusCode, body: Bytes) -> HttpResponse {
+    HttpResponse::build(status)
+        .content_type(header::ContentType::html())
+        .insert_header((header::CONTENT_SECURITY_POLICY, CONTENT_SECURITY_POLICY))
+        .insert_header((header::X_CONTENT_TYPE_OPTIONS, "nosniff"))
+        // The address may hold the token.
+        .insert_header((header::REFERRER_POLICY, "same-origin"))
+        .insert_header((header::CACHE_CONTROL, "no-store"))
+        .body(body)
+}

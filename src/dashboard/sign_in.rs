@@ -1,0 +1,84 @@
+//! Trades the token for a cookie.
+
+use actix_web::http::{StatusCode, header};
+use actix_web::web::{Data, Form};
+use actix_web::{HttpRequest, HttpResponse};
+use askama::Template;
+use serde::Deserialize;
+
+use super::context::{Context, Visit};
+use super::respond::html;
+use crate::server::{COOKIE, HttpError, Service};
+
+const COOKIE_LIFE_S: u32 = 30 * 24 * 3600;
+
+#[derive(Template)]
+#[template(path = "sign_in.html")]
+struct SignIn<'a> {
+    context: &'a Context,
+    next: &'a str,
+    problem: Problem,
+}
+
+#[derive(PartialEq)]
+enum Problem {
+    None,
+    WrongToken,
+    /// The token was right, but the browser did not send the cookie back.
+    CookieBlocked,
+}
+
+#[derive(Deserialize)]
+pub struct Submission {
+    token: String,
+    #[serde(default)]
+    next: String,
+}
+
+/// Stands in for a page that needs the token.
+pub fn ask(context: &Context) -> Result<HttpResponse, HttpError> {
+    let next = context.this_page(&[]);
+    let next = next.strip_prefix(&context.visit.access.prefix).unwrap_or_default();
+    Ok(html(StatusCode::UNAUTHORIZED, SignIn { context, next, problem: Problem::None }.render()?.into()))
+}
+
+pub async fn form(service: Data<Service>, request: HttpRequest) -> Result<HttpResponse, HttpError> {
+    let context = &Context { service: service.into_inner(), visit: Visit::of(&request, false) };
+    let next = context.parameter("next");
+    if context.visit.access.is_authorized {
+        return Ok(HttpResponse::SeeOther()
+            .insert_header((header::LOCATION, context.url(own_page(&next))))
+            .finish());
+    }
+    let problem =
+        if context.parameter("accepted").is_empty() { Problem::None } else { Problem::CookieBlocked };
+    Ok(html(StatusCode::OK, SignIn { context, next: &next, problem }.render()?.into()))
+}
+
+pub async fn submit(
+    service: Data<Service>,
+    request: HttpRequest,
+    form: Form<Submission>,
+) -> Result<HttpResponse, HttpError> {
+    let context = &Context { service: service.into_inner(), visit: Visit::of(&request, false) };
+    let Some(token) = context.service.settings.token.as_ref().filter(|token| token.is(&form.token)) else {
+        let page = SignIn { context, next: &form.next, problem: Problem::WrongToken };
+        return Ok(html(StatusCode::UNAUTHORIZED, page.render()?.into()));
+    };
+    // Inside a Space's iframe, browsers keep only a partitioned cookie, which needs TLS.
+    let is_tls = context.origin().starts_with("https:");
+    let reach = if is_tls { "SameSite=None; Secure; Partitioned" } else { "SameSite=Lax" };
+    let cookie =
+        format!("{COOKIE}={}; Path=/; Max-Age={COOKIE_LIFE_S}; HttpOnly; {reach}", token.cookie_value());
+    // By way of the form, which can then tell whether the cookie stuck.
+    let location = context.link("/web/sign-in", &[("next", own_page(&form.next)), ("accepted", "1")]);
+    Ok(HttpResponse::SeeOther()
+        .insert_header((header::SET_COOKIE, cookie))
+        .insert_header((header::LOCATION, location))
+        .finish())
+}
+
+/// Never another site, and nothing that could break out of a header.
+fn own_page(next: &str) -> &str {
+    if next.starts_with("/web") && next.bytes().all(|byte| byte.is_ascii_graphic()) { next } else { "/web" }
+}

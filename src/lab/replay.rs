@@ -1,0 +1,77 @@
+//! Plays a logged episode's actions again, here, and compares the replies.
+
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use serde::Serialize;
+use serde_json::Value;
+use tokio::time::Instant;
+
+use crate::desks::Catalog;
+use crate::episode::Episode;
+use crate::interface::Interface;
+use crate::sandbox::Sandbox;
+use crate::store::Transcript;
+
+const DEADLINE: Duration = Duration::from_secs(600);
+
+#[derive(Debug, Serialize)]
+pub struct Comparison {
+    /// 0 is the reset.
+    pub step: u32,
+    pub tool: String,
+    pub is_same: bool,
+    pub logged: Seen,
+    pub replayed: Seen,
+}
+
+#[derive(Debug, PartialEq, Serialize)]
+pub struct Seen {
+    pub observation: Value,
+    pub reward: f64,
+}
+
+impl Comparison {
+    fn new(step: u32, tool: &str, logged: Seen, replayed: Seen) -> Self {
+        Self { step, tool: tool.to_owned(), is_same: logged == replayed, logged, replayed }
+    }
+}
+
+/// Steps that got an error are left out: they changed nothing.
+pub async fn replay(transcript: Transcript, catalog: &Catalog, sandbox: &Sandbox) -> Result<Vec<Comparison>> {
+    let Transcript { episode: row, reset_observation, steps } = transcript;
+    let (task, _) = catalog.find(&row.task_id)?;
+    ensure!(
+        task.family.version == row.family_version,
+        "the episode played version {} of {}, and this build has version {}",
+        row.family_version,
+        task.family.name,
+        task.family.version
+    );
+    let interface =
+        Interface::from_name(&row.interface).context("this build lacks the episode's interface")?;
+    let (mut episode, briefing) = Episode::start(task.clone(), row.seed, row.plain_names)?;
+    let seen = |episode: &Episode, reply| {
+        let envelope = interface.observe(episode, reply);
+        Seen { observation: envelope.observation, reward: envelope.reward }
+    };
+    let observation = reset_observation.context("the log lacks the episode's first observation")?;
+    let mut comparisons =
+        vec![Comparison::new(0, "reset", Seen { observation, reward: 0.0 }, seen(&episode, briefing))];
+    for step in steps {
+        if let (Some(action), Some(observation), Some(reward)) = (step.action, step.observation, step.reward)
+        {
+            let call = interface
+                .read_action(&action)
+                .map_err(|invalid| anyhow::anyhow!("step {}: {invalid}", step.number))?;
+            let reply = episode.call(&call, sandbox, Instant::now() + DEADLINE).await?;
+            comparisons.push(Comparison::new(
+                step.number,
+                &call.tool,
+                Seen { observation, reward },
+                seen(&episode, reply),
+            ));
+        }
+    }
+    Ok(comparisons)
+}

@@ -1,0 +1,95 @@
+//! Solve rates along an axis. A curve keeps a bounded number of buckets, and widens them as it grows.
+
+use rusqlite::{Connection, params};
+use serde::{Deserialize, Serialize};
+
+use super::stats::ALL_RUNS;
+
+/// Only buckets with episodes count, so idle days cost no detail.
+const MAX_BUCKETS: i64 = 48;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Axis {
+    /// When the episode ended, in milliseconds.
+    Time,
+    /// The trainer's step. Episodes without one are left out.
+    Step,
+}
+
+impl Axis {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Time => "time",
+            Self::Step => "step",
+        }
+    }
+}
+
+/// One series' episodes from `first` to `last`, both included.
+#[derive(Clone, Copy, Debug)]
+pub struct Bucket {
+    pub series: i64,
+    pub first: i64,
+    pub last: i64,
+    pub episodes: i64,
+    pub solved: i64,
+}
+
+/// In order along the axis.
+pub fn curve(
+    connection: &Connection,
+    run: Option<&str>,
+    interface: &str,
+    axis: Axis,
+) -> rusqlite::Result<Vec<Bucket>> {
+    let mut query = connection.prepare(&format!(
+        "SELECT series, bucket, {}_shift, episodes, solved FROM curves JOIN scopes ON scopes.id = scope
+         WHERE run = ? AND interface = ? AND axis = ? ORDER BY bucket",
+        axis.name()
+    ))?;
+    let buckets = query.query_map([run.unwrap_or(ALL_RUNS), interface, axis.name()], |row| {
+        let (series, bucket, shift, episodes, solved): (_, i64, u8, _, _) = row.try_into()?;
+        Ok(Bucket { series, first: bucket << shift, last: ((bucket + 1) << shift) - 1, episodes, solved })
+    })?;
+    buckets.collect()
+}
+
+pub(super) fn add(
+    connection: &Connection,
+    scope: i64,
+    axis: Axis,
+    bucket: i64,
+    series: i64,
+    is_solved: bool,
+) -> rusqlite::Result<()> {
+    let mut add = connection.prepare_cached(
+        "INSERT INTO curves VALUES (?1, ?2, ?3, ?4, 1, ?5)
+         ON CONFLICT DO UPDATE SET episodes = episodes + 1, solved = solved + ?5",
+    )?;
+    add.execute(params![scope, axis.name(), bucket, series, is_solved]).map(drop)
+}
+
+/// Doubles the buckets' width until few enough are left, and returns how many times.
+pub(super) fn coarsen(connection: &Connection, scope: i64, axis: Axis) -> rusqlite::Result<u8> {
+    let mut count = connection
+        .prepare_cached("SELECT count(DISTINCT bucket >> ?3) FROM curves WHERE scope = ?1 AND axis = ?2")?;
+    let mut shift = 0;
+    while count.query_row(params![scope, axis.name(), shift], |row| row.get::<_, i64>(0))? > MAX_BUCKETS {
+        shift += 1;
+    }
+    if shift > 0 {
+        // The wider buckets wait under another axis, where they cannot collide with the old ones.
+        connection.execute(
+            "INSERT INTO curves SELECT scope, 'wider', bucket >> ?3, series, sum(episodes), sum(solved)
+             FROM curves WHERE scope = ?1 AND axis = ?2 GROUP BY bucket >> ?3, series",
+            params![scope, axis.name(), shift],
+        )?;
+        connection.execute("DELETE FROM curves WHERE scope = ? AND axis = ?", params![scope, axis.name()])?;
+        connection.execute(
+            "UPDATE curves SET axis = ?2 WHERE scope = ?1 AND axis = 'wider'",
+            params![scope, axis.name()],
+        )?;
+    }
+    Ok(shift)
+}

@@ -1,0 +1,113 @@
+//! Which episodes to list or export. The API, the dashboard and the command line share it.
+
+use std::str::FromStr;
+
+use jiff::tz::TimeZone;
+use jiff::{Span, Timestamp};
+use rusqlite::types::Value;
+use serde::{Deserialize, Serialize};
+
+use super::PLAYGROUND_RUN;
+use crate::episode::Outcome;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, clap::Args)]
+pub struct EpisodeFilter {
+    /// Only this run
+    #[arg(long)]
+    pub run: Option<String>,
+    /// Only this task
+    #[arg(long, visible_alias = "task")]
+    pub task_id: Option<String>,
+    /// Only this outcome
+    #[arg(long, ignore_case = true)]
+    pub outcome: Option<Outcome>,
+    /// Started at or after this: 2026-03-01, 2026-03-01T09:30 (UTC), or an age such as 2h
+    #[arg(long, value_name = "TIME")]
+    pub since: Option<Moment>,
+    /// Started before this
+    #[arg(long, value_name = "TIME")]
+    pub until: Option<Moment>,
+    /// The transcript or the verdict's reason holds this text, in any ASCII letter case
+    #[arg(long, value_name = "TEXT")]
+    pub search: Option<String>,
+    /// Only the group with this id
+    #[arg(long, value_name = "ID")]
+    pub group_id: Option<i64>,
+    /// Leaves out open episodes and, unless it is the run asked for, the playground.
+    #[arg(skip)]
+    #[serde(skip)]
+    pub only_counted: bool,
+}
+
+impl EpisodeFilter {
+    /// SQL conditions on `episodes`, each with the value of its one parameter.
+    pub(super) fn conditions(&self) -> Vec<(&'static str, Value)> {
+        let text = |text: &Option<String>| text.clone().map(Value::from);
+        let time = |moment: Option<Moment>| moment.map(|Moment(time)| time.as_millisecond().into());
+        let conditions = [
+            ("run = ?", text(&self.run)),
+            ("task_id = ?", text(&self.task_id)),
+            ("outcome = ?", self.outcome.map(|outcome| outcome.name().to_owned().into())),
+            ("group_id = ?", self.group_id.map(Value::from)),
+            // As bounds on the id, so that newest-first needs no sort and no scan.
+            (
+                "id >= (SELECT id FROM episodes WHERE started_ms >= ? ORDER BY started_ms, id LIMIT 1)",
+                time(self.since),
+            ),
+            (
+                "id <= (SELECT id FROM episodes WHERE started_ms < ? ORDER BY started_ms DESC, id DESC LIMIT 1)",
+                time(self.until),
+            ),
+            ("+ended_ms > ?", self.only_counted.then_some(0.into())),
+            (
+                "+run IS NOT ?",
+                (self.only_counted && self.run.is_none()).then(|| PLAYGROUND_RUN.to_owned().into()),
+            ),
+            (
+                "EXISTS (SELECT 1 FROM (SELECT ? AS needle) WHERE instr(lower(reason), needle) OR EXISTS (
+                     SELECT 1 FROM steps WHERE episode = episodes.id
+                     AND (instr(lower(action), needle) OR instr(lower(observation), needle))))",
+                self.search.as_deref().map(|search| as_stored(&search.to_ascii_lowercase()).into()),
+            ),
+        ];
+        conditions.into_iter().filter_map(|(sql, value)| Some((sql, value?))).collect()
+    }
+}
+
+/// Text as it stands inside a JSON string.
+fn as_stored(text: &str) -> String {
+    let quoted = serde_json::Value::from(text).to_string();
+    quoted[1..quoted.len() - 1].to_owned()
+}
+
+/// A time as a person gives it. One without an offset is UTC.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Moment(pub Timestamp);
+
+impl FromStr for Moment {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let text = text.trim();
+        let civil = |_| TimeZone::UTC.to_timestamp(text.parse()?);
+        let age = |_| {
+            Timestamp::now()
+                .to_zoned_datetime(TimeZone::UTC)
+                .checked_sub(text.parse::<Span>()?.abs())
+                .map(Timestamp::from)
+        };
+        let time = text.parse().or_else(civil).or_else(age);
+        time.map(Self).map_err(|_| {
+            format!("{text:?} is no time; write 2026-03-01, 2026-03-01T09:30 or an age such as 2h")
+        })
+    }
+}
+
+impl TryFrom<String> for Moment {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        text.parse()
+    }
+}

@@ -1,0 +1,186 @@
+//! Keeps the running totals. They are brought up to date in batches, apart from the commit that a
+//! reward waits for, and the `uncounted` table makes that safe against a crash.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+
+use rusqlite::{Connection, TransactionBehavior, params};
+
+use super::curves::{self, Axis};
+use super::stats::{ALL_RUNS, Tally};
+use super::{PLAYGROUND_RUN, groups};
+use crate::episode::Outcome;
+
+const EPISODES_A_TRANSACTION: usize = 2000;
+
+struct Ended {
+    id: i64,
+    run: Option<String>,
+    interface: String,
+    task_id: String,
+    family_version: u32,
+    split: String,
+    group_id: i64,
+    trainer_step: Option<i64>,
+    ended_ms: i64,
+    outcome: String,
+    reward: Option<f64>,
+    calls: u32,
+    reason: String,
+    decoy: Option<String>,
+}
+
+/// A row of `scopes`.
+#[derive(Clone, Copy)]
+struct Scope {
+    id: i64,
+    time_shift: u8,
+    step_shift: u8,
+    last_ms: i64,
+}
+
+pub fn count_ended_episodes(connection: &mut Connection) -> rusqlite::Result<()> {
+    loop {
+        let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+        let episodes = uncounted(&transaction)?;
+        let Some(last) = episodes.last() else {
+            return Ok(());
+        };
+        let mut counter = Counter { connection: &transaction, scopes: HashMap::new() };
+        episodes.iter().try_for_each(|episode| counter.count(episode))?;
+        counter.finish()?;
+        transaction.execute("DELETE FROM uncounted WHERE episode <= ?", [last.id])?;
+        transaction.commit()?;
+    }
+}
+
+fn uncounted(connection: &Connection) -> rusqlite::Result<Vec<Ended>> {
+    let mut query = connection.prepare_cached(
+        "SELECT episodes.* FROM uncounted CROSS JOIN episodes ON id = episode ORDER BY episode",
+    )?;
+    let episodes = query.query_map([], |row| {
+        Ok(Ended {
+            id: row.get("id")?,
+            run: row.get("run")?,
+            interface: row.get("interface")?,
+            task_id: row.get("task_id")?,
+            family_version: row.get("family_version")?,
+            split: row.get("split")?,
+            group_id: row.get("group_id")?,
+            trainer_step: row.get("trainer_step")?,
+            ended_ms: row.get("ended_ms")?,
+            outcome: row.get("outcome")?,
+            reward: row.get("reward")?,
+            calls: row.get("calls")?,
+            reason: row.get("reason")?,
+            decoy: row.get("decoy")?,
+        })
+    })?;
+    episodes.take(EPISODES_A_TRANSACTION).collect()
+}
+
+struct Counter<'a> {
+    connection: &'a Connection,
+    /// By run and interface.
+    scopes: HashMap<(&'a str, &'a str), Scope>,
+}
+
+impl<'a> Counter<'a> {
+    fn count(&mut self, episode: &'a Ended) -> rusqlite::Result<()> {
+        let is_solved = episode.outcome == Outcome::Solved.name();
+        let (is_second_reward, became_mixed) = match episode.reward {
+            Some(reward) => groups::add_reward(episode.group_id, reward, is_solved, self.connection)?,
+            None => (false, false),
+        };
+        let tallies = self.tallies_of(episode, is_solved)?;
+        let run = episode.run.as_deref();
+        for run in run.into_iter().chain((run != Some(PLAYGROUND_RUN)).then_some(ALL_RUNS)) {
+            let scope = self.scope(run, episode)?;
+            let mut add_to_series = self.connection.prepare_cached(
+                "INSERT INTO series (scope, task_id, family_version, split, reward_sum, groups, mixed_groups)
+                 VALUES (?1, ?2, ?3, ?4, ifnull(?5, 0), ?6, ?7)
+                 ON CONFLICT DO UPDATE
+                 SET reward_sum = reward_sum + ifnull(?5, 0), groups = groups + ?6, mixed_groups = mixed_groups + ?7
+                 RETURNING id",
+            )?;
+            let Ended { task_id, family_version, split, reward, .. } = episode;
+            let values =
+                params![scope.id, task_id, family_version, split, reward, is_second_reward, became_mixed];
+            let series: i64 = add_to_series.query_row(values, |row| row.get(0))?;
+            for (tally, key) in &tallies {
+                let sql =
+                    "INSERT INTO tallies VALUES (?, ?, ?, 1) ON CONFLICT DO UPDATE SET count = count + 1";
+                self.connection.prepare_cached(sql)?.execute(params![series, tally.name(), key])?;
+            }
+            if reward.is_some() {
+                self.add_to_curves(scope, series, episode, is_solved)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn tallies_of(&self, episode: &Ended, is_solved: bool) -> rusqlite::Result<Vec<(Tally, String)>> {
+        let mut tallies = vec![(Tally::Outcome, episode.outcome.clone())];
+        if episode.reward.is_some() {
+            tallies.push((Tally::Calls, episode.calls.to_string()));
+            tallies.extend((!is_solved).then(|| (Tally::Reason, episode.reason.clone())));
+            tallies.extend(episode.decoy.clone().map(|decoy| (Tally::Decoy, decoy)));
+        }
+        let mut mistakes = self
+            .connection
+            .prepare_cached("SELECT mistake FROM steps WHERE episode = ? AND mistake NOTNULL")?;
+        for mistake in mistakes.query_map([episode.id], |row| row.get(0))? {
+            tallies.push((Tally::Mistake, mistake?));
+        }
+        Ok(tallies)
+    }
+
+    fn add_to_curves(
+        &self,
+        scope: Scope,
+        series: i64,
+        episode: &Ended,
+        is_solved: bool,
+    ) -> rusqlite::Result<()> {
+        curves::add(
+            self.connection,
+            scope.id,
+            Axis::Time,
+            episode.ended_ms >> scope.time_shift,
+            series,
+            is_solved,
+        )?;
+        if let Some(step) = episode.trainer_step {
+            curves::add(self.connection, scope.id, Axis::Step, step >> scope.step_shift, series, is_solved)?;
+        }
+        let sql = "INSERT INTO pulse VALUES (?, ?, 1) ON CONFLICT DO UPDATE SET episodes = episodes + 1";
+        self.connection.prepare_cached(sql)?.execute([episode.ended_ms / 1000, scope.id]).map(drop)
+    }
+
+    fn scope(&mut self, run: &'a str, episode: &'a Ended) -> rusqlite::Result<Scope> {
+        let scope = match self.scopes.entry((run, &episode.interface)) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(unknown) => {
+                let mut find_or_add = self.connection.prepare_cached(
+                    "INSERT INTO scopes (run, interface, last_ms) VALUES (?, ?, 0)
+                     ON CONFLICT DO UPDATE SET last_ms = last_ms RETURNING id, time_shift, step_shift, last_ms",
+                )?;
+                let (id, time_shift, step_shift, last_ms) =
+                    find_or_add.query_row([run, &episode.interface], |row| row.try_into())?;
+                unknown.insert(Scope { id, time_shift, step_shift, last_ms })
+            }
+        };
+        scope.last_ms = scope.last_ms.max(episode.ended_ms);
+        Ok(*scope)
+    }
+
+    fn finish(self) -> rusqlite::Result<()> {
+        for Scope { id, time_shift, step_shift, last_ms } in self.scopes.into_values() {
+            let time_shift = time_shift + curves::coarsen(self.connection, id, Axis::Time)?;
+            let step_shift = step_shift + curves::coarsen(self.connection, id, Axis::Step)?;
+            let sql = "UPDATE scopes SET time_shift = ?, step_shift = ?, last_ms = ? WHERE id = ?";
+            self.connection.prepare_cached(sql)?.execute(params![time_shift, step_shift, last_ms, id])?;
+        }
+        self.connection.execute("DELETE FROM pulse WHERE second < unixepoch() - 60", []).map(drop)
+    }
+}

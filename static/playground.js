@@ -1,0 +1,112 @@
+// Plays an episode over the server's HTTP routes, in a session of this tab's own.
+
+const SESSION_KEY = "deskgym-session";
+
+const start = document.getElementById("start");
+const tools = document.getElementById("tools");
+const conversation = document.getElementById("conversation");
+const progress = document.getElementById("progress");
+const problem = document.getElementById("problem");
+
+// A sandboxed frame may have no storage. The session then lasts until the page is left.
+const storage = (() => {
+  try {
+    return sessionStorage;
+  } catch {
+    return {};
+  }
+})();
+// A duplicated tab inherits storage, so the id is kept there only while this page is not showing.
+let session = storage[SESSION_KEY];
+delete storage[SESSION_KEY];
+addEventListener("pagehide", () => session && (storage[SESSION_KEY] = session));
+let isWaiting = false;
+
+function element(tag, className, ...children) {
+  const made = document.createElement(tag);
+  made.className = className;
+  made.append(...children);
+  return made;
+}
+
+function reply(heading, { output, ok }) {
+  const title = element("h3", "", ok ? heading : "✗ Failed");
+  return element("div", ok ? "environment" : "environment mistake", title, element("pre", "", output));
+}
+
+async function post(path, body) {
+  const send = () =>
+    fetch(start.dataset.base + path, {
+      method: "POST",
+      headers: { "Content-Type": "application/json", "X-Session-Id": session ?? "new" },
+      body: JSON.stringify(body),
+    });
+  let response = await send();
+  if (response.status === 404 && path === "/reset") {
+    session = undefined;
+    response = await send();
+  }
+  const result = await response.json();
+  if (response.status === 404) throw new Error("This episode has expired. Start another.");
+  if (!response.ok) {
+    const [invalid] = Array.isArray(result.detail) ? result.detail : [];
+    throw new Error(invalid ? `${invalid.loc.at(-1)}: ${invalid.msg}` : result.detail);
+  }
+  session = response.headers.get("X-Session-Id") ?? session;
+  return result;
+}
+
+function showProgress({ observation, reward, done }) {
+  tools.disabled = done;
+  progress.className = done ? `badge ${reward === 1 ? "solved" : "failed"}` : "badge";
+  progress.textContent = done
+    ? `${reward === 1 ? "✓ Solved" : "✗ Not solved"}: reward ${reward}`
+    : `Calls left: ${observation.calls_left}`;
+}
+
+function onSubmit(form, play) {
+  form.addEventListener("submit", async (event) => {
+    event.preventDefault();
+    if (isWaiting) return;
+    isWaiting = true;
+    problem.hidden = true;
+    document.body.setAttribute("aria-busy", "true");
+    try {
+      showProgress(await play());
+    } catch (error) {
+      problem.textContent = error.message;
+      problem.hidden = false;
+    }
+    document.body.removeAttribute("aria-busy");
+    isWaiting = false;
+  });
+}
+
+onSubmit(start, async () => {
+  // As text, since a seed may not fit in a JavaScript number.
+  const seed = start.elements.seed.value.trim() || String(Math.floor(Math.random() * 1e6));
+  const choice = { task_id: start.elements.task_id.value, seed };
+  const result = await post("/reset", { ...choice, plain_names: true, run: start.dataset.run });
+  history.replaceState(null, "", `?${new URLSearchParams(choice)}`);
+  conversation.replaceChildren(reply(`Task ${choice.task_id}, seed ${seed}`, result.observation));
+  return result;
+});
+
+for (const form of tools.querySelectorAll("form")) {
+  onSubmit(form, async () => {
+    const fields = [...form.elements].filter((field) => field.name && field.value !== "");
+    const args = Object.fromEntries(
+      fields.map((field) => [field.name, field.type === "number" ? field.valueAsNumber : field.value]),
+    );
+    const result = await post("/step", { action: { tool: form.dataset.tool, args } });
+    const shown = fields.map((field) => element("pre", "code", element("code", "", field.value)));
+    const call = element("div", "agent", element("h3", "", element("code", "", form.dataset.tool)), ...shown);
+    const turn = element("article", "turn", call, reply("Result", result.observation));
+    conversation.append(turn);
+    turn.scrollIntoView({ block: "nearest" });
+    return result;
+  });
+  form.addEventListener("keydown", (event) => {
+    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) form.requestSubmit();
+  });
+}
