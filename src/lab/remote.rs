@@ -23,14 +23,12 @@ pub struct Remote {
 impl Remote {
     /// `url` may be a page of the dashboard, as copied from a browser.
     pub fn new(url: &str, token: Option<String>) -> Result<Self> {
-        #[allow(deprecated, reason = "only for lacking post-quantum key exchange")]
-        let _already_installed = rustls::crypto::ring::default_provider().install_default();
         let url = if url.contains("://") { url.trim().to_owned() } else { format!("http://{}", url.trim()) };
         let mut url: reqwest::Url = url.parse().context("--url is not an address")?;
         let path: Vec<_> = url.path().split('/').take_while(|&part| part != "web").collect();
         url.set_path(&path.join("/"));
         url.set_query(None);
-        let client = Client::builder().timeout(REPLY_WAIT).build()?;
+        let client = http_client()?;
         Ok(Self { client, base_url: url.as_str().trim_end_matches('/').to_owned(), token })
     }
 
@@ -90,6 +88,12 @@ impl Remote {
             }
         }
     }
+}
+
+pub fn http_client() -> reqwest::Result<Client> {
+    #[allow(deprecated, reason = "only for lacking post-quantum key exchange")]
+    let _already_installed = rustls::crypto::ring::default_provider().install_default();
+    Client::builder().timeout(REPLY_WAIT).build()
 }
 
 async fn read(response: Response) -> Result<Value> {

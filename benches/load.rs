@@ -1,6 +1,7 @@
 //! Compares OpenEnv servers on one workload, in interleaved rounds so that each meets the same noise.
 //! `scripts/bench` runs it on Deskgym and the baseline.
 
+#[path = "common/client.rs"]
 mod client;
 
 use std::time::{Duration, Instant};

@@ -1,0 +1,234 @@
+//! The running totals equal a plain count over the episodes, however those interleave.
+#![allow(clippy::unwrap_used)]
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use deskgym::episode::{Ending, Outcome};
+use deskgym::store::{
+    self, Axis, EpisodeFilter, EpisodeStart, Log, Moment, PLAYGROUND_RUN, Step, Tally, TaskStats,
+};
+use deskgym::task::Split;
+use proptest::prelude::*;
+use proptest::sample::select;
+use proptest::test_runner::RngSeed;
+use rusqlite::Connection;
+
+const RUNS: [Option<&str>; 4] = [None, Some("a"), Some("b"), Some(PLAYGROUND_RUN)];
+
+#[derive(Clone, Debug)]
+struct Played {
+    start: EpisodeStart,
+    /// `None` stays open until the next start abandons it.
+    ending: Option<Ending>,
+    mistakes: Vec<&'static str>,
+    ended_ms: i64,
+    /// The index of its group's first episode.
+    group: usize,
+}
+
+prop_compose! {
+    fn played()(
+        (task_id, family_version, interface) in select(&[("t", 1, "tools"), ("t", 2, "tools"), ("t", 1, "terminal"), ("u", 1, "tools")]),
+        seed in select(&[0, u64::MAX, 1 << 52]),
+        run in select(&RUNS),
+        group in select(&[None, Some("g")]),
+        trainer_step in prop::option::of(prop_oneof![0..200_u32, any::<u32>()]),
+        pause_ms in select(&[0, 0, 1, 2000, 20_000]),
+        duration_ms in 0..90_000_i64,
+        outcome in prop::option::weighted(0.9, select(&Outcome::ALL)),
+        wrong_reward in select(&[0.0, 0.5]),
+        decoy in select(&[None, Some("x"), Some("y")]),
+        mistakes in prop::collection::vec(select(&["unknown tool", "KeyError"]), 0..4),
+    ) -> Played {
+        let ending = outcome.map(|outcome| match (outcome, Ending::ungraded(outcome, outcome.name())) {
+            (Outcome::Solved, ending) => Ending { reward: Some(1.0), ..ending },
+            (Outcome::Wrong, ending) => Ending { reward: Some(wrong_reward), decoy, ..ending },
+            (_, ending) => ending,
+        });
+        let start = EpisodeStart {
+            task_id: task_id.into(), family_version, seed, plain_names: false, interface, isolation: String::new(),
+            episode_id: String::new(), run: run.map(Into::into), group: group.map(Into::into), trainer_step,
+            started_ms: pause_ms,
+        };
+        Played { start, ending, mistakes, ended_ms: duration_ms, group: 0 }
+    }
+}
+
+/// Turns pauses and durations into times, and forms the groups by their definition.
+fn lay_out(episodes: &mut [Played]) {
+    let mut now = 1_700_000_000_000;
+    let mut firsts = BTreeMap::new();
+    for (index, episode) in episodes.iter_mut().enumerate() {
+        now += episode.start.started_ms;
+        (episode.start.started_ms, episode.ended_ms) = (now, now + episode.ended_ms);
+        let EpisodeStart { task_id, family_version, interface, seed, run, group, .. } = episode.start.clone();
+        let is_labelled = group.is_some();
+        let first =
+            firsts.entry((task_id, family_version, interface, seed, run, group)).or_insert((index, now));
+        if !is_labelled && now - first.1 > 60_000 {
+            *first = (index, now);
+        }
+        episode.group = first.0;
+    }
+}
+
+/// Ends episodes in the order of their times, counting now and then, and restarts the log.
+async fn write(episodes: &[Played], folder: &std::path::Path) -> Log {
+    let log = Log::open(folder).unwrap();
+    let entries: Vec<_> = episodes.iter().map(|episode| log.begin(episode.start.clone())).collect();
+    let mut by_end: Vec<_> = episodes.iter().zip(&entries).collect();
+    by_end.sort_by_key(|(episode, _)| episode.ended_ms);
+    for (position, (episode, entry)) in by_end.into_iter().enumerate() {
+        for (number, &mistake) in (1..).zip(&episode.mistakes) {
+            let (action_json, result) = (None, Ok(("{}".into(), 0.0)));
+            log.step(
+                entry,
+                Step {
+                    number,
+                    started_ms: 0,
+                    duration: Duration::ZERO,
+                    action_json,
+                    mistake: Some(mistake),
+                    result,
+                },
+            );
+        }
+        if let Some(ending) = &episode.ending {
+            drop(log.end(entry, ending.clone(), episode.mistakes.len() as u32, episode.ended_ms));
+        }
+        if position % 37 == 0 {
+            log.catch_up().await;
+        }
+    }
+    drop(log);
+    let log = Log::open(folder).unwrap();
+    log.catch_up().await;
+    log
+}
+
+impl Played {
+    fn reward(&self) -> Option<f64> {
+        self.ending.as_ref()?.reward
+    }
+
+    fn outcome(&self) -> Outcome {
+        self.ending.as_ref().map_or(Outcome::Abandoned, |ending| ending.outcome)
+    }
+
+    fn is_in(&self, stats: &TaskStats) -> bool {
+        let EpisodeStart { task_id, interface, family_version, seed, .. } = &self.start;
+        (task_id, *interface, *family_version, Split::of(*seed))
+            == (&stats.task_id, &*stats.interface, stats.family_version, stats.split)
+    }
+}
+
+fn counts<'a>(keys: impl Iterator<Item = &'a str>) -> BTreeMap<String, i64> {
+    keys.fold(BTreeMap::new(), |mut counts, key| {
+        *counts.entry(key.to_owned()).or_default() += 1;
+        counts
+    })
+}
+
+fn check_series(log: &Connection, run: Option<&str>, stats: &TaskStats, all: &[&Played]) {
+    let scored: Vec<_> = all.iter().filter(|episode| episode.reward().is_some()).collect();
+    let with = |outcome| all.iter().filter(|episode| episode.outcome() == outcome).count() as i64;
+    let mut rewards_by_group = BTreeMap::<_, Vec<_>>::new();
+    scored
+        .iter()
+        .for_each(|episode| rewards_by_group.entry(episode.group).or_default().push(episode.reward()));
+    let compared = || rewards_by_group.values().filter(|rewards| rewards.len() > 1);
+    let mut calls: Vec<_> = scored.iter().map(|episode| episode.mistakes.len() as f64).collect();
+    calls.sort_by(f64::total_cmp);
+    let count = (!scored.is_empty()).then_some(scored.len());
+    let expected = TaskStats {
+        episodes: scored.len() as i64,
+        solved: with(Outcome::Solved),
+        solve_rate: count.map(|count| with(Outcome::Solved) as f64 / count as f64),
+        mean_reward: count
+            .map(|count| scored.iter().filter_map(|episode| episode.reward()).sum::<f64>() / count as f64),
+        median_calls: count.map(|count| (calls[(count - 1) / 2] + calls[count / 2]) / 2.0),
+        groups: compared().count() as i64,
+        mixed_groups: compared().filter(|rewards| rewards.iter().any(|reward| *reward != rewards[0])).count()
+            as i64,
+        abandoned: with(Outcome::Abandoned),
+        errors: with(Outcome::Error),
+        ..stats.clone()
+    };
+    assert_eq!(*stats, expected);
+
+    let tally = |tally| BTreeMap::from_iter(store::tally(log, stats.series, tally).unwrap());
+    let unsolved = || {
+        scored
+            .iter()
+            .filter_map(|episode| episode.ending.as_ref())
+            .filter(|ending| ending.outcome != Outcome::Solved)
+    };
+    assert_eq!(tally(Tally::Outcome), counts(all.iter().map(|episode| episode.outcome().name())));
+    assert_eq!(tally(Tally::Mistake), counts(all.iter().flat_map(|episode| episode.mistakes.clone())));
+    assert_eq!(tally(Tally::Reason), counts(unsolved().map(|ending| ending.reason.as_str())));
+    assert_eq!(tally(Tally::Decoy), counts(unsolved().filter_map(|ending| ending.decoy)));
+
+    for axis in [Axis::Time, Axis::Step] {
+        let place = |episode: &Played| {
+            if axis == Axis::Time {
+                Some(episode.ended_ms)
+            } else {
+                episode.start.trainer_step.map(i64::from)
+            }
+        };
+        let mut buckets = store::curve(log, run, &stats.interface, axis).unwrap();
+        assert!(buckets.chunk_by(|one, other| one.first == other.first).count() <= 48);
+        buckets.retain(|bucket| bucket.series == stats.series);
+        for bucket in &buckets {
+            let inside = || {
+                scored.iter().filter(|episode| {
+                    place(episode).is_some_and(|at| (bucket.first..=bucket.last).contains(&at))
+                })
+            };
+            let solved = inside().filter(|episode| episode.outcome() == Outcome::Solved).count();
+            assert_eq!((bucket.episodes, bucket.solved), (inside().count() as i64, solved as i64));
+        }
+        let on_curve: i64 = buckets.iter().map(|bucket| bucket.episodes).sum();
+        assert_eq!(on_curve, scored.iter().filter(|episode| place(episode).is_some()).count() as i64);
+    }
+}
+
+fn check_time_filter(log: &Connection, episodes: &[Played]) {
+    let [since, until] = [1, 3].map(|quarter| episodes[episodes.len() * quarter / 4].start.started_ms);
+    let moment = |milliseconds| Some(Moment(jiff::Timestamp::from_millisecond(milliseconds).unwrap()));
+    let filter = EpisodeFilter { since: moment(since), until: moment(until), ..EpisodeFilter::default() };
+    let listed = store::list_episodes(log, &filter, None, episodes.len()).unwrap().episodes;
+    let inside =
+        (1..).zip(episodes).filter(|(_, episode)| (since..until).contains(&episode.start.started_ms));
+    let expected: Vec<_> = inside.map(|(id, episode)| (id, episode.group as i64 + 1)).collect();
+    assert_eq!(listed.iter().rev().map(|row| (row.id, row.group_id)).collect::<Vec<_>>(), expected);
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 24, max_shrink_iters: 200, rng_seed: RngSeed::Fixed(3), failure_persistence: None, ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn figures_equal_a_plain_count(mut episodes in prop::collection::vec(played(), 1..600)) {
+        lay_out(&mut episodes);
+        let folder = tempfile::tempdir().unwrap();
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build().unwrap();
+        let log = runtime.block_on(write(&episodes, folder.path()));
+        let log = &log.reader().unwrap();
+        for run in RUNS {
+            let is_in_scope = |episode: &&Played| match run {
+                Some(_) => episode.start.run.as_deref() == run,
+                None => episode.start.run.as_deref() != Some(PLAYGROUND_RUN),
+            };
+            let mut unaccounted: Vec<_> = episodes.iter().filter(is_in_scope).collect();
+            for stats in store::task_stats(log, run).unwrap() {
+                let of_series: Vec<_> = unaccounted.extract_if(.., |episode| episode.is_in(&stats)).collect();
+                check_series(log, run, &stats, &of_series);
+            }
+            prop_assert!(unaccounted.is_empty());
+        }
+        check_time_filter(log, &episodes);
+    }
+}
