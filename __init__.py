@@ -1,0 +1,1 @@
+"""`openenv push` requires this file. The server is the Rust crate beside it."""

@@ -1,0 +1,1 @@
+"""`openenv push` requires this file. OpenEnv's own `GenericEnvClient` plays every task."""
