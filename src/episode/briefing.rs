@@ -9,10 +9,7 @@ use crate::sandbox::LIMITS;
 use crate::task::Instance;
 
 pub fn write(instance: &Instance, names: &ToolNames, budget_calls: u32) -> String {
-    // The shortest file is the one that holds the rules.
-    let shortest = instance.files.iter().min_by_key(|(_, text)| text.len());
-    let example_file = shortest.map_or("...", |(name, _)| name);
-    let mut read = names.call(Tool::ReadFile, example_file);
+    let mut read = names.call(Tool::ReadFile, instance.shortest_file().unwrap_or("..."));
     read.args.insert(names.offset().to_owned(), json!(1));
     format!(
         "{instruction}\n\n\

@@ -38,8 +38,8 @@ pub async fn play(remote: &Remote, mut plan: GroupPlan<'_>, progress: impl Fn())
             Err(_) if session.is_some() => remote.reset(None, &reset).await?,
             started => started?,
         };
-        if let Some((shortest, _)) = instance.files.iter().min_by_key(|(_, text)| text.len()) {
-            remote.step(&id, &names.call(Tool::ReadFile, shortest.as_str())).await?;
+        if let Some(name) = instance.shortest_file() {
+            remote.step(&id, &names.call(Tool::ReadFile, name)).await?;
         }
         tokio::time::sleep(plan.pause).await;
         let is_right = plan.choices.chance(plan.chance);

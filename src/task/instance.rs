@@ -48,6 +48,11 @@ impl Instance {
         Self { instruction, files, grader, reference, decoys }
     }
 
+    /// The file to read first: where a task has rules, they are in the shortest.
+    pub fn shortest_file(&self) -> Option<&str> {
+        self.files.iter().min_by_key(|(_, text)| text.lines().count()).map(|(name, _)| name.as_str())
+    }
+
     pub async fn grade(&self, answer: &Value, runner: &dyn CodeRunner) -> Result<Verdict, RunnerError> {
         match &self.grader {
             Grader::Answer { answer_type, expected } => Ok(self.judge(*answer_type, expected, answer)),

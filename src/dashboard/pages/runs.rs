@@ -67,7 +67,8 @@ pub fn render(context: &Context, log: &Connection) -> Rendered {
         .map(|task| (&*task.id, (figures.rate_of(&task.id), others.rate_of(&task.id))));
     let (ids, pairs): (Vec<_>, Vec<_>) = tasks.filter(|(_, (a, b))| a.total + b.total > 0).unzip();
     let marked = ids.into_iter().zip(&pairs).zip(differ_beyond_noise(&pairs));
-    let rows =
+    let mut rows: Vec<_> =
         marked.map(|((task_id, &(a, b)), is_beyond_noise)| Row { task_id, a, b, is_beyond_noise }).collect();
+    rows.sort_by_key(|row| row.difference().is_none());
     Ok(Runs { context, runs, a, b, figures, rows }.render()?)
 }

@@ -63,28 +63,29 @@ impl RepairGrader {
         for function in &self.functions {
             let fault = match outcomes.get(function.name()) {
                 Some(outcomes) => fault(function, outcomes),
-                None => Some("missing".to_owned()),
+                None => Some(("missing".to_owned(), Some("left a function out"))),
             };
-            if let Some(fault) = fault {
-                return Verdict::wrong(format!("{}: {fault}", function.name()));
+            if let Some((fault, decoy)) = fault {
+                return Verdict { decoy, ..Verdict::wrong(format!("{}: {fault}", function.name())) };
             }
         }
         Verdict::solved("every function matches on every hidden input")
     }
 }
 
-fn fault(function: &Function, outcomes: &[Outcome]) -> Option<String> {
+/// What is wrong, and the wrong method that would explain it.
+fn fault(function: &Function, outcomes: &[Outcome]) -> Option<(String, Option<&'static str>)> {
     if behaves_as(function, None, outcomes) {
         return None;
     }
     Some(if let Some(bug) = function.bug.filter(|&bug| behaves_as(function, Some(bug), outcomes)) {
-        format!("bug left in ({})", bug.name)
+        (format!("bug left in ({})", bug.name), Some("left a bug in"))
     } else if outcomes.contains(&Outcome::NotPlainData) {
-        "result is not plain data".to_owned()
+        ("result is not plain data".to_owned(), None)
     } else if outcomes.contains(&Outcome::RaisedAnotherError) {
-        "unexpected exception".to_owned()
+        ("unexpected exception".to_owned(), None)
     } else {
-        "wrong result".to_owned()
+        ("wrong result".to_owned(), function.bug.is_none().then_some("broke a healthy function"))
     })
 }
 
