@@ -1,0 +1,148 @@
+"""`deskgym replay` plays a logged episode again and compares."""
+
+import html
+import json
+import re
+import shlex
+import sqlite3
+from contextlib import closing
+
+import pytest
+from harness import Server, deskgym, python, show, submit
+from wire import BUDGET, END_EPISODE, LIST_FILES, TASK, HttpSession, logged, unique
+
+TOKEN = "Correct-horse-71"
+
+
+def record(server, actions, **reset):
+    """Plays an episode, and returns its id."""
+    session = HttpSession(server, run=(run := unique()), **reset)
+    for action in actions:
+        session.post("/step", {"action": action})
+    return logged(server, run)[0]["id"]
+
+
+def replay(server, *arguments, **settings):
+    settings |= {"DESKGYM_RUNTIME_DIR": server.home / "runtime"}
+    return deskgym("replay", *arguments, check=False, **settings)
+
+
+def edit_log(server, sql, *values):
+    with closing(sqlite3.connect(server.data_dir / "episodes.sqlite")) as log, log:
+        log.execute(sql, values)
+
+
+@pytest.fixture(scope="module")
+def guarded():
+    """Its episode 1 is a wrong answer, and its `http` carries the token."""
+    server = Server(DESKGYM_TOKEN=TOKEN)
+    server.http.headers["X-Deskgym-Token"] = TOKEN
+    record(server, [submit("1")])
+    yield server
+    server.close()
+
+
+@pytest.fixture(params=["folder", "url"])
+def source(request, guarded):
+    folder = ["--data-dir", guarded.data_dir]
+    return folder if request.param == "folder" else ["--url", guarded.url, "--token", TOKEN]
+
+
+@pytest.mark.parametrize("seed", [1, 2**64 - 1])
+def test_a_solved_episode_replays_the_same(guarded, source, seed):
+    scripts = [
+        python("open('kept', 'w').write('7')"),
+        python("print(open('kept').read(), set('abcdef')); 1/0"),
+    ]
+    episode = record(guarded, [*scripts, *show(TASK, seed)["reference"]], seed=seed)
+    result = replay(guarded, episode, *source, "--json")
+    assert result.returncode == 0, result.stdout + result.stderr
+    steps = json.loads(result.stdout)
+    seen = [(step["tool"], step["replayed"]["reward"]) for step in steps]
+    assert seen == [("reset", 0), ("python", 0), ("python", 0), ("submit", 1)]
+    assert "ZeroDivisionError" in str(steps[2]["replayed"])
+
+
+@pytest.mark.parametrize(
+    ("actions", "reset", "rows"),
+    [
+        ([], {}, 1),
+        ([LIST_FILES, END_EPISODE], {"plain_names": False}, 3),
+        ([LIST_FILES] * BUDGET, {}, BUDGET + 1),
+        ([{"tool": 7}, submit(10**30)], {}, 2),
+        ([submit("def broken(:")], {"task_id": "module-repair-L1"}, 2),
+        ([LIST_FILES], {"seed": None}, 2),
+        ([python("print(open('missing.csv'))")], {}, 2),
+    ],
+    ids=["open", "drawn names", "out of calls", "refused call", "graded code", "unseeded", "missing file"],
+)
+def test_every_kind_of_episode_replays_the_same(guarded, actions, reset, rows):
+    result = replay(guarded, record(guarded, actions, **reset), "--url", guarded.url, "--token", TOKEN)
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert [line.split()[-1] for line in result.stdout.splitlines()[1:]] == ["same"] * rows
+
+
+def test_the_command_on_the_episode_page_works_as_printed(server, guarded):
+    for host in (server, guarded):
+        page = host.http.get(f"/web/episodes/{record(host, [submit('1')])}").text
+        printed = html.unescape(re.search(r"<code>deskgym replay (.*?)</code>", page)[1])
+        result = replay(host, *shlex.split(printed.replace("YOUR_TOKEN", TOKEN)))
+        assert result.returncode == 0 and "submit" in result.stdout, result.stderr
+
+
+@pytest.mark.parametrize(
+    ("url", "token"),
+    [
+        ("http://{}/", TOKEN),
+        ("{}", TOKEN),
+        ("http://{}", TOKEN + "\n"),
+        (f"http://{{}}/t/{TOKEN}", ""),
+        ("http://{}/web/episodes/1?run=a", TOKEN),
+        ("http://{}/web/episodes/1#top", TOKEN),
+    ],
+)
+def test_the_address_and_the_token_may_be_pasted_as_they_come(guarded, url, token):
+    result = replay(guarded, 1, "--url", url.format(guarded.url.removeprefix("http://")), DESKGYM_TOKEN=token)
+    assert result.returncode == 0 and "submit" in result.stdout, result.stderr
+
+
+def test_a_different_output_exits_1_and_shows_both_sides(guarded, source):
+    episode = record(guarded, [python("import os; print('\\x1b[2J\\x9b', os.urandom(16).hex())"), LIST_FILES])
+    result = replay(guarded, episode, *source)
+    assert result.returncode == 1
+    assert [line.split()[-1] for line in result.stdout.splitlines()[1:4]] == ["same", "DIFFERS", "same"]
+    assert "step 1 logged" in result.stdout and "step 1 replayed" in result.stdout
+    assert not {"\x1b", "\x9b"} & set(result.stdout)
+
+
+def test_a_different_reward_exits_1(guarded, source):
+    episode = record(guarded, [submit("1")])
+    edit_log(guarded, "UPDATE steps SET reward = 1 WHERE episode = ? AND number = 1", episode)
+    result = replay(guarded, episode, *source, "--json")
+    assert (result.returncode, [step["is_same"] for step in json.loads(result.stdout)]) == (1, [True, False])
+
+
+def test_another_family_version_is_refused_by_name(guarded, source):
+    episode = record(guarded, [submit("1")])
+    edit_log(guarded, "UPDATE episodes SET family_version = 99 WHERE id = ?", episode)
+    result = replay(guarded, episode, *source)
+    assert (result.returncode, result.stdout) == (1, "") and "version 99 of line-oee" in result.stderr
+
+
+def test_an_unknown_id_is_an_error(guarded, source):
+    result = replay(guarded, 10**9, *source)
+    assert (result.returncode, result.stdout) == (1, "") and "no episode" in result.stderr.lower()
+
+
+def test_a_wrong_token_is_explained_and_not_echoed(guarded):
+    result = replay(guarded, 1, "--url", f"{guarded.url}/t/{TOKEN}0")
+    assert result.returncode == 1 and "token" in result.stderr and TOKEN not in result.stderr
+
+
+def test_a_stopped_servers_folder_replays_and_gains_no_episode(start_server):
+    server = start_server()
+    episode = record(server, [submit("1")])
+    server.stop()
+    assert replay(server, episode, DESKGYM_DATA_DIR=server.data_dir).returncode == 0
+    server.start()
+    assert [row["id"] for row in server.episodes()] == [episode]
