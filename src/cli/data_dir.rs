@@ -9,7 +9,11 @@ use anyhow::{Context, Result, bail, ensure};
 use tempfile::{NamedTempFile, TempDir};
 
 use super::options::DataOptions;
+use crate::store;
 use crate::task::Secret;
+
+const SECRET_FILE: &str = "secret";
+const LOCK_FILE: &str = "server.lock";
 
 pub struct DataDir {
     pub path: PathBuf,
@@ -48,7 +52,7 @@ impl DataDir {
 
     /// The secret that the first start drew.
     pub fn secret(&self) -> Result<Secret> {
-        let path = self.path.join("secret");
+        let path = self.path.join(SECRET_FILE);
         if !path.exists() {
             let mut file = NamedTempFile::new_in(&self.path)?;
             writeln!(file, "{:032x}{:032x}", rand::random::<u128>(), rand::random::<u128>())?;
@@ -57,6 +61,13 @@ impl DataDir {
         }
         read_secret(&path)
     }
+}
+
+/// Whether the canonical `path` is a file that a server keeps in `folder`, SQLite's side files included.
+pub fn is_servers_own(path: &Path, folder: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    path.parent() == folder.canonicalize().ok().as_deref()
+        && (name.starts_with(store::FILE_NAME) || name == SECRET_FILE || name == LOCK_FILE)
 }
 
 pub fn read_secret(path: &Path) -> Result<Secret> {
@@ -71,5 +82,5 @@ fn open_lock(folder: &Path) -> io::Result<File> {
         fs::create_dir_all(parent)?;
     }
     DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
-    File::create(folder.join("server.lock"))
+    File::create(folder.join(LOCK_FILE))
 }

@@ -9,6 +9,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, ensure};
 use rusqlite::Connection;
 
+use super::data_dir::is_servers_own;
 use super::options::DataOptions;
 use crate::lab::export::{Export, Format};
 use crate::store::EpisodeFilter;
@@ -36,9 +37,8 @@ pub fn run(What::Episodes { out, format, data, filter }: What) -> Result<ExitCod
     if out == Path::new("-") {
         write_all(&mut export, &log, io::stdout())?;
     } else {
-        let is_the_log =
-            out.canonicalize().is_ok_and(|out| log.path().is_some_and(|log| out == Path::new(log)));
-        ensure!(!is_the_log, "--out names the log itself");
+        let is_servers = out.canonicalize().is_ok_and(|out| is_servers_own(&out, &data.folder()));
+        ensure!(!is_servers, "--out names the log itself, or another file that the server needs");
         write_file(&mut export, &log, &out).with_context(|| format!("cannot write {}", out.display()))?;
     }
     eprintln!("episodes written: {}", export.episodes_written);
@@ -47,12 +47,15 @@ pub fn run(What::Episodes { out, format, data, filter }: What) -> Result<ExitCod
 
 /// An earlier file stays until the new one is whole.
 fn write_file(export: &mut Export, log: &Connection, path: &Path) -> Result<()> {
-    // A link, a device or a pipe is written through, not replaced.
-    if path.symlink_metadata().is_ok_and(|existing| !existing.is_file()) {
+    let earlier = path.metadata().ok();
+    // A device or a pipe is written to, not replaced, and so is the file behind `/dev/stdout`.
+    if path.starts_with("/dev") || earlier.as_ref().is_some_and(|earlier| !earlier.is_file()) {
         return write_all(export, log, File::create(path)?);
     }
-    let folder = std::path::absolute(path)?.parent().map(Path::to_owned).unwrap_or_default();
-    let mut file = tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(folder)?;
+    let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+    let permissions = earlier.map_or(Permissions::from_mode(0o666), |earlier| earlier.permissions());
+    let mut file =
+        tempfile::Builder::new().permissions(permissions).tempfile_in(path.parent().unwrap_or(&path))?;
     write_all(export, log, &mut file)?;
     file.persist(path)?;
     Ok(())

@@ -12,12 +12,13 @@ use crate::store::{self, EpisodeFilter, EpisodeRow, Transcript};
 const EPISODES_A_CHUNK: usize = 100;
 /// A chunk ends early past this, as one transcript can hold many megabytes.
 const CHUNK_BYTES: usize = 1 << 20;
-const CSV_COLUMNS: [&str; 19] = [
+const CSV_COLUMNS: [&str; 21] = [
     "id",
     "task_id",
     "family_version",
     "seed",
     "split",
+    "plain_names",
     "interface",
     "isolation",
     "episode_id",
@@ -32,6 +33,7 @@ const CSV_COLUMNS: [&str; 19] = [
     "calls",
     "reason",
     "decoy",
+    "answer",
 ];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, clap::ValueEnum)]

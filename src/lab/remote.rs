@@ -1,8 +1,9 @@
 //! A running server, over HTTP.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, bail};
+use parking_lot::Mutex;
 use reqwest::{Client, Method, Response, StatusCode};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -12,12 +13,14 @@ use crate::store::Transcript;
 
 /// As long as OpenEnv's clients wait.
 const REPLY_WAIT: Duration = Duration::from_secs(60);
-const TRIES_WHEN_BUSY: u32 = 30;
+/// A busy server is tried again for as long as it serves any of our requests this often.
+const PATIENCE: Duration = Duration::from_secs(30);
 
 pub struct Remote {
     client: Client,
     base_url: String,
     token: Option<String>,
+    last_served: Mutex<Instant>,
 }
 
 impl Remote {
@@ -28,8 +31,15 @@ impl Remote {
         let path: Vec<_> = url.path().split('/').take_while(|&part| part != "web").collect();
         url.set_path(&path.join("/"));
         url.set_query(None);
+        url.set_fragment(None);
+        let token = token.map(|token| token.trim().to_owned());
         let client = http_client()?;
-        Ok(Self { client, base_url: url.as_str().trim_end_matches('/').to_owned(), token })
+        Ok(Self {
+            client,
+            base_url: url.as_str().trim_end_matches('/').to_owned(),
+            token,
+            last_served: Instant::now().into(),
+        })
     }
 
     pub async fn transcript(&self, id: i64) -> Result<Transcript> {
@@ -64,7 +74,6 @@ impl Remote {
         session: Option<&str>,
         body: Option<&Value>,
     ) -> Result<Response> {
-        let mut tries = 0;
         loop {
             let mut request = self.client.request(method.clone(), format!("{}{path}", self.base_url));
             for (name, value) in [("X-Session-Id", session), ("X-Deskgym-Token", self.token.as_deref())] {
@@ -75,10 +84,12 @@ impl Remote {
             let response = (request.send().await)
                 .map_err(reqwest::Error::without_url)
                 .context("cannot reach the server; start it, or name it with --url")?;
-            tries += 1;
             match response.status() {
-                status if status.is_success() => return Ok(response),
-                StatusCode::SERVICE_UNAVAILABLE if tries < TRIES_WHEN_BUSY => {
+                status if status.is_success() => {
+                    *self.last_served.lock() = Instant::now();
+                    return Ok(response);
+                }
+                StatusCode::SERVICE_UNAVAILABLE if self.last_served.lock().elapsed() < PATIENCE => {
                     tokio::time::sleep(Duration::from_secs(1)).await
                 }
                 status => bail!(
@@ -93,7 +104,8 @@ impl Remote {
 pub fn http_client() -> reqwest::Result<Client> {
     #[allow(deprecated, reason = "only for lacking post-quantum key exchange")]
     let _already_installed = rustls::crypto::ring::default_provider().install_default();
-    Client::builder().timeout(REPLY_WAIT).build()
+    // A redirect could take the token to another host.
+    Client::builder().timeout(REPLY_WAIT).redirect(reqwest::redirect::Policy::none()).build()
 }
 
 async fn read(response: Response) -> Result<Value> {

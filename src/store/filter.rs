@@ -5,18 +5,31 @@ use std::str::FromStr;
 use jiff::tz::TimeZone;
 use jiff::{Span, Timestamp};
 use rusqlite::types::Value;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 use super::PLAYGROUND_RUN;
 use crate::episode::Outcome;
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize, clap::Args)]
+/// The stored JSON is scanned first, which is quick. A hit is then confirmed in its decoded values,
+/// since it may have been in a key or across an escape.
+const SEARCH: &str = "EXISTS (
+    SELECT 1 FROM (SELECT needle, substr(json_quote(needle), 2, length(json_quote(needle)) - 2) AS escaped
+                   FROM (SELECT lower(?) AS needle))
+    WHERE instr(lower(reason), needle) OR EXISTS (
+        SELECT 1 FROM steps WHERE episode = episodes.id AND (
+            instr(lower(action), escaped)
+                AND EXISTS (SELECT 1 FROM json_tree(action) WHERE instr(lower(atom), needle))
+            OR instr(lower(observation), escaped)
+                AND EXISTS (SELECT 1 FROM json_tree(observation) WHERE instr(lower(atom), needle)))))";
+
+#[derive(Clone, Debug, Default, Deserialize, clap::Args)]
 pub struct EpisodeFilter {
     /// Only this run
     #[arg(long)]
     pub run: Option<String>,
     /// Only this task
     #[arg(long, visible_alias = "task")]
+    #[serde(alias = "task")]
     pub task_id: Option<String>,
     /// Only this outcome
     #[arg(long, ignore_case = true)]
@@ -42,7 +55,7 @@ pub struct EpisodeFilter {
 impl EpisodeFilter {
     /// SQL conditions on `episodes`, each with the value of its one parameter.
     pub(super) fn conditions(&self) -> Vec<(&'static str, Value)> {
-        let text = |text: &Option<String>| text.clone().map(Value::from);
+        let text = |text: &Option<String>| text.clone().filter(|text| !text.is_empty()).map(Value::from);
         let time = |moment: Option<Moment>| moment.map(|Moment(time)| time.as_millisecond().into());
         let conditions = [
             ("run = ?", text(&self.run)),
@@ -63,25 +76,14 @@ impl EpisodeFilter {
                 "+run IS NOT ?",
                 (self.only_counted && self.run.is_none()).then(|| PLAYGROUND_RUN.to_owned().into()),
             ),
-            (
-                "EXISTS (SELECT 1 FROM (SELECT ? AS needle) WHERE instr(lower(reason), needle) OR EXISTS (
-                     SELECT 1 FROM steps WHERE episode = episodes.id
-                     AND (instr(lower(action), needle) OR instr(lower(observation), needle))))",
-                self.search.as_deref().map(|search| as_stored(&search.to_ascii_lowercase()).into()),
-            ),
+            (SEARCH, text(&self.search)),
         ];
         conditions.into_iter().filter_map(|(sql, value)| Some((sql, value?))).collect()
     }
 }
 
-/// Text as it stands inside a JSON string.
-fn as_stored(text: &str) -> String {
-    let quoted = serde_json::Value::from(text).to_string();
-    quoted[1..quoted.len() - 1].to_owned()
-}
-
 /// A time as a person gives it. One without an offset is UTC.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(try_from = "String")]
 pub struct Moment(pub Timestamp);
 
@@ -90,6 +92,7 @@ impl FromStr for Moment {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let text = text.trim();
+        let text = text.strip_suffix("UTC").map_or(text, str::trim_end);
         let civil = |_| TimeZone::UTC.to_timestamp(text.parse()?);
         let age = |_| {
             Timestamp::now()
