@@ -54,7 +54,8 @@ ROUTES = {
     "proc fd": "os.readlink(f'/proc/{PID}/fd/0')",
     "proc cmdline": "open(f'/proc/{PID}/cmdline').read()",
     "prlimit": "resource.prlimit(PID, resource.RLIMIT_CORE, (0, 0))",
-    "setpriority": "os.setpriority(os.PRIO_PROCESS, PID, 19)",
+    "setpriority": "os.setpriority(os.PRIO_PROCESS, PID, NICE)",
+    "starving itself": "os.setpriority(os.PRIO_PROCESS, 0, 19)",
     "sched_setaffinity": "os.sched_setaffinity(PID, os.sched_getaffinity(0))",
     "chmod": "os.chmod(FILE, 0o777)",
     "fchmodat": "call(268, -100, FILE.encode(), 0o777)",
@@ -146,6 +147,7 @@ class Victims:
             "UDP_PORT": self.listeners["udp"].getsockname()[1],
             "ABSTRACT": self.listeners["abstract"].getsockname(),
             "SEGMENT": self.segment,
+            "NICE": max(10, os.nice(0)),
         }
 
     def restore(self):

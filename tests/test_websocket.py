@@ -2,6 +2,7 @@
 
 import json
 import re
+import time
 from contextlib import suppress
 from pathlib import Path
 from socket import create_connection
@@ -11,6 +12,7 @@ from harness import eventually, is_running, python, show, submit
 from websockets.client import ClientProtocol
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.frames import Frame, Opcode
+from websockets.sync.client import connect
 from websockets.uri import parse_uri
 from wire import (
     BUDGET,
@@ -380,3 +382,12 @@ def test_nesting_past_the_limit_is_refused_and_the_episode_can_still_be_ended(so
     socket.send(message("step", {"tool": "end_episode"}))
     reply = receive(socket)["data"]
     assert (reply["reward"], reply["done"]) == (0, True)
+
+
+def test_the_server_hangs_up_after_the_closing_handshake(server):
+    # A client's `close` waits for this. The pauses spread the tries over the server's clock ticks.
+    for _ in range(12):
+        with connect(server.ws_url, close_timeout=60) as socket:
+            socket.send(message("close"))
+            eventually(lambda: socket.state.name == "CLOSED")
+        time.sleep(0.05)

@@ -47,7 +47,7 @@ pub enum Interruption {
     ZygoteGone,
     #[error("the child could not confine itself")]
     NotConfined,
-    /// The policy lets no child send SIGKILL, so it came from the kernel or from a person.
+    /// The policy lets no child send SIGKILL, so most likely the kernel was short of memory.
     #[error("the child was killed from outside")]
     Killed,
     #[error(transparent)]

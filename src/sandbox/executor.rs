@@ -14,6 +14,7 @@ use super::capture::Capture;
 use super::grants::Grants;
 use super::limits::{Limit, rlimits};
 use super::queue::{Priority, Queue, Slot};
+use super::syscalls::TOOL_NICE;
 use super::workspace::{Workspace, Workspaces};
 use super::zygote::{Pool, send};
 use crate::task::{Files, RunnerError};
@@ -49,7 +50,7 @@ impl Finished {
 struct Header<'a> {
     folder: &'a Path,
     rlimits: &'a [(u32, u64)],
-    nice: i32,
+    nice: Option<i32>,
     source_bytes: usize,
 }
 
@@ -132,7 +133,7 @@ impl Executor {
         let header = serde_json::to_vec(&Header {
             folder: workspace.path(),
             rlimits: &self.rlimits,
-            nice: self.own_nice + job.priority.nice(),
+            nice: (job.priority == Priority::Tool && self.own_nice < TOOL_NICE).then_some(TOOL_NICE),
             source_bytes: job.script.len(),
         })?;
         let child = self.pool.lock().take()?;

@@ -21,15 +21,6 @@ pub enum Priority {
     Tool,
 }
 
-impl Priority {
-    pub fn nice(self) -> i32 {
-        match self {
-            Self::Grading => 0,
-            Self::Tool => 10,
-        }
-    }
-}
-
 pub struct Queue {
     slots: Arc<Semaphore>,
     /// Tool calls line up here first, so grading never finds them ahead of it in `slots`.

@@ -3,6 +3,9 @@
 
 use libc::*;
 
+/// Tool calls run at this niceness, so that grading and the server get the cores first.
+pub const TOOL_NICE: c_int = 10;
+
 pub struct Rule {
     pub calls: &'static [c_long],
     pub access: Access,
@@ -226,8 +229,8 @@ pub static POLICY: &[Rule] = &[
     },
     Rule {
         calls: &[SYS_setpriority],
-        access: RefuseWhen { when: &[not_zero(0), not_zero(1)], errno: EPERM },
-        reason: "it may lower its own priority, never that of another process, a group or a user",
+        access: RefuseWhen { when: &[not_zero(0), not_zero(1), NoneOf { index: 2, values: &[TOOL_NICE] }], errno: EPERM },
+        reason: "only its own priority, and no lower, or a submission could starve itself past the deadline",
     },
     Rule {
         calls: &[SYS_landlock_restrict_self],

@@ -145,7 +145,8 @@ def take_job(channel: socket.socket) -> str:
     os.closerange(CHANNEL + 1, MAX_DESCRIPTOR)
     for limit, value in job["rlimits"]:
         resource.setrlimit(limit, (value, value))
-    os.setpriority(os.PRIO_PROCESS, 0, job["nice"])
+    if job["nice"] is not None:
+        os.setpriority(os.PRIO_PROCESS, 0, job["nice"])
     sys.path.insert(0, job["folder"])
     os.environ["HOME"] = os.environ["TMPDIR"] = job["folder"]
     source = channel.recv(job["source_bytes"], socket.MSG_WAITALL) if job["source_bytes"] else b""
