@@ -12,7 +12,7 @@ function isInUse(node) {
 }
 
 function morphAttributes(current, fresh) {
-  const isReaders = (name) => name === "open" || name === "selected";
+  const isReaders = (name) => name === "open";
   for (const { name } of [...current.attributes]) {
     if (!fresh.hasAttribute(name) && !isReaders(name)) current.removeAttribute(name);
   }
@@ -21,8 +21,10 @@ function morphAttributes(current, fresh) {
   }
 }
 
-// Nodes pair up by id, options by value, and the rest in order among their kind.
+// Nodes pair up by id, options by value, and the rest in order among their kind. The space between two
+// rows goes with the row before it, or new rows would land inside a selection of both.
 function keyOf(node) {
+  if (node.nodeType === Node.TEXT_NODE) return `after ${node.previousSibling?.id ?? ""}`;
   return `${node.nodeName} ${node.id || (node.nodeName === "OPTION" ? node.value : "")}`;
 }
 
@@ -51,15 +53,20 @@ function isNew(node, parent) {
   return node.parentNode !== parent;
 }
 
+function defaultOf(select) {
+  return (select.querySelector("[selected]") ?? select.options[0])?.value;
+}
+
 export function morph(current, fresh) {
   if (current.isEqualNode(fresh)) return;
   if (current.nodeType !== Node.ELEMENT_NODE) {
     if (!isSelected(current)) current.data = fresh.data;
   } else if (current.nodeName !== "SELECT" || current !== document.activeElement) {
-    // Moving an option can change which one is chosen.
-    const chosen = current.nodeName === "SELECT" ? current.value : undefined;
+    // A choice that the reader has made stays. Any other follows the page.
+    const isSelect = current.nodeName === "SELECT";
+    const chosen = isSelect && (current.value === defaultOf(current) ? defaultOf(fresh) : current.value);
     morphAttributes(current, fresh);
     morphChildren(current, fresh);
-    if (chosen !== undefined) current.value = chosen;
+    if (isSelect) current.value = chosen;
   }
 }

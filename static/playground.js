@@ -34,19 +34,24 @@ function reply(heading, { output, ok }) {
   return element("div", ok ? "environment" : "environment mistake", title, element("pre", "", output));
 }
 
+// The network failed, or a proxy sent its own error page.
+function unanswered() {
+  throw new Error("The server did not answer. Try again.");
+}
+
 async function post(path, body) {
   const send = () =>
     fetch(start.dataset.base + path, {
       method: "POST",
       headers: { "Content-Type": "application/json", "X-Session-Id": session ?? "new" },
       body: JSON.stringify(body),
-    });
+    }).catch(unanswered);
   let response = await send();
   if (response.status === 404 && path === "/reset") {
     session = undefined;
     response = await send();
   }
-  const result = await response.json();
+  const result = await response.json().catch(unanswered);
   if (response.status === 404) throw new Error("This episode has expired. Start another.");
   if (!response.ok) {
     const [invalid] = Array.isArray(result.detail) ? result.detail : [];
@@ -62,6 +67,11 @@ function showProgress({ observation, reward, done }) {
   progress.textContent = done
     ? `${reward === 1 ? "✓ Solved" : "✗ Not solved"}: reward ${reward}`
     : `Calls left: ${observation.calls_left}`;
+  // The field that had the focus is now disabled.
+  if (done) {
+    progress.tabIndex = -1;
+    progress.focus({ preventScroll: true });
+  }
 }
 
 function onSubmit(form, play) {
