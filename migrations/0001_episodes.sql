@@ -60,6 +60,7 @@ CREATE TABLE groups (
     family_version INTEGER NOT NULL,
     interface TEXT NOT NULL,
     seed TEXT NOT NULL,
+    split TEXT NOT NULL,
     run TEXT,
     label TEXT,
     started_ms INTEGER NOT NULL,
@@ -71,8 +72,8 @@ CREATE TABLE groups (
 ) STRICT;
 
 CREATE INDEX groups_by_instance ON groups (task_id, seed, run, label);
-CREATE INDEX compared_groups_by_task ON groups (task_id) WHERE episodes > 1;
-CREATE INDEX compared_groups_by_run ON groups (run, task_id) WHERE episodes > 1;
+CREATE INDEX compared_groups_by_task ON groups (task_id, split) WHERE episodes > 1;
+CREATE INDEX compared_groups_by_run ON groups (run, task_id, split) WHERE episodes > 1;
 
 -- The rest holds running totals, so that no figure needs a scan of the episodes.
 
@@ -84,14 +85,11 @@ CREATE TABLE scopes (
     -- '' stands for every episode but the playground's.
     run TEXT NOT NULL,
     interface TEXT NOT NULL,
-    last_ms INTEGER NOT NULL,
     -- A curve's bucket is the time or the step, shifted right by this much.
     time_shift INTEGER NOT NULL DEFAULT 10,
     step_shift INTEGER NOT NULL DEFAULT 0,
     UNIQUE (run, interface)
 ) STRICT;
-
-CREATE INDEX scopes_by_recency ON scopes (last_ms);
 
 CREATE TABLE series (
     id INTEGER PRIMARY KEY,
@@ -117,11 +115,11 @@ CREATE TABLE tallies (
 CREATE TABLE curves (
     scope INTEGER NOT NULL,
     axis TEXT NOT NULL,
-    bucket INTEGER NOT NULL,
     series INTEGER NOT NULL,
+    bucket INTEGER NOT NULL,
     episodes INTEGER NOT NULL,
     solved INTEGER NOT NULL,
-    PRIMARY KEY (scope, axis, bucket, series)
+    PRIMARY KEY (scope, axis, series, bucket)
 ) STRICT, WITHOUT ROWID;
 
 -- Episodes ended in each second of the last minute.

@@ -107,7 +107,7 @@ async fn with_server(play: impl AsyncFnOnce(Client, &Service)) -> Vec<Option<Out
         tokio::join!(server::run(service.clone(), listener, |_| (), async { _ = stopped.await }), playing);
     served.unwrap();
     let page =
-        store::list_episodes(&service.log.reader().unwrap(), &EpisodeFilter::default(), None, 10).unwrap();
+        service.log.read(|log| store::list_episodes(log, &EpisodeFilter::default(), None, 10)).unwrap();
     page.episodes.iter().rev().map(|episode| episode.outcome).collect()
 }
 

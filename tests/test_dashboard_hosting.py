@@ -91,7 +91,7 @@ def test_the_pages_update_and_play_inside_another_sites_frame(server, framed):
 
 
 def test_a_frame_that_cannot_keep_the_cookie_says_so(locked, framed):
-    frame = framed(f"{locked.url}/web/sign-in", expected="Blocked autofocusing")
+    frame = framed(f"{locked.url}/web/sign-in")
     sign_in(frame, TOKEN)
     expect(frame.get_by_role("alert")).to_contain_text("did not keep the cookie")
 

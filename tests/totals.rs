@@ -74,7 +74,7 @@ fn lay_out(episodes: &mut [Played]) {
 }
 
 /// Ends episodes in the order of their times, counting now and then, and restarts the log.
-async fn write(episodes: &[Played], folder: &std::path::Path) -> Log {
+async fn write(episodes: &[Played], folder: &std::path::Path) {
     let log = Log::open(folder).unwrap();
     let entries: Vec<_> = episodes.iter().map(|episode| log.begin(episode.start.clone())).collect();
     let mut by_end: Vec<_> = episodes.iter().zip(&entries).collect();
@@ -102,9 +102,7 @@ async fn write(episodes: &[Played], folder: &std::path::Path) -> Log {
         }
     }
     drop(log);
-    let log = Log::open(folder).unwrap();
-    log.catch_up().await;
-    log
+    Log::open(folder).unwrap().catch_up().await;
 }
 
 impl Played {
@@ -130,7 +128,7 @@ fn counts<'a>(keys: impl Iterator<Item = &'a str>) -> BTreeMap<String, i64> {
     })
 }
 
-fn check_series(log: &Connection, run: Option<&str>, stats: &TaskStats, all: &[&Played]) {
+fn check_series(log: &Connection, stats: &TaskStats, all: &[&Played]) {
     let scored: Vec<_> = all.iter().filter(|episode| episode.reward().is_some()).collect();
     let with = |outcome| all.iter().filter(|episode| episode.outcome() == outcome).count() as i64;
     let mut rewards_by_group = BTreeMap::<_, Vec<_>>::new();
@@ -177,9 +175,8 @@ fn check_series(log: &Connection, run: Option<&str>, stats: &TaskStats, all: &[&
                 episode.start.trainer_step.map(i64::from)
             }
         };
-        let mut buckets = store::curve(log, run, &stats.interface, axis).unwrap();
-        assert!(buckets.chunk_by(|one, other| one.first == other.first).count() <= 48);
-        buckets.retain(|bucket| bucket.series == stats.series);
+        let buckets = store::curve(log, stats.series, axis).unwrap();
+        assert!(buckets.len() <= 48);
         for bucket in &buckets {
             let inside = || {
                 scored.iter().filter(|episode| {
@@ -215,17 +212,17 @@ proptest! {
         lay_out(&mut episodes);
         let folder = tempfile::tempdir().unwrap();
         let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build().unwrap();
-        let log = runtime.block_on(write(&episodes, folder.path()));
-        let log = &log.reader().unwrap();
+        runtime.block_on(write(&episodes, folder.path()));
+        let log = &store::open_for_reading(&folder.path().join(store::FILE_NAME)).unwrap();
         for run in RUNS {
             let is_in_scope = |episode: &&Played| match run {
                 Some(_) => episode.start.run.as_deref() == run,
                 None => episode.start.run.as_deref() != Some(PLAYGROUND_RUN),
             };
             let mut unaccounted: Vec<_> = episodes.iter().filter(is_in_scope).collect();
-            for stats in store::task_stats(log, run).unwrap() {
+            for stats in store::task_stats(log, run, None).unwrap() {
                 let of_series: Vec<_> = unaccounted.extract_if(.., |episode| episode.is_in(&stats)).collect();
-                check_series(log, run, &stats, &of_series);
+                check_series(log, &stats, &of_series);
             }
             prop_assert!(unaccounted.is_empty());
         }

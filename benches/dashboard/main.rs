@@ -37,7 +37,7 @@ struct Args {
     #[arg(long, default_value_t = 50)]
     dashboards: usize,
     /// Pairs of rounds, with the dashboards and without
-    #[arg(long, default_value_t = 20)]
+    #[arg(long, default_value_t = 60)]
     rounds: usize,
     /// Passed by `cargo bench`
     #[arg(long, hide = true)]
@@ -67,7 +67,7 @@ async fn compare_pages(small: &Server, large: &Server, episodes: u64) -> Result<
                 times.push(started.elapsed().as_secs_f64() * 1000.0);
             }
         }
-        let [small, large] = times.map(|times| quartiles(times)[1]);
+        let [small, large] = times.map(|times| median_with_interval(times).0);
         println!("{page:50}{small:10.2}{large:10.2}{:7.2}x", large / small);
     }
     Ok(())
@@ -100,14 +100,18 @@ async fn compare_throughput(server: &Server, args: &Args) -> Result<()> {
         alone.push(rates[0]);
         ratios.push(rates[1] / rates[0]);
     }
-    let [low, median, high] = quartiles(ratios).map(|ratio| 100.0 * (1.0 - ratio));
+    let costs: Vec<_> = ratios.iter().map(|ratio| 100.0 * (1.0 - ratio)).collect();
+    let (cost, low, high) = median_with_interval(costs);
     let each_second = f64::from(refreshes) / (args.dashboards * args.rounds) as f64 / ROUND.as_secs_f64();
-    println!("\n{:.0} steps a second from {SESSIONS} sessions, with no dashboard open", quartiles(alone)[1]);
     println!(
-        "{} dashboards, each refreshed {each_second:.1} times a second, cost {median:.1}%",
+        "\n{:.0} steps a second from {SESSIONS} sessions, with no dashboard open",
+        median_with_interval(alone).0
+    );
+    println!(
+        "{} dashboards, each refreshed {each_second:.1} times a second, cost {cost:.1}%",
         args.dashboards
     );
-    println!("(the median of {} pairs of rounds; quartiles {high:.1}% and {low:.1}%)", args.rounds);
+    println!("(the median of {} pairs of rounds; 95% interval {low:.1}% to {high:.1}%)", args.rounds);
     Ok(())
 }
 
@@ -146,7 +150,10 @@ async fn steps_a_second(server: &Server) -> Result<f64> {
     Ok(f64::from(steps) / started.elapsed().as_secs_f64())
 }
 
-fn quartiles(mut values: Vec<f64>) -> [f64; 3] {
+/// The interval is that of the sign test, so it assumes nothing of the noise.
+fn median_with_interval(mut values: Vec<f64>) -> (f64, f64, f64) {
     values.sort_by(f64::total_cmp);
-    [1, 2, 3].map(|quarter| values[values.len() * quarter / 4])
+    let (middle, last) = (values.len() / 2, values.len() - 1);
+    let reach = (0.98 * (values.len() as f64).sqrt()).ceil() as usize;
+    (values[middle], values[middle.saturating_sub(reach)], values[(middle + reach).min(last)])
 }

@@ -174,7 +174,7 @@ fn pool(buckets: &[Bucket], fewest: i64) -> Vec<Point> {
         rate: [one.rate, other.rate].into_iter().sum(),
     };
     let mut points: Vec<Point> = Vec::new();
-    for &Bucket { first, last, episodes, solved, .. } in buckets {
+    for &Bucket { first, last, episodes, solved } in buckets {
         let point = Point { first, last, rate: Rate { hits: solved, total: episodes } };
         match points.last_mut() {
             Some(open) if open.rate.total < fewest || open.last == last => *open = join(*open, point),
@@ -210,7 +210,7 @@ mod tests {
     use super::*;
 
     fn bucket(step: i64, solved: i64, episodes: i64) -> Bucket {
-        Bucket { series: 1, first: step, last: step, episodes, solved }
+        Bucket { first: step, last: step, episodes, solved }
     }
 
     #[test]

@@ -1,6 +1,6 @@
 //! The totals that a page shows: one run, one interface, and each family's current version.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 
 use rusqlite::Connection;
 use serde::Deserialize;
@@ -39,16 +39,17 @@ pub struct Figures {
 pub struct Curves {
     axis: Axis,
     has_steps: bool,
-    buckets: Vec<Bucket>,
+    by_series: HashMap<i64, Vec<Bucket>>,
 }
 
 impl Figures {
-    pub fn load(context: &Context, log: &Connection) -> Result<Self, HttpError> {
-        Self::of_view(context, log, context.query()?)
+    /// Of one task, or of all.
+    pub fn load(context: &Context, log: &Connection, task_id: Option<&str>) -> Result<Self, HttpError> {
+        Self::of_view(context, log, task_id, context.query()?)
     }
 
     pub fn of_run(context: &Context, log: &Connection, run: &str) -> Result<Self, HttpError> {
-        Self::of_view(context, log, View { run: Some(run.to_owned()), ..context.query()? })
+        Self::of_view(context, log, None, View { run: Some(run.to_owned()), ..context.query()? })
     }
 
     /// Another run's, in the same interface and split.
@@ -59,15 +60,16 @@ impl Figures {
             split: Some(self.split),
             axis: None,
         };
-        Self::of_view(context, log, view)
+        Self::of_view(context, log, None, view)
     }
 
     fn of_view(
         context: &Context,
         log: &Connection,
+        task_id: Option<&str>,
         View { run, interface, split, axis }: View,
     ) -> Result<Self, HttpError> {
-        let mut stats = store::task_stats(log, run.as_deref())?;
+        let mut stats = store::task_stats(log, run.as_deref(), task_id)?;
         let mut interfaces: Vec<_> = stats.iter().map(|stats| stats.interface.clone()).collect();
         interfaces.sort();
         interfaces.dedup();
@@ -115,36 +117,36 @@ impl Figures {
 
     /// Over the trainer's steps if most episodes have one, and otherwise over time.
     pub fn curves(&self, log: &Connection) -> rusqlite::Result<Curves> {
-        let along = |axis| store::curve(log, self.run.as_deref(), &self.interface, axis);
+        let along = |axis| -> rusqlite::Result<HashMap<_, _>> {
+            self.stats
+                .iter()
+                .map(|stats| Ok((stats.series, store::curve(log, stats.series, axis)?)))
+                .collect()
+        };
         let by_step = along(Axis::Step)?;
-        let with_steps: i64 = by_step.iter().map(|bucket| bucket.episodes).sum();
+        let with_steps: i64 = by_step.values().flatten().map(|bucket| bucket.episodes).sum();
         let mostly_steps = 2 * with_steps > self.stats.iter().map(|stats| stats.episodes).sum();
         let axis = self.axis.unwrap_or(if mostly_steps { Axis::Step } else { Axis::Time });
         Ok(Curves {
             axis,
             has_steps: with_steps > 0,
-            buckets: if axis == Axis::Step { by_step } else { along(axis)? },
+            by_series: if axis == Axis::Step { by_step } else { along(axis)? },
         })
     }
 
-    /// Of one task, or of all.
-    pub fn chart(&self, curves: &Curves, task_id: Option<&str>) -> Chart {
+    pub fn chart(&self, curves: &Curves) -> Chart {
         let buckets = |split| {
-            let wanted = self.in_split(split).filter(|stats| task_id.is_none_or(|id| id == stats.task_id));
-            (split, curves.of_series(&wanted.map(|stats| stats.series).collect()))
+            let mut buckets: Vec<_> =
+                self.in_split(split).flat_map(|stats| curves.of(stats)).copied().collect();
+            buckets.sort_by_key(|bucket| bucket.first);
+            (split, buckets)
         };
         Chart::new(curves.axis, curves.has_steps, &Split::ALL.map(buckets))
     }
 }
 
 impl Curves {
-    fn of_series(&self, series: &HashSet<i64>) -> Vec<Bucket> {
-        self.buckets.iter().filter(|bucket| series.contains(&bucket.series)).copied().collect()
-    }
-
-    pub fn sparkline(&self, stats: &TaskStats) -> String {
-        let buckets: Vec<_> =
-            self.buckets.iter().filter(|bucket| bucket.series == stats.series).copied().collect();
-        super::chart::sparkline(&buckets)
+    pub fn of(&self, stats: &TaskStats) -> &[Bucket] {
+        self.by_series.get(&stats.series).map_or(&[], Vec::as_slice)
     }
 }

@@ -1,5 +1,5 @@
 //! Paces the open pages. Each asks for itself again and is held until the next tick, so that however
-//! fast episodes end and however many readers watch, a page is rendered at most twice a second.
+//! fast episodes end and however many readers watch, a page is rendered once a tick.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -12,7 +12,7 @@ use tokio::sync::{OnceCell, watch};
 use super::context::Visit;
 use crate::server::{HttpError, Service};
 
-const SHORTEST_TICK: Duration = Duration::from_millis(600);
+const SHORTEST_TICK: Duration = Duration::from_millis(750);
 /// Ages and rates move even when the log does not, and a reader who hears nothing is stale.
 const LONGEST_TICK: Duration = Duration::from_secs(5);
 const MAX_SHARED_PAGES: usize = 256;

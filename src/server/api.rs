@@ -47,7 +47,7 @@ pub fn routes(config: &mut ServiceConfig) {
 
 async fn stats(service: Data<Service>, request: HttpRequest) -> Result<Json<Value>, HttpError> {
     let RunFilter { run } = query(&request)?;
-    let tasks = read_log(&service, move |log| store::task_stats(log, run.as_deref())).await?;
+    let tasks = read_log(&service, move |log| store::task_stats(log, run.as_deref(), None)).await?;
     Ok(Json(json!({"tasks": tasks, "missed_episodes": service.log.missed_episodes()})))
 }
 
@@ -108,7 +108,7 @@ pub async fn read_log_as_it_is<T: Send + 'static>(
     read: impl FnOnce(&Connection) -> rusqlite::Result<T> + Send + 'static,
 ) -> Result<T, HttpError> {
     let log = service.log.clone();
-    Ok(web::block(move || read(&*log.reader()?.transaction()?)).await.map_err(HttpError::internal)??)
+    Ok(web::block(move || log.read(read)).await.map_err(HttpError::internal)??)
 }
 
 /// The query string. An empty value, as a form sends for a field left blank, counts as none.

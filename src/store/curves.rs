@@ -3,8 +3,6 @@
 use rusqlite::{Connection, params};
 use serde::{Deserialize, Serialize};
 
-use super::stats::ALL_RUNS;
-
 /// Only buckets with episodes count, so idle days cost no detail.
 const MAX_BUCKETS: i64 = 48;
 
@@ -29,28 +27,23 @@ impl Axis {
 /// One series' episodes from `first` to `last`, both included.
 #[derive(Clone, Copy, Debug)]
 pub struct Bucket {
-    pub series: i64,
     pub first: i64,
     pub last: i64,
     pub episodes: i64,
     pub solved: i64,
 }
 
-/// In order along the axis.
-pub fn curve(
-    connection: &Connection,
-    run: Option<&str>,
-    interface: &str,
-    axis: Axis,
-) -> rusqlite::Result<Vec<Bucket>> {
-    let mut query = connection.prepare(&format!(
-        "SELECT series, bucket, {}_shift, episodes, solved FROM curves JOIN scopes ON scopes.id = scope
-         WHERE run = ? AND interface = ? AND axis = ? ORDER BY bucket",
-        axis.name()
-    ))?;
-    let buckets = query.query_map([run.unwrap_or(ALL_RUNS), interface, axis.name()], |row| {
-        let (series, bucket, shift, episodes, solved): (_, i64, u8, _, _) = row.try_into()?;
-        Ok(Bucket { series, first: bucket << shift, last: ((bucket + 1) << shift) - 1, episodes, solved })
+/// In order along the axis. The series of one run and interface share their buckets' bounds.
+pub fn curve(connection: &Connection, series: i64, axis: Axis) -> rusqlite::Result<Vec<Bucket>> {
+    let mut query = connection.prepare_cached(
+        "SELECT bucket, iif(axis = 'time', time_shift, step_shift), episodes, solved
+         FROM series JOIN scopes ON scopes.id = series.scope
+         JOIN curves ON curves.scope = series.scope AND curves.series = series.id
+         WHERE series.id = ? AND axis = ? ORDER BY bucket",
+    )?;
+    let buckets = query.query_map(params![series, axis.name()], |row| {
+        let (bucket, shift, episodes, solved): (i64, u8, _, _) = row.try_into()?;
+        Ok(Bucket { first: bucket << shift, last: ((bucket + 1) << shift) - 1, episodes, solved })
     })?;
     buckets.collect()
 }
@@ -67,7 +60,7 @@ pub(super) fn add(
         "INSERT INTO curves VALUES (?1, ?2, ?3, ?4, 1, ?5)
          ON CONFLICT DO UPDATE SET episodes = episodes + 1, solved = solved + ?5",
     )?;
-    add.execute(params![scope, axis.name(), bucket, series, is_solved]).map(drop)
+    add.execute(params![scope, axis.name(), series, bucket, is_solved]).map(drop)
 }
 
 /// Doubles the buckets' width until few enough are left, and returns how many times.
@@ -81,8 +74,8 @@ pub(super) fn coarsen(connection: &Connection, scope: i64, axis: Axis) -> rusqli
     if shift > 0 {
         // The wider buckets wait under another axis, where they cannot collide with the old ones.
         connection.execute(
-            "INSERT INTO curves SELECT scope, 'wider', bucket >> ?3, series, sum(episodes), sum(solved)
-             FROM curves WHERE scope = ?1 AND axis = ?2 GROUP BY bucket >> ?3, series",
+            "INSERT INTO curves SELECT scope, 'wider', series, bucket >> ?3, sum(episodes), sum(solved)
+             FROM curves WHERE scope = ?1 AND axis = ?2 GROUP BY series, bucket >> ?3",
             params![scope, axis.name(), shift],
         )?;
         connection.execute("DELETE FROM curves WHERE scope = ? AND axis = ?", params![scope, axis.name()])?;

@@ -15,6 +15,7 @@ use super::records;
 
 pub const FILE_NAME: &str = "episodes.sqlite";
 const MIGRATIONS: &[M] = &[M::up(include_str!("../../migrations/0001_episodes.sql"))];
+const CACHED_STATEMENTS: usize = 64;
 const LOCK_WAIT: Duration = Duration::from_secs(2);
 /// Checking a larger file would hold up the start. The writer sets it aside if it meets damage.
 const MAX_CHECKED_BYTES: u64 = 256 << 20;
@@ -77,7 +78,7 @@ fn prepare(path: &Path) -> Result<(Connection, Latest)> {
     let mut connection = Connection::open(path)?;
     connection.busy_timeout(LOCK_WAIT)?;
     connection.pragma_update(None, "journal_mode", "WAL")?;
-    connection.set_prepared_statement_cache_capacity(64);
+    connection.set_prepared_statement_cache_capacity(CACHED_STATEMENTS);
     // A commit then survives the server's death, though not the machine's, and costs no fsync.
     connection.pragma_update(None, "synchronous", "NORMAL")?;
     match Migrations::from_slice(MIGRATIONS).to_latest(&mut connection) {
@@ -105,6 +106,7 @@ pub fn open_for_reading(path: &Path) -> rusqlite::Result<Connection> {
         OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX,
     )?;
     connection.busy_timeout(LOCK_WAIT)?;
+    connection.set_prepared_statement_cache_capacity(CACHED_STATEMENTS);
     Ok(connection)
 }
 

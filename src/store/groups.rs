@@ -4,6 +4,8 @@ use rusqlite::{Connection, OptionalExtension, params};
 
 use super::PLAYGROUND_RUN;
 use super::records::Entry;
+use super::stats::TaskStats;
+use crate::task::Split;
 
 /// How long after its first reset an unlabelled group takes more.
 const UNLABELLED_WINDOW_MS: i64 = 60_000;
@@ -31,10 +33,10 @@ pub(super) fn join(Entry { id, start, .. }: &Entry, connection: &Connection) -> 
         return Ok(group);
     }
     let mut insert = connection.prepare_cached(
-        "INSERT INTO groups (task_id, seed, run, label, family_version, interface, id, started_ms)
-         VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        "INSERT INTO groups (task_id, seed, run, label, family_version, interface, id, split, started_ms)
+         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
     )?;
-    insert.execute(&*[key, params![id, start.started_ms]].concat())?;
+    insert.execute(&*[key, params![id, Split::of(start.seed).name(), start.started_ms]].concat())?;
     Ok(*id)
 }
 
@@ -59,20 +61,29 @@ pub(super) fn add_reward(
     Ok(changes)
 }
 
-/// A task's newest groups with at least two rewards.
+/// The newest of the groups that `stats` counts.
 pub fn latest_groups(
     connection: &Connection,
     run: Option<&str>,
-    task_id: &str,
+    stats: &TaskStats,
     limit: u32,
 ) -> rusqlite::Result<Vec<Group>> {
     let (index, comparison) = if run.is_some() { ("run", "=") } else { ("task", "IS NOT") };
-    let mut query = connection.prepare(&format!(
+    let mut query = connection.prepare_cached(&format!(
         "SELECT id, episodes, solved, lowest_reward != highest_reward FROM groups INDEXED BY compared_groups_by_{index}
-         WHERE episodes > 1 AND task_id = ? AND run {comparison} ? ORDER BY id DESC LIMIT ?"
+         WHERE episodes > 1 AND task_id = ? AND split = ? AND family_version = ? AND interface = ?
+         AND run {comparison} ? ORDER BY id DESC LIMIT ?"
     ))?;
-    let groups = query.query_map(params![task_id, run.unwrap_or(PLAYGROUND_RUN), limit], |row| {
-        row.try_into().map(|(id, episodes, solved, is_mixed)| Group { id, episodes, solved, is_mixed })
-    })?;
+    let groups = query.query_map(
+        params![
+            stats.task_id,
+            stats.split.name(),
+            stats.family_version,
+            stats.interface,
+            run.unwrap_or(PLAYGROUND_RUN),
+            limit
+        ],
+        |row| row.try_into().map(|(id, episodes, solved, is_mixed)| Group { id, episodes, solved, is_mixed }),
+    )?;
     groups.collect()
 }

@@ -5,6 +5,7 @@ mod database;
 mod episodes;
 mod filter;
 mod groups;
+mod readers;
 mod records;
 mod stats;
 mod totals;
@@ -27,6 +28,7 @@ pub use database::{FILE_NAME, check_integrity, open_for_reading};
 pub use episodes::{EpisodePage, EpisodeRow, StepRow, Transcript, list_episodes, transcript};
 pub use filter::{EpisodeFilter, Moment};
 pub use groups::{Group, latest_groups};
+use readers::Readers;
 use records::Record;
 pub use records::{Entry, EpisodeStart, Step};
 pub use stats::{Tally, TaskStats, count_episodes, episodes_last_minute, recent_runs, tally, task_stats};
@@ -40,7 +42,7 @@ pub const PLAYGROUND_RUN: &str = "playground";
 const COMMIT_WAIT: Duration = Duration::from_secs(4);
 
 pub struct Log {
-    path: PathBuf,
+    readers: Readers,
     latest: Mutex<Latest>,
     inbox: Arc<Inbox>,
     writer: Mutex<Option<JoinHandle<()>>>,
@@ -55,7 +57,12 @@ impl Log {
             .with_context(|| format!("cannot open the log {}", path.display()))?;
         let writer = Writer { connection, path: path.clone(), inbox: inbox.clone() };
         let writer = std::thread::Builder::new().name("log-writer".into()).spawn(|| writer.run())?;
-        Ok(Self { path, latest: latest.into(), inbox, writer: Mutex::new(Some(writer)) })
+        Ok(Self {
+            readers: Readers::new(path),
+            latest: latest.into(),
+            inbox,
+            writer: Mutex::new(Some(writer)),
+        })
     }
 
     pub fn begin(&self, mut start: EpisodeStart) -> Arc<Entry> {
@@ -98,9 +105,9 @@ impl Log {
         self.inbox.changes.subscribe()
     }
 
-    /// A connection of the caller's own, which blocks neither the writer nor other readers.
-    pub fn reader(&self) -> rusqlite::Result<Connection> {
-        open_for_reading(&self.path)
+    /// Runs queries on one snapshot, holding up neither the writer nor other readers.
+    pub fn read<T>(&self, read: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> rusqlite::Result<T> {
+        self.readers.read(read)
     }
 
     /// How many episodes since the start are missing from the log, in whole or in part.
@@ -115,6 +122,7 @@ impl Log {
 
     /// Writes all that is queued. Dropping the log does the same.
     pub fn close(&self) {
+        self.readers.close();
         self.inbox.close();
         if let Some(writer) = self.writer.lock().take() {
             let _ = writer.join();

@@ -56,12 +56,17 @@ pub struct TaskStats {
     pub errors: i64,
 }
 
-pub fn task_stats(connection: &Connection, run: Option<&str>) -> rusqlite::Result<Vec<TaskStats>> {
-    let mut query = connection.prepare(
-        "SELECT series.*, interface FROM series JOIN scopes ON scopes.id = scope WHERE run = ?
-         ORDER BY task_id, interface, family_version, split DESC",
+/// Of one task, or of all.
+pub fn task_stats(
+    connection: &Connection,
+    run: Option<&str>,
+    task_id: Option<&str>,
+) -> rusqlite::Result<Vec<TaskStats>> {
+    let mut query = connection.prepare_cached(
+        "SELECT series.*, interface FROM series JOIN scopes ON scopes.id = scope
+         WHERE run = ?1 AND (?2 IS NULL OR task_id = ?2) ORDER BY task_id, interface, family_version, split DESC",
     )?;
-    query.query_map([run.unwrap_or(ALL_RUNS)], |row| stats_of(row, connection))?.collect()
+    query.query_map(params![run.unwrap_or(ALL_RUNS), task_id], |row| stats_of(row, connection))?.collect()
 }
 
 fn stats_of(row: &Row, connection: &Connection) -> rusqlite::Result<TaskStats> {
@@ -130,10 +135,10 @@ pub fn episodes_last_minute(connection: &Connection, run: Option<&str>) -> rusql
     )
 }
 
-/// The runs that were played last, latest first.
+/// The runs that began last, latest first. Unlike the last played, that order holds still.
 pub fn recent_runs(connection: &Connection, limit: u32) -> rusqlite::Result<Vec<String>> {
-    let mut query =
-        connection.prepare("SELECT DISTINCT run FROM scopes WHERE run != ? ORDER BY last_ms DESC LIMIT ?")?;
+    let mut query = connection
+        .prepare_cached("SELECT DISTINCT run FROM scopes WHERE run != ? ORDER BY id DESC LIMIT ?")?;
     query.query_map(params![ALL_RUNS, limit], |row| row.get(0))?.collect()
 }
 

@@ -36,7 +36,6 @@ struct Scope {
     id: i64,
     time_shift: u8,
     step_shift: u8,
-    last_ms: i64,
 }
 
 pub fn count_ended_episodes(connection: &mut Connection) -> rusqlite::Result<()> {
@@ -162,24 +161,23 @@ impl<'a> Counter<'a> {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(unknown) => {
                 let mut find_or_add = self.connection.prepare_cached(
-                    "INSERT INTO scopes (run, interface, last_ms) VALUES (?, ?, 0)
-                     ON CONFLICT DO UPDATE SET last_ms = last_ms RETURNING id, time_shift, step_shift, last_ms",
+                    "INSERT INTO scopes (run, interface) VALUES (?, ?)
+                     ON CONFLICT DO UPDATE SET run = run RETURNING id, time_shift, step_shift",
                 )?;
-                let (id, time_shift, step_shift, last_ms) =
+                let (id, time_shift, step_shift) =
                     find_or_add.query_row([run, &episode.interface], |row| row.try_into())?;
-                unknown.insert(Scope { id, time_shift, step_shift, last_ms })
+                unknown.insert(Scope { id, time_shift, step_shift })
             }
         };
-        scope.last_ms = scope.last_ms.max(episode.ended_ms);
         Ok(*scope)
     }
 
     fn finish(self) -> rusqlite::Result<()> {
-        for Scope { id, time_shift, step_shift, last_ms } in self.scopes.into_values() {
+        for Scope { id, time_shift, step_shift } in self.scopes.into_values() {
             let time_shift = time_shift + curves::coarsen(self.connection, id, Axis::Time)?;
             let step_shift = step_shift + curves::coarsen(self.connection, id, Axis::Step)?;
-            let sql = "UPDATE scopes SET time_shift = ?, step_shift = ?, last_ms = ? WHERE id = ?";
-            self.connection.prepare_cached(sql)?.execute(params![time_shift, step_shift, last_ms, id])?;
+            let sql = "UPDATE scopes SET time_shift = ?, step_shift = ? WHERE id = ?";
+            self.connection.prepare_cached(sql)?.execute(params![time_shift, step_shift, id])?;
         }
         self.connection.execute("DELETE FROM pulse WHERE second < unixepoch() - 60", []).map(drop)
     }

@@ -41,7 +41,7 @@ pub fn render(context: &Context, log: &Connection) -> Rendered {
 }
 
 impl Episodes<'_> {
-    /// A search reads transcripts, which is too much to repeat twice a second.
+    /// A search reads transcripts, which is too much to repeat at every tick.
     fn is_live(&self) -> bool {
         self.filter.search.is_none()
     }

@@ -4,7 +4,7 @@ use askama::Template;
 use rusqlite::Connection;
 use serde::Deserialize;
 
-use crate::dashboard::chart::Chart;
+use crate::dashboard::chart::{Chart, sparkline};
 use crate::dashboard::context::Context;
 use crate::dashboard::figures::Figures;
 use crate::dashboard::format;
@@ -67,7 +67,7 @@ struct Row<'a> {
 }
 
 pub fn render(context: &Context, log: &Connection) -> Rendered {
-    let figures = &Figures::load(context, log)?;
+    let figures = &Figures::load(context, log, None)?;
     let curves = figures.curves(log)?;
     let tasks = context.service.catalog.tasks();
     let mut rows: Vec<_> = (tasks.iter().map(|task| (task, figures.of_task(&task.id))))
@@ -76,7 +76,7 @@ pub fn render(context: &Context, log: &Connection) -> Rendered {
             solved: stats.map(Rate::solved).unwrap_or_default(),
             mixed: stats.map(Rate::mixed).unwrap_or_default(),
             median_calls: stats.and_then(|stats| stats.median_calls),
-            sparkline: stats.map(|stats| curves.sparkline(stats)).unwrap_or_default(),
+            sparkline: stats.map(|stats| sparkline(curves.of(stats))).unwrap_or_default(),
         })
         .collect();
     let order: Order = context.query()?;
@@ -97,7 +97,7 @@ pub fn render(context: &Context, log: &Connection) -> Rendered {
         mixed: shown().map(Rate::mixed).sum(),
         unscored: (shown().map(|stats| stats.abandoned).sum(), shown().map(|stats| stats.errors).sum()),
         per_minute: store::episodes_last_minute(log, figures.run.as_deref())?,
-        chart: figures.chart(&curves, None),
+        chart: figures.chart(&curves),
         desks: tasks.chunk_by(|one, other| one.desk.name == other.desk.name).map(DeskGrid::new).collect(),
         order,
         rows,

@@ -11,7 +11,7 @@ use crate::dashboard::rate::Rate;
 use crate::dashboard::respond::Rendered;
 use crate::episode::Outcome;
 use crate::server::HttpError;
-use crate::store::{self, Axis, EpisodeFilter, EpisodeRow, Group, Tally};
+use crate::store::{self, Axis, EpisodeFilter, EpisodeRow, Group, Tally, TaskStats};
 use crate::task::{Instance, Task};
 
 const COMMONEST: usize = 8;
@@ -44,7 +44,7 @@ struct TaskPage<'a> {
 
 pub fn render(context: &Context, log: &Connection) -> Rendered {
     let (task, _) = context.service.catalog.find(&context.visit.id).map_err(HttpError::not_found)?;
-    let figures = &Figures::load(context, log)?;
+    let figures = &Figures::load(context, log, Some(&task.id))?;
     let stats = figures.of_task(&task.id);
     let counts = |tally| stats.map_or(Ok(Vec::new()), |stats| store::tally(log, stats.series, tally));
     let outcomes = counts(Tally::Outcome)?;
@@ -60,12 +60,15 @@ pub fn render(context: &Context, log: &Connection) -> Rendered {
         solved: figures.rate_of(&task.id),
         mixed: stats.map(Rate::mixed).unwrap_or_default(),
         median_calls: stats.and_then(|stats| stats.median_calls),
-        chart: figures.chart(&figures.curves(log)?, Some(&task.id)),
+        chart: figures.chart(&figures.curves(log)?),
         outcomes: shares(outcomes.into_iter().map(in_words).collect(), None),
         decoys: shares(counts(Tally::Decoy)?, wrong_answers),
         reasons: shares(counts(Tally::Reason)?, None),
         mistakes: shares(counts(Tally::Mistake)?, None),
-        groups: if context.visit.access.is_authorized { groups(log, figures, task)? } else { Vec::new() },
+        groups: match stats.filter(|_| context.visit.access.is_authorized) {
+            Some(stats) => groups(log, figures.run.as_deref(), stats)?,
+            None => Vec::new(),
+        },
         sample: (!context.visit.is_refresh)
             .then(|| task.generate(SAMPLE_SEED))
             .transpose()
@@ -82,8 +85,8 @@ fn shares(counts: Vec<(String, i64)>, total: Option<i64>) -> Shares {
 
 fn groups(
     log: &Connection,
-    figures: &Figures,
-    task: &Task,
+    run: Option<&str>,
+    stats: &TaskStats,
 ) -> rusqlite::Result<Vec<(Group, Vec<EpisodeRow>)>> {
     let with_attempts = |group: Group| {
         let filter = EpisodeFilter { group_id: Some(group.id), ..EpisodeFilter::default() };
@@ -91,8 +94,5 @@ fn groups(
         attempts.reverse();
         Ok((group, attempts))
     };
-    store::latest_groups(log, figures.run.as_deref(), &task.id, GROUPS_SHOWN)?
-        .into_iter()
-        .map(with_attempts)
-        .collect()
+    store::latest_groups(log, run, stats, GROUPS_SHOWN)?.into_iter().map(with_attempts).collect()
 }
