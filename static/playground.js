@@ -96,7 +96,9 @@ onSubmit(start, async () => {
   // As text, since a seed may not fit in a JavaScript number.
   const seed = start.elements.seed.value.trim() || String(Math.floor(Math.random() * 1e6));
   const choice = { task_id: start.elements.task_id.value, seed };
-  const result = await post("/reset", { ...choice, plain_names: true, run: start.dataset.run });
+  // A server that ignores seeds still honours the suffix.
+  const task_id = /^\d+$/.test(seed) ? `${choice.task_id}-i${seed}` : choice.task_id;
+  const result = await post("/reset", { task_id, seed, plain_names: true, run: start.dataset.run });
   history.replaceState(null, "", `?${new URLSearchParams(choice)}`);
   conversation.replaceChildren(reply(`Task ${choice.task_id}, seed ${seed}`, result.observation));
   return result;
