@@ -170,7 +170,7 @@ def test_search_and_time_live_in_the_address(played, visit):
     expect(page.locator("#list td:first-child")).to_have_text(["#12"])
     page.get_by_label("Before").fill("2001-02-03T04:05")
     page.get_by_role("button", name="Filter").click()
-    expect(page.locator("#list")).to_have_text("No episodes match.")
+    expect(page.locator("#list p").last).to_have_text("No episodes match.")
     expect(page.get_by_label("Before")).to_have_value("2001-02-03T04:05")
     page.go_back()
     expect(page.locator("#list td:first-child")).to_have_text(["#12"])

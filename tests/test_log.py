@@ -171,7 +171,8 @@ def test_a_solve_rate_never_mixes_family_versions(start_server, right):
     server = start_server()
     HttpSession(server).step(END_EPISODE)
     with database(server) as connection:
-        connection.execute("UPDATE episodes SET family_version = 0")
+        for table in ("episodes", "series"):
+            connection.execute(f"UPDATE {table} SET family_version = 0")
     HttpSession(server).step(right)
     rates = [task["solve_rate"] for task in stats(server)["tasks"]]
     assert 1 in rates and 0.5 not in rates
