@@ -108,10 +108,11 @@ fn instruction(level: u8) -> String {
     };
     format!(
         "expression.csv has protein_id and a column of {scale} intensities per sample. samples.csv \
-         (sample,group,batch{qc}) marks each control or treated; ignore batch. {preparation} For each protein \
-         in targets.txt, log2_fc is the treated mean minus the control mean of its log2 values, fold_change \
-         is 2^log2_fc, and p_value is from a two-sided Welch t-test on those values. Write fold_changes.csv \
-         with exactly the columns protein_id,log2_fc,fold_change,p_value, to at least 4 significant digits."
+         (sample,group,batch{qc}) marks each control or treated; ignore batch. {preparation} For each \
+         protein in targets.txt, log2_fc is the treated mean minus the control mean of its log2 values, \
+         fold_change is 2^log2_fc, and p_value is from a two-sided Welch t-test on those values. Write \
+         fold_changes.csv with exactly the columns protein_id,log2_fc,fold_change,p_value, to at least 4 \
+         significant digits."
     )
 }
 

@@ -66,7 +66,22 @@ impl Study {
         }
         stream.shuffle(&mut proteins);
         let rows = proteins.iter().map(|protein| draw_row(stream, protein, &samples, &loadings, level));
-        Self { rows: rows.collect(), samples, targets: target_ids }
+        let mut study = Self { rows: rows.collect(), samples, targets: target_ids };
+        if level >= 3 {
+            study.make_counts_odd();
+        }
+        study
+    }
+
+    /// The median of an odd count is one of the values, so it is the same before and after taking logarithms.
+    fn make_counts_odd(&mut self) {
+        for column in 0..self.samples.len() {
+            let count = self.rows.iter().filter(|row| row.log2[column].is_some()).count();
+            let is_spare = |row: &&mut Row| !self.targets.contains(&row.protein) && !row.log2.contains(&None);
+            if let Some(row) = self.rows.iter_mut().find(is_spare).filter(|_| count % 2 == 0) {
+                row.log2[column] = None;
+            }
+        }
     }
 
     pub fn files(&self, level: u8) -> Files {
