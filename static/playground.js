@@ -74,6 +74,12 @@ function showProgress({ observation, reward, done }) {
   }
 }
 
+function offerTools(taskId) {
+  for (const form of tools.querySelectorAll("form[data-tasks]")) {
+    form.hidden = !form.dataset.tasks.split(" ").includes(taskId);
+  }
+}
+
 function onSubmit(form, play) {
   form.addEventListener("submit", async (event) => {
     event.preventDefault();
@@ -99,14 +105,17 @@ onSubmit(start, async () => {
   // A server that ignores seeds still honours the suffix.
   const task_id = /^\d+$/.test(seed) ? `${choice.task_id}-i${seed}` : choice.task_id;
   const result = await post("/reset", { task_id, seed, plain_names: true, run: start.dataset.run });
+  offerTools(choice.task_id);
   history.replaceState(null, "", `?${new URLSearchParams(choice)}`);
   conversation.replaceChildren(reply(`Task ${choice.task_id}, seed ${seed}`, result.observation));
   return result;
 });
 
+offerTools(start.elements.task_id.value);
+
 for (const form of tools.querySelectorAll("form")) {
   onSubmit(form, async () => {
-    const fields = [...form.elements].filter((field) => field.name && field.value !== "");
+    const fields = [...form.elements].filter((field) => field.name && (field.value !== "" || field.type !== "number"));
     const args = Object.fromEntries(
       fields.map((field) => [field.name, field.type === "number" ? field.valueAsNumber : field.value]),
     );

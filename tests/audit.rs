@@ -10,13 +10,14 @@ use deskgym::desks::Catalog;
 use deskgym::lab::audit::audit;
 use deskgym::sandbox::{Sandbox, SandboxSettings};
 use deskgym::task::{
-    AnswerType, CodeRunner, Decoy, Desk, Domain, Draw, Family, Files, Grader, Instance, ProgramGrader,
+    AnswerType, CodeRunner, Decoy, Desk, Domain, Draw, Family, Files, Grader, Instance, Kit, ProgramGrader,
     RunnerError, SeedRule, Tolerance, Unit, Verdict,
 };
 
 static DESK: Desk = Desk {
     name: "test",
     unseeded: SeedRule::Fixed,
+    kit: Kit::Scripts,
     families: &[
         family("sound", |draw| Some(sound(draw))),
         family("wrong-key", |draw| Some(Instance { reference: "-1".into(), ..sound(draw) })),
@@ -57,7 +58,8 @@ impl ProgramGrader for PaysAll {
 async fn each_broken_grader_is_named() {
     let catalog = Catalog::new(&[&DESK]);
     let sandbox = Arc::new(Sandbox::start(&SandboxSettings::default()).await);
-    let faults = async |id| audit(catalog.get(id).unwrap(), 0, 20, &sandbox, || ()).await.faults.join("\n");
+    let faults =
+        async |id| audit(catalog.get(id).unwrap(), 0, 20, 2000, &sandbox, || ()).await.faults.join("\n");
     assert_eq!(faults("sound-L1").await, "");
     for (id, expected) in [
         ("wrong-key-L1", "the reference scored 0"),

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use deskgym::desks::Catalog;
-use deskgym::episode::ToolNames;
+use deskgym::episode::Toolbox;
 use deskgym::task::Task;
 use sha2::{Digest, Sha256};
 
@@ -16,7 +16,9 @@ fn seeds() -> impl Iterator<Item = u64> {
 
 /// All that the agent sees and all that decides its reward.
 fn describe(task: &Task, seed: u64) -> String {
-    format!("{:?} {:?} {}", task.generate(seed), ToolNames::draw(&task.id, seed), task.budget_calls)
+    let toolbox = Toolbox::for_instance(task, seed, false);
+    let names: Vec<_> = toolbox.tools().map(|tool| toolbox.call(tool, [(); 3])).collect();
+    format!("{:?} {} {}", task.generate(seed), serde_json::json!(names), task.budget_calls)
 }
 
 #[test]

@@ -1,6 +1,7 @@
 """Starts the real binary, and talks to it through the stock OpenEnv client."""
 
 import ctypes
+import functools
 import json
 import os
 import re
@@ -35,12 +36,27 @@ def deskgym(*arguments, check=True, **settings):
     return result
 
 
+@functools.cache
+def shared_runtime():
+    """Made once and kept between runs, as the shell's packages take a while to install."""
+    folder = Path(tempfile.gettempdir()) / f"deskgym-test-runtime-{os.geteuid()}"
+    deskgym("setup", "--runtime-dir", folder)
+    return folder
+
+
+def runtime_in(folder):
+    """A runtime folder of the test's own, but for the shell's packages."""
+    folder.mkdir(0o755)
+    (folder / "shell").symlink_to(shared_runtime() / "shell")
+    return folder
+
+
 def show(task_id, seed):
     return json.loads(deskgym("show", task_id, "--seed", seed, "--answer").stdout)
 
 
-def task_ids():
-    return [task["task_id"] for task in json.loads(deskgym("tasks").stdout)]
+def task_ids(desk=None):
+    return [task["task_id"] for task in json.loads(deskgym("tasks").stdout) if desk in (None, task["desk"])]
 
 
 def eventually(condition, seconds=30):
@@ -83,12 +99,12 @@ class Server:
         self.home.chmod(0o755)
         self.data_dir, self.tmp_dir = self.home / "data", self.home / "tmp"
         self.tmp_dir.mkdir(0o755)
-        self.binary = BINARY
+        self.binary, runtime = BINARY, runtime_in(self.home / "runtime")
         if as_user(uid):
             self.binary = Path(shutil.copy(BINARY, self.home))
-            for path in (self.home, self.tmp_dir):
+            for path in (self.home, self.tmp_dir, runtime):
                 os.chown(path, uid, uid)
-        folders = {"DESKGYM_DATA_DIR": self.data_dir, "DESKGYM_RUNTIME_DIR": self.home / "runtime"}
+        folders = {"DESKGYM_DATA_DIR": self.data_dir, "DESKGYM_RUNTIME_DIR": runtime}
         self.environment = clean_environment(**folders | {"TMPDIR": self.tmp_dir} | settings)
         self.arguments = ["serve", "--port", "0", *map(str, arguments)]
         self.options = {"preexec_fn": preexec_fn, "cwd": self.home} | as_user(uid)
@@ -154,3 +170,7 @@ def python(code):
 
 def submit(answer):
     return {"tool": "submit", "args": {"answer": answer}}
+
+
+def bash(command):
+    return {"tool": "bash", "args": {"command": command}}

@@ -24,6 +24,7 @@ use tokio_tungstenite::{MaybeTlsStream, WebSocketStream, connect_async};
 static DESK: Desk = Desk {
     name: "test",
     unseeded: SeedRule::Fixed,
+    kit: deskgym::task::Kit::Scripts,
     families: &[Family {
         name: "fragile",
         version: 1,

@@ -48,10 +48,12 @@ pub async fn fill(folder: &Path, episodes: u64) -> Result<()> {
         }
         let ending = match stream.range(0..=19) {
             0 => Ending::ungraded(Outcome::Abandoned, "the client left"),
-            1..10 => {
-                Ending::graded(Verdict { decoy: Some("guessed"), ..Verdict::wrong("differs") }, &json!(1))
-            }
-            _ => Ending::graded(Verdict::solved("matches"), &json!(2)),
+            1..10 => Ending::graded(
+                Verdict { decoy: Some("guessed"), ..Verdict::wrong("differs") },
+                Some(&json!(1)),
+                Outcome::Wrong,
+            ),
+            _ => Ending::graded(Verdict::solved("matches"), Some(&json!(2)), Outcome::Wrong),
         };
         drop(log.end(&entry, ending, 2, started_ms));
         if index % 5000 == 0 {

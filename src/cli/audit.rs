@@ -3,14 +3,15 @@
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use clap::value_parser;
 
 use super::options::SandboxOptions;
 use super::output::{print, print_json, print_table, progress_bar};
 use crate::desks::Catalog;
-use crate::lab::audit::{Report, audit};
+use crate::lab::audit::{OTHER_INSTANCES, Report, audit};
 use crate::sandbox::Sandbox;
+use crate::task::Kit;
 
 const FAULTS_SHOWN_A_TASK: usize = 5;
 
@@ -21,6 +22,9 @@ pub struct Args {
     /// How many instances of each task to play
     #[arg(long, value_name = "N", default_value_t = 200, value_parser = value_parser!(u32).range(1..))]
     seeds: u32,
+    /// How many other instances to try each answer on
+    #[arg(long, value_name = "N", default_value_t = OTHER_INSTANCES, value_parser = value_parser!(u64).range(100..))]
+    others: u64,
     /// Print JSON, not a table
     #[arg(long)]
     json: bool,
@@ -35,12 +39,15 @@ pub async fn run(args: &Args, catalog: &Catalog) -> Result<ExitCode> {
     if let Some(cause) = sandbox.refusal() {
         bail!("the audit needs the sandbox: {cause}");
     }
+    if tasks.iter().any(|(task, _)| task.desk.kit == Kit::Shell) {
+        sandbox.shell().await.context("the audit needs the shell")?;
+    }
     let seeds = u64::from(args.seeds);
     let bar = progress_bar(seeds * tasks.len() as u64)?;
     let mut reports = Vec::new();
     for (task, first_seed) in tasks {
         bar.set_message(task.id.clone());
-        reports.push(audit(task, first_seed.unwrap_or(0), seeds, &sandbox, || bar.inc(1)).await);
+        reports.push(audit(task, first_seed.unwrap_or(0), seeds, args.others, &sandbox, || bar.inc(1)).await);
     }
     bar.finish_and_clear();
     sandbox.shut_down();

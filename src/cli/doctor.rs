@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use super::options::{DataOptions, SandboxOptions};
 use super::output::{print_json, print_table};
-use crate::sandbox::{Isolation, Sandbox};
+use crate::sandbox::{Isolation, Sandbox, ShellRuntime};
 use crate::store;
 
 #[derive(clap::Args)]
@@ -26,7 +26,7 @@ pub struct Args {
 #[derive(Serialize)]
 struct Report {
     ok: bool,
-    checks: [Check; 3],
+    checks: [Check; 4],
     isolation: Option<Isolation>,
     python: Option<PathBuf>,
 }
@@ -57,6 +57,7 @@ pub async fn run(args: &Args) -> Result<ExitCode> {
             if sandbox.refusal().is_none() { Ok(sandbox.describe()) } else { Err(sandbox.describe()) },
         ),
         Check::new("runtime", described.ok_or_else(|| "none; see the line above".into())),
+        Check::new("shell", check_shell(&sandbox).await),
         Check::new("log", check_log(&data)),
     ];
     let ok = checks.iter().all(|check| check.ok);
@@ -73,6 +74,14 @@ pub async fn run(args: &Args) -> Result<ExitCode> {
         )?;
     }
     Ok(if ok { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+async fn check_shell(sandbox: &Sandbox) -> Result<String, String> {
+    let runtime = sandbox.runtime.as_ref().map(ShellRuntime::of).filter(ShellRuntime::is_ready);
+    let runtime = runtime.ok_or("its packages are not installed; run `deskgym setup`")?;
+    let shell = sandbox.shell().await.map_err(|error| error.to_string())?;
+    let lacks: String = shell.shortcomings().map(|shortcoming| format!("; {shortcoming}")).collect();
+    Ok(format!("bash, with {}{lacks}", runtime.python().display()))
 }
 
 fn check_log(folder: &Path) -> Result<String, String> {

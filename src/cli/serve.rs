@@ -129,6 +129,7 @@ pub async fn run(args: Args, catalog: Catalog) -> Result<ExitCode> {
     } else {
         tracing::warn!("isolation: {}", sandbox.describe());
     }
+    sandbox.start_installing();
     tracing::info!("logging episodes in {}", data.path.display());
     tracing::info!(
         "serving {} tasks at http://{address} (dashboard: http://{address}/web)",

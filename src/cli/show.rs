@@ -9,7 +9,7 @@ use serde_json::json;
 
 use super::output::print_json;
 use crate::desks::Catalog;
-use crate::episode::{Tool, ToolNames};
+use crate::episode::Toolbox;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -34,17 +34,19 @@ pub fn run(args: &Args, catalog: &Catalog) -> Result<ExitCode> {
     let seed = suffix.unwrap_or(args.seed);
     let instance = task.generate(seed)?;
     if let Some(folder) = &args.out {
+        let write = |(name, text)| {
+            let path = folder.join(name);
+            fs::create_dir_all(path.parent().unwrap_or(folder)).and_then(|()| fs::write(&path, text))
+        };
         fs::create_dir_all(folder)
-            .and_then(|()| {
-                instance.files.iter().try_for_each(|(name, text)| fs::write(folder.join(name), text))
-            })
+            .and_then(|()| instance.files.iter().try_for_each(write))
             .with_context(|| format!("cannot write to {}", folder.display()))?;
     }
     let files: Vec<_> = instance.files.keys().collect();
     let mut shown =
         json!({"task_id": task.id, "seed": seed, "instruction": instance.instruction, "files": files});
     if args.answer {
-        shown["reference"] = json!([ToolNames::PLAIN.call(Tool::Submit, instance.reference)]);
+        shown["reference"] = json!(Toolbox::plain(task.desk.kit).submission(&instance, &instance.reference));
     }
     print_json(&shown)?;
     Ok(ExitCode::SUCCESS)

@@ -69,16 +69,17 @@ impl Ending {
         }
     }
 
-    pub fn graded(verdict: Verdict, answer: &Value) -> Self {
-        let outcome = if verdict.is_solved() { Outcome::Solved } else { Outcome::Wrong };
-        let answer =
-            clip(&answer.as_str().map_or_else(|| answer.to_string(), str::to_owned), MAX_ANSWER_CHARS);
+    /// `unsolved` is the outcome unless the verdict is that it was solved.
+    pub fn graded(verdict: Verdict, answer: Option<&Value>, unsolved: Outcome) -> Self {
+        let shortened = |answer: &Value| {
+            clip(&answer.as_str().map_or_else(|| answer.to_string(), str::to_owned), MAX_ANSWER_CHARS)
+        };
         Self {
-            outcome,
+            outcome: if verdict.is_solved() { Outcome::Solved } else { unsolved },
             reward: Some(verdict.reward),
             reason: verdict.reason,
             decoy: verdict.decoy,
-            answer: Some(answer),
+            answer: answer.map(shortened),
         }
     }
 }

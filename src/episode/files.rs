@@ -1,4 +1,4 @@
-//! The tools that list and read a task's files. They read the instance, never the disk.
+//! The tools that list and read a task's files. Without a shell they read the instance, never the disk.
 
 use serde_json::Value;
 
@@ -6,6 +6,7 @@ use super::clip::clip;
 use crate::task::Files;
 
 pub const MAX_READ_CHARS: usize = 2500;
+pub const NO_SUCH_FILE: &str = "no such file or line";
 
 pub fn list(files: &Files) -> String {
     let describe = |(name, text): (&String, &String)| match text.lines().count() {
@@ -16,11 +17,15 @@ pub fn list(files: &Files) -> String {
     if listed.is_empty() { "Files: none".into() } else { format!("Files: {}", listed.join(", ")) }
 }
 
-/// Whole lines from `offset`, or how to mend the call.
 pub fn read(files: &Files, path: &Value, offset: &Value, offset_name: &str) -> Result<String, String> {
     let name = path.as_str().map(|path| path.trim().trim_start_matches("/app/").trim_start_matches("./"));
     let text =
         name.and_then(|name| files.get(name)).ok_or_else(|| format!("No such task file. {}", list(files)))?;
+    page(text, offset, offset_name)
+}
+
+/// Whole lines from `offset`, or how to mend the call.
+pub fn page(text: &str, offset: &Value, offset_name: &str) -> Result<String, String> {
     let lines: Vec<_> = text.split_inclusive('\n').collect();
     let last = lines.len().max(1);
     let first = line_number(offset)

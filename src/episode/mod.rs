@@ -1,78 +1,82 @@
 //! One attempt at an instance: its tools, its budget and its ending. Every interface goes through this.
 
+mod attempt;
 mod briefing;
 mod clip;
 mod ending;
 mod files;
 mod python;
+mod reply;
+mod shell;
 mod tools;
 
 use std::sync::Arc;
 
-use serde_json::Value;
 use tokio::time::{Instant, timeout_at};
 
+use attempt::{Attempt, Effect};
+pub use briefing::shell_facts;
 pub use clip::clip;
 pub use ending::{Ending, Outcome};
-pub use tools::{END_EPISODE, Tool, ToolCall, ToolNames};
+pub use reply::Reply;
+pub use tools::{END_EPISODE, Tool, ToolCall, Toolbox};
 
-use crate::sandbox::{Folder, Sandbox};
-use crate::task::{GenerationError, Instance, RunnerError, Task};
+use crate::sandbox::Sandbox;
+use crate::task::{GenerationError, RunnerError, Task};
 
 pub struct Episode {
     task: Arc<Task>,
-    names: ToolNames,
+    toolbox: Toolbox,
+    instruction: String,
     calls_left: u32,
     phase: Phase,
 }
 
 enum Phase {
-    Open { instance: Instance, folder: Folder },
+    Open(Attempt),
     Ended(Ending),
 }
 
-/// What the agent learns from a call.
+/// What an interface makes of a well-formed action.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Reply {
-    pub output: String,
-    /// The kind of mistake that the call was, from a fixed list so that it can be counted.
-    pub mistake: Option<&'static str>,
-    /// 0 on every step but the one that ends the episode.
-    pub reward: f64,
+pub enum Action {
+    Call(ToolCall),
+    /// No tool stands for it. It costs a call all the same.
+    Mistaken(Reply),
+    /// Ends the episode with 0, whatever the workspace holds.
+    Quit,
 }
 
-impl Reply {
-    fn done(output: impl Into<String>) -> Self {
-        Self { output: output.into(), mistake: None, reward: 0.0 }
-    }
-
-    fn mistake(kind: &'static str, remedy: impl Into<String>) -> Self {
-        Self { mistake: Some(kind), ..Self::done(remedy) }
-    }
-}
-
-/// What a call comes to, before the budget is charged.
-enum Effect {
-    Replied(Reply),
-    Graded(Ending),
+/// The two ways to open an episode. An interface uses one.
+pub struct Briefing {
+    /// The instruction, the files, the tools and the budget.
+    pub with_tools: String,
+    pub files: String,
 }
 
 impl Episode {
-    /// Returns the episode and the first thing that the agent reads.
-    pub fn start(task: Arc<Task>, seed: u64, plain_names: bool) -> Result<(Self, Reply), GenerationError> {
+    pub fn start(task: Arc<Task>, seed: u64, toolbox: Toolbox) -> Result<(Self, Briefing), GenerationError> {
         let instance = task.generate(seed)?;
-        let names = ToolNames::for_episode(&task.id, seed, plain_names);
-        let briefing = briefing::write(&instance, &names, task.budget_calls);
-        let phase = Phase::Open { instance, folder: Folder::default() };
-        Ok((Self { calls_left: task.budget_calls, task, names, phase }, Reply::done(briefing)))
+        let briefing = Briefing {
+            with_tools: briefing::with_tools(&instance, &toolbox, task.budget_calls),
+            files: files::list(&instance.files),
+        };
+        let episode = Self {
+            calls_left: task.budget_calls,
+            instruction: briefing::instruction(&instance, toolbox.kit()),
+            phase: Phase::Open(Attempt::new(instance, toolbox.kit())),
+            task,
+            toolbox,
+        };
+        Ok((episode, briefing))
     }
 
     pub fn task(&self) -> &Task {
         &self.task
     }
 
-    pub fn names(&self) -> &ToolNames {
-        &self.names
+    pub fn instruction(&self) -> &str {
+        &self.instruction
     }
 
     pub fn calls_left(&self) -> u32 {
@@ -85,20 +89,20 @@ impl Episode {
 
     pub fn ending(&self) -> Option<&Ending> {
         match &self.phase {
-            Phase::Open { .. } => None,
+            Phase::Open(_) => None,
             Phase::Ended(ending) => Some(ending),
         }
     }
 
     /// `Busy` costs no budget, and neither does dropping the future. A fault ends the episode.
-    pub async fn call(
+    pub async fn act(
         &mut self,
-        call: &ToolCall,
+        action: &Action,
         sandbox: &Sandbox,
         deadline: Instant,
     ) -> Result<Reply, RunnerError> {
-        let (instance, folder) = match &mut self.phase {
-            Phase::Open { instance, folder } => (&*instance, folder),
+        let attempt = match &mut self.phase {
+            Phase::Open(attempt) => attempt,
             Phase::Ended(Ending { outcome: Outcome::Error, reason, .. }) => {
                 return Err(RunnerError::Fault(format!(
                     "this episode was lost ({reason}); reset to start another"
@@ -111,19 +115,22 @@ impl Episode {
                 ));
             }
         };
-        if call.tool == END_EPISODE {
-            self.end(Ending::ungraded(Outcome::GaveUp, "ended without an answer"));
-            return Ok(Reply::done("Episode ended."));
-        }
-        let effect = timeout_at(deadline, perform(call, &self.names, instance, folder, sandbox)).await;
-        match effect.unwrap_or(Err(RunnerError::Busy)) {
-            Ok(effect) => Ok(self.charge(effect)),
-            Err(RunnerError::Busy) => Err(RunnerError::Busy),
-            Err(RunnerError::Fault(cause)) => {
-                self.end(Ending::ungraded(Outcome::Error, &cause));
-                Err(RunnerError::Fault(cause))
+        let effect =
+            timeout_at(deadline, play(attempt, action, &self.toolbox, self.calls_left == 1, sandbox)).await;
+        let effect = effect.unwrap_or(Err(RunnerError::Busy)).inspect_err(|error| {
+            if let RunnerError::Fault(cause) = error {
+                self.end(Ending::ungraded(Outcome::Error, cause));
             }
-        }
+        })?;
+        self.calls_left -= u32::from(action.costs_a_call());
+        Ok(match effect {
+            Effect::Replied(reply) => reply,
+            Effect::Ended(reply, ending) => {
+                let reward = ending.reward.unwrap_or(0.0);
+                self.end(ending);
+                Reply { reward, ..reply }
+            }
+        })
     }
 
     /// Frees the instance and the workspace. An episode that has ended keeps its first ending.
@@ -132,47 +139,41 @@ impl Episode {
             self.phase = Phase::Ended(ending);
         }
     }
+}
 
-    fn charge(&mut self, effect: Effect) -> Reply {
-        self.calls_left -= 1;
-        match effect {
-            Effect::Graded(ending) => {
-                let reply =
-                    Reply { reward: ending.reward.unwrap_or(0.0), ..Reply::done("Answer submitted.") };
-                self.end(ending);
-                reply
-            }
-            Effect::Replied(reply) => {
-                if self.calls_left == 0 {
-                    self.end(Ending::ungraded(Outcome::OutOfCalls, "used every call without an answer"));
-                }
-                reply
-            }
+impl Action {
+    fn costs_a_call(&self) -> bool {
+        match self {
+            Self::Call(call) => call.tool != END_EPISODE,
+            Self::Mistaken(_) => true,
+            Self::Quit => false,
         }
     }
 }
 
-async fn perform(
-    call: &ToolCall,
-    names: &ToolNames,
-    instance: &Instance,
-    folder: &mut Folder,
+async fn play(
+    attempt: &mut Attempt,
+    action: &Action,
+    toolbox: &Toolbox,
+    is_last_call: bool,
     sandbox: &Sandbox,
 ) -> Result<Effect, RunnerError> {
-    let (tool, argument) = match names.resolve(call) {
-        Ok(resolved) => resolved,
-        Err(mistake) => return Ok(Effect::Replied(mistake)),
+    let ended = |ending| Effect::Ended(Reply::done("Episode ended."), ending);
+    let effect = match action {
+        Action::Quit => ended(Ending::ungraded(Outcome::GaveUp, "closed without grading")),
+        Action::Mistaken(reply) => Effect::Replied(reply.clone()),
+        Action::Call(call) if call.tool == END_EPISODE => {
+            ended(attempt.finish(Outcome::GaveUp, sandbox).await?)
+        }
+        Action::Call(call) => match toolbox.resolve(call) {
+            Ok((tool, arguments)) => attempt.perform(tool, arguments, is_last_call, sandbox).await?,
+            Err(mistake) => Effect::Replied(mistake),
+        },
     };
-    Ok(Effect::Replied(match tool {
-        Tool::ListFiles => Reply::done(files::list(&instance.files)),
-        Tool::ReadFile => {
-            let offset = call.args.get(names.offset()).unwrap_or(&Value::Null);
-            files::read(&instance.files, argument, offset, names.offset())
-                .map_or_else(|remedy| Reply::mistake("no such file or line", remedy), Reply::done)
+    Ok(match effect {
+        Effect::Replied(reply) if is_last_call => {
+            Effect::Ended(reply, attempt.finish(Outcome::OutOfCalls, sandbox).await?)
         }
-        Tool::Python => python::run(argument, &instance.files, folder, sandbox).await?,
-        Tool::Submit => {
-            return Ok(Effect::Graded(Ending::graded(instance.grade(argument, sandbox).await?, argument)));
-        }
-    }))
+        effect => effect,
+    })
 }

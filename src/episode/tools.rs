@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 
 use super::Reply;
 use super::clip::clip;
-use crate::task::Stream;
+use crate::task::{Instance, Kit, Stream, Task};
 
 /// Always accepted and never listed: trainers send it to force an end.
 pub const END_EPISODE: &str = "end_episode";
@@ -17,11 +17,13 @@ pub enum Tool {
     ListFiles,
     ReadFile,
     Python,
+    Bash,
+    WriteFile,
+    StrReplace,
+    /// Grades the answer that it is given.
     Submit,
-}
-
-impl Tool {
-    pub const ALL: [Self; 4] = [Self::ListFiles, Self::ReadFile, Self::Python, Self::Submit];
+    /// Grades the workspace.
+    Evaluate,
 }
 
 /// One tool call. The first observation lists the tools.
@@ -38,105 +40,170 @@ fn null_as_empty<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Map<Strin
     Option::deserialize(deserializer).map(Option::unwrap_or_default)
 }
 
-/// Drawn for each instance, so that a model learns to read a tool list and not to recite one.
+/// The tools of one episode.
 #[derive(Clone, Debug, PartialEq)]
-pub struct ToolNames {
-    /// By `Tool`: its name, and that of the argument it requires.
-    tools: [(&'static str, Option<&'static str>); 4],
-    offset: &'static str,
+pub struct Toolbox {
+    kit: Kit,
+    entries: Vec<Entry>,
 }
 
-impl ToolNames {
-    pub const PLAIN: Self = Self {
-        tools: [
-            ("list_files", None),
-            ("read_file", Some("path")),
-            ("python", Some("code")),
-            ("submit", Some("answer")),
-        ],
-        offset: "offset",
-    };
+#[derive(Clone, Debug, PartialEq)]
+struct Entry {
+    tool: Tool,
+    name: &'static str,
+    required: Vec<&'static str>,
+    optional: Option<&'static str>,
+}
 
-    pub fn for_episode(task_id: &str, seed: u64, plain_names: bool) -> Self {
-        if plain_names { Self::PLAIN } else { Self::draw(task_id, seed) }
+/// A call's arguments, in the order that its tool lists them. The optional one is last, and may be null.
+pub(super) struct Arguments<'a> {
+    pub values: Vec<&'a Value>,
+    pub optional_name: &'static str,
+}
+
+impl Tool {
+    fn plain(self) -> Entry {
+        let (name, required, optional): (_, &[_], _) = match self {
+            Self::ListFiles => ("list_files", &[], None),
+            Self::ReadFile => ("read_file", &["path"], Some("offset")),
+            Self::Python => ("python", &["code"], None),
+            Self::Bash => ("bash", &["command"], None),
+            Self::WriteFile => ("write_file", &["path", "content"], None),
+            Self::StrReplace => ("str_replace", &["path", "old_str", "new_str"], None),
+            Self::Submit => ("submit", &["answer"], None),
+            Self::Evaluate => ("submit", &[], None),
+        };
+        Entry { tool: self, name, required: required.to_vec(), optional }
     }
 
-    pub fn draw(task_id: &str, seed: u64) -> Self {
+    fn description(self) -> &'static str {
+        match self {
+            Self::ListFiles => "List the task's files.",
+            Self::ReadFile => "Read a file.",
+            Self::Python => "Run a Python script.",
+            Self::Bash => "Run a command in a new shell.",
+            Self::WriteFile => "Write a file.",
+            Self::StrReplace => "Replace text that occurs once in a file.",
+            Self::Submit => "Submit the answer, which ends the episode.",
+            Self::Evaluate => "Have the files graded, which ends the episode.",
+        }
+    }
+}
+
+impl Toolbox {
+    pub fn plain(kit: Kit) -> Self {
+        let tools: &[_] = match kit {
+            Kit::Scripts => &[Tool::ListFiles, Tool::ReadFile, Tool::Python, Tool::Submit],
+            Kit::Shell => &[Tool::Bash, Tool::ReadFile, Tool::WriteFile, Tool::StrReplace, Tool::Evaluate],
+        };
+        Self { kit, entries: tools.iter().map(|tool| tool.plain()).collect() }
+    }
+
+    /// The desk's own tools.
+    pub fn for_instance(task: &Task, seed: u64, plain_names: bool) -> Self {
+        match task.desk.kit {
+            Kit::Scripts if !plain_names => Self::drawn(&task.id, seed),
+            kit => Self::plain(kit),
+        }
+    }
+
+    /// Names differ by instance, so that a model learns to read a tool list and not to recite one.
+    fn drawn(task_id: &str, seed: u64) -> Self {
         let mut stream = Stream::new(task_id, seed, "tool names");
-        let mut pick = |names: &[&'static str]| stream.pick(names);
-        let tools = [
-            (pick(&["ls", "list_files", "dir", "files"]), None),
-            (pick(&["read", "cat", "open_file", "view_file"]), Some(pick(&["path", "file", "filename"]))),
-            (
-                pick(&["python", "run_python", "py", "exec_code", "sandbox"]),
-                Some(pick(&["code", "source", "script", "program"])),
+        let mut entry = |tool, names: &[&'static str], arguments: &[&'static str]| Entry {
+            tool,
+            name: stream.pick(names),
+            required: Vec::from_iter((!arguments.is_empty()).then(|| stream.pick(arguments))),
+            optional: None,
+        };
+        let mut entries = vec![
+            entry(Tool::ListFiles, &["ls", "list_files", "dir", "files"], &[]),
+            entry(Tool::ReadFile, &["read", "cat", "open_file", "view_file"], &["path", "file", "filename"]),
+            entry(
+                Tool::Python,
+                &["python", "run_python", "py", "exec_code", "sandbox"],
+                &["code", "source", "script", "program"],
             ),
-            (
-                pick(&["submit", "final_answer", "answer", "report", "submit_answer"]),
-                Some(pick(&["answer", "value", "result", "final"])),
+            entry(
+                Tool::Submit,
+                &["submit", "final_answer", "answer", "report", "submit_answer"],
+                &["answer", "value", "result", "final"],
             ),
         ];
-        Self { tools, offset: pick(&["offset", "start_line", "from_line"]) }
+        entries[1].optional = Some(stream.pick(&["offset", "start_line", "from_line"]));
+        Self { kit: Kit::Scripts, entries }
     }
 
-    pub fn offset(&self) -> &'static str {
-        self.offset
+    pub fn kit(&self) -> Kit {
+        self.kit
     }
 
-    /// A call of `tool` under these names, with `value` for the argument that it requires.
-    pub fn call(&self, tool: Tool, value: impl Into<Value>) -> ToolCall {
-        let (name, argument) = self.tools[tool as usize];
-        let args = argument.map(|argument| (argument.to_owned(), value.into())).into_iter().collect();
-        ToolCall { tool: name.to_owned(), args }
+    pub fn tools(&self) -> impl Iterator<Item = Tool> {
+        self.entries.iter().map(|entry| entry.tool)
     }
 
     pub fn find(&self, name: &str) -> Option<Tool> {
-        Tool::ALL.into_iter().find(|&tool| self.tools[tool as usize].0 == name)
+        self.entries.iter().find(|entry| entry.name == name).map(|entry| entry.tool)
     }
 
-    /// The tool that `call` names and its required argument, or how to mend the call.
-    pub(super) fn resolve<'a>(&self, call: &'a ToolCall) -> Result<(Tool, &'a Value), Reply> {
-        let Some(tool) = self.find(&call.tool) else {
-            let (given, known) =
-                (clip(&call.tool, MAX_ECHOED_CHARS), self.tools.map(|(name, _)| name).join(", "));
+    /// A call of `tool` under these names, with `values` for its first arguments.
+    pub fn call<V: Into<Value>>(&self, tool: Tool, values: impl IntoIterator<Item = V>) -> ToolCall {
+        let Entry { name, required, optional, .. } = self.entry(tool);
+        let names = required.into_iter().chain(optional).map(str::to_owned);
+        ToolCall { tool: name.to_owned(), args: names.zip(values.into_iter().map(Into::into)).collect() }
+    }
+
+    /// The calls that hand `answer` in.
+    pub fn submission(&self, instance: &Instance, answer: &str) -> Vec<ToolCall> {
+        match self.kit {
+            Kit::Scripts => vec![self.call(Tool::Submit, [answer])],
+            Kit::Shell => vec![
+                self.call(Tool::WriteFile, [instance.answer_file(), answer]),
+                self.call(Tool::Evaluate, None::<Value>),
+            ],
+        }
+    }
+
+    fn entry(&self, tool: Tool) -> Entry {
+        self.entries.iter().find(|entry| entry.tool == tool).cloned().unwrap_or_else(|| tool.plain())
+    }
+
+    /// The tool that `call` names and its arguments, or how to mend the call.
+    pub(super) fn resolve<'a>(&self, call: &'a ToolCall) -> Result<(Tool, Arguments<'a>), Reply> {
+        let Some(entry) = self.entries.iter().find(|entry| entry.name == call.tool) else {
+            let known: Vec<_> = self.entries.iter().map(|entry| entry.name).collect();
+            let (given, known) = (clip(&call.tool, MAX_ECHOED_CHARS), known.join(", "));
             return Err(Reply::mistake(
                 "unknown tool",
                 format!("Unknown tool {given:?}. The tools are: {known}."),
             ));
         };
-        let (name, Some(argument)) = self.tools[tool as usize] else {
-            return Ok((tool, &Value::Null));
+        let lacking = |argument| {
+            let optional = entry.optional.map(|name| format!(", and takes {name:?}")).unwrap_or_default();
+            let remedy = format!("{} needs the argument {argument:?} in \"args\"{optional}.", entry.name);
+            Reply::mistake("missing argument", remedy)
         };
-        call.args.get(argument).map(|value| (tool, value)).ok_or_else(|| {
-            let optional =
-                if tool == Tool::ReadFile { format!(", and takes {:?}", self.offset) } else { String::new() };
-            Reply::mistake(
-                "missing argument",
-                format!("{name} needs the argument {argument:?} in \"args\"{optional}."),
-            )
-        })
+        let required = entry.required.iter().map(|&name| call.args.get(name).ok_or_else(|| lacking(name)));
+        let optional = entry.optional.map(|name| Ok(call.args.get(name).unwrap_or(&Value::Null)));
+        let values = required.chain(optional).collect::<Result<_, _>>()?;
+        Ok((entry.tool, Arguments { values, optional_name: entry.optional.unwrap_or_default() }))
     }
 
     /// The tool's name, what it does, and a JSON Schema of its arguments.
     pub fn schema(&self, tool: Tool) -> Value {
-        let (name, argument) = self.tools[tool as usize];
-        let (description, required) = match tool {
-            Tool::ListFiles => ("List the task's files.", Value::Null),
-            Tool::ReadFile => ("Read one of the task's files.", json!({"type": "string"})),
-            Tool::Python => {
-                ("Run a Python script.", json!({"type": "string", "contentMediaType": "text/x-python"}))
-            }
-            Tool::Submit => (
-                "Submit the answer, which ends the episode.",
-                json!({"type": "string", "contentMediaType": "text/plain"}),
-            ),
+        let Entry { name, required, optional, .. } = self.entry(tool);
+        let schema_of = |plain_name| match plain_name {
+            "path" => json!({"type": "string"}),
+            "offset" => json!({"type": "integer", "minimum": 1}),
+            "code" => json!({"type": "string", "contentMediaType": "text/x-python"}),
+            "command" => json!({"type": "string", "contentMediaType": "text/x-shellscript"}),
+            _ => json!({"type": "string", "contentMediaType": "text/plain"}),
         };
-        let mut properties: Map<_, _> =
-            argument.map(|argument| (argument.to_owned(), required)).into_iter().collect();
-        if tool == Tool::ReadFile {
-            properties.insert(self.offset.to_owned(), json!({"type": "integer", "minimum": 1}));
-        }
-        let arguments = json!({"type": "object", "properties": properties, "required": argument.as_slice()});
-        json!({"name": name, "description": description, "inputSchema": arguments})
+        let plain = tool.plain();
+        let names = required.iter().copied().chain(optional).map(str::to_owned);
+        let properties: Map<_, _> =
+            names.zip(plain.required.into_iter().chain(plain.optional).map(schema_of)).collect();
+        let arguments = json!({"type": "object", "properties": properties, "required": required});
+        json!({"name": name, "description": tool.description(), "inputSchema": arguments})
     }
 }

@@ -1,23 +1,28 @@
 //! Wire formats. An interface only translates: action in, observation out.
 
+mod dialect;
+mod game;
 mod reset;
+mod terminal;
 mod tools;
 mod validation;
 
 use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, Schema};
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
+pub use dialect::Dialect;
+pub use game::{Game, StepError};
 pub use reset::{Label, ResetRequest};
 pub use validation::{Invalid, parse_json, validate};
-
-use crate::episode::{Episode, Reply, ToolCall};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Interface {
     /// Actions are `{tool, args}`.
     Tools,
+    /// Actions are `{action_type, command, file_path, content}`.
+    Terminal,
 }
 
 /// What a reset or a step returns.
@@ -34,13 +39,17 @@ pub struct Envelope {
 
 /// A session's progress. It never holds the seed.
 #[derive(Clone, Debug, Default, Serialize, JsonSchema)]
-pub struct State {
+#[schemars(rename = "State")]
+pub struct State<T = Value> {
     pub episode_id: Option<String>,
     /// Every step since the reset, refused ones included.
     pub step_count: u64,
     pub task_id: Option<String>,
     pub calls_left: u32,
     pub done: bool,
+    /// The interface's own fields.
+    #[serde(flatten)]
+    pub more: T,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -52,53 +61,26 @@ pub struct Schemas {
 }
 
 impl Interface {
-    pub const ALL: [Self; 1] = [Self::Tools];
+    pub const ALL: [Self; 2] = [Self::Tools, Self::Terminal];
+
+    pub fn dialect(self) -> &'static dyn Dialect {
+        match self {
+            Self::Tools => &tools::Tools,
+            Self::Terminal => &terminal::Terminal,
+        }
+    }
 
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Tools => "tools",
-        }
+        self.dialect().name()
     }
 
     pub fn from_name(name: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|interface| interface.name() == name)
     }
 
-    pub fn read_action(self, action: &Value) -> Result<ToolCall, Invalid> {
-        match self {
-            Self::Tools => validate(action),
-        }
-    }
-
-    pub fn observe(self, episode: &Episode, reply: Reply) -> Envelope {
-        let (reward, mistake, done) = (reply.reward, reply.mistake, episode.ending().is_some());
-        let observation = match self {
-            Self::Tools => json!(tools::Observation::new(episode, reply)),
-        };
-        Envelope { observation, reward, done, mistake }
-    }
-
     pub fn schemas(self) -> Schemas {
-        let (action, observation) = match self {
-            Self::Tools => (schema_of::<ToolCall>(), schema_of::<WithEnvelopeFields<tools::Observation>>()),
-        };
-        Schemas { action, reset_observation: observation.clone(), observation, state: schema_of::<State>() }
+        self.dialect().schemas()
     }
-}
-
-// OpenEnv's observation schemas include the fields that travel in the envelope.
-#[derive(JsonSchema)]
-#[schemars(rename = "Observation")]
-#[expect(dead_code, reason = "only its schema is used")]
-struct WithEnvelopeFields<T> {
-    #[serde(flatten)]
-    observation: T,
-    #[serde(default)]
-    reward: Option<f64>,
-    #[serde(default)]
-    done: bool,
-    #[serde(default)]
-    metadata: serde_json::Map<String, Value>,
 }
 
 /// Self-contained and without `$schema`, as trainers paste it into every prompt.

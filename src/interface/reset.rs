@@ -12,6 +12,8 @@ const MAX_LABEL_CHARS: usize = 255;
 pub struct ResetRequest {
     /// A task id, optionally ending in `-i<seed>`. Without it the server picks a task.
     pub task_id: Option<String>,
+    /// What a tbench2 client may call `task_id`.
+    pub task_name: Option<String>,
     #[serde(default, deserialize_with = "whole_number")]
     pub seed: Option<u64>,
     /// Echoed in the state.

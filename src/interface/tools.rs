@@ -2,8 +2,13 @@
 
 use schemars::JsonSchema;
 use serde::Serialize;
+use serde_json::{Map, Value};
 
-use crate::episode::{Episode, Reply};
+use super::dialect::{Format, NoMoreState};
+use crate::episode::{Action, Briefing, Episode, Reply, ToolCall, Toolbox};
+use crate::task::Task;
+
+pub struct Tools;
 
 // OpenEnv's MCP client drops the other fields of any observation with a `tools` or `tool_name` key.
 #[derive(Serialize, JsonSchema)]
@@ -16,13 +21,40 @@ pub struct Observation {
     calls_left: u32,
 }
 
-impl Observation {
-    pub fn new(episode: &Episode, Reply { output, mistake, .. }: Reply) -> Self {
-        Self {
+impl Format for Tools {
+    const NAME: &str = "tools";
+    type Action = ToolCall;
+    type Observation = Observation;
+    type State = NoMoreState;
+
+    fn toolbox(task: &Task, seed: u64, plain_names: bool) -> Toolbox {
+        Toolbox::for_instance(task, seed, plain_names)
+    }
+
+    fn translate(call: ToolCall) -> Action {
+        Action::Call(call)
+    }
+
+    fn brief(episode: &Episode, briefing: Briefing) -> Observation {
+        Self::observe(episode, &Value::Null, Reply::done(briefing.with_tools))
+    }
+
+    fn observe(episode: &Episode, _: &Value, reply: Reply) -> Observation {
+        Observation {
             task_id: episode.task().id.clone(),
-            output,
-            ok: mistake.is_none(),
+            ok: reply.mistake.is_none(),
+            output: reply.into_text(),
             calls_left: episode.calls_left(),
         }
+    }
+
+    fn recount_action(action: &Value) -> Option<(&str, Map<String, Value>)> {
+        let arguments =
+            if action["args"].is_null() { Map::new() } else { action["args"].as_object()?.clone() };
+        Some((action["tool"].as_str()?, arguments))
+    }
+
+    fn recount_observation(observation: &Value) -> (String, bool) {
+        (observation["output"].as_str().unwrap_or_default().to_owned(), observation["ok"] == true)
     }
 }

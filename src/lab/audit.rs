@@ -8,11 +8,12 @@ use futures_util::{StreamExt, stream};
 use serde::Serialize;
 use tokio::time::Instant;
 
-use crate::episode::{Episode, Tool};
+use super::guessing;
+use crate::episode::{Action, Episode, Toolbox};
 use crate::sandbox::Sandbox;
 use crate::task::{Grader, Instance, Task};
 
-/// How many other instances each answer is tried on.
+/// How many other instances each answer is tried on, by default.
 pub const OTHER_INSTANCES: u64 = 2000;
 /// The share of them that one answer may win.
 pub const MAX_GUESS_SHARE: f64 = 0.03;
@@ -42,11 +43,13 @@ struct Findings {
     answer: Option<String>,
 }
 
-/// Audits `count` seeds from `first_seed`, calling `progress` after each.
+/// Audits `count` seeds from `first_seed`, calling `progress` after each, and tries their answers on the
+/// next `others`.
 pub async fn audit(
     task: &Arc<Task>,
     first_seed: u64,
     count: u64,
+    others: u64,
     sandbox: &Arc<Sandbox>,
     progress: impl Fn(),
 ) -> Report {
@@ -68,7 +71,14 @@ pub async fn audit(
         progress();
     }
     if !answers.is_empty() {
-        try_guessing(task, first_seed.wrapping_add(count), &answers, cores, &mut report).await;
+        let seeds = (0..others).map(|offset| first_seed.wrapping_add(count).wrapping_add(offset));
+        let wins = guessing::count_wins(task, seeds, &answers, cores, &mut report.faults).await;
+        let (most, answer) = wins.into_iter().zip(answers).max().unwrap_or_default();
+        let share = most as f64 / others as f64;
+        report.best_guess_share = Some(share);
+        if share > MAX_GUESS_SHARE {
+            report.faults.push(format!("the answer {answer:.80?} wins {most} of {others} other instances"));
+        }
     }
     report
 }
@@ -84,19 +94,20 @@ impl Report {
 }
 
 async fn audit_seed(task: Arc<Task>, seed: u64, sandbox: Arc<Sandbox>) -> Findings {
-    let Instance { grader, reference, decoys, .. } = match task.generate(seed) {
+    let instance = match task.generate(seed) {
         Ok(instance) => instance,
         Err(error) => {
             let faults = vec![format!("seed {seed}: {error}")];
             return Findings { report: Report { faults, ..Report::default() }, answer: None };
         }
     };
+    let Instance { grader, reference, decoys, .. } = &instance;
     let mut faults = Vec::new();
     if decoys.len() < MIN_DECOYS {
         faults.push(format!("seed {seed}: fewer than {MIN_DECOYS} decoys"));
     }
     let mut scores_as = async |expected: f64, what: &str, answer: &str| {
-        let fault = match play(&task, seed, answer, &sandbox).await {
+        let fault = match play(&task, seed, &instance, answer, &sandbox).await {
             Ok((reward, _)) if reward == expected => return 1,
             Ok((reward, reason)) => format!("scored {reward} ({reason})"),
             Err(error) => format!("could not be played: {error}"),
@@ -105,65 +116,38 @@ async fn audit_seed(task: Arc<Task>, seed: u64, sandbox: Arc<Sandbox>) -> Findin
         0
     };
     let mut report = Report {
-        references_solved: scores_as(1.0, "the reference", &reference).await,
+        references_solved: scores_as(1.0, "the reference", reference).await,
         empty_answers_failed: scores_as(0.0, "the empty answer", "").await,
         decoys_tried: decoys.len() as u64,
         ..Report::default()
     };
-    for decoy in &decoys {
+    for decoy in decoys {
         report.decoys_failed +=
             scores_as(0.0, &format!("the decoy \"{}\"", decoy.method), &decoy.answer).await;
     }
     Findings {
         report: Report { faults, ..report },
-        answer: matches!(grader, Grader::Answer { .. }).then_some(reference),
+        answer: (!matches!(grader, Grader::Program(_))).then(|| reference.clone()),
     }
 }
 
 /// Submits `answer` in a real episode, under the instance's own tool names.
-async fn play(task: &Arc<Task>, seed: u64, answer: &str, sandbox: &Sandbox) -> anyhow::Result<(f64, String)> {
-    let (mut episode, _) = Episode::start(task.clone(), seed, false)?;
-    let submission = episode.names().call(Tool::Submit, answer);
-    let reply = episode.call(&submission, sandbox, Instant::now() + DEADLINE).await?;
-    let ending = episode.ending().ok_or_else(|| anyhow::anyhow!("submitting did not end the episode"))?;
-    Ok((reply.reward, ending.reason.clone()))
-}
-
-/// Tries each of `answers` on instances that it was not made for.
-async fn try_guessing(
+async fn play(
     task: &Arc<Task>,
-    first_seed: u64,
-    answers: &[String],
-    cores: usize,
-    report: &mut Report,
-) {
-    let generate = |offset| {
-        let task = task.clone();
-        tokio::spawn(
-            async move { task.generate(first_seed.wrapping_add(offset)).map(|instance| instance.grader) },
-        )
-    };
-    let mut graders = stream::iter(0..OTHER_INSTANCES).map(generate).buffered(16 * cores);
-    let mut others = Vec::new();
-    while let Some(grader) = graders.next().await {
-        match grader {
-            Ok(Ok(Grader::Answer { answer_type, expected })) => others.push((answer_type, expected)),
-            Ok(Ok(Grader::Program(_))) => {}
-            Ok(Err(error)) => report.faults.push(error.to_string()),
-            Err(panic) => report.faults.push(panic.to_string()),
-        }
+    seed: u64,
+    instance: &Instance,
+    answer: &str,
+    sandbox: &Sandbox,
+) -> anyhow::Result<(f64, String)> {
+    let toolbox = Toolbox::for_instance(task, seed, false);
+    let calls = toolbox.submission(instance, answer);
+    let (mut episode, _) = Episode::start(task.clone(), seed, toolbox)?;
+    let mut reward = 0.0;
+    for call in calls {
+        let reply = episode.act(&Action::Call(call), sandbox, Instant::now() + DEADLINE).await?;
+        anyhow::ensure!(reply.mistake.is_none(), "{}", reply.output);
+        reward += reply.reward;
     }
-    let answers: Vec<_> = answers.iter().map(String::as_str).collect();
-    let mut wins = vec![0; answers.len()];
-    for alike in others.chunk_by(|(one, _), (other, _)| one == other) {
-        let expected: Vec<_> = alike.iter().map(|(_, expected)| expected.as_str()).collect();
-        let counts = alike[0].0.count_accepting(&answers, &expected);
-        wins.iter_mut().zip(counts).for_each(|(wins, count)| *wins += count);
-    }
-    let (most, answer) = wins.into_iter().zip(answers).max().unwrap_or_default();
-    let share = most as f64 / OTHER_INSTANCES as f64;
-    report.best_guess_share = Some(share);
-    if share > MAX_GUESS_SHARE {
-        report.faults.push(format!("the answer {answer:?} wins {most} of {OTHER_INSTANCES} other instances"));
-    }
+    let ending = episode.ending().ok_or_else(|| anyhow::anyhow!("submitting did not end the episode"))?;
+    Ok((reward, ending.reason.clone()))
 }

@@ -2,6 +2,7 @@
 
 pub mod audit;
 pub mod export;
+mod guessing;
 pub mod remote;
 pub mod replay;
 pub mod scripted;

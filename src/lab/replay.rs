@@ -8,8 +8,7 @@ use serde_json::Value;
 use tokio::time::Instant;
 
 use crate::desks::Catalog;
-use crate::episode::Episode;
-use crate::interface::Interface;
+use crate::interface::{Envelope, Game, Interface};
 use crate::sandbox::Sandbox;
 use crate::store::Transcript;
 
@@ -50,27 +49,18 @@ pub async fn replay(transcript: Transcript, catalog: &Catalog, sandbox: &Sandbox
     );
     let interface =
         Interface::from_name(&row.interface).context("this build lacks the episode's interface")?;
-    let (mut episode, briefing) = Episode::start(task.clone(), row.seed, row.plain_names)?;
-    let seen = |episode: &Episode, reply| {
-        let envelope = interface.observe(episode, reply);
-        Seen { observation: envelope.observation, reward: envelope.reward }
-    };
+    let (mut game, briefing) = Game::start(interface, task.clone(), row.seed, row.plain_names)?;
+    let seen = |Envelope { observation, reward, .. }| Seen { observation, reward };
     let observation = reset_observation.context("the log lacks the episode's first observation")?;
     let mut comparisons =
-        vec![Comparison::new(0, "reset", Seen { observation, reward: 0.0 }, seen(&episode, briefing))];
+        vec![Comparison::new(0, "reset", Seen { observation, reward: 0.0 }, seen(briefing))];
     for step in steps {
         if let (Some(action), Some(observation), Some(reward)) = (step.action, step.observation, step.reward)
         {
-            let call = interface
-                .read_action(&action)
-                .map_err(|invalid| anyhow::anyhow!("step {}: {invalid}", step.number))?;
-            let reply = episode.call(&call, sandbox, Instant::now() + DEADLINE).await?;
-            comparisons.push(Comparison::new(
-                step.number,
-                &call.tool,
-                Seen { observation, reward },
-                seen(&episode, reply),
-            ));
+            let replayed = game.step(&action, sandbox, Instant::now() + DEADLINE).await;
+            let replayed = seen(replayed.with_context(|| format!("step {}", step.number))?);
+            let (tool, _) = interface.dialect().recount_action(&action).unwrap_or_default();
+            comparisons.push(Comparison::new(step.number, tool, Seen { observation, reward }, replayed));
         }
     }
     Ok(comparisons)

@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use serde_json::json;
 
 use super::remote::Remote;
-use crate::episode::{Tool, ToolNames};
+use crate::episode::{Tool, Toolbox};
 use crate::task::{Stream, Task};
 
 /// One instance, and how it is to be played.
@@ -27,7 +27,7 @@ pub struct GroupPlan<'a> {
 /// Plays the attempts in turn, calling `progress` after each, and returns how many were solved.
 pub async fn play(remote: &Remote, mut plan: GroupPlan<'_>, progress: impl Fn()) -> Result<u32> {
     let instance = plan.task.generate(plan.seed)?;
-    let names = ToolNames::draw(&plan.task.id, plan.seed);
+    let toolbox = Toolbox::for_instance(plan.task, plan.seed, false);
     // By suffix, which even a server that ignores seeds honours.
     let task_id = format!("{}-i{}", plan.task.id, plan.seed);
     let reset = json!({"task_id": task_id, "run": plan.run, "step": plan.step, "group": format!("step-{}", plan.step)});
@@ -39,13 +39,16 @@ pub async fn play(remote: &Remote, mut plan: GroupPlan<'_>, progress: impl Fn())
             started => started?,
         };
         if let Some(name) = instance.shortest_file() {
-            remote.step(&id, &names.call(Tool::ReadFile, name)).await?;
+            remote.step(&id, &toolbox.call(Tool::ReadFile, [name])).await?;
         }
         tokio::time::sleep(plan.pause).await;
         let is_right = plan.choices.chance(plan.chance);
         let answer =
             if is_right { instance.reference.clone() } else { plan.choices.pick(&instance.decoys).answer };
-        let reward = remote.step(&id, &names.call(Tool::Submit, answer)).await?;
+        let mut reward = 0.0;
+        for call in toolbox.submission(&instance, &answer) {
+            reward = remote.step(&id, &call).await?;
+        }
         ensure!(
             (reward == 1.0) == is_right,
             "{task_id} gave {} a reward of {reward}; is the server the same version as this program?",

@@ -5,15 +5,15 @@ use std::os::fd::OwnedFd;
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 
+use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader, Lines};
 use tokio::net::UnixStream;
 use tokio::net::unix::pipe;
 use tokio::time::{Instant, MissedTickBehavior, interval_at};
 
 use super::capture::Capture;
-use super::limits::{LIMITS, Limit};
+use super::limits::{Limit, Limits};
 use super::watchdog::{self, Watchdog};
-use super::workspace::Workspace;
 use super::zygote::Child;
 
 /// A pipe's whole buffer.
@@ -47,7 +47,7 @@ pub enum Interruption {
     ZygoteGone,
     #[error("the child could not confine itself")]
     NotConfined,
-    /// The policy lets no child send SIGKILL, so most likely the kernel was short of memory.
+    /// The policy lets no script send SIGKILL, so most likely the kernel was short of memory.
     #[error("the child was killed from outside")]
     Killed,
     #[error(transparent)]
@@ -58,6 +58,8 @@ pub struct Call {
     channel: UnixStream,
     output: pipe::Receiver,
     lifeline: Lines<BufReader<UnixStream>>,
+    /// Until the zygote says that the group is gone.
+    leader: Option<Pid>,
 }
 
 impl Call {
@@ -67,16 +69,17 @@ impl Call {
             channel: UnixStream::from_std(child.channel)?,
             output: pipe::Receiver::from_owned_fd_unchecked(OwnedFd::from(child.output))?,
             lifeline: BufReader::with_capacity(128, UnixStream::from_std(child.lifeline)?).lines(),
+            leader: None,
         })
     }
 
     pub async fn follow(
         &mut self,
-        workspace: &Workspace,
+        watchdog: &mut Watchdog<'_>,
         capture: &mut Capture,
     ) -> Result<Ending, Interruption> {
         let mut chunk = Vec::with_capacity(CHUNK_BYTES);
-        let ending = self.wait_for_ending(workspace, capture, &mut chunk).await;
+        let ending = self.wait_for_ending(watchdog, capture, &mut chunk).await;
         // Whatever it printed before the end is in the pipe. Waiting for end of file would add the
         // time that the kernel takes to tear the process down.
         chunk.clear();
@@ -88,7 +91,7 @@ impl Call {
 
     async fn wait_for_ending(
         &mut self,
-        workspace: &Workspace,
+        watchdog: &mut Watchdog<'_>,
         capture: &mut Capture,
         chunk: &mut Vec<u8>,
     ) -> Result<Ending, Interruption> {
@@ -96,12 +99,15 @@ impl Call {
             Some("busy") => return Err(Interruption::NoFork),
             line => line
                 .and_then(|line| line.strip_prefix("pid ")?.parse().ok())
+                .and_then(Pid::from_raw)
                 .ok_or(Interruption::ZygoteGone)?,
         };
         // Only our own code has run before this byte, and only the agent's word comes after it.
         self.channel.read_u8().await.map_err(|_| Interruption::NotConfined)?;
 
-        let mut watchdog = Watchdog::start();
+        self.leader = Some(pid);
+        let limits = watchdog.limits();
+        watchdog.start_clock();
         let mut ticks = interval_at(Instant::now() + watchdog::INTERVAL, watchdog::INTERVAL);
         ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
         let (mut channel_is_open, mut output_is_open) = (true, true);
@@ -115,36 +121,47 @@ impl Call {
                     output_is_open = count? > 0;
                     capture.push(chunk);
                     chunk.clear();
-                    if capture.total() > LIMITS.output_bytes {
-                        return Ok(Ending::Stopped(Limit::Output));
+                    if capture.total() > limits.output_bytes {
+                        return Ok(Ending::Stopped(Limit::Output(limits.output_bytes)));
                     }
                 }
-                line = self.lifeline.next_line() => return ending_of(line?.as_deref()),
-                _ = ticks.tick() => if let Some(limit) = watchdog.check(pid, workspace) {
+                line = self.lifeline.next_line() => {
+                    let line = line?.ok_or(Interruption::ZygoteGone)?;
+                    self.leader = None;
+                    return ending_of(&line, limits);
+                }
+                _ = ticks.tick() => if let Some(limit) = watchdog.check(pid) {
                     return Ok(Ending::Stopped(limit));
                 },
             }
         }
     }
 
-    /// Has the zygote kill the child, and waits until it is gone.
-    pub async fn end(mut self) {
+    /// Has the zygote kill the child and all that it started, and waits until they are gone.
+    pub async fn end(&mut self) {
         let _ = self.lifeline.get_mut().get_mut().shutdown().await;
-        while let Ok(Some(_)) = self.lifeline.next_line().await {}
+        while let Ok(Some(_)) = self.lifeline.next_line().await {
+            self.leader = None;
+        }
+        // A dead zygote takes only its own children along.
+        if let Some(leader) = self.leader.take() {
+            let _ = kill_process_group(leader, Signal::KILL);
+        }
     }
 }
 
-fn ending_of(line: Option<&str>) -> Result<Ending, Interruption> {
+fn ending_of(line: &str, limits: &Limits) -> Result<Ending, Interruption> {
     let parse = |line: &str| {
         let (status, cpu_s) = line.strip_prefix("ended ")?.split_once(' ')?;
         Some((ExitStatus::from_raw(status.parse().ok()?), cpu_s.parse::<f64>().ok()?))
     };
-    let (status, cpu_s) = line.and_then(parse).ok_or(Interruption::ZygoteGone)?;
+    let (status, cpu_s) = parse(line).ok_or(Interruption::ZygoteGone)?;
     match status.signal() {
         None => Ok(Ending::Exited(status.code().and_then(|code| code.try_into().ok()).unwrap_or(u8::MAX))),
         // The kernel counts ticks for the limit and nanoseconds for the report, and the two drift apart.
-        Some(libc::SIGKILL) if cpu_s > LIMITS.cpu_s as f64 * 0.75 => Ok(Ending::Stopped(Limit::Cpu)),
-        Some(libc::SIGKILL) => Err(Interruption::Killed),
+        Some(libc::SIGKILL) => (limits.cpu_s.filter(|&limit| cpu_s > limit as f64 * 0.75))
+            .map(|limit| Ending::Stopped(Limit::Cpu(limit)))
+            .ok_or(Interruption::Killed),
         Some(signal) => Ok(Ending::Signalled(signal)),
     }
 }

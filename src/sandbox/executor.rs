@@ -1,28 +1,38 @@
-//! Runs scripts in confined children.
+//! Runs jobs of one profile in confined children.
 
 use std::fs::File;
 use std::io;
 use std::os::fd::AsFd;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
+use anyhow::bail;
 use parking_lot::Mutex;
 use serde::Serialize;
 
 use super::call::{Call, Ending, Interruption};
 use super::capture::Capture;
 use super::grants::Grants;
-use super::limits::{Limit, rlimits};
+use super::identity::Identity;
+use super::limits::{Limit, Limits};
+use super::processes::Census;
+use super::profile::{Launch, Profile};
 use super::queue::{Priority, Queue, Slot};
 use super::syscalls::TOOL_NICE;
+use super::watchdog::Watchdog;
 use super::workspace::{Workspace, Workspaces};
 use super::zygote::{Pool, send};
+use super::{links, seccomp};
 use crate::task::{Files, RunnerError};
 
 pub struct Job<'a> {
-    pub script: &'a str,
+    /// A script or a command, by the profile.
+    pub source: &'a str,
     pub files: &'a Files,
     pub priority: Priority,
+    /// In place of the profile's own.
+    pub wall: Option<Duration>,
     /// How much of the output's start, and of its end, to keep.
     pub keep_bytes: usize,
 }
@@ -31,6 +41,12 @@ pub struct Job<'a> {
 #[derive(Default)]
 pub struct Folder(Option<Arc<Workspace>>);
 
+impl Folder {
+    pub fn is_untouched(&self) -> bool {
+        self.0.is_none()
+    }
+}
+
 pub struct Finished {
     pub ending: Ending,
     pub output: Capture,
@@ -38,10 +54,9 @@ pub struct Finished {
 }
 
 impl Finished {
-    /// The output as text, with `.` for the workspace's random path.
+    /// The output as text, without the workspace's random path.
     pub fn into_text(self) -> String {
-        String::from_utf8_lossy(&self.output.into_bytes())
-            .replace(&*self.workspace.path().to_string_lossy(), ".")
+        self.workspace.hide_path(&String::from_utf8_lossy(&self.output.into_bytes()))
     }
 }
 
@@ -49,54 +64,78 @@ impl Finished {
 #[derive(Serialize)]
 struct Header<'a> {
     folder: &'a Path,
+    aliases: Option<String>,
     rlimits: &'a [(u32, u64)],
     nice: Option<i32>,
     source_bytes: usize,
 }
 
+/// What the executors of all profiles share.
+pub struct Common {
+    pub workspaces: Workspaces,
+    pub queue: Queue,
+    pub identity: Identity,
+    pub max_landlock_abi: u8,
+    /// Paths that hold answers.
+    pub private_paths: Vec<PathBuf>,
+}
+
 pub struct Executor {
+    pub(super) common: Arc<Common>,
     pub(super) grants: Grants,
-    pub(super) workspaces: Workspaces,
+    pub(super) profile: Profile,
     pool: Arc<Mutex<Pool>>,
-    queue: Queue,
+    census: Option<Census>,
     rlimits: Vec<(u32, u64)>,
     own_nice: i32,
 }
 
 impl Executor {
-    pub fn new(grants: Grants, workspaces: Workspaces, pool: Pool, slots: usize) -> Self {
-        let own_nice = rustix::process::getpriority_process(None).unwrap_or(0);
-        Self {
-            grants,
-            workspaces,
-            pool: Arc::new(pool.into()),
-            queue: Queue::new(slots),
-            rlimits: rlimits(),
-            own_nice,
+    pub fn new(
+        common: Arc<Common>,
+        profile: Profile,
+        grants: Grants,
+        launch: Launch,
+    ) -> anyhow::Result<Self> {
+        for path in &common.private_paths {
+            if let Some(folder) = grants.exposing(path) {
+                bail!("agent code could read {}; move it out of {}", path.display(), folder.display());
+            }
         }
+        let filters = serde_json::to_vec(&seccomp::compile(profile)?)?;
+        let pool = Pool::new(launch, profile.waiting_children(), common.identity, filters);
+        Ok(Self {
+            common,
+            grants,
+            profile,
+            pool: Arc::new(pool.into()),
+            census: profile.is_shell().then(Census::default),
+            rlimits: profile.limits().rlimits(),
+            own_nice: rustix::process::getpriority_process(None).unwrap_or(0),
+        })
     }
 
     /// Dropping the future kills the child.
     pub async fn run(&self, job: &Job<'_>, folder: &mut Folder) -> Result<Finished, RunnerError> {
+        let limits = self.profile.limits();
+        let limits = Limits { wall: job.wall.unwrap_or(limits.wall), ..limits };
         let mut is_retry = false;
         loop {
-            let slot = self.queue.admit(job.priority).await.map_err(|_| RunnerError::Busy)?;
-            let workspace = match folder.0.take().filter(|workspace| workspace.has_its_task_files()) {
-                Some(workspace) => workspace,
-                None => Arc::new(self.workspaces.make(job.files).map_err(runner_error)?),
-            };
-            folder.0 = Some(workspace.clone());
+            let slot = self.common.queue.admit(job.priority).await.map_err(|_| RunnerError::Busy)?;
+            let workspace = self.workspace(job.files, folder)?;
             let mut output = Capture::new(job.keep_bytes);
-            let mut ending = match self.attempt(job, &workspace, slot, &mut output).await {
+            let mut ending = match self.attempt(job, &limits, &workspace, slot, &mut output).await {
                 Ok(ending) => ending,
                 Err(Interruption::NoFork) => return Err(RunnerError::Busy),
+                // A command can kill its own parent.
+                Err(Interruption::Killed) if self.profile.is_shell() => Ending::Signalled(libc::SIGKILL),
                 Err(interruption) if !is_retry => {
                     tracing::warn!("running a call again: {interruption}");
                     is_retry = true;
                     continue;
                 }
                 // Twice is no accident, and an agent must not be able to turn a failure into an error.
-                Err(Interruption::Killed) => Ending::Stopped(Limit::Memory),
+                Err(Interruption::Killed) => Ending::Stopped(Limit::Memory(limits.memory_bytes)),
                 Err(Interruption::Io(error)) => return Err(runner_error(error)),
                 Err(interruption) => {
                     let said = String::from_utf8_lossy(&output.into_bytes()).into_owned();
@@ -104,17 +143,31 @@ impl Executor {
                     return Err(RunnerError::Fault(format!("{interruption} {detail}").trim().to_owned()));
                 }
             };
-            if ending == Ending::Stopped(Limit::Disk) || workspace.is_over_quota() {
-                ending = Ending::Stopped(Limit::Disk);
+            if ending == Ending::Stopped(limits.disk()) || workspace.is_over_quota(&limits, 0) {
+                ending = Ending::Stopped(limits.disk());
                 folder.0 = None;
             }
             return Ok(Finished { ending, output, workspace });
         }
     }
 
+    /// The episode's own, fit for use.
+    pub fn workspace(&self, files: &Files, folder: &mut Folder) -> Result<Arc<Workspace>, RunnerError> {
+        let Common { workspaces, identity, .. } = &*self.common;
+        let workspace = match folder.0.take().filter(|workspace| workspace.make_usable()) {
+            Some(workspace) => workspace,
+            None if self.profile.is_shell() => {
+                workspaces.make_for_shell(files, *identity).map_err(runner_error)?.into()
+            }
+            None => workspaces.make(files).map_err(runner_error)?.into(),
+        };
+        Ok(folder.0.insert(workspace).clone())
+    }
+
     async fn attempt(
         &self,
         job: &Job<'_>,
+        limits: &Limits,
         workspace: &Arc<Workspace>,
         slot: Slot,
         output: &mut Capture,
@@ -122,32 +175,39 @@ impl Executor {
         let call = self.start(job, workspace)?;
         let mut running =
             Running { call: None, held: Some((slot, workspace.clone())), pool: self.pool.clone() };
-        running.call.insert(call).follow(workspace, output).await
+        let call = running.call.insert(call);
+        let ending = call.follow(&mut Watchdog::new(limits, workspace, self.census.as_ref()), output).await;
+        // The server may open the workspace's files next, and nothing must change them meanwhile.
+        if self.profile.is_shell() {
+            call.end().await;
+        }
+        ending
     }
 
     fn start(&self, job: &Job<'_>, workspace: &Workspace) -> io::Result<Call> {
-        let folder = File::open(workspace.path())?;
-        let ruleset = self.grants.ruleset(folder.as_fd()).map_err(io::Error::other)?;
+        let paths = workspace.folders();
+        let folders = paths.iter().map(File::open).collect::<io::Result<Vec<_>>>()?;
+        let ruleset = self.grants.ruleset(&folders).map_err(io::Error::other)?;
         let descriptors: Vec<_> =
-            [folder.as_fd()].into_iter().chain(ruleset.as_ref().map(AsFd::as_fd)).collect();
+            [folders[0].as_fd()].into_iter().chain(ruleset.as_ref().map(AsFd::as_fd)).collect();
         let header = serde_json::to_vec(&Header {
-            folder: workspace.path(),
+            folder: &paths[0],
+            aliases: paths.get(1).map(|scratch| links::aliases(&paths[0], scratch, self.grants.paths())),
             rlimits: &self.rlimits,
             nice: (job.priority == Priority::Tool && self.own_nice < TOOL_NICE).then_some(TOOL_NICE),
-            source_bytes: job.script.len(),
+            source_bytes: job.source.len(),
         })?;
         let child = self.pool.lock().take()?;
         send(child.channel.as_fd(), &header, &descriptors)?;
-        if !job.script.is_empty() {
-            send(child.channel.as_fd(), job.script.as_bytes(), &[])?;
+        if !job.source.is_empty() {
+            send(child.channel.as_fd(), job.source.as_bytes(), &[])?;
         }
         Call::new(child)
     }
 
-    /// Leaves no process and no workspace.
+    /// Leaves no process.
     pub fn shut_down(&self) {
         self.pool.lock().close();
-        self.workspaces.remove_all();
     }
 }
 
@@ -168,7 +228,7 @@ struct Running {
 impl Drop for Running {
     fn drop(&mut self) {
         let (held, pool) = (self.held.take(), self.pool.clone());
-        if let (Some(call), Ok(runtime)) = (self.call.take(), tokio::runtime::Handle::try_current()) {
+        if let (Some(mut call), Ok(runtime)) = (self.call.take(), tokio::runtime::Handle::try_current()) {
             runtime.spawn(async move {
                 call.end().await;
                 pool.lock().refill();
@@ -179,10 +239,16 @@ impl Drop for Running {
 }
 
 /// Running short of descriptors, memory, disk or room in a socket is overload, which passes.
-fn runner_error(error: io::Error) -> RunnerError {
+pub fn runner_error(error: io::Error) -> RunnerError {
     match error.raw_os_error() {
         Some(
-            libc::EAGAIN | libc::EMFILE | libc::ENFILE | libc::ENOMEM | libc::ENOSPC | libc::ETOOMANYREFS,
+            libc::EAGAIN
+            | libc::EMFILE
+            | libc::ENFILE
+            | libc::ENOMEM
+            | libc::ENOSPC
+            | libc::EDQUOT
+            | libc::ETOOMANYREFS,
         ) => {
             tracing::warn!("cannot start a call: {error}");
             RunnerError::Busy

@@ -1,6 +1,8 @@
 //! The paths that agent code may reach, as a Landlock ruleset.
 
-use std::os::fd::{BorrowedFd, OwnedFd};
+use std::fs::File;
+use std::os::fd::OwnedFd;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use landlock::{
@@ -17,6 +19,8 @@ const READ_WRITE_FILE: BitFlags<AccessFs> = make_bitflags!(AccessFs::{ReadFile |
 const WORKSPACE: BitFlags<AccessFs> = make_bitflags!(AccessFs::{
     ReadFile | ReadDir | WriteFile | Truncate | MakeReg | MakeDir | RemoveFile | RemoveDir | Refer
 });
+const RUN_TREE: BitFlags<AccessFs> = make_bitflags!(AccessFs::{ReadFile | ReadDir | Execute});
+const SHELL_WORKSPACE: BitFlags<AccessFs> = make_bitflags!(AccessFs::{Execute | MakeSym | MakeFifo});
 
 /// Granted beside the runtime's own folders, where they exist. `/usr` as a whole is not: the
 /// `deskgym` binary, which can print any answer, may be installed there.
@@ -35,19 +39,66 @@ const SYSTEM: &[(&str, BitFlags<AccessFs>)] = &[
     ("/dev/urandom", READ_FILE),
 ];
 
+/// What the shell has besides.
+const SHELL_SYSTEM: &[(&str, BitFlags<AccessFs>)] = &[
+    // The system's programs, and the loader that starts them.
+    ("/bin", RUN_TREE),
+    ("/usr/bin", RUN_TREE),
+    ("/lib", RUN_TREE),
+    ("/lib64", RUN_TREE),
+    ("/usr/lib", RUN_TREE),
+    ("/usr/lib64", RUN_TREE),
+    // Their data.
+    ("/usr/share", READ_TREE),
+    // Names for `ls -l` and `whoami`.
+    ("/etc/passwd", READ_FILE),
+    ("/etc/group", READ_FILE),
+    ("/etc/nsswitch.conf", READ_FILE),
+    // `mimetypes` fails on a file that exists and cannot be read, and `fc-list` complains.
+    ("/etc/mime.types", READ_FILE),
+    ("/etc/fonts", READ_TREE),
+    ("/dev/random", READ_FILE),
+];
+
 pub struct Grants {
     abi: u8,
     shared: Vec<(PathBuf, PathFd, BitFlags<AccessFs>)>,
+    workspace: BitFlags<AccessFs>,
 }
 
 impl Grants {
     /// `max_abi` makes a newer kernel enforce no more than an older one would.
-    pub fn new(runtime_folders: &[PathBuf], max_abi: u8) -> Self {
-        let system = SYSTEM.iter().map(|&(path, access)| (Path::new(path), access));
-        let runtime = runtime_folders.iter().map(|path| (path.as_path(), READ_TREE));
-        let open =
-            |(path, access): (&Path, _)| Some((path.canonicalize().ok()?, PathFd::new(path).ok()?, access));
-        Self { abi: kernel_abi().min(max_abi), shared: system.chain(runtime).filter_map(open).collect() }
+    pub fn for_scripts(runtime: &[PathBuf], max_abi: u8) -> Self {
+        Self::new(SYSTEM, (runtime, READ_TREE), WORKSPACE, max_abi)
+    }
+
+    pub fn for_shell(runtime: &[PathBuf], max_abi: u8) -> Self {
+        Self::new(&[SYSTEM, SHELL_SYSTEM].concat(), (runtime, RUN_TREE), WORKSPACE | SHELL_WORKSPACE, max_abi)
+    }
+
+    fn new(
+        system: &[(&str, BitFlags<AccessFs>)],
+        (runtime, runtime_access): (&[PathBuf], BitFlags<AccessFs>),
+        workspace: BitFlags<AccessFs>,
+        max_abi: u8,
+    ) -> Self {
+        let system = system.iter().map(|&(path, access)| (Path::new(path), access));
+        let runtime = runtime.iter().map(|path| (path.as_path(), runtime_access));
+        let open = |(path, access): (&Path, BitFlags<AccessFs>)| {
+            let access = if path.is_dir() { access } else { access & !AccessFs::ReadDir };
+            Some((path.canonicalize().ok()?, PathFd::new(path).ok()?, access))
+        };
+        let shared = system.chain(runtime).filter_map(open).collect();
+        Self { abi: kernel_abi().min(max_abi), shared, workspace }
+    }
+
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.shared.iter().map(|(path, ..)| path.as_path())
+    }
+
+    /// What cannot be told counts as owned.
+    pub fn has_any_owned_by(&self, uid: u32) -> bool {
+        self.paths().any(|path| !path.metadata().is_ok_and(|metadata| metadata.uid() != uid))
     }
 
     /// The ABI in force, or 0 without Landlock.
@@ -58,11 +109,11 @@ impl Grants {
     /// The granted folder that `path` lies in.
     pub fn exposing(&self, path: &Path) -> Option<&Path> {
         let path = path.canonicalize().ok()?;
-        self.shared.iter().map(|(granted, ..)| granted.as_path()).find(|granted| path.starts_with(granted))
+        self.paths().find(|granted| path.starts_with(granted))
     }
 
-    /// A ruleset for one workspace, for a child to apply. `None` without Landlock.
-    pub fn ruleset(&self, workspace: BorrowedFd<'_>) -> Result<Option<OwnedFd>, RulesetError> {
+    /// A ruleset for one workspace's folders, for a child to apply. `None` without Landlock.
+    pub fn ruleset(&self, folders: &[File]) -> Result<Option<OwnedFd>, RulesetError> {
         if self.abi == 0 {
             return Ok(None);
         }
@@ -75,7 +126,10 @@ impl Grants {
         if abi >= ABI::V6 {
             ruleset = ruleset.scope(Scope::from_all(abi))?;
         }
-        let mut ruleset = ruleset.create()?.add_rule(PathBeneath::new(workspace, WORKSPACE & handled))?;
+        let mut ruleset = ruleset.create()?;
+        for folder in folders {
+            ruleset = ruleset.add_rule(PathBeneath::new(folder, self.workspace & handled))?;
+        }
         for (_, path, access) in &self.shared {
             ruleset = ruleset.add_rule(PathBeneath::new(path, *access))?;
         }

@@ -33,6 +33,10 @@ impl Identity {
         }
     }
 
+    pub fn uid(self) -> u32 {
+        if self == Self::Nobody { NOBODY } else { geteuid().as_raw() }
+    }
+
     pub fn describe(self) -> &'static str {
         match self {
             Self::Nobody => "nobody",
@@ -67,7 +71,7 @@ impl Identity {
 }
 
 fn can_clean_up_after_others() -> bool {
-    let needed = CapabilitySet::DAC_OVERRIDE | CapabilitySet::FOWNER;
+    let needed = CapabilitySet::DAC_OVERRIDE | CapabilitySet::FOWNER | CapabilitySet::CHOWN;
     thread::capabilities(None).is_ok_and(|held| held.effective.contains(needed))
 }
 

@@ -38,10 +38,18 @@ struct Findings {
 
 impl Isolation {
     pub(super) async fn measure(executor: &Executor, user: Identity) -> Result<Self> {
-        let neighbour = executor.workspaces.make(&Files::from([("canary".into(), String::new())]))?;
-        let files =
-            Files::from([("canary-path".into(), neighbour.path().join("canary").display().to_string())]);
-        let job = Job { script: SELF_TEST, files: &files, priority: Priority::Grading, keep_bytes: 1024 };
+        let neighbour = executor.common.workspaces.make(&Files::from([("canary".into(), String::new())]))?;
+        let files = Files::from([(
+            "canary-path".into(),
+            neighbour.working_folder().join("canary").display().to_string(),
+        )]);
+        let job = Job {
+            source: SELF_TEST,
+            files: &files,
+            priority: Priority::Grading,
+            wall: None,
+            keep_bytes: 1024,
+        };
         let output = executor.run(&job, &mut Folder::default()).await?.into_text();
         let Ok(findings) = serde_json::from_str::<Findings>(&output) else {
             let complaint = output.lines().last().unwrap_or_default();

@@ -10,9 +10,14 @@ const MIB: u64 = 1 << 20;
 pub struct Limits {
     /// Time spent waiting for a core does not count.
     pub wall: Duration,
-    pub cpu_s: u64,
+    /// Of each process.
+    pub cpu_s: Option<u64>,
+    /// Of each process.
+    pub address_space_bytes: u64,
+    /// Summed over the call's processes.
     pub memory_bytes: u64,
-    pub threads: usize,
+    /// Processes and threads.
+    pub tasks: usize,
     pub open_files: u64,
     pub file_bytes: u64,
     pub workspace_bytes: u64,
@@ -20,11 +25,14 @@ pub struct Limits {
     pub output_bytes: u64,
 }
 
-pub const LIMITS: Limits = Limits {
+pub const SCRIPT_CPU_S: u64 = 8;
+
+pub const SCRIPT_LIMITS: Limits = Limits {
     wall: Duration::from_secs(15),
-    cpu_s: 8,
+    cpu_s: Some(SCRIPT_CPU_S),
+    address_space_bytes: 768 * MIB,
     memory_bytes: 768 * MIB,
-    threads: 64,
+    tasks: 64,
     open_files: 64,
     file_bytes: 2 * MIB,
     workspace_bytes: 16 * MIB,
@@ -32,45 +40,64 @@ pub const LIMITS: Limits = Limits {
     output_bytes: 32 * MIB,
 };
 
+pub const SHELL_LIMITS: Limits = Limits {
+    wall: Duration::from_secs(40),
+    cpu_s: None,
+    address_space_bytes: 4096 * MIB,
+    memory_bytes: 1536 * MIB,
+    tasks: 64,
+    open_files: 256,
+    // Above the workspace's, so that the limit which is hit is the one that gets named.
+    file_bytes: 320 * MIB,
+    workspace_bytes: 256 * MIB,
+    workspace_entries: 5000,
+    output_bytes: 32 * MIB,
+};
+
 /// A limit that ended a call. It reads as the rest of "stopped: ...".
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Limit {
-    #[error("ran for more than {} s", LIMITS.wall.as_secs())]
-    Wall,
-    #[error("used more than {} s of CPU time", LIMITS.cpu_s)]
-    Cpu,
-    #[error("ran out of memory")]
-    Memory,
-    #[error("started more than {} threads", LIMITS.threads)]
-    Threads,
-    #[error(
-        "wrote more than {} MiB or {} files, which were deleted",
-        LIMITS.workspace_bytes / MIB,
-        LIMITS.workspace_entries
-    )]
-    Disk,
-    #[error("printed more than {} MiB", LIMITS.output_bytes / MIB)]
-    Output,
+    #[error("ran for more than {} s", .0.as_secs())]
+    Wall(Duration),
+    #[error("used more than {0} s of CPU time")]
+    Cpu(u64),
+    #[error("used more than {} MiB of memory", .0 / MIB)]
+    Memory(u64),
+    #[error("started more than {0} threads and processes")]
+    Tasks(usize),
+    #[error("wrote more than {} MiB or {entries} files, which were deleted", bytes / MIB)]
+    Disk { bytes: u64, entries: usize },
+    #[error("printed more than {} MiB", .0 / MIB)]
+    Output(u64),
 }
 
-/// The hard limits that a child sets on itself, by resource number.
-pub fn rlimits() -> Vec<(u32, u64)> {
-    // This limit counts every process of the uid, so it only keeps a share free for the server.
-    let processes = getrlimit(Resource::Nproc).current.map_or(u64::from(u32::MAX), |own| own - own / 4);
-    let wanted = [
-        (Resource::Cpu, LIMITS.cpu_s),
-        (Resource::As, LIMITS.memory_bytes),
-        (Resource::Fsize, LIMITS.file_bytes),
-        (Resource::Nofile, LIMITS.open_files),
-        (Resource::Nproc, processes),
-        (Resource::Core, 0),
-        (Resource::Nice, 0),
-        (MARK, 0),
-    ];
-    let within_ours = |(resource, limit): (Resource, u64)| {
-        (resource as u32, getrlimit(resource).maximum.map_or(limit, |ours| ours.min(limit)))
-    };
-    wanted.map(within_ours).into()
+impl Limits {
+    pub fn disk(&self) -> Limit {
+        Limit::Disk { bytes: self.workspace_bytes, entries: self.workspace_entries }
+    }
+
+    /// The hard limits that a child sets on itself, by resource number.
+    pub fn rlimits(&self) -> Vec<(u32, u64)> {
+        // This limit counts every process of the uid, so it only keeps a share free for the server.
+        let processes = getrlimit(Resource::Nproc).current.map_or(u64::from(u32::MAX), |own| own - own / 4);
+        let wanted = [
+            (Resource::As, self.address_space_bytes),
+            (Resource::Fsize, self.file_bytes),
+            (Resource::Nofile, self.open_files),
+            (Resource::Nproc, processes),
+            (Resource::Core, 0),
+            (Resource::Nice, 0),
+            (MARK, 0),
+        ];
+        let within_ours = |(resource, limit): (Resource, u64)| {
+            (resource as u32, getrlimit(resource).maximum.map_or(limit, |ours| ours.min(limit)))
+        };
+        wanted
+            .into_iter()
+            .chain(self.cpu_s.map(|seconds| (Resource::Cpu, seconds)))
+            .map(within_ours)
+            .collect()
+    }
 }
 
 /// Linux no longer enforces this limit, so nothing else sets it, and only root could raise it again.

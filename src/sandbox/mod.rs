@@ -7,37 +7,49 @@ compile_error!("the sandbox's system call table is for Linux on x86-64");
 mod call;
 mod capture;
 mod executor;
+mod files;
 mod grants;
 mod identity;
 mod isolation;
 mod limits;
+pub mod links;
+mod processes;
+mod profile;
 mod queue;
 mod runtime;
 mod seccomp;
+mod shell;
+mod shell_runtime;
 mod syscalls;
 mod watchdog;
 mod workspace;
 mod zygote;
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 use async_trait::async_trait;
 use rustix::process::{DumpableBehavior, set_dumpable_behavior};
 
 pub use call::Ending;
-use executor::{Executor, Job};
+use executor::{Common, Executor, Job};
 pub use executor::{Finished, Folder};
+pub use files::FileError;
 use grants::Grants;
 pub use grants::NEWEST_ABI;
 pub use identity::Identity;
 pub use isolation::{Isolation, IsolationMode};
-pub use limits::{LIMITS, is_inside_sandbox};
+pub use limits::{SCRIPT_CPU_S, SCRIPT_LIMITS, SHELL_LIMITS, is_inside_sandbox};
+use profile::Profile;
 pub use queue::MAX_SLOTS;
-use queue::Priority;
+use queue::{Priority, Queue};
 pub use runtime::Runtime;
+use shell::LazyShell;
+pub use shell::Shell;
+pub use shell_runtime::ShellRuntime;
+pub use workspace::Workspace;
 use workspace::Workspaces;
-use zygote::Pool;
 
 use crate::task::{CodeRunner, Files, ProgramOutcome, RunnerError};
 
@@ -71,56 +83,61 @@ impl Default for SandboxSettings {
 /// Starting never fails, as a server without a sandbox still serves all that runs no code.
 pub struct Sandbox {
     /// Or why no code can be run.
-    executor: Result<Executor, String>,
+    executors: Result<Executors, String>,
     pub runtime: Option<Runtime>,
     pub isolation: Option<Isolation>,
 }
 
+struct Executors {
+    scripts: Executor,
+    shell: LazyShell,
+}
+
 impl Sandbox {
     pub async fn start(settings: &SandboxSettings) -> Self {
-        let mut sandbox = Self { executor: Err(String::new()), runtime: None, isolation: None };
-        sandbox.executor = sandbox.make_executor(settings).await.map_err(|error| format!("{error:#}"));
+        let mut sandbox = Self { executors: Err(String::new()), runtime: None, isolation: None };
+        sandbox.executors = sandbox.make_executors(settings).await.map_err(|error| format!("{error:#}"));
         sandbox
     }
 
-    async fn make_executor(&mut self, settings: &SandboxSettings) -> Result<Executor> {
+    async fn make_executors(&mut self, settings: &SandboxSettings) -> Result<Executors> {
         // Without Landlock, this alone keeps our memory and environment from a process of our uid.
         set_dumpable_behavior(DumpableBehavior::NotDumpable)?;
         let workspaces = Workspaces::create().context("cannot make a folder for workspaces in TMPDIR")?;
         let runtime = self.runtime.insert(runtime_for(settings, &workspaces)?);
-        let grants = Grants::new(&runtime.readable_folders(), settings.max_landlock_abi);
         let own_paths = [std::env::current_exe()?, workspaces.root().to_owned()];
-        for path in own_paths.iter().chain(&settings.private_paths) {
-            if let Some(folder) = grants.exposing(path) {
-                bail!("agent code could read {}; move it out of {}", path.display(), folder.display());
-            }
-        }
-        let identity = Identity::detect();
-        let pool = Pool::new(runtime.python(), identity, serde_json::to_vec(&seccomp::compile()?)?);
-        let slots = settings.max_calls.unwrap_or_else(queue::slots_for_this_machine);
-        let executor = Executor::new(grants, workspaces, pool, slots);
-        let isolation = self.isolation.insert(Isolation::measure(&executor, identity).await?);
+        let common = Arc::new(Common {
+            workspaces,
+            queue: Queue::new(settings.max_calls.unwrap_or_else(queue::slots_for_this_machine)),
+            identity: Identity::detect(),
+            max_landlock_abi: settings.max_landlock_abi,
+            private_paths: [&own_paths[..], &settings.private_paths].concat(),
+        });
+        let grants = Grants::for_scripts(&runtime.readable_folders(), settings.max_landlock_abi);
+        let launch = Profile::Script.launch(runtime.python(), Vec::new());
+        let scripts = Executor::new(common.clone(), Profile::Script, grants, launch)?;
+        let isolation = self.isolation.insert(Isolation::measure(&scripts, common.identity).await?);
         if let (Some(missing), IsolationMode::Strict) = (isolation.missing(), settings.mode) {
             bail!(
                 "this host does not enforce {missing}; in a disposable container, \
                  DESKGYM_ISOLATION=best-effort runs code all the same"
             );
         }
-        Ok(executor)
+        Ok(Executors { scripts, shell: LazyShell::new(common, ShellRuntime::of(runtime)) })
     }
 
     /// Why no code can be run, if none can.
     pub fn refusal(&self) -> Option<&str> {
-        self.executor.as_ref().err().map(String::as_str)
+        self.executors.as_ref().err().map(String::as_str)
     }
 
     pub fn is_fully_isolating(&self) -> bool {
-        self.executor.is_ok() && self.isolation.is_some_and(|isolation| isolation.missing().is_none())
+        self.executors.is_ok() && self.isolation.is_some_and(|isolation| isolation.missing().is_none())
     }
 
     /// One line for the start-up log, the dashboard and each episode's record.
     pub fn describe(&self) -> String {
-        match (&self.executor, &self.isolation) {
+        match (&self.executors, &self.isolation) {
             (Ok(_), Some(isolation)) => isolation.to_string(),
             _ => format!("no code can run: {}", self.refusal().unwrap_or_default()),
         }
@@ -134,24 +151,49 @@ impl Sandbox {
         folder: &mut Folder,
         keep_bytes: usize,
     ) -> Result<Finished, RunnerError> {
-        self.executor()?.run(&Job { script, files, priority: Priority::Tool, keep_bytes }, folder).await
+        let job = Job { source: script, files, priority: Priority::Tool, wall: None, keep_bytes };
+        self.executors()?.scripts.run(&job, folder).await
+    }
+
+    /// Installs the shell's packages in the background, unless they are there.
+    pub fn start_installing(&self) {
+        self.executors.iter().for_each(|executors| drop(executors.shell.install()));
+    }
+
+    /// Waits for the shell's packages and its warm interpreter, the first time.
+    pub async fn shell(&self) -> Result<&Shell, RunnerError> {
+        let started = self.executors()?.shell.get().await;
+        started.map_err(|error| {
+            error.downcast().unwrap_or_else(|error| RunnerError::Fault(format!("{error:#}")))
+        })
     }
 
     /// Leaves no process and no workspace. Dropping the sandbox does the same.
     pub fn shut_down(&self) {
-        self.executor.iter().for_each(Executor::shut_down);
+        if let Ok(Executors { scripts, shell }) = &self.executors {
+            shell.shut_down();
+            scripts.shut_down();
+            scripts.common.workspaces.remove_all();
+        }
     }
 
-    fn executor(&self) -> Result<&Executor, RunnerError> {
-        self.executor.as_ref().map_err(|cause| RunnerError::Fault(cause.clone()))
+    fn executors(&self) -> Result<&Executors, RunnerError> {
+        self.executors.as_ref().map_err(|cause| RunnerError::Fault(cause.clone()))
     }
 }
 
 #[async_trait]
 impl CodeRunner for Sandbox {
     async fn run_python(&self, script: &str, files: &Files) -> Result<ProgramOutcome, RunnerError> {
-        let job = Job { script, files, priority: Priority::Grading, keep_bytes: GRADER_OUTPUT_BYTES };
-        let Finished { ending, output, .. } = self.executor()?.run(&job, &mut Folder::default()).await?;
+        let job = Job {
+            source: script,
+            files,
+            priority: Priority::Grading,
+            wall: None,
+            keep_bytes: GRADER_OUTPUT_BYTES,
+        };
+        let Finished { ending, output, .. } =
+            self.executors()?.scripts.run(&job, &mut Folder::default()).await?;
         Ok(match ending.complaint() {
             Some(complaint) => ProgramOutcome::Failed(complaint),
             None if output.is_whole() => ProgramOutcome::Printed(output.into_bytes()),

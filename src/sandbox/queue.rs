@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use tokio::sync::{AcquireError, OwnedSemaphorePermit, Semaphore};
 
-use super::limits::LIMITS;
+use super::limits::SCRIPT_LIMITS;
 
 /// With more, calls that are well inside their CPU limit would miss the deadline together.
 const SLOTS_PER_CORE: usize = 16;
@@ -46,14 +46,14 @@ impl Queue {
     }
 }
 
-/// As many calls as could all reach their memory limit and leave a quarter of the memory free.
+/// As many scripts as could all reach their memory limit and leave a quarter of the memory free.
 pub fn slots_for_this_machine() -> usize {
     let machine = rustix::system::sysinfo();
     let memory = ["/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"]
         .iter()
         .filter_map(|path| std::fs::read_to_string(path).ok()?.trim().parse().ok())
         .fold(machine.totalram * u64::from(machine.mem_unit), u64::min);
-    let by_memory = usize::try_from(memory / 4 * 3 / LIMITS.memory_bytes).unwrap_or(MAX_SLOTS);
+    let by_memory = usize::try_from(memory / 4 * 3 / SCRIPT_LIMITS.memory_bytes).unwrap_or(MAX_SLOTS);
     let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
     by_memory.min(cores * SLOTS_PER_CORE).clamp(1, MAX_SLOTS)
 }

@@ -62,10 +62,8 @@ impl Runtime {
             folder.display(),
             runtime.interpreter.executable.display()
         );
-        // Without pip it needs no `ensurepip`, which Debian packages apart.
-        let arguments = ["-I", "-m", "venv", "--clear", "--without-pip"];
-        output_of(Command::new(&runtime.interpreter.executable).args(arguments).arg(runtime.environment()))?;
-        runtime.let_everyone_read()?;
+        runtime.interpreter.make_environment(&runtime.environment())?;
+        let_everyone_read(&runtime.environment())?;
         describe(&runtime.python(), identity).with_context(|| {
             format!("{} cannot use {}; choose another --runtime-dir", identity.describe(), folder.display())
         })?;
@@ -88,21 +86,29 @@ impl Runtime {
     fn environment(&self) -> PathBuf {
         self.folder.join("venv")
     }
+}
 
-    /// Undoes a strict umask.
-    fn let_everyone_read(&self) -> Result<()> {
-        for entry in walkdir::WalkDir::new(self.environment()) {
-            let entry = entry?;
-            if !entry.path_is_symlink() {
-                let mode = if entry.file_type().is_dir() { 0o755 } else { 0o644 };
-                fs::set_permissions(entry.path(), Permissions::from_mode(mode))?;
-            }
-        }
-        Ok(())
+impl Interpreter {
+    /// Without pip it needs no `ensurepip`, which Debian packages apart.
+    pub(super) fn make_environment(&self, folder: &Path) -> Result<()> {
+        let arguments = ["-I", "-m", "venv", "--clear", "--without-pip"];
+        output_of(Command::new(&self.executable).args(arguments).arg(folder)).map(drop)
     }
 }
 
-fn lock(folder: &Path) -> std::io::Result<File> {
+/// Undoes a strict umask.
+pub(super) fn let_everyone_read(folder: &Path) -> Result<()> {
+    for entry in walkdir::WalkDir::new(folder) {
+        let entry = entry?;
+        if !entry.path_is_symlink() {
+            let mode = if entry.metadata()?.permissions().mode() & 0o100 == 0 { 0o644 } else { 0o755 };
+            fs::set_permissions(entry.path(), Permissions::from_mode(mode))?;
+        }
+    }
+    Ok(())
+}
+
+pub(super) fn lock(folder: &Path) -> std::io::Result<File> {
     if !folder.exists() {
         fs::create_dir_all(folder)?;
         fs::set_permissions(folder, Permissions::from_mode(0o755))?;
@@ -120,14 +126,19 @@ fn choose_interpreter(python: Option<&Path>, identity: Identity) -> Result<Inter
             .and_then(|python| describe(&python, identity))
             .with_context(|| format!("{user} cannot use {}", python.display()));
     }
-    let search_path = std::env::var_os("PATH").unwrap_or_default();
-    let system_folders = ["/usr/bin", "/usr/local/bin"].map(PathBuf::from);
-    // The system's own comes first: one on PATH is often a shim or a project's, and may not last.
-    let folders = system_folders.into_iter().chain(std::env::split_paths(&search_path));
-    let mut candidates = folders.flat_map(|folder| INTERPRETER_NAMES.map(|name| folder.join(name)));
-    candidates.find_map(|path| path.exists().then(|| describe(&path, identity).ok())?).ok_or_else(|| {
+    candidate_interpreters().find_map(|path| describe(&path, identity).ok()).ok_or_else(|| {
         anyhow!("found no CPython 3.11 or later that {user} can run; install one, or name it with --python")
     })
+}
+
+/// The system's own comes first: one on PATH is often a shim or a project's, and may not last.
+pub(super) fn candidate_interpreters() -> impl Iterator<Item = PathBuf> {
+    let mut folders = Vec::from(["/usr/bin", "/usr/local/bin"].map(PathBuf::from));
+    folders.extend(std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()));
+    folders
+        .into_iter()
+        .flat_map(|folder| INTERPRETER_NAMES.map(|name| folder.join(name)))
+        .filter(|path| path.exists())
 }
 
 /// Asks the interpreter about itself, as the sandbox's user, which also proves that user can run it.
@@ -141,7 +152,7 @@ fn describe(python: &Path, identity: Identity) -> Result<Interpreter> {
     Ok(interpreter)
 }
 
-fn output_of(command: &mut Command) -> Result<Vec<u8>> {
+pub(super) fn output_of(command: &mut Command) -> Result<Vec<u8>> {
     let output = command.output()?;
     if !output.status.success() {
         bail!(

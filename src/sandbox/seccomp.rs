@@ -2,14 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use libc::{ENOSYS, EPERM, c_int};
+use libc::{ENOSYS, c_int};
 use seccompiler::{
     BackendError, BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition, SeccompFilter,
     SeccompRule, TargetArch,
 };
 use serde::Serialize;
 
-use super::syscalls::{Access, Argument, POLICY};
+use super::profile::Profile;
+use super::syscalls::{Access, Argument, rules_for};
 
 /// By call number, the alternatives that match. None at all means that the call always matches.
 type Matches = BTreeMap<i64, Vec<SeccompRule>>;
@@ -22,20 +23,22 @@ pub struct Filters {
     /// allowlist with its `ENOSYS` comes first.
     zygote: Vec<Vec<Instruction>>,
     /// The little that each child adds, since a filter costs by its length to install.
-    child: Vec<Instruction>,
+    child: Vec<Vec<Instruction>>,
 }
 
-pub fn compile() -> Result<Filters, BackendError> {
+pub fn compile(profile: Profile) -> Result<Filters, BackendError> {
     let mut allowed = Matches::new();
     let mut refused = BTreeMap::<c_int, Matches>::new();
-    let mut refused_to_children = Matches::new();
-    for rule in POLICY {
+    let mut refused_to_children = BTreeMap::<c_int, Matches>::new();
+    for rule in rules_for(profile) {
         for &call in rule.calls {
             let refusal = match rule.access {
                 Access::Allow => None,
                 Access::Refuse { errno } => Some((refused.entry(errno).or_default(), &[][..])),
                 Access::RefuseWhen { when, errno } => Some((refused.entry(errno).or_default(), when)),
-                Access::ZygoteOnly { when } => Some((&mut refused_to_children, when)),
+                Access::ZygoteOnly { when, errno } => {
+                    Some((refused_to_children.entry(errno).or_default(), when))
+                }
             };
             if let Some((matches, when)) = refusal {
                 let earlier = matches.insert(call, when.iter().map(condition).collect::<Result<_, _>>()?);
@@ -46,11 +49,17 @@ pub fn compile() -> Result<Filters, BackendError> {
             }
         }
     }
-    let mut zygote = vec![program(allowed, SeccompAction::Allow, failure(ENOSYS))?];
-    for (errno, matches) in refused {
-        zygote.push(program(matches, failure(errno), SeccompAction::Allow)?);
-    }
-    Ok(Filters { zygote, child: program(refused_to_children, failure(EPERM), SeccompAction::Allow)? })
+    let refusing = |refused: BTreeMap<c_int, Matches>| {
+        let mut refused = Vec::from_iter(refused);
+        // No filter can be installed after the one that refuses `prctl`.
+        refused.sort_by_key(|(_, matches)| matches.contains_key(&libc::SYS_prctl));
+        refused.into_iter().map(|(errno, matches)| program(matches, failure(errno), SeccompAction::Allow))
+    };
+    let allowlist = program(allowed, SeccompAction::Allow, failure(ENOSYS));
+    Ok(Filters {
+        zygote: [allowlist].into_iter().chain(refusing(refused)).collect::<Result<_, _>>()?,
+        child: refusing(refused_to_children).collect::<Result<_, _>>()?,
+    })
 }
 
 fn failure(errno: c_int) -> SeccompAction {
@@ -67,6 +76,9 @@ fn condition(argument: &Argument) -> Result<SeccompRule, BackendError> {
         }
         Argument::Masked { index, mask, equals } => {
             vec![test(index, SeccompCmpOp::MaskedEq(wide(mask)), equals)?]
+        }
+        Argument::NotNull { index } => {
+            vec![SeccompCondition::new(index, SeccompCmpArgLen::Qword, SeccompCmpOp::Ne, 0)?]
         }
     })
 }
@@ -88,15 +100,14 @@ mod tests {
     const X86_64: u32 = 0xC000_003E;
     const I386: u32 = 0x4000_0003;
 
-    /// Interprets the few kinds of instruction that seccompiler emits.
-    fn evaluate(program: &[Instruction], arch: u32, call: u32) -> u32 {
+    /// Interprets the few kinds of instruction that seccompiler emits. Every argument reads as `argument`.
+    fn evaluate(program: &[Instruction], arch: u32, call: u32, argument: c_int) -> u32 {
         let (mut counter, mut register) = (0, 0);
         loop {
             let (code, if_true, if_false, operand) = program[counter];
             counter += 1;
             match code {
-                // Every argument reads as all ones.
-                0x20 => register = [call, arch].get(operand as usize / 4).copied().unwrap_or(u32::MAX),
+                0x20 => register = [call, arch].get(operand as usize / 4).copied().unwrap_or(argument as u32),
                 0x54 => register &= operand,
                 0x05 => counter += operand as usize,
                 0x15 => counter += usize::from(if register == operand { if_true } else { if_false }),
@@ -107,32 +118,53 @@ mod tests {
     }
 
     /// The errno that a child gets, by the kernel's rule for stacked filters.
-    fn errno_for_child(filters: &Filters, call: u32) -> Option<c_int> {
-        let newest_first = filters.zygote.iter().chain([&filters.child]).rev();
-        let mut verdicts = newest_first.map(|program| evaluate(program, X86_64, call));
+    fn errno_for_child(filters: &Filters, call: u32, argument: c_int) -> Option<c_int> {
+        let newest_first = filters.zygote.iter().chain(&filters.child).rev();
+        let mut verdicts = newest_first.map(|program| evaluate(program, X86_64, call, argument));
         let refusal = verdicts.find(|&verdict| verdict != libc::SECCOMP_RET_ALLOW);
         refusal.map(|verdict| (verdict ^ libc::SECCOMP_RET_ERRNO).cast_signed())
     }
 
+    fn errno_by_table(profile: Profile, call: u32, argument: c_int) -> Option<c_int> {
+        let is_met = |test: &Argument| match *test {
+            Argument::NoneOf { values, .. } => !values.contains(&argument),
+            Argument::Masked { mask, equals, .. } => argument & mask == equals,
+            Argument::NotNull { .. } => argument != 0,
+        };
+        let refusal = |access: &Access| match *access {
+            Access::Allow => None,
+            Access::Refuse { errno } => Some(errno),
+            Access::RefuseWhen { when, errno } | Access::ZygoteOnly { when, errno } => {
+                (when.is_empty() || when.iter().any(is_met)).then_some(errno)
+            }
+        };
+        let rules: Vec<_> = rules_for(profile).filter(|rule| rule.calls.contains(&call.into())).collect();
+        if rules.is_empty() { Some(ENOSYS) } else { rules.iter().find_map(|rule| refusal(&rule.access)) }
+    }
+
     #[test]
     fn the_compiled_filters_follow_the_table_for_every_call() {
-        let filters = compile().unwrap();
-        let x32_calls = (0..600).map(|call| call | 0x4000_0000);
-        for call in (0..600).chain(x32_calls) {
-            let expected =
-                match POLICY.iter().find(|rule| rule.calls.contains(&call.into())).map(|rule| &rule.access) {
-                    None => Some(ENOSYS),
-                    Some(Access::Allow) => None,
-                    Some(Access::Refuse { errno } | Access::RefuseWhen { errno, .. }) => Some(*errno),
-                    Some(Access::ZygoteOnly { .. }) => Some(EPERM),
-                };
-            assert_eq!(errno_for_child(&filters, call), expected, "system call {call}");
+        let shells = [(false, false), (false, true), (true, false), (true, true)]
+            .map(|(may_signal, may_set_modes)| Profile::Shell { may_signal, may_set_modes });
+        for profile in shells.into_iter().chain([Profile::Script]) {
+            let filters = compile(profile).unwrap();
+            let x32_calls = (0..600).map(|call| call | 0x4000_0000);
+            for call in (0..600).chain(x32_calls) {
+                for argument in [-1, 0, 1, 1023] {
+                    let expected = errno_by_table(profile, call, argument);
+                    assert_eq!(
+                        errno_for_child(&filters, call, argument),
+                        expected,
+                        "{profile:?}, call {call}"
+                    );
+                }
+            }
         }
     }
 
     #[test]
     fn a_call_of_another_architecture_kills() {
-        let filters = compile().unwrap();
-        assert_eq!(evaluate(&filters.zygote[0], I386, 0), libc::SECCOMP_RET_KILL_PROCESS);
+        let filters = compile(Profile::Script).unwrap();
+        assert_eq!(evaluate(&filters.zygote[0], I386, 0, 0), libc::SECCOMP_RET_KILL_PROCESS);
     }
 }

@@ -3,13 +3,29 @@
 
 use libc::*;
 
+use super::profile::Profile;
+
 /// Tool calls run at this niceness, so that grading and the server get the cores first.
 pub const TOOL_NICE: c_int = 10;
 
+/// An errno of 0: the call reports success and does nothing.
+const PRETEND: c_int = 0;
+
 pub struct Rule {
+    scope: Scope,
     pub calls: &'static [c_long],
     pub access: Access,
     pub reason: &'static str,
+}
+
+enum Scope {
+    All,
+    Script,
+    Shell,
+    /// A shell whose `may_signal` has this value.
+    Signalling(bool),
+    /// Any profile, by whether it may set modes.
+    SettingModes(bool),
 }
 
 pub enum Access {
@@ -22,20 +38,43 @@ pub enum Access {
         when: &'static [Argument],
         errno: c_int,
     },
-    /// Allowed to the zygote. Its children are refused with `EPERM`: always, or only `when`.
+    /// Allowed to the zygote. Its children are refused: always, or only `when`.
     ZygoteOnly {
         when: &'static [Argument],
+        errno: c_int,
     },
 }
 
 /// A test of an argument's low 32 bits, which is all that the kernel reads of these arguments.
 pub enum Argument {
-    NoneOf { index: u8, values: &'static [c_int] },
-    Masked { index: u8, mask: c_int, equals: c_int },
+    NoneOf {
+        index: u8,
+        values: &'static [c_int],
+    },
+    Masked {
+        index: u8,
+        mask: c_int,
+        equals: c_int,
+    },
+    /// Of all 64 bits, as this argument is a pointer.
+    NotNull {
+        index: u8,
+    },
 }
 
 use Access::{Allow, Refuse, RefuseWhen, ZygoteOnly};
-use Argument::{Masked, NoneOf};
+use Argument::{Masked, NoneOf, NotNull};
+use Scope::{All, Script, SettingModes, Shell, Signalling};
+
+pub fn rules_for(profile: Profile) -> impl Iterator<Item = &'static Rule> {
+    POLICY.iter().filter(move |rule| match (&rule.scope, profile) {
+        (All, _) | (Script, Profile::Script) | (Shell, Profile::Shell { .. }) => true,
+        (&Signalling(wanted), Profile::Shell { may_signal, .. }) => wanted == may_signal,
+        (&SettingModes(wanted), Profile::Shell { may_set_modes, .. }) => wanted == may_set_modes,
+        (&SettingModes(wanted), Profile::Script) => !wanted,
+        _ => false,
+    })
+}
 
 const fn has(index: u8, flag: c_int) -> Argument {
     Masked { index, mask: flag, equals: flag }
@@ -46,18 +85,30 @@ const fn sly_opens(index: u8) -> [Argument; 2] {
     [has(index, O_ACCMODE), Masked { index, mask: O_ACCMODE | O_TRUNC, equals: O_RDONLY | O_TRUNC }]
 }
 
+const fn is(index: u8, value: c_int) -> Argument {
+    Masked { index, mask: -1, equals: value }
+}
+
 const fn not_zero(index: u8) -> Argument {
     NoneOf { index, values: &[0] }
 }
 
 #[rustfmt::skip]
-pub static POLICY: &[Rule] = &[
+static POLICY: &[Rule] = &[
     Rule {
-        calls: &[SYS_brk, SYS_mmap, SYS_munmap, SYS_mremap, SYS_mprotect, SYS_madvise, SYS_msync],
+        scope: All,
+        calls: &[SYS_brk, SYS_munmap, SYS_mremap, SYS_mprotect, SYS_madvise, SYS_msync],
         access: Allow,
         reason: "its own memory, which RLIMIT_AS bounds",
     },
     Rule {
+        scope: All,
+        calls: &[SYS_mmap],
+        access: RefuseWhen { when: &[has(3, MAP_SHARED | MAP_ANONYMOUS)], errno: ENOMEM },
+        reason: "shared anonymous memory stays in use once mostly unmapped, where no limit can see it",
+    },
+    Rule {
+        scope: All,
         calls: &[
             SYS_read, SYS_readv, SYS_pread64, SYS_write, SYS_writev, SYS_pwrite64, SYS_lseek, SYS_sendfile,
             SYS_ftruncate, SYS_fsync, SYS_fdatasync, SYS_fstat, SYS_getdents64, SYS_close, SYS_close_range,
@@ -67,16 +118,19 @@ pub static POLICY: &[Rule] = &[
         reason: "descriptors that it already holds; Landlock ruled on each when it was opened",
     },
     Rule {
+        scope: All,
         calls: &[SYS_open],
         access: RefuseWhen { when: &sly_opens(1), errno: EACCES },
         reason: "Landlock rules on the path, but misses access mode 3 and, below ABI 3, a truncating read",
     },
     Rule {
+        scope: All,
         calls: &[SYS_openat],
         access: RefuseWhen { when: &sly_opens(2), errno: EACCES },
         reason: "as for open; openat2 is left out because its flags lie behind a pointer",
     },
     Rule {
+        scope: All,
         calls: &[
             SYS_mkdir, SYS_mkdirat, SYS_rmdir, SYS_unlink, SYS_unlinkat, SYS_rename, SYS_renameat, SYS_renameat2,
         ],
@@ -84,6 +138,7 @@ pub static POLICY: &[Rule] = &[
         reason: "Landlock keeps them inside the workspace",
     },
     Rule {
+        scope: All,
         calls: &[
             SYS_stat, SYS_lstat, SYS_newfstatat, SYS_statx, SYS_access, SYS_faccessat, SYS_faccessat2,
             SYS_readlink, SYS_readlinkat, SYS_getcwd, SYS_chdir, SYS_fchdir,
@@ -92,14 +147,43 @@ pub static POLICY: &[Rule] = &[
         reason: "imports need them; they show a path's metadata, so workspaces have random names",
     },
     Rule {
-        calls: &[
-            SYS_chmod, SYS_fchmod, SYS_fchmodat, SYS_chown, SYS_fchown, SYS_lchown, SYS_fchownat, SYS_utime,
-            SYS_utimes, SYS_futimesat, SYS_utimensat, SYS_truncate,
-        ],
+        scope: All,
+        calls: &[SYS_chmod, SYS_fchmodat, SYS_utime, SYS_utimes, SYS_futimesat, SYS_truncate],
         access: Refuse { errno: EPERM },
-        reason: "Landlock does not guard a file's mode, owner or times, nor truncate below ABI 3",
+        reason: "Landlock does not guard a file's mode or times, nor truncate below ABI 3",
     },
     Rule {
+        scope: SettingModes(false),
+        calls: &[SYS_fchmod, SYS_utimensat],
+        access: Refuse { errno: EPERM },
+        reason: "they would work on any file that it can open and its user owns, such as the runtime's",
+    },
+    Rule {
+        scope: SettingModes(true),
+        calls: &[SYS_fchmod],
+        access: Allow,
+        reason: "of the files that it can open, its user owns only those in the workspace",
+    },
+    Rule {
+        scope: SettingModes(true),
+        calls: &[SYS_utimensat],
+        access: RefuseWhen { when: &[NotNull { index: 1 }], errno: EPERM },
+        reason: "as for fchmod, so only by descriptor",
+    },
+    Rule {
+        scope: Script,
+        calls: &[SYS_chown, SYS_fchown, SYS_lchown, SYS_fchownat],
+        access: Refuse { errno: EPERM },
+        reason: "Landlock does not guard a file's owner",
+    },
+    Rule {
+        scope: Shell,
+        calls: &[SYS_chown, SYS_fchown, SYS_lchown, SYS_fchownat],
+        access: Refuse { errno: PRETEND },
+        reason: "as for a script, but cp, tar and sed would complain",
+    },
+    Rule {
+        scope: All,
         calls: &[
             SYS_setxattr, SYS_lsetxattr, SYS_fsetxattr, SYS_getxattr, SYS_lgetxattr, SYS_fgetxattr, SYS_listxattr,
             SYS_llistxattr, SYS_flistxattr, SYS_removexattr, SYS_lremovexattr, SYS_fremovexattr,
@@ -108,16 +192,25 @@ pub static POLICY: &[Rule] = &[
         reason: "Landlock does not guard extended attributes; programs take this errno in their stride",
     },
     Rule {
+        scope: Script,
         calls: &[SYS_link, SYS_linkat, SYS_symlink, SYS_symlinkat, SYS_mknod, SYS_mknodat],
         access: Refuse { errno: EPERM },
-        reason: "a workspace holds only files and folders, so the server has no link to follow out of it",
+        reason: "a script's workspace holds only files and folders",
     },
     Rule {
+        scope: Shell,
+        calls: &[SYS_link, SYS_linkat, SYS_symlink, SYS_symlinkat, SYS_mknod, SYS_mknodat, SYS_creat],
+        access: Allow,
+        reason: "Landlock keeps them inside the workspace, and the server follows no link and opens no FIFO",
+    },
+    Rule {
+        scope: All,
         calls: &[SYS_fallocate],
         access: Refuse { errno: ENOTSUP },
         reason: "it can reserve disk beyond RLIMIT_FSIZE",
     },
     Rule {
+        scope: All,
         calls: &[SYS_fcntl],
         access: RefuseWhen {
             when: &[NoneOf { index: 1, values: &[
@@ -128,6 +221,7 @@ pub static POLICY: &[Rule] = &[
         reason: "F_SETOWN would aim SIGIO at another process; leases and notifications reach other processes too",
     },
     Rule {
+        scope: All,
         calls: &[SYS_ioctl],
         access: RefuseWhen {
             when: &[NoneOf { index: 1, values: &[
@@ -139,6 +233,7 @@ pub static POLICY: &[Rule] = &[
         reason: "FIOSETOWN would aim SIGIO at another process, and file systems add requests of their own",
     },
     Rule {
+        scope: All,
         calls: &[
             SYS_poll, SYS_ppoll, SYS_select, SYS_pselect6, SYS_epoll_create1, SYS_epoll_ctl, SYS_epoll_wait,
             SYS_epoll_pwait,
@@ -147,11 +242,13 @@ pub static POLICY: &[Rule] = &[
         reason: "waiting on its own descriptors",
     },
     Rule {
+        scope: All,
         calls: &[SYS_socket],
         access: Refuse { errno: EPERM },
         reason: "no network, and no Unix socket by path or by abstract name",
     },
     Rule {
+        scope: All,
         calls: &[SYS_socketpair],
         access: RefuseWhen {
             when: &[
@@ -163,16 +260,19 @@ pub static POLICY: &[Rule] = &[
         reason: "asyncio needs a stream pair; a datagram pair could send to any socket's path",
     },
     Rule {
+        scope: All,
         calls: &[SYS_sendto],
         access: RefuseWhen { when: &[has(3, MSG_OOB)], errno: EPERM },
         reason: "its own socket pair; out-of-band data is rarely used kernel code that nothing here needs",
     },
     Rule {
+        scope: All,
         calls: &[SYS_recvfrom, SYS_recvmsg, SYS_getsockname],
         access: Allow,
         reason: "its own socket pair, and the job that the server sends",
     },
     Rule {
+        scope: All,
         calls: &[
             SYS_clock_gettime, SYS_clock_getres, SYS_gettimeofday, SYS_time, SYS_times, SYS_nanosleep,
             SYS_clock_nanosleep, SYS_alarm, SYS_getitimer, SYS_setitimer, SYS_pause,
@@ -181,6 +281,7 @@ pub static POLICY: &[Rule] = &[
         reason: "reading the time, sleeping and setting its own alarm",
     },
     Rule {
+        scope: All,
         calls: &[
             SYS_rt_sigaction, SYS_rt_sigprocmask, SYS_rt_sigreturn, SYS_sigaltstack, SYS_restart_syscall, SYS_exit,
             SYS_exit_group,
@@ -189,6 +290,7 @@ pub static POLICY: &[Rule] = &[
         reason: "handling its own signals, and ending",
     },
     Rule {
+        scope: All,
         calls: &[
             SYS_getpid, SYS_gettid, SYS_getppid, SYS_getpgrp, SYS_getuid, SYS_geteuid, SYS_getgid, SYS_getegid,
             SYS_getgroups, SYS_capget, SYS_uname, SYS_sysinfo, SYS_getrusage, SYS_getrandom, SYS_sched_getaffinity,
@@ -197,11 +299,13 @@ pub static POLICY: &[Rule] = &[
         reason: "they only report",
     },
     Rule {
+        scope: All,
         calls: &[SYS_futex, SYS_set_robust_list, SYS_rseq, SYS_sched_yield],
         access: Allow,
         reason: "threads",
     },
     Rule {
+        scope: All,
         calls: &[SYS_clone],
         access: RefuseWhen {
             when: &[
@@ -213,33 +317,110 @@ pub static POLICY: &[Rule] = &[
         reason: "no namespaces; clone3 is left out because its flags lie behind a pointer",
     },
     Rule {
+        scope: Script,
         calls: &[SYS_clone],
-        access: ZygoteOnly { when: &[Masked { index: 0, mask: CLONE_THREAD, equals: 0 }] },
+        access: ZygoteOnly { when: &[Masked { index: 0, mask: CLONE_THREAD, equals: 0 }], errno: EPERM },
         reason: "a call is one process, so its rlimits bound all of it and nothing outlives it",
     },
     Rule {
+        scope: Script,
         calls: &[SYS_fork, SYS_vfork, SYS_execve, SYS_execveat, SYS_setsid],
         access: Refuse { errno: EPERM },
         reason: "no other program, and no leaving the process group",
     },
     Rule {
+        scope: Shell,
+        calls: &[SYS_fork, SYS_vfork, SYS_execve, SYS_wait4, SYS_waitid, SYS_arch_prctl, SYS_set_tid_address],
+        access: Allow,
+        reason: "starting programs, which inherit all confinement; the watchdog counts them",
+    },
+    Rule {
+        scope: Shell,
+        calls: &[SYS_setsid],
+        access: Refuse { errno: PRETEND },
+        reason: "a call is its process group, which is measured and killed whole",
+    },
+    Rule {
+        scope: Shell,
+        calls: &[SYS_setpgid],
+        access: ZygoteOnly { when: &[], errno: PRETEND },
+        reason: "as for setsid; `timeout` and `set -m` call it",
+    },
+    Rule {
+        scope: Shell,
+        calls: &[
+            SYS_umask, SYS_statfs, SYS_fstatfs, SYS_flock, SYS_fadvise64, SYS_eventfd2, SYS_getpgid, SYS_getsid,
+            SYS_getpriority, SYS_getresuid, SYS_getresgid, SYS_getpeername, SYS_getsockopt, SYS_shutdown,
+            SYS_rt_sigsuspend, SYS_rt_sigpending, SYS_rt_sigtimedwait, SYS_timer_create, SYS_timer_settime,
+            SYS_timer_delete,
+        ],
+        access: Allow,
+        reason: "the usual programs need them; they report, or touch only what it already holds",
+    },
+    Rule {
+        scope: Shell,
+        calls: &[SYS_sendmsg],
+        access: RefuseWhen { when: &[has(2, MSG_OOB)], errno: EPERM },
+        reason: "`python` hands its descriptors to the warm interpreter",
+    },
+    Rule {
+        scope: Shell,
+        calls: &[SYS_close],
+        access: RefuseWhen { when: &[is(0, 1022), is(0, 1023)], errno: PRETEND },
+        reason: "the warm socket and the target of /app must survive a program that closes everything",
+    },
+    Rule {
+        scope: Shell,
+        calls: &[SYS_close_range],
+        access: ZygoteOnly { when: &[], errno: ENOSYS },
+        reason: "as for close, to which programs then fall back",
+    },
+    Rule {
+        scope: All,
         calls: &[SYS_prlimit64],
         access: RefuseWhen { when: &[not_zero(0)], errno: EPERM },
         reason: "it may lower its own limits, never another process's",
     },
     Rule {
+        scope: All,
         calls: &[SYS_setpriority],
         access: RefuseWhen { when: &[not_zero(0), not_zero(1), NoneOf { index: 2, values: &[TOOL_NICE] }], errno: EPERM },
         reason: "only its own priority, and no lower, or a submission could starve itself past the deadline",
     },
     Rule {
+        scope: All,
         calls: &[SYS_landlock_restrict_self],
         access: Allow,
         reason: "a waiting child confines itself when its job names a workspace; this can only take rights away",
     },
     Rule {
+        scope: Script,
         calls: &[SYS_kill, SYS_wait4, SYS_setpgid, SYS_prctl],
-        access: ZygoteOnly { when: &[] },
+        access: ZygoteOnly { when: &[], errno: EPERM },
         reason: "the zygote confines, ends and reaps children; Landlock guards signals only from ABI 6",
+    },
+    Rule {
+        scope: Shell,
+        calls: &[SYS_prctl],
+        access: ZygoteOnly { when: &[NoneOf { index: 0, values: &[PR_SET_DUMPABLE, PR_SET_NAME] }], errno: EPERM },
+        reason: "the zygote confines children with it",
+    },
+    Rule {
+        scope: Signalling(false),
+        calls: &[SYS_kill],
+        access: ZygoteOnly { when: &[], errno: EPERM },
+        reason: "below ABI 6 a signal would reach any process of the same user",
+    },
+    Rule {
+        scope: Signalling(true),
+        calls: &[SYS_kill],
+        access: ZygoteOnly { when: &[is(0, 0), has(0, c_int::MIN)], errno: EPERM },
+        reason: "Landlock keeps it inside the call; `timeout` signals its own group, which here is the whole call",
+    },
+    Rule {
+        scope: Signalling(true),
+        calls: &[SYS_tgkill],
+        access: Allow,
+        reason: "Landlock keeps it inside the call",
     },
 ];

@@ -1,42 +1,91 @@
-//! The limits that no rlimit can hold, checked from outside while a call runs.
+//! The limits that no rlimit can hold, summed over a call's processes while it runs.
 
-use std::fs;
+use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
-use super::limits::{LIMITS, Limit};
+use rustix::process::Pid;
+
+use super::limits::{Limit, Limits};
+use super::processes::{Census, Process};
 use super::workspace::Workspace;
 
 pub const INTERVAL: Duration = Duration::from_millis(20);
+/// Measuring the disk costs by the number of files.
+const CHECKS_PER_DISK_CHECK: u32 = 5;
 
-pub struct Watchdog {
+pub struct Watchdog<'a> {
+    limits: &'a Limits,
+    workspace: &'a Workspace,
+    /// `None` where a call cannot fork.
+    census: Option<&'a Census>,
     started: Instant,
-    waited_for_a_core: Duration,
+    last_check: Instant,
+    checks: u32,
+    asleep: Duration,
+    cpu: Duration,
+    live_cpu: Duration,
 }
 
-impl Watchdog {
-    pub fn start() -> Self {
-        Self { started: Instant::now(), waited_for_a_core: Duration::ZERO }
+impl<'a> Watchdog<'a> {
+    pub fn new(limits: &'a Limits, workspace: &'a Workspace, census: Option<&'a Census>) -> Self {
+        let (now, zero) = (Instant::now(), Duration::ZERO);
+        Self {
+            limits,
+            workspace,
+            census,
+            started: now,
+            last_check: now,
+            checks: 0,
+            asleep: zero,
+            cpu: zero,
+            live_cpu: zero,
+        }
     }
 
-    pub fn check(&mut self, pid: u32, workspace: &Workspace) -> Option<Limit> {
-        let threads = fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten();
-        let threads: Vec<_> = threads.take(LIMITS.threads + 1).collect();
-        if threads.len() > LIMITS.threads {
-            return Some(Limit::Threads);
+    pub fn limits(&self) -> &'a Limits {
+        self.limits
+    }
+
+    /// Call it when the agent's code begins.
+    pub fn start_clock(&mut self) {
+        self.started = Instant::now();
+        self.last_check = self.started;
+    }
+
+    pub fn check(&mut self, leader: Pid) -> Option<Limit> {
+        let limits = self.limits;
+        let pids = self.census.map_or_else(|| vec![leader], |census| census.members(leader, INTERVAL / 2));
+        let processes: Vec<_> = pids.into_iter().filter_map(Process::read).take(limits.tasks + 1).collect();
+        self.checks += 1;
+        if processes.iter().map(|process| process.threads).sum::<usize>() > limits.tasks {
+            Some(Limit::Tasks(limits.tasks))
+        } else if memory_bytes(&processes) > limits.memory_bytes {
+            Some(Limit::Memory(limits.memory_bytes))
+        } else if self.time_charged(&processes) > limits.wall {
+            Some(Limit::Wall(limits.wall))
+        } else if self.checks.is_multiple_of(CHECKS_PER_DISK_CHECK) {
+            let deleted: HashMap<_, _> = processes.iter().flat_map(Process::deleted_files).collect();
+            self.workspace.is_over_quota(limits, deleted.values().sum()).then(|| limits.disk())
+        } else {
+            None
         }
-        if self.started.elapsed() > LIMITS.wall + self.waited_for_a_core {
-            // The longest wait, not the sum, or a call could buy time by making its own threads queue.
-            let waits = threads.iter().filter_map(|thread| run_queue_wait(&thread.path()));
-            self.waited_for_a_core = waits.fold(self.waited_for_a_core, Duration::max);
-            if self.started.elapsed() > LIMITS.wall + self.waited_for_a_core {
-                return Some(Limit::Wall);
-            }
+    }
+
+    /// What the call would have taken on a core of its own, unless it really took less. Neither another
+    /// call's load nor a crowd of its own processes changes that.
+    fn time_charged(&mut self, processes: &[Process]) -> Duration {
+        let since_last_check = std::mem::replace(&mut self.last_check, Instant::now()).elapsed();
+        if !processes.iter().any(Process::wants_a_core) {
+            self.asleep += since_last_check;
         }
-        workspace.is_over_quota().then_some(Limit::Disk)
+        // The sum falls when an orphan dies, and what that one used must stay charged.
+        let live_cpu = processes.iter().map(|process| process.cpu).sum();
+        self.cpu += Duration::saturating_sub(live_cpu, std::mem::replace(&mut self.live_cpu, live_cpu));
+        self.started.elapsed().min(self.asleep + self.cpu)
     }
 }
 
-fn run_queue_wait(thread: &std::path::Path) -> Option<Duration> {
-    let statistics = fs::read_to_string(thread.join("schedstat")).ok()?;
-    Some(Duration::from_nanos(statistics.split(' ').nth(1)?.parse().ok()?))
+fn memory_bytes(processes: &[Process]) -> u64 {
+    let is_lending = |parent: &Process| processes.iter().any(|child| parent.lends_memory_to(child));
+    processes.iter().filter(|process| !is_lending(process)).map(|process| process.memory_bytes).sum()
 }

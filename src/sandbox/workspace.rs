@@ -10,7 +10,10 @@ use std::sync::mpsc;
 
 use uuid::Uuid;
 
-use super::limits::LIMITS;
+use super::files::FileError;
+use super::identity::Identity;
+use super::limits::Limits;
+use super::links::{APP, SCRATCH};
 use crate::task::Files;
 
 const ROOT_PREFIX: &str = "deskgym-workspaces-";
@@ -47,11 +50,38 @@ impl Workspaces {
         &self.root
     }
 
-    /// A new workspace that holds `files`, read-only.
-    pub fn make(&self, files: &Files) -> io::Result<Workspace> {
+    fn make_empty(&self, is_for_shell: bool, owner: Option<u32>) -> io::Result<Workspace> {
         let path = self.root.join(random_name());
         fs::create_dir(&path)?;
-        let mut workspace = Workspace { path, task_files: BTreeMap::new(), janitor: self.janitor.clone() };
+        Ok(Workspace {
+            path,
+            is_for_shell,
+            owner,
+            task_files: BTreeMap::new(),
+            janitor: self.janitor.clone(),
+        })
+    }
+
+    /// A new workspace of two folders, both wholly the agent's. The first holds `files`.
+    pub fn make_for_shell(&self, files: &Files, identity: Identity) -> io::Result<Workspace> {
+        let workspace = self.make_empty(true, (identity == Identity::Nobody).then(|| identity.uid()))?;
+        fs::set_permissions(&workspace.path, Permissions::from_mode(0o711))?;
+        for folder in workspace.folders() {
+            fs::create_dir(&folder)?;
+            workspace.hand_over(&File::open(folder)?, 0o755)?;
+        }
+        for (name, text) in files {
+            workspace.write(name, text).map_err(|error| match error {
+                FileError::Io(error) => error,
+                other => io::Error::other(format!("{name} {other}")),
+            })?;
+        }
+        Ok(workspace)
+    }
+
+    /// A new workspace that holds `files`, read-only.
+    pub fn make(&self, files: &Files) -> io::Result<Workspace> {
+        let mut workspace = self.make_empty(false, None)?;
         for (name, text) in files {
             let mut file = File::create_new(workspace.path.join(name))?;
             file.write_all(text.as_bytes())?;
@@ -82,6 +112,9 @@ impl Drop for Workspaces {
 /// Removed when dropped.
 pub struct Workspace {
     path: PathBuf,
+    is_for_shell: bool,
+    /// The sandbox's user, where that is not the server's.
+    pub(super) owner: Option<u32>,
     task_files: BTreeMap<OsString, Stamp>,
     janitor: mpsc::Sender<PathBuf>,
 }
@@ -102,20 +135,38 @@ impl Stamp {
 }
 
 impl Workspace {
-    pub fn path(&self) -> &Path {
-        &self.path
+    pub fn working_folder(&self) -> PathBuf {
+        if self.is_for_shell { self.path.join(&APP[1..]) } else { self.path.clone() }
     }
 
-    /// A sandbox that runs as the files' owner cannot write to them, but can delete or replace them.
-    pub fn has_its_task_files(&self) -> bool {
+    pub(super) fn scratch_folder(&self) -> PathBuf {
+        self.path.join(&SCRATCH[1..])
+    }
+
+    /// Those that agent code may write in, the working folder first.
+    pub fn folders(&self) -> Vec<PathBuf> {
+        [self.working_folder()].into_iter().chain(self.is_for_shell.then(|| self.scratch_folder())).collect()
+    }
+
+    /// A shell's folders are named as their aliases are.
+    pub fn hide_path(&self, text: &str) -> String {
+        text.replace(&*self.path.to_string_lossy(), if self.is_for_shell { "" } else { "." })
+    }
+
+    /// Undoes what would keep the next call from starting, and says whether that worked.
+    pub fn make_usable(&self) -> bool {
+        if self.is_for_shell {
+            let open_up = |folder| fs::set_permissions(folder, Permissions::from_mode(0o755)).is_ok();
+            return self.folders().into_iter().all(open_up);
+        }
+        // A sandbox that runs as the files' owner cannot write to them, but can delete or replace them.
         self.task_files.iter().all(|(name, stamp)| {
             fs::symlink_metadata(self.path.join(name)).is_ok_and(|metadata| Stamp::of(&metadata) == *stamp)
         })
     }
 
-    /// What cannot be measured, such as a folder made unreadable, counts as too much.
-    pub fn is_over_quota(&self) -> bool {
-        let mut bytes = 0;
+    /// `bytes` are in use besides. What cannot be measured, such as a folder made unreadable, is too much.
+    pub fn is_over_quota(&self, limits: &Limits, mut bytes: u64) -> bool {
         for (count, entry) in walkdir::WalkDir::new(&self.path).into_iter().enumerate() {
             match entry
                 .and_then(|entry| entry.metadata())
@@ -125,7 +176,7 @@ impl Workspace {
                 Err(Some(io::ErrorKind::PermissionDenied | io::ErrorKind::InvalidFilename)) => return true,
                 _ => {}
             }
-            if count > LIMITS.workspace_entries || bytes > LIMITS.workspace_bytes {
+            if count > limits.workspace_entries || bytes > limits.workspace_bytes {
                 return true;
             }
         }

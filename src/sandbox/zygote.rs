@@ -6,7 +6,6 @@ use std::io::{self, BufRead, BufReader, IoSlice, PipeReader};
 use std::mem::MaybeUninit;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::net::UnixStream;
-use std::path::PathBuf;
 use std::thread::JoinHandle;
 
 use rustix::net::{
@@ -14,18 +13,7 @@ use rustix::net::{
 };
 
 use super::identity::Identity;
-
-const PROGRAM: &str = include_str!("programs/zygote.py");
-/// Enough to hide the fork from a burst of calls. Each holds about a megabyte.
-const WAITING_CHILDREN: usize = 8;
-const ENVIRONMENT: [(&str, &str); 4] = [
-    ("LANG", "C.UTF-8"),
-    ("TZ", "UTC"),
-    // The order of a set, and so a verdict, must not depend on which server ran the code.
-    ("PYTHONHASHSEED", "0"),
-    // Each further arena would take 64 MiB of the address space limit.
-    ("MALLOC_ARENA_MAX", "1"),
-];
+use super::profile::Launch;
 
 /// A child that has been ordered. It may not be forked yet: its job can wait in the channel.
 pub struct Child {
@@ -35,7 +23,8 @@ pub struct Child {
 }
 
 pub struct Pool {
-    python: PathBuf,
+    launch: Launch,
+    size: usize,
     identity: Identity,
     filters_json: Vec<u8>,
     zygote: Option<Zygote>,
@@ -44,8 +33,8 @@ pub struct Pool {
 }
 
 impl Pool {
-    pub fn new(python: PathBuf, identity: Identity, filters_json: Vec<u8>) -> Self {
-        Self { python, identity, filters_json, zygote: None, waiting: VecDeque::new(), closed: false }
+    pub fn new(launch: Launch, size: usize, identity: Identity, filters_json: Vec<u8>) -> Self {
+        Self { launch, size, identity, filters_json, zygote: None, waiting: VecDeque::new(), closed: false }
     }
 
     /// A waiting child, or else a new one. A zygote that has died is replaced.
@@ -67,7 +56,7 @@ impl Pool {
 
     /// Called after a call rather than before, so that the fork does not compete with it for a core.
     pub fn refill(&mut self) {
-        while self.waiting.len() < WAITING_CHILDREN
+        while self.waiting.len() < self.size
             && let Some(Ok(child)) = self.zygote.as_ref().map(Zygote::order)
         {
             self.waiting.push_back(child);
@@ -97,15 +86,16 @@ impl Zygote {
             net::socketpair(AddressFamily::UNIX, SocketType::SEQPACKET, SocketFlags::CLOEXEC, None)?;
         send(control.as_fd(), &pool.filters_json, &[])?;
         let (messages, writer) = io::pipe()?;
-        let mut process = (pool.identity.command(&pool.python))
-            .args(["-s", "-B", "-P", "-X", "utf8", "-c", PROGRAM])
-            .envs(ENVIRONMENT)
+        let Launch { python, arguments, environment } = &pool.launch;
+        let mut process = (pool.identity.command(python))
+            .args(arguments)
+            .envs(environment.iter().cloned())
             .stdin(far_end)
             .stdout(writer.try_clone()?)
             .stderr(writer)
             .spawn()
             .map_err(|error| {
-                io::Error::new(error.kind(), format!("cannot start {}: {error}", pool.python.display()))
+                io::Error::new(error.kind(), format!("cannot start {}: {error}", python.display()))
             })?;
         let monitor = std::thread::Builder::new().name("zygote-monitor".into()).spawn(move || {
             for line in BufReader::new(messages).lines().map_while(Result::ok) {
@@ -123,6 +113,8 @@ impl Zygote {
     fn order(&self) -> io::Result<Child> {
         let (channel, far_channel) = UnixStream::pair()?;
         let (output, far_output) = io::pipe()?;
+        // Or a child of another user could not open /dev/stdout.
+        rustix::fs::fchmod(&far_output, rustix::fs::Mode::from_raw_mode(0o622))?;
         let (lifeline, far_lifeline) = UnixStream::pair()?;
         send(self.control.as_fd(), b"F", &[far_channel.as_fd(), far_output.as_fd(), far_lifeline.as_fd()])?;
         channel.set_nonblocking(true)?;

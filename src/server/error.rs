@@ -5,7 +5,7 @@ use actix_web::{HttpResponse, ResponseError};
 use serde_json::{Value, json};
 
 use super::MAX_MESSAGE_BYTES;
-use crate::interface::Invalid;
+use crate::interface::{Invalid, StepError};
 use crate::task::RunnerError;
 
 #[derive(Debug, thiserror::Error)]
@@ -23,6 +23,10 @@ pub enum Refusal {
     NoEpisode,
     #[error("Tasks that run code are refused: {0}")]
     NoSandbox(String),
+    #[error("Tasks that need the shell are refused: {0}")]
+    NoShell(String),
+    #[error("The shell is still being set up; send the reset again")]
+    ShellNotReady,
     #[error("The server is too busy to serve this call in time; it cost no budget, so send it again")]
     Busy,
     #[error("The server is shutting down")]
@@ -47,11 +51,12 @@ impl From<Invalid> for Refusal {
     }
 }
 
-impl From<RunnerError> for Refusal {
-    fn from(error: RunnerError) -> Self {
+impl From<StepError> for Refusal {
+    fn from(error: StepError) -> Self {
         match error {
-            RunnerError::Busy => Self::Busy,
-            RunnerError::Fault(cause) => Self::Fault(cause),
+            StepError::Invalid(invalid) => Self::Invalid(invalid),
+            StepError::Runner(RunnerError::Busy) => Self::Busy,
+            StepError::Runner(RunnerError::Fault(cause)) => Self::Fault(cause),
         }
     }
 }
@@ -64,8 +69,8 @@ impl Refusal {
             Self::Invalid(_) => ("VALIDATION_ERROR", StatusCode::UNPROCESSABLE_ENTITY),
             Self::TooLarge => ("VALIDATION_ERROR", StatusCode::PAYLOAD_TOO_LARGE),
             Self::NoEpisode => ("EXECUTION_ERROR", StatusCode::CONFLICT),
-            Self::NoSandbox(_) => ("EXECUTION_ERROR", StatusCode::NOT_IMPLEMENTED),
-            Self::Busy | Self::Stopping => ("BUSY", StatusCode::SERVICE_UNAVAILABLE),
+            Self::NoSandbox(_) | Self::NoShell(_) => ("EXECUTION_ERROR", StatusCode::NOT_IMPLEMENTED),
+            Self::Busy | Self::Stopping | Self::ShellNotReady => ("BUSY", StatusCode::SERVICE_UNAVAILABLE),
             Self::Capacity(_) => ("CAPACITY_REACHED", StatusCode::SERVICE_UNAVAILABLE),
             Self::UnknownSession => ("SESSION_ERROR", StatusCode::NOT_FOUND),
             Self::BadSession(_) => ("SESSION_ERROR", StatusCode::BAD_REQUEST),

@@ -59,6 +59,7 @@ async fn reset(
     let envelope = wait_for_turn(&service, &seat, Arrival::now())
         .await?
         .reset(&service, **interface, reset)
+        .await
         .map_err(in_body)?;
     let id = known_id.map_or_else(|| sessions.register(seat), str::to_owned);
     if named.is_none() {
@@ -86,10 +87,15 @@ async fn step(
     Ok(Json(StepResponse { envelope: stepped?, metadata: () }))
 }
 
-async fn state(_: Authorized, service: Data<Service>, request: HttpRequest) -> Result<Json<State>, Refusal> {
+async fn state(
+    _: Authorized,
+    service: Data<Service>,
+    interface: Data<Interface>,
+    request: HttpRequest,
+) -> Result<Json<State>, Refusal> {
     Ok(Json(match find_seat(&service, &request)? {
-        Some(seat) => wait_for_turn(&service, &seat, Arrival::now()).await?.state(),
-        None => State::default(),
+        Some(seat) => wait_for_turn(&service, &seat, Arrival::now()).await?.state(**interface),
+        None => Session::default().state(**interface),
     }))
 }
 

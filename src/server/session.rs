@@ -1,20 +1,20 @@
 //! One client's run of episodes, whatever carries it: chooses the instance, plays it and logs it.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
 use futures_util::FutureExt;
 use jiff::Timestamp;
 use serde_json::{Value, json};
-use tokio::time::Instant;
+use tokio::time::{Instant, timeout_at};
 use uuid::Uuid;
 
 use super::Service;
 use super::error::Refusal;
-use crate::episode::{Ending, Episode, Outcome};
-use crate::interface::{Envelope, Interface, Invalid, Label, ResetRequest, State};
+use crate::episode::{Ending, Outcome};
+use crate::interface::{Envelope, Game, Interface, Invalid, Label, ResetRequest, State};
 use crate::store::{Entry, EpisodeStart, Log, Step};
-use crate::task::{Stream, Task};
+use crate::task::{Kit, RunnerError, Stream, Task};
 
 /// Refused steps cost no budget, so only this bounds how many of them the log takes.
 const MAX_LOGGED_REFUSALS: u32 = 100;
@@ -27,8 +27,7 @@ pub struct Session {
 
 /// An episode and its place in the log. Dropping it while open logs it as abandoned.
 struct Play {
-    episode: Episode,
-    interface: Interface,
+    game: Game,
     step_count: u64,
     logged_steps: u32,
     /// The action being played, as JSON. It is still here if the client left before its reply.
@@ -52,13 +51,13 @@ impl Arrival {
 
 impl Session {
     /// A reset that is refused leaves the open episode as it was.
-    pub fn reset(
+    pub async fn reset(
         &mut self,
         service: &Service,
         interface: Interface,
         request: ResetRequest,
     ) -> Result<Envelope, Refusal> {
-        let started = catch_unwind(AssertUnwindSafe(|| Play::start(service, interface, request)));
+        let started = AssertUnwindSafe(Play::start(service, interface, request)).catch_unwind().await;
         let (play, envelope) = started.unwrap_or_else(|_| Err(Refusal::Fault(PANIC.into())))?;
         self.abandon("the client reset again");
         self.play = Some(play);
@@ -74,18 +73,21 @@ impl Session {
         self.play.as_mut().ok_or(Refusal::NoEpisode)?.step(service, action, arrival).await
     }
 
-    pub fn state(&self) -> State {
-        self.play.as_ref().map_or_else(State::default, |play| State {
+    /// `interface` shapes it until the first reset.
+    pub fn state(&self, interface: Interface) -> State {
+        let before_reset = || State { more: interface.dialect().state(None), ..State::default() };
+        self.play.as_ref().map_or_else(before_reset, |play| State {
             episode_id: Some(play.entry.start.episode_id.clone()),
             step_count: play.step_count,
-            task_id: Some(play.episode.task().id.clone()),
-            calls_left: play.episode.calls_left(),
-            done: play.episode.ending().is_some(),
+            task_id: Some(play.game.episode.task().id.clone()),
+            calls_left: play.game.episode.calls_left(),
+            done: play.game.episode.ending().is_some(),
+            more: play.game.state(),
         })
     }
 
     pub fn is_finished(&self) -> bool {
-        self.play.as_ref().is_some_and(|play| play.episode.ending().is_some())
+        self.play.as_ref().is_some_and(|play| play.game.episode.ending().is_some())
     }
 
     pub fn abandon(&mut self, reason: &str) {
@@ -96,18 +98,17 @@ impl Session {
 }
 
 impl Play {
-    fn start(
+    async fn start(
         service: &Service,
         interface: Interface,
         request: ResetRequest,
     ) -> Result<(Self, Envelope), Refusal> {
         let arrival = Arrival::now();
         let (task, seed) = choose_instance(service, &request, arrival.time)?;
-        if let Some(cause) = service.sandbox.refusal() {
-            return Err(Refusal::NoSandbox(cause.to_owned()));
-        }
         let plain_names = request.plain_names.unwrap_or(false);
-        let (episode, briefing) = Episode::start(task.clone(), seed, plain_names)
+        let kit = interface.dialect().toolbox(task, seed, true).kit();
+        wait_for_sandbox(service, kit, arrival).await?;
+        let (game, envelope) = Game::start(interface, task.clone(), seed, plain_names)
             .map_err(|error| Refusal::Fault(error.to_string()))?;
         let text = |label: Option<Label>| label.map(|Label(text)| text);
         let entry = service.log.begin(EpisodeStart {
@@ -123,16 +124,8 @@ impl Play {
             trainer_step: request.step,
             started_ms: arrival.time.as_millisecond(),
         });
-        let envelope = interface.observe(&episode, briefing);
-        let mut play = Self {
-            episode,
-            interface,
-            step_count: 0,
-            logged_steps: 0,
-            unanswered: None,
-            log: service.log.clone(),
-            entry,
-        };
+        let mut play =
+            Self { game, step_count: 0, logged_steps: 0, unanswered: None, log: service.log.clone(), entry };
         play.record(None, Ok(&envelope), arrival);
         Ok((play, envelope))
     }
@@ -144,38 +137,28 @@ impl Play {
         arrival: Arrival,
     ) -> Result<Envelope, Refusal> {
         self.step_count += 1;
-        if self.episode.ending().is_none() {
+        if self.game.episode.ending().is_none() {
             self.record_unanswered();
             self.unanswered = Some((action.to_string(), arrival));
         }
-        let played = AssertUnwindSafe(self.play(service, action, arrival)).catch_unwind().await;
-        let result = played.unwrap_or_else(|_| {
-            self.episode.end(Ending::ungraded(Outcome::Error, PANIC));
+        let deadline = arrival.instant + service.settings.deadline;
+        let played =
+            AssertUnwindSafe(self.game.step(action, &service.sandbox, deadline)).catch_unwind().await;
+        let result = played.map(|result| result.map_err(Refusal::from)).unwrap_or_else(|_| {
+            self.game.episode.end(Ending::ungraded(Outcome::Error, PANIC));
             Err(Refusal::Fault(PANIC.into()))
         });
         if let Some((action, _)) = self.unanswered.take() {
             self.record(Some(action), result.as_ref().map_err(Refusal::to_string), arrival);
-            if let Some(ending) = self.episode.ending() {
+            if let Some(ending) = self.game.episode.ending() {
                 self.record_end(ending.clone()).await;
             }
         }
         result
     }
 
-    async fn play(
-        &mut self,
-        service: &Service,
-        action: &Value,
-        arrival: Arrival,
-    ) -> Result<Envelope, Refusal> {
-        let call = self.interface.read_action(action)?;
-        let reply =
-            self.episode.call(&call, &service.sandbox, arrival.instant + service.settings.deadline).await?;
-        Ok(self.interface.observe(&self.episode, reply))
-    }
-
     fn record(&mut self, action_json: Option<String>, result: Result<&Envelope, String>, arrival: Arrival) {
-        if result.is_err() && self.logged_steps > self.episode.calls_made() + MAX_LOGGED_REFUSALS {
+        if result.is_err() && self.logged_steps > self.game.episode.calls_made() + MAX_LOGGED_REFUSALS {
             return;
         }
         let step = Step {
@@ -191,7 +174,7 @@ impl Play {
     }
 
     fn record_end(&self, ending: Ending) -> impl Future<Output = ()> + use<> {
-        self.log.end(&self.entry, ending, self.episode.calls_made(), Timestamp::now().as_millisecond())
+        self.log.end(&self.entry, ending, self.game.episode.calls_made(), Timestamp::now().as_millisecond())
     }
 
     fn record_unanswered(&mut self) {
@@ -201,10 +184,10 @@ impl Play {
     }
 
     fn abandon(&mut self, reason: &str) {
-        if self.episode.ending().is_none() {
+        if self.game.episode.ending().is_none() {
             self.record_unanswered();
             let ending = Ending::ungraded(Outcome::Abandoned, reason);
-            self.episode.end(ending.clone());
+            self.game.episode.end(ending.clone());
             // No client waits for this one to be committed.
             drop(self.record_end(ending));
         }
@@ -217,13 +200,29 @@ impl Drop for Play {
     }
 }
 
+/// The first episode with a shell waits for it here, so that no step has to.
+async fn wait_for_sandbox(service: &Service, kit: Kit, arrival: Arrival) -> Result<(), Refusal> {
+    if let Some(cause) = service.sandbox.refusal() {
+        return Err(Refusal::NoSandbox(cause.to_owned()));
+    }
+    if kit != Kit::Shell {
+        return Ok(());
+    }
+    let shell = timeout_at(arrival.instant + service.settings.deadline, service.sandbox.shell());
+    match service.stopping.run_until_cancelled(shell).await.ok_or(Refusal::Stopping)? {
+        Ok(Ok(_)) => Ok(()),
+        Ok(Err(RunnerError::Fault(cause))) => Err(Refusal::NoShell(cause)),
+        Ok(Err(RunnerError::Busy)) | Err(_) => Err(Refusal::ShellNotReady),
+    }
+}
+
 fn choose_instance<'a>(
     service: &'a Service,
     request: &ResetRequest,
     now: Timestamp,
 ) -> Result<(&'a Arc<Task>, u64), Invalid> {
     let seeding = &service.settings.seeding;
-    let (task, suffix) = match &request.task_id {
+    let (task, suffix) = match request.task_id.as_ref().or(request.task_name.as_ref()) {
         Some(id) => service
             .catalog
             .find(id)

@@ -13,7 +13,22 @@ pub struct Desk {
     pub name: &'static str,
     /// Where the seed comes from when a reset brings none.
     pub unseeded: SeedRule,
+    pub kit: Kit,
     pub families: &'static [Family],
+}
+
+/// The tools that a desk's tasks are played with.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Kit {
+    /// Read-only files, Python scripts and a submitted answer.
+    Scripts,
+    /// A workspace with a shell, in which the answer is left as a file.
+    Shell,
+}
+
+impl Kit {
+    pub const ALL: [Self; 2] = [Self::Scripts, Self::Shell];
 }
 
 /// The OpenEnv Arena's eight domains.

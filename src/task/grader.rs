@@ -4,12 +4,14 @@ use std::fmt::Debug;
 
 use async_trait::async_trait;
 
-use super::{AnswerType, Files};
+use super::{AnswerType, Files, OutputFile};
 
 #[derive(Debug)]
 pub enum Grader {
     /// Reads the answer as its type and compares.
     Answer { answer_type: AnswerType, expected: String },
+    /// Reads the answer as the text of a file, and compares.
+    Output { file: OutputFile, expected: String },
     /// Runs the answer as a program.
     Program(Box<dyn ProgramGrader>),
 }

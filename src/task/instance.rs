@@ -4,9 +4,15 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use super::{AnswerType, CodeRunner, Grader, RunnerError, Verdict, source_text};
+use super::{AnswerType, CodeRunner, Contents, Grader, OutputFile, RunnerError, Verdict, source_text};
 
-/// Text files by name.
+/// By how many tolerances a decoy must miss, as a wrong method may round a little differently from it.
+const ANSWER_MARGIN: f64 = 2.0;
+const OUTPUT_MARGIN: f64 = 3.0;
+/// Where an answer goes when the agent has a shell and the task names no file.
+const ANSWER_FILE: &str = "answer.txt";
+
+/// Text files by relative path.
 pub type Files = BTreeMap<String, String>;
 
 #[derive(Debug)]
@@ -48,6 +54,26 @@ impl Instance {
         Self { instruction, files, grader, reference, decoys }
     }
 
+    /// A job whose result goes in `file`. The reference and the decoys are that file's text.
+    pub fn job(
+        instruction: String,
+        files: Files,
+        file: OutputFile,
+        text: String,
+        decoys: Vec<Decoy>,
+    ) -> Self {
+        let grader = Grader::Output { file, expected: text.clone() };
+        Self { instruction, files, grader, reference: text, decoys }
+    }
+
+    /// The file that is graded where the agent has a shell.
+    pub fn answer_file(&self) -> &'static str {
+        match &self.grader {
+            Grader::Output { file, .. } => file.path,
+            Grader::Answer { .. } | Grader::Program(_) => ANSWER_FILE,
+        }
+    }
+
     /// The file to read first: where a task has rules, they are in the shortest.
     pub fn shortest_file(&self) -> Option<&str> {
         self.files.iter().min_by_key(|(_, text)| text.lines().count()).map(|(name, _)| name.as_str())
@@ -56,6 +82,10 @@ impl Instance {
     pub async fn grade(&self, answer: &Value, runner: &dyn CodeRunner) -> Result<Verdict, RunnerError> {
         match &self.grader {
             Grader::Answer { answer_type, expected } => Ok(self.judge(*answer_type, expected, answer)),
+            Grader::Output { file, expected } => {
+                let expected = file.read(expected).map_err(RunnerError::Fault)?;
+                Ok(self.judge_output(file, &expected, answer.as_str().unwrap_or_default()))
+            }
             Grader::Program(grader) => match source_text(answer) {
                 Some(source) => grader.grade(&source, runner).await,
                 None => Ok(Verdict::wrong("the answer is not source text")),
@@ -78,13 +108,36 @@ impl Instance {
         }
     }
 
+    fn judge_output(&self, file: &OutputFile, expected: &Contents, text: &str) -> Verdict {
+        let given = match file.read(text) {
+            Ok(given) => given,
+            Err(reason) => return Verdict::wrong(reason),
+        };
+        let Some(difference) = file.difference(&given, expected, 1.0) else {
+            return Verdict::solved("matches the expected result");
+        };
+        let is_given = |decoy: &&Decoy| {
+            file.read(&decoy.answer).is_ok_and(|decoy| file.difference(&given, &decoy, 1.0).is_none())
+        };
+        Verdict {
+            decoy: self.decoys.iter().find(is_given).map(|decoy| decoy.method),
+            ..Verdict::wrong(difference)
+        }
+    }
+
     /// Decoys that are programs pass here: only the audit can run them.
     pub(super) fn decoys_clearly_fail(&self) -> bool {
-        let Grader::Answer { answer_type, expected } = &self.grader else {
-            return true;
-        };
-        // The margin covers a wrong method that rounds a little differently from its decoy.
-        let lenient = answer_type.with_double_tolerance();
-        !self.decoys.iter().any(|decoy| lenient.accepts(&decoy.answer, expected))
+        let mut answers = self.decoys.iter().map(|decoy| decoy.answer.as_str());
+        match &self.grader {
+            Grader::Answer { answer_type, expected } => {
+                let lenient = answer_type.with_tolerance_times(ANSWER_MARGIN);
+                !answers.any(|answer| lenient.accepts(answer, expected))
+            }
+            Grader::Output { file, expected } => file.read(expected).is_ok_and(|expected| {
+                let mut readable = answers.filter_map(|answer| file.read(answer).ok());
+                readable.all(|decoy| file.difference(&decoy, &expected, OUTPUT_MARGIN).is_some())
+            }),
+            Grader::Program(_) => true,
+        }
     }
 }

@@ -29,6 +29,17 @@ impl Stream {
         self.0.random_range(range)
     }
 
+    /// A standard normal value, by Marsaglia's polar method.
+    pub fn normal(&mut self) -> f64 {
+        loop {
+            let (x, y) = (self.range(-1.0..=1.0), self.range(-1.0..=1.0));
+            let square: f64 = x * x + y * y;
+            if square > 0.0 && square < 1.0 {
+                return x * libm::sqrt(-2.0 * libm::log(square) / square);
+            }
+        }
+    }
+
     pub fn chance(&mut self, probability: f64) -> bool {
         self.0.random_bool(probability)
     }

@@ -3,7 +3,9 @@
 use serde_json::Value;
 
 use crate::dashboard::highlight;
-use crate::episode::{Tool, ToolNames, clip};
+use crate::desks::Catalog;
+use crate::episode::{Tool, Toolbox, clip};
+use crate::interface::{Dialect, Interface};
 use crate::store::{EpisodeRow, StepRow, Transcript};
 use crate::task::source_text;
 
@@ -35,34 +37,41 @@ pub struct Argument {
     pub pieces: Vec<(&'static str, String)>,
 }
 
-impl From<Transcript> for Conversation {
-    fn from(Transcript { episode, reset_observation, steps }: Transcript) -> Self {
-        let names = ToolNames::for_episode(&episode.task_id, episode.seed, episode.plain_names);
-        let turns = steps.into_iter().map(|step| Turn::new(step, &episode, &names)).collect();
-        Self { briefing: text_of(&reset_observation.unwrap_or_default()["output"]), turns, episode }
+impl Conversation {
+    pub fn new(Transcript { episode, reset_observation, steps }: Transcript, catalog: &Catalog) -> Self {
+        let dialect = Interface::from_name(&episode.interface).unwrap_or(Interface::Tools).dialect();
+        let toolbox = catalog
+            .get(&episode.task_id)
+            .map(|task| dialect.toolbox(task, episode.seed, episode.plain_names));
+        let turns =
+            steps.into_iter().map(|step| Turn::new(step, &episode, dialect, toolbox.as_ref())).collect();
+        let (briefing, _) = dialect.recount_observation(&reset_observation.unwrap_or_default());
+        Self { briefing: clip(&briefing, MAX_SHOWN_CHARS), turns, episode }
     }
 }
 
 impl Turn {
-    fn new(step: StepRow, episode: &EpisodeRow, names: &ToolNames) -> Self {
-        let (action, observation) = (step.action.unwrap_or_default(), step.observation.unwrap_or_default());
-        let tool = action["tool"].as_str();
-        let role = tool.and_then(|tool| names.find(tool));
-        let arguments = match (tool, &action["args"]) {
-            (Some(_), Value::Object(arguments)) => {
-                arguments.iter().take(20).map(|(name, value)| Argument::new(name, value, role)).collect()
+    fn new(step: StepRow, episode: &EpisodeRow, dialect: &dyn Dialect, toolbox: Option<&Toolbox>) -> Self {
+        let action = step.action.unwrap_or_default();
+        let (tool, arguments) = match dialect.recount_action(&action) {
+            Some((tool, arguments)) => {
+                let role = toolbox.and_then(|toolbox| toolbox.find(tool));
+                (
+                    tool,
+                    arguments.iter().take(20).map(|(name, value)| Argument::new(name, value, role)).collect(),
+                )
             }
-            (Some(_), Value::Null) => Vec::new(),
-            _ => vec![Argument::new("action", &action, None)],
+            None => ("(no tool)", vec![Argument::new("action", &action, None)]),
         };
+        let (reply, is_ok) = dialect.recount_observation(&step.observation.unwrap_or_default());
         Self {
             number: step.number,
-            tool: clip(tool.unwrap_or("(no tool)"), 80),
+            tool: clip(tool, 80),
             arguments,
             after_ms: step.started_at.duration_since(episode.started_at).as_millis_f64().max(0.0),
             duration_ms: step.duration_ms,
-            reply: step.error.unwrap_or_else(|| text_of(&observation["output"])),
-            is_ok: observation["ok"] == true,
+            reply: step.error.unwrap_or_else(|| clip(&reply, MAX_SHOWN_CHARS)),
+            is_ok,
         }
     }
 }
@@ -77,7 +86,7 @@ impl Argument {
             Some(source) => (true, highlight::python(&clip(&source, MAX_SHOWN_CHARS))),
             None => {
                 let text = text_of(value);
-                (text.len() > 80 || text.contains('\n'), vec![("", text)])
+                (name == "command" || text.len() > 80 || text.contains('\n'), vec![("", text)])
             }
         };
         Self { name: clip(name, 80), is_block, pieces }

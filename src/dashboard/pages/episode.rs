@@ -19,6 +19,7 @@ struct EpisodePage<'a> {
 
 pub fn render(context: &Context, log: &Connection) -> Rendered {
     let transcript = context.visit.id.parse().map_or(Ok(None), |id| store::transcript(log, id))?;
-    let conversation = transcript.ok_or_else(|| HttpError::not_found("No episode has this id."))?.into();
+    let transcript = transcript.ok_or_else(|| HttpError::not_found("No episode has this id."))?;
+    let conversation = Conversation::new(transcript, &context.service.catalog);
     Ok(EpisodePage { context, conversation }.render()?)
 }

@@ -30,8 +30,9 @@ pub fn render(context: &Context, log: &Connection) -> Rendered {
     let page = store::list_episodes(log, &filter, None, ATTEMPTS_SHOWN)?;
     let transcripts =
         page.episodes.iter().rev().filter_map(|episode| store::transcript(log, episode.id).transpose());
-    let attempts =
-        &transcripts.map(|transcript| transcript.map(Conversation::from)).collect::<Result<Vec<_>, _>>()?;
+    let attempts = &transcripts
+        .map(|transcript| transcript.map(|it| Conversation::new(it, &context.service.catalog)))
+        .collect::<Result<Vec<_>, _>>()?;
     Ok(GroupPage {
         context,
         first: attempts.first().ok_or_else(no_such)?,

@@ -6,8 +6,9 @@ use serde_json::Value;
 
 use crate::dashboard::context::Context;
 use crate::dashboard::respond::Rendered;
-use crate::episode::{END_EPISODE, Tool, ToolNames};
+use crate::episode::{END_EPISODE, Toolbox};
 use crate::store::PLAYGROUND_RUN;
+use crate::task::Kit;
 
 #[derive(Template)]
 #[template(path = "playground.html")]
@@ -17,6 +18,8 @@ struct Playground<'a> {
 }
 
 struct ToolForm {
+    /// The ids of the tasks that have this tool, with spaces between.
+    tasks: String,
     name: String,
     description: String,
     fields: Vec<Field>,
@@ -30,7 +33,7 @@ struct Field {
 }
 
 impl ToolForm {
-    fn from_schema(tool: &Value) -> Self {
+    fn from_schema(tool: &Value, tasks: &str) -> Self {
         let arguments = &tool["inputSchema"];
         let field = |(name, schema): (&String, &Value)| Field {
             name: name.clone(),
@@ -42,11 +45,17 @@ impl ToolForm {
         };
         let text = |key: &str| tool[key].as_str().unwrap_or_default().to_owned();
         let fields = arguments["properties"].as_object().into_iter().flatten().map(field).collect();
-        Self { name: text("name"), description: text("description"), fields }
+        Self { tasks: tasks.to_owned(), name: text("name"), description: text("description"), fields }
     }
 }
 
 pub fn render(context: &Context, _: &Connection) -> Rendered {
-    let forms = Tool::ALL.iter().map(|&tool| ToolForm::from_schema(&ToolNames::PLAIN.schema(tool))).collect();
+    let mut forms = Vec::new();
+    for kit in Kit::ALL {
+        let tasks = context.service.catalog.tasks().iter().filter(|task| task.desk.kit == kit);
+        let (tasks, toolbox) =
+            (Vec::from_iter(tasks.map(|task| task.id.as_str())).join(" "), Toolbox::plain(kit));
+        forms.extend(toolbox.tools().map(|tool| ToolForm::from_schema(&toolbox.schema(tool), &tasks)));
+    }
     Ok(Playground { context, forms }.render()?)
 }

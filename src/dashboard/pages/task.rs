@@ -18,6 +18,7 @@ const COMMONEST: usize = 8;
 const GROUPS_SHOWN: u32 = 6;
 const ATTEMPTS_SHOWN: usize = 8;
 const SAMPLE_SEED: u64 = 0;
+const MAX_FILE_CHARS: usize = 20_000;
 
 /// Names with their shares, commonest first.
 type Shares = Vec<(String, Rate)>;

@@ -2,7 +2,8 @@
 
 use std::f64::consts::{LN_2, LN_10};
 
-use super::table::csv_text;
+use crate::desks::line::Line;
+use crate::desks::table::csv_text;
 use crate::task::{AnswerType, Decoy, Domain, Draw, Family, Files, Instance, Stream, Tolerance, Unit};
 
 pub const FAMILY: Family = Family {
@@ -90,15 +91,8 @@ struct Fit {
 impl Fit {
     fn new(order: Order, samples: &[Sample]) -> Self {
         let point = |sample: &Sample| (f64::from(sample.time), order.linearise(sample.concentration));
-        let points = Vec::from_iter(samples.iter().map(point));
-        let mean = |term: &dyn Fn(f64, f64) -> f64| {
-            points.iter().map(|&(x, y)| term(x, y)).sum::<f64>() / points.len() as f64
-        };
-        let (mean_x, mean_y) = (mean(&|x, _| x), mean(&|_, y| y));
-        let covariance = mean(&|x, y| (x - mean_x) * (y - mean_y));
-        let slope = covariance / mean(&|x, _| (x - mean_x) * (x - mean_x));
-        let r_squared = slope * covariance / mean(&|_, y| (y - mean_y) * (y - mean_y));
-        Self { order, slope, intercept: mean_y - slope * mean_x, r_squared }
+        let Line { slope, intercept, r_squared } = Line::fit(&Vec::from_iter(samples.iter().map(point)));
+        Self { order, slope, intercept, r_squared }
     }
 
     fn through_ends(order: Order, samples: &[Sample]) -> Self {

@@ -1,6 +1,6 @@
 //! Run time and overall equipment effectiveness (OEE), from a production line's log of state changes.
 
-use super::table::csv_text;
+use crate::desks::table::csv_text;
 use crate::task::{AnswerType, Decoy, Domain, Draw, Family, Files, Instance, Stream, Tolerance, Unit};
 
 pub const FAMILY: Family = Family {

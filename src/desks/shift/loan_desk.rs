@@ -2,7 +2,7 @@
 
 use std::iter;
 
-use super::table::{csv_text, hundredths};
+use crate::desks::table::{csv_text, hundredths};
 use crate::task::{AnswerType, Decoy, Domain, Draw, Family, Files, Instance, Stream, Tolerance, Unit};
 
 pub const FAMILY: Family = Family {

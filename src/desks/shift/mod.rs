@@ -8,13 +8,13 @@ mod line_oee;
 mod loan_desk;
 mod module_repair;
 mod subtitle_qc;
-mod table;
 
-use crate::task::{Desk, SeedRule};
+use crate::task::{Desk, Kit, SeedRule};
 
 pub static DESK: Desk = Desk {
     name: "shift",
     unseeded: SeedRule::Window,
+    kit: Kit::Scripts,
     families: &[
         module_repair::FAMILY,
         line_oee::FAMILY,

@@ -8,6 +8,10 @@ import sysconfig
 
 libraries = {os.path.dirname(os.__file__), os.path.join(sys.base_prefix, "lib")}
 libraries.add(sysconfig.get_config_var("DESTSHARED") or os.path.dirname(os.__file__))
+# Debian's is a link into /etc.
+libraries.add(
+    os.path.dirname(os.path.realpath(os.path.join(os.path.dirname(os.__file__), "sitecustomize.py")))
+)
 description = {
     "executable": os.path.realpath(sys.executable),
     "version": sys.version_info[:3],

@@ -75,9 +75,9 @@ async fn respond_to_openenv(
     let (kind, data) = open_envelope(message)?;
     let mut session = seat.session.lock().await;
     let (reply_type, data) = match kind {
-        Kind::Reset => ("observation", json!(session.reset(service, interface, validate(&data)?)?)),
+        Kind::Reset => ("observation", json!(session.reset(service, interface, validate(&data)?).await?)),
         Kind::Step => ("observation", json!(session.step(service, &data, arrival).await?)),
-        Kind::State => ("state", json!(session.state())),
+        Kind::State => ("state", json!(session.state(interface))),
         Kind::Mcp => ("mcp", mcp::respond(service, Ok(data))),
         Kind::Close => return Ok(None),
     };

@@ -15,8 +15,9 @@ use number::{exact_integer, sole_number};
 
 /// Longer text is no plain answer. Refusing it early bounds the cost of reading.
 const MAX_ANSWER_BYTES: usize = 2000;
-/// Keeps a decimal that lies exactly on the tolerance from falling outside it in binary.
-const FLOAT_SLACK: f64 = 1e-9;
+/// Keeps a decimal that lies exactly on the tolerance from falling outside it in binary. It is a
+/// fraction of the value, or it would swallow a tiny p-value whole.
+const FLOAT_SLACK: f64 = 1e-13;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum AnswerType {
@@ -42,6 +43,11 @@ pub enum Tolerance {
     Absolute(f64),
     /// A fraction of the expected value.
     Relative(f64),
+    /// Whichever of the two is wider.
+    Either {
+        relative: f64,
+        absolute: f64,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -56,15 +62,26 @@ pub(super) enum Reading {
 /// Why an answer could not be read as its type.
 #[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
 #[error("the answer {0}")]
-pub(super) struct Unreadable(&'static str);
+pub(super) struct Unreadable(pub &'static str);
 
 impl Tolerance {
     fn allows(self, value: f64, expected: f64) -> bool {
         let allowed = match self {
             Self::Absolute(distance) => distance,
             Self::Relative(fraction) => fraction * expected.abs(),
+            Self::Either { relative, absolute } => absolute.max(relative * expected.abs()),
         };
-        (value - expected).abs() <= allowed + FLOAT_SLACK
+        (value - expected).abs() <= allowed + FLOAT_SLACK * allowed.max(expected.abs())
+    }
+
+    fn times(self, factor: f64) -> Self {
+        match self {
+            Self::Absolute(distance) => Self::Absolute(distance * factor),
+            Self::Relative(fraction) => Self::Relative(fraction * factor),
+            Self::Either { relative, absolute } => {
+                Self::Either { relative: relative * factor, absolute: absolute * factor }
+            }
+        }
     }
 }
 
@@ -81,10 +98,9 @@ impl AnswerType {
         answers.iter().map(|answer| self.read_text(answer).map_or(0, count)).collect()
     }
 
-    pub(super) fn with_double_tolerance(mut self) -> Self {
+    pub(super) fn with_tolerance_times(mut self, factor: f64) -> Self {
         if let Self::Number { tolerance, .. } | Self::Labelled { tolerance, .. } = &mut self {
-            let (Tolerance::Absolute(width) | Tolerance::Relative(width)) = tolerance;
-            *width *= 2.0;
+            *tolerance = tolerance.times(factor);
         }
         self
     }
@@ -93,7 +109,7 @@ impl AnswerType {
         self.read_text(expected).is_ok_and(|expected| self.agree(reading, &expected))
     }
 
-    fn agree(self, reading: &Reading, expected: &Reading) -> bool {
+    pub(super) fn agree(self, reading: &Reading, expected: &Reading) -> bool {
         match (self, reading, expected) {
             (Self::Number { tolerance, .. }, Reading::Number(value), Reading::Number(right)) => {
                 tolerance.allows(*value, *right)
@@ -178,7 +194,11 @@ fn bare(text: &str) -> &str {
 }
 
 fn float(text: &str, unit: Unit) -> Result<f64, Unreadable> {
-    let value = sole_number(text, unit)?.parse().ok();
+    // A table has thousands of cells, and nearly all are this plain.
+    let value = match text.parse() {
+        Ok(plain) if text.ends_with(|last: char| last.is_ascii_digit()) => Some(plain),
+        _ => sole_number(text, unit)?.parse().ok(),
+    };
     value.filter(|value: &f64| value.is_finite()).ok_or(Unreadable("is not a finite number"))
 }
 

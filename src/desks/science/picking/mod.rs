@@ -134,11 +134,10 @@ fn draw(draw: &mut Draw) -> Option<Instance> {
     let files = Files::from_iter(
         records.iter().enumerate().map(|(index, record)| (format!("traces/{}", name(index)), record.csv())),
     );
-    let values = vec![
-        Field::number("p_idx", Tolerance::Absolute(P_TOLERANCE)),
-        Field::number("s_idx", Tolerance::Absolute(S_TOLERANCE)),
-    ];
-    let output = OutputFile::table("picks.csv", vec![Field::text("file_name")], values);
+    let pick =
+        Field::number("pick_idx", Tolerance::Absolute(P_TOLERANCE)).wider_for("S", S_TOLERANCE / P_TOLERANCE);
+    let output =
+        OutputFile::table("picks.csv", vec![Field::text("file_name"), Field::text("phase")], vec![pick]);
     let reference = picks_csv(&records, |record| record.truth);
     Some(Instance::job(instruction(draw.level), files, output, reference, decoys(draw.level, &records)))
 }
@@ -177,8 +176,8 @@ fn name(index: usize) -> String {
 }
 
 fn picks_csv(records: &[Record], picks: fn(&Record) -> Picks) -> String {
-    let row = |(index, Picks { p, s })| format!("{},{p},{s}", name(index));
-    csv_text("file_name,p_idx,s_idx", records.iter().map(picks).enumerate().map(row))
+    let row = |(index, Picks { p, s })| format!("{0},P,{p}\n{0},S,{s}", name(index));
+    csv_text("file_name,phase,pick_idx", records.iter().map(picks).enumerate().map(row))
 }
 
 fn instruction(level: u8) -> String {
@@ -192,8 +191,8 @@ fn instruction(level: u8) -> String {
          (horizontal). After 3 s or more, a P wave arrives, mostly on z; seconds later an S wave, mostly \
          on n and e. There is also {nuisances}. Find each wave's onset (its start, not its peak) as a \
          sample index, the first data row being 0. Write picks.csv with exactly the columns \
-         file_name,p_idx,s_idx and one row per trace; file_name has no folder, like {}. Every P must be \
-         within {P_TOLERANCE} samples and every S within {S_TOLERANCE}.",
+         file_name,phase,pick_idx and, for each trace, a row for phase P and one for S; file_name has no \
+         folder, like {}. Every P must be within {P_TOLERANCE} samples and every S within {S_TOLERANCE}.",
         name(0),
     )
 }

@@ -8,7 +8,7 @@ mod tests;
 use claimant::Claimant;
 use policy::{Claim, Currency, PARTS_PER_CENT, Policy, SLIPS};
 
-use super::table::{csv_text, hundredths};
+use crate::desks::table::{csv_text, hundredths};
 use crate::task::{AnswerType, Decoy, Domain, Draw, Family, Files, Instance, Tolerance, Unit};
 
 pub const FAMILY: Family = Family {

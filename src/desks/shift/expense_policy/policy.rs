@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 
-use crate::desks::shift::table::hundredths;
+use crate::desks::table::hundredths;
 use crate::task::Stream;
 
 /// Rates have four decimals, so a converted amount is a whole number of these parts of a US cent.

@@ -1,0 +1,92 @@
+//! An open episode's instance and workspace, and what each tool does with them.
+
+use std::time::Duration;
+
+use serde_json::Value;
+
+use super::shell::Bench;
+use super::tools::Arguments;
+use super::{Ending, Outcome, Reply, Tool, files, python};
+use crate::sandbox::{Folder, SHELL_LIMITS, Sandbox};
+use crate::task::{Grader, Instance, Kit, RunnerError, Verdict};
+
+/// For a command that the grading of a program follows at once. Both must fit in the shortest deadline,
+/// or a slow command could turn a wrong answer into `BUSY`.
+const WALL_BEFORE_GRADING: Duration = Duration::from_secs(35);
+
+pub struct Attempt {
+    pub instance: Instance,
+    kit: Kit,
+    folder: Folder,
+}
+
+/// What a call comes to, before the budget is charged.
+pub enum Effect {
+    Replied(Reply),
+    Ended(Reply, Ending),
+}
+
+impl Attempt {
+    pub fn new(instance: Instance, kit: Kit) -> Self {
+        Self { instance, kit, folder: Folder::default() }
+    }
+
+    pub async fn perform(
+        &mut self,
+        tool: Tool,
+        Arguments { values, optional_name }: Arguments<'_>,
+        is_last_call: bool,
+        sandbox: &Sandbox,
+    ) -> Result<Effect, RunnerError> {
+        let files = &self.instance.files;
+        Ok(Effect::Replied(match tool {
+            Tool::ListFiles => Reply::done(files::list(files)),
+            Tool::ReadFile if self.kit == Kit::Shell => {
+                self.bench(sandbox).await?.read(values[0], values[1], optional_name)?
+            }
+            Tool::ReadFile => files::read(files, values[0], values[1], optional_name)
+                .map_or_else(|remedy| Reply::mistake(files::NO_SUCH_FILE, remedy), Reply::done),
+            Tool::Python => python::run(values[0], files, &mut self.folder, sandbox).await?,
+            Tool::Bash => {
+                let is_graded_next = is_last_call && matches!(self.instance.grader, Grader::Program(_));
+                let wall = if is_graded_next { WALL_BEFORE_GRADING } else { SHELL_LIMITS.wall };
+                self.bench(sandbox).await?.run(values[0], wall).await?
+            }
+            Tool::WriteFile => self.bench(sandbox).await?.write(values[0], values[1])?,
+            Tool::StrReplace => self.bench(sandbox).await?.replace(values[0], values[1], values[2])?,
+            Tool::Submit => {
+                let verdict = self.instance.grade(values[0], sandbox).await?;
+                let ending = Ending::graded(verdict, Some(values[0]), Outcome::Wrong);
+                return Ok(Effect::Ended(Reply::done("Answer submitted."), ending));
+            }
+            Tool::Evaluate => {
+                let ending = self.grade_workspace(Outcome::Wrong, sandbox).await?;
+                return Ok(Effect::Ended(Reply::done("Files submitted."), ending));
+            }
+        }))
+    }
+
+    /// The ending where the agent submitted nothing. `unsolved` is its outcome unless the workspace
+    /// holds the right answer.
+    pub async fn finish(&mut self, unsolved: Outcome, sandbox: &Sandbox) -> Result<Ending, RunnerError> {
+        match (self.kit, unsolved) {
+            (Kit::Shell, _) => self.grade_workspace(unsolved, sandbox).await,
+            (_, Outcome::OutOfCalls) => Ok(Ending::ungraded(unsolved, "used every call without an answer")),
+            _ => Ok(Ending::ungraded(unsolved, "ended without an answer")),
+        }
+    }
+
+    async fn grade_workspace(&mut self, unsolved: Outcome, sandbox: &Sandbox) -> Result<Ending, RunnerError> {
+        let path = self.instance.answer_file();
+        Ok(match self.bench(sandbox).await?.answer(path)?.map(Value::String) {
+            Ok(answer) => {
+                Ending::graded(self.instance.grade(&answer, sandbox).await?, Some(&answer), unsolved)
+            }
+            Err(fault) => Ending::graded(Verdict::wrong(format!("{path} {fault}")), None, unsolved),
+        })
+    }
+
+    async fn bench<'a>(&'a mut self, sandbox: &'a Sandbox) -> Result<Bench<'a>, RunnerError> {
+        Ok(Bench { shell: sandbox.shell().await?, files: &self.instance.files, folder: &mut self.folder })
+    }
+}

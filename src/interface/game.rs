@@ -1,0 +1,67 @@
+//! An episode played through an interface.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+use tokio::time::Instant;
+
+use super::{Envelope, Interface, Invalid};
+use crate::episode::Episode;
+use crate::sandbox::Sandbox;
+use crate::task::{GenerationError, RunnerError, Task};
+
+pub struct Game {
+    pub episode: Episode,
+    interface: Interface,
+    /// The interface's own part of the state.
+    state: Value,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum StepError {
+    #[error("{0}")]
+    Invalid(Invalid),
+    #[error(transparent)]
+    Runner(#[from] RunnerError),
+}
+
+impl Game {
+    pub fn start(
+        interface: Interface,
+        task: Arc<Task>,
+        seed: u64,
+        plain_names: bool,
+    ) -> Result<(Self, Envelope), GenerationError> {
+        let dialect = interface.dialect();
+        let toolbox = dialect.toolbox(&task, seed, plain_names);
+        let (episode, briefing) = Episode::start(task, seed, toolbox)?;
+        let observation = dialect.brief(&episode, briefing);
+        let state = dialect.state(Some((&Value::Null, &observation)));
+        Ok((
+            Self { episode, interface, state },
+            Envelope { observation, reward: 0.0, done: false, mistake: None },
+        ))
+    }
+
+    pub async fn step(
+        &mut self,
+        action: &Value,
+        sandbox: &Sandbox,
+        deadline: Instant,
+    ) -> Result<Envelope, StepError> {
+        let dialect = self.interface.dialect();
+        let translated = dialect.read_action(action).map_err(StepError::Invalid)?;
+        let was_open = self.episode.ending().is_none();
+        let reply = self.episode.act(&translated, sandbox, deadline).await?;
+        let (reward, mistake) = (reply.reward, reply.mistake);
+        let observation = dialect.observe(&self.episode, action, reply);
+        if was_open {
+            self.state = dialect.state(Some((action, &observation)));
+        }
+        Ok(Envelope { observation, reward, done: self.episode.ending().is_some(), mistake })
+    }
+
+    pub fn state(&self) -> Value {
+        self.state.clone()
+    }
+}

@@ -1,0 +1,163 @@
+//! The `terminal` interface, which is that of OpenEnv's `tbench2_env`.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+use super::dialect::Format;
+use crate::episode::{Action, Briefing, Episode, Reply, Tool, Toolbox, clip, shell_facts};
+use crate::sandbox::links::APP;
+use crate::sandbox::{Ending, SHELL_LIMITS};
+use crate::task::{Kit, Task};
+
+const ACTION_TYPES: [&str; 4] = ["exec", "write_file", "evaluate", "close"];
+const BACKGROUND_TYPES: [&str; 4] = ["write", "view", "wait", "kill"];
+const MAX_ECHOED_CHARS: usize = 60;
+/// The state must stay under the 1 MiB that older clients can read.
+const MAX_REMEMBERED_CHARS: usize = 10_000;
+
+pub struct Terminal;
+
+// Any value is taken for any field, so that a wrong one costs a call and cannot pass for a fault of ours.
+/// exec runs `command`; write_file writes `content` to `file_path`; evaluate grades and ends; close gives up.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct TerminalAction {
+    #[schemars(with = "String", extend("enum" = ACTION_TYPES, "default" = "exec"))]
+    action_type: Value,
+    #[schemars(with = "String", extend("default" = ""))]
+    command: Value,
+    #[schemars(with = "String", extend("default" = ""))]
+    file_path: Value,
+    #[schemars(with = "String", extend("default" = ""))]
+    content: Value,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Observation {
+    instruction: String,
+    /// A command's standard output and error, merged.
+    output: String,
+    /// False when the action was mistaken or its command failed.
+    success: bool,
+    error: String,
+    task_id: String,
+    task_path: &'static str,
+    /// Always null: there are no background sessions.
+    session_id: Option<String>,
+    action_type: String,
+    info: Map<String, Value>,
+}
+
+#[derive(Default, Serialize, JsonSchema)]
+pub struct State {
+    task_path: String,
+    session_id: Option<String>,
+    terminal_ready: bool,
+    last_action_type: String,
+    last_command: String,
+    last_output: String,
+}
+
+impl Format for Terminal {
+    const NAME: &str = "terminal";
+    type Action = TerminalAction;
+    type Observation = Observation;
+    type State = State;
+
+    fn toolbox(_: &Task, _: u64, _: bool) -> Toolbox {
+        Toolbox::plain(Kit::Shell)
+    }
+
+    fn translate(TerminalAction { action_type, command, file_path, content }: TerminalAction) -> Action {
+        let call = |tool, values: Vec<Value>| Action::Call(Toolbox::plain(Kit::Shell).call(tool, values));
+        match type_name(&action_type).as_str() {
+            "exec" => call(Tool::Bash, vec![command]),
+            "write_file" => call(Tool::WriteFile, vec![file_path, content]),
+            "evaluate" => call(Tool::Evaluate, Vec::new()),
+            "close" => Action::Quit,
+            name if BACKGROUND_TYPES.contains(&name) => Action::Mistaken(Reply::mistake(
+                "background session",
+                format!(
+                    "There are no background sessions, so {name} is not served. Use exec, which waits for its command."
+                ),
+            )),
+            name => Action::Mistaken(Reply::mistake(
+                "unknown tool",
+                format!("Unknown action_type {name:?}. Use one of: {}.", ACTION_TYPES.join(", ")),
+            )),
+        }
+    }
+
+    fn brief(episode: &Episode, briefing: Briefing) -> Observation {
+        let output = format!(
+            "{}\nEach exec gets {}. Files last. When the result is in place, send evaluate, which ends the episode.",
+            briefing.files,
+            shell_facts()
+        );
+        let mut observation = Self::observe(episode, &json!({"action_type": "reset"}), Reply::done(output));
+        observation.info.insert("command_timeout_s".into(), json!(SHELL_LIMITS.wall.as_secs()));
+        observation
+    }
+
+    fn observe(
+        episode: &Episode,
+        action: &Value,
+        Reply { output, program, mistake, .. }: Reply,
+    ) -> Observation {
+        let mut info = Map::from_iter([("calls_left".into(), json!(episode.calls_left()))]);
+        if let Some(ending) = episode.ending() {
+            info.insert("tests_passed".into(), json!(ending.reward == Some(1.0)));
+        }
+        let (output, error) = match program {
+            None if mistake.is_some() => (String::new(), output),
+            _ => (output, program.and_then(Ending::complaint).unwrap_or_default()),
+        };
+        Observation {
+            instruction: episode.instruction().to_owned(),
+            output,
+            success: mistake.is_none(),
+            error,
+            task_id: episode.task().id.clone(),
+            task_path: APP,
+            session_id: None,
+            action_type: type_name(&action["action_type"]),
+            info,
+        }
+    }
+
+    fn state(action: &Value, observation: &Value) -> State {
+        let text = |value: &Value| clip(value.as_str().unwrap_or_default(), MAX_REMEMBERED_CHARS);
+        State {
+            task_path: APP.into(),
+            session_id: None,
+            terminal_ready: observation["info"]["tests_passed"].is_null(),
+            last_action_type: text(&observation["action_type"]),
+            last_command: text(&action["command"]),
+            last_output: text(&observation["output"]),
+        }
+    }
+
+    fn recount_action(action: &Value) -> Option<(&str, Map<String, Value>)> {
+        let given = ["command", "file_path", "content"].into_iter().filter_map(|name| {
+            let value = action.get(name).filter(|value| !value.is_null() && *value != "")?;
+            Some((name.to_owned(), value.clone()))
+        });
+        action.is_object().then(|| (action["action_type"].as_str().unwrap_or("exec"), given.collect()))
+    }
+
+    fn recount_observation(observation: &Value) -> (String, bool) {
+        let text = |key: &str| observation[key].as_str().filter(|text| !text.is_empty());
+        let instruction = text("instruction").filter(|_| observation["action_type"] == "reset");
+        let parts: Vec<_> = [instruction, text("output"), text("error")].into_iter().flatten().collect();
+        (parts.join("\n"), observation["success"] == true)
+    }
+}
+
+fn type_name(action_type: &Value) -> String {
+    match action_type {
+        Value::Null => "exec".into(),
+        Value::String(name) => clip(&name.trim().to_lowercase(), MAX_ECHOED_CHARS),
+        other => clip(&other.to_string(), MAX_ECHOED_CHARS),
+    }
+}

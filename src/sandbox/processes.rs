@@ -1,0 +1,109 @@
+//! A call's processes, as `/proc` shows them.
+
+use std::collections::HashMap;
+use std::fs;
+use std::os::unix::fs::MetadataExt;
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+use rustix::process::Pid;
+
+/// The unit of times in `/proc`, which is fixed on x86-64.
+const CLOCK_TICK: Duration = Duration::from_millis(10);
+const PAGE_BYTES: u64 = 4096;
+
+/// Every process on the machine, by group. All calls share one count, so many cost no more than one.
+#[derive(Default)]
+pub struct Census(Mutex<Option<(Instant, HashMap<Pid, Vec<Pid>>)>>);
+
+pub struct Process {
+    pub pid: Pid,
+    pub parent: Option<Pid>,
+    pub threads: usize,
+    /// With that of the children that it has waited for.
+    pub cpu: Duration,
+    /// Resident, and backed by no file.
+    pub memory_bytes: u64,
+    state: char,
+}
+
+impl Census {
+    pub fn members(&self, group: Pid, max_age: Duration) -> Vec<Pid> {
+        let mut latest = self.0.lock();
+        latest.take_if(|(taken, _)| taken.elapsed() > max_age);
+        let (_, groups) = latest.get_or_insert_with(|| (Instant::now(), count_groups()));
+        groups.get(&group).cloned().unwrap_or_default()
+    }
+}
+
+fn count_groups() -> HashMap<Pid, Vec<Pid>> {
+    let mut groups = HashMap::<_, Vec<_>>::new();
+    for pid in numbered_entries("/proc").filter_map(Pid::from_raw) {
+        if let Some(group) = group_of(pid) {
+            groups.entry(group).or_default().push(pid);
+        }
+    }
+    groups
+}
+
+/// Not by rustix, which takes it for granted that a group is never 0, as a kernel thread's is.
+#[allow(unsafe_code)]
+fn group_of(pid: Pid) -> Option<Pid> {
+    // SAFETY: the call takes and returns only numbers.
+    Pid::from_raw(unsafe { libc::getpgid(pid.as_raw_pid()) }.max(0))
+}
+
+impl Process {
+    pub fn read(pid: Pid) -> Option<Self> {
+        let stat = fs::read(format!("/proc/{pid}/stat")).ok()?;
+        let fields = fields_after_name(&stat)?;
+        let number = |index: usize| fields.get(index)?.parse::<u32>().ok();
+        let statm = fs::read_to_string(format!("/proc/{pid}/statm")).ok()?;
+        let pages = |index| statm.split(' ').nth(index)?.parse::<u64>().ok();
+        Some(Self {
+            pid,
+            parent: Pid::from_raw(number(1)?.try_into().ok()?),
+            threads: number(17)? as usize,
+            cpu: CLOCK_TICK * (11..=14).map(number).sum::<Option<u32>>()?,
+            memory_bytes: pages(1)?.saturating_sub(pages(2)?) * PAGE_BYTES,
+            state: fields.first()?.chars().next()?,
+        })
+    }
+
+    /// Whether any of its threads is on a core or waiting for one.
+    pub fn wants_a_core(&self) -> bool {
+        let is_running = |thread| {
+            fs::read(format!("/proc/{}/task/{thread}/stat", self.pid))
+                .is_ok_and(|stat| fields_after_name(&stat).is_some_and(|fields| fields.first() == Some(&"R")))
+        };
+        self.state == 'R'
+            || (self.threads > 1 && numbered_entries(&format!("/proc/{}/task", self.pid)).any(is_running))
+    }
+
+    /// Whether it sleeps in `vfork` while `child` borrows its memory.
+    pub fn lends_memory_to(&self, child: &Self) -> bool {
+        self.state == 'D' && child.parent == Some(self.pid) && child.memory_bytes == self.memory_bytes
+    }
+
+    /// The inode and size of each file that it holds open although no folder names it.
+    pub fn deleted_files(&self) -> impl Iterator<Item = (u64, u64)> {
+        let descriptors = fs::read_dir(format!("/proc/{}/fd", self.pid)).into_iter().flatten().flatten();
+        descriptors
+            .filter_map(|descriptor| fs::metadata(descriptor.path()).ok())
+            .filter(|file| file.is_file() && file.nlink() == 0)
+            .map(|file| (file.ino(), file.len()))
+    }
+}
+
+fn numbered_entries(folder: &str) -> impl Iterator<Item = i32> + use<> {
+    fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok())
+}
+
+/// A program chooses its own name, which may hold any byte.
+fn fields_after_name(stat: &[u8]) -> Option<Vec<&str>> {
+    let after = stat.rsplit(|&byte| byte == b')').next()?;
+    Some(str::from_utf8(after).ok()?.split_ascii_whitespace().collect())
+}

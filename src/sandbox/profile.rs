@@ -1,0 +1,70 @@
+//! The two kinds of call, and the interpreter that each forks from.
+
+use std::path::PathBuf;
+
+use super::limits::{Limits, SCRIPT_LIMITS, SHELL_LIMITS};
+
+const BOOT: &str = include_str!("programs/boot.py");
+const INTERPRETER: [&str; 2] = ["interpreter", include_str!("programs/interpreter.py")];
+const ZYGOTE: [&str; 2] = ["zygote", include_str!("programs/zygote.py")];
+const SCRIPT_MODULES: &[[&str; 2]] = &[INTERPRETER, ["profile", include_str!("programs/script.py")], ZYGOTE];
+const SHELL_MODULES: &[[&str; 2]] = &[
+    INTERPRETER,
+    ["warm_python", include_str!("programs/warm_python.py")],
+    ["profile", include_str!("programs/shell.py")],
+    ZYGOTE,
+];
+const ENVIRONMENT: [(&str, &str); 4] = [
+    ("LANG", "C.UTF-8"),
+    ("TZ", "UTC"),
+    // The order of a set, and so a verdict, must not depend on which server ran the code.
+    ("PYTHONHASHSEED", "0"),
+    // Each further arena would take 64 MiB of the address space limit.
+    ("MALLOC_ARENA_MAX", "1"),
+];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Profile {
+    /// One Python process, with the standard library.
+    Script,
+    /// Bash and whatever it starts.
+    Shell {
+        /// Landlock keeps signals inside a call only from ABI 6.
+        may_signal: bool,
+        /// Safe only where the sandbox's user owns nothing that it can read outside its workspace.
+        may_set_modes: bool,
+    },
+}
+
+/// How to start a zygote.
+pub struct Launch {
+    pub python: PathBuf,
+    pub arguments: Vec<&'static str>,
+    pub environment: Vec<(&'static str, String)>,
+}
+
+impl Profile {
+    pub fn is_shell(self) -> bool {
+        self != Self::Script
+    }
+
+    pub fn limits(self) -> Limits {
+        if self.is_shell() { SHELL_LIMITS } else { SCRIPT_LIMITS }
+    }
+
+    /// Enough to hide the fork from a burst of calls.
+    pub fn waiting_children(self) -> usize {
+        if self.is_shell() { 4 } else { 8 }
+    }
+
+    pub fn launch(self, python: PathBuf, more_environment: Vec<(&'static str, String)>) -> Launch {
+        let modules = if self.is_shell() { SHELL_MODULES } else { SCRIPT_MODULES };
+        let flags = ["-s", "-B", "-X", "utf8", "-c", BOOT];
+        let common = ENVIRONMENT.into_iter().map(|(name, value)| (name, value.to_owned()));
+        Launch {
+            python,
+            arguments: [&flags, modules.as_flattened()].concat(),
+            environment: common.chain(more_environment).collect(),
+        }
+    }
+}

@@ -1,0 +1,55 @@
+"""Runs code in a forked interpreter as a new one would run it, from `__main__` to the last flush."""
+
+import atexit
+import builtins
+import contextlib
+import gc
+import io
+import sys
+import types
+from collections.abc import Callable
+
+BUFFERED_FILES = {io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom}
+
+Hook = Callable[[type[BaseException], BaseException, types.TracebackType | None], object]
+
+
+def new_main(**names: object) -> dict[str, object]:
+    main = sys.modules["__main__"] = types.ModuleType("__main__")
+    vars(main).update(names, __builtins__=builtins, __annotations__={})
+    return vars(main)
+
+
+def exit_code_of(error: BaseException, default_hook: Hook = sys.__excepthook__) -> int:
+    """Reports an exception that reached the caller, whose own frame is left out."""
+    if isinstance(error, SystemExit):
+        if error.code is None or isinstance(error.code, int):
+            return (error.code or 0) & 0xFF
+        print(error.code, file=sys.stderr)
+        return 1
+    error.__traceback__ = error.__traceback__ and error.__traceback__.tb_next
+    hook = default_hook if error.__traceback__ and sys.excepthook is sys.__excepthook__ else sys.excepthook
+    hook(type(error), error, error.__traceback__)
+    return 1
+
+
+def flush(*files: object) -> None:
+    for file in files:
+        with contextlib.suppress(Exception):
+            file.flush()  # type: ignore[attr-defined]
+
+
+def finalize() -> None:
+    """What the interpreter does at exit, less freeing the modules that the zygote loaded."""
+    if threading := sys.modules.get("threading"):
+        threading._shutdown()
+    atexit._run_exitfuncs()
+    release_main()
+
+
+def release_main() -> None:
+    # The collector may close a file's descriptor before its buffer, so flush first.
+    flush(*[item for item in gc.get_objects() if type(item) in BUFFERED_FILES])
+    sys.modules.pop("__main__", None)
+    gc.collect()
+    flush(sys.stdout, sys.stderr, sys.__stdout__, sys.__stderr__)

@@ -1,0 +1,64 @@
+"""The profile of the Python tool and of graders: a call is one script, in the child itself."""
+
+import contextlib
+import gc
+import importlib
+import io
+import linecache
+import os
+import shutil
+import sys
+import traceback
+from typing import Any
+
+from interpreter import exit_code_of, finalize, new_main, release_main
+
+PRELOADED = (
+    "bisect collections csv datetime decimal fractions functools heapq ipaddress itertools math pathlib "
+    "random re statistics string textwrap encodings.utf_8_sig"
+)
+SCRIPT_NAME = "script.py"
+REHEARSAL = "import csv, json, re\nwords = [f'{n}' for n in json.loads('[1]')]\nprint(end='')"
+
+
+def warm_up() -> None:
+    for name in PRELOADED.split():
+        importlib.import_module(name)
+    # The policy refuses chmod and utime, which would fail every `shutil.copy`.
+    shutil.copymode = shutil.copystat = lambda *_, **__: None
+    # As on a terminal, so that the two streams interleave and a killed script's lines survive.
+    assert isinstance(sys.stdout, io.TextIOWrapper)
+    sys.stdout.reconfigure(line_buffering=True)
+    sys.argv = [SCRIPT_NAME]
+
+
+def prepare() -> None:
+    # A rehearsal, so that the pages which every call writes to are copied before the job comes.
+    run_script(REHEARSAL)
+    release_main()
+
+
+def enter(job: dict[str, Any]) -> None:
+    sys.path.insert(0, job["folder"])
+    os.environ["HOME"] = os.environ["TMPDIR"] = job["folder"]
+
+
+def run(source: str, channel: int) -> int:
+    gc.enable()
+    exit_code = run_script(source)
+    finalize()
+    # Saying so lets the server reply without waiting for this process to be torn down.
+    with contextlib.suppress(OSError):
+        os.write(channel, bytes([exit_code]))
+    return exit_code
+
+
+def run_script(source: str) -> int:
+    names = new_main(__file__=SCRIPT_NAME)
+    linecache.cache[SCRIPT_NAME] = (len(source), None, io.StringIO(source).readlines(), SCRIPT_NAME)
+    try:
+        exec(compile(source, SCRIPT_NAME, "exec", dont_inherit=True), names)
+    except BaseException as error:
+        # The built-in hook would look on disk for the lines of a traceback.
+        return exit_code_of(error, traceback.print_exception)
+    return 0
