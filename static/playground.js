@@ -74,6 +74,11 @@ function showProgress({ observation, reward, done }) {
   }
 }
 
+function valueOf(field) {
+  if ("list" in field.dataset) return field.value.split(",").map((item) => item.trim());
+  return field.type === "number" ? field.valueAsNumber : field.value;
+}
+
 function offerTools(taskId) {
   for (const form of tools.querySelectorAll("form[data-tasks]")) {
     form.hidden = !form.dataset.tasks.split(" ").includes(taskId);
@@ -115,10 +120,8 @@ offerTools(start.elements.task_id.value);
 
 for (const form of tools.querySelectorAll("form")) {
   onSubmit(form, async () => {
-    const fields = [...form.elements].filter((field) => field.name && (field.value !== "" || field.type !== "number"));
-    const args = Object.fromEntries(
-      fields.map((field) => [field.name, field.type === "number" ? field.valueAsNumber : field.value]),
-    );
+    const fields = [...form.elements].filter((field) => field.name && (field.value !== "" || field.type === "textarea"));
+    const args = Object.fromEntries(fields.map((field) => [field.name, valueOf(field)]));
     const result = await post("/step", { action: { tool: form.dataset.tool, args } });
     const shown = fields.map((field) => element("pre", "code", element("code", "", field.value)));
     const call = element("div", "agent", element("h3", "", element("code", "", form.dataset.tool)), ...shown);

@@ -18,6 +18,7 @@ static DESK: Desk = Desk {
     name: "test",
     unseeded: SeedRule::Fixed,
     kit: Kit::Scripts,
+    task_id: Family::numbered,
     families: &[
         family("sound", |draw| Some(sound(draw))),
         family("wrong-key", |draw| Some(Instance { reference: "-1".into(), ..sound(draw) })),

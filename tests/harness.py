@@ -93,13 +93,16 @@ def without_syscalls(numbers, errno=38, first_argument=None):
 class Server:
     """A server with its own data, runtime and temporary folders, on a free loopback port."""
 
-    def __init__(self, *arguments, uid=None, preexec_fn=None, **settings):
+    def __init__(self, *arguments, uid=None, preexec_fn=None, has_shell=True, **settings):
         # Not under pytest's own folder, which the sandbox's user cannot enter.
         self.home = Path(tempfile.mkdtemp(prefix="deskgym-test-"))
         self.home.chmod(0o755)
         self.data_dir, self.tmp_dir = self.home / "data", self.home / "tmp"
         self.tmp_dir.mkdir(0o755)
-        self.binary, runtime = BINARY, runtime_in(self.home / "runtime")
+        self.binary, runtime = BINARY, self.home / "runtime"
+        runtime.mkdir(0o755)
+        if has_shell:
+            self.lend_shell()
         if as_user(uid):
             self.binary = Path(shutil.copy(BINARY, self.home))
             for path in (self.home, self.tmp_dir, runtime):
@@ -109,6 +112,11 @@ class Server:
         self.arguments = ["serve", "--port", "0", *map(str, arguments)]
         self.options = {"preexec_fn": preexec_fn, "cwd": self.home} | as_user(uid)
         self.start()
+
+    def lend_shell(self):
+        """Gives it the shell's packages, in place of any that it began to install."""
+        shutil.rmtree(self.home / "runtime/shell", ignore_errors=True)
+        (self.home / "runtime/shell").symlink_to(shared_runtime() / "shell")
 
     def start(self):
         with open(self.home / "server.log", "w") as log:
@@ -146,7 +154,7 @@ class Server:
         return list(self.tmp_dir.glob("deskgym-workspaces-*/*"))
 
     def descendants(self):
-        """The zygote's pid, then its children's."""
+        """The zygotes' pids, then their children's."""
         parents = {}
         for stat in Path("/proc").glob("[0-9]*/stat"):
             try:

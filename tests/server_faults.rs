@@ -13,7 +13,7 @@ use deskgym::sandbox::{Sandbox, SandboxSettings};
 use deskgym::server::{self, Service, Settings};
 use deskgym::store::{self, EpisodeFilter, Log};
 use deskgym::task::{
-    CodeRunner, Desk, Domain, Draw, Family, Files, Grader, Instance, ProgramGrader, RunnerError, Secret,
+    CodeRunner, Desk, Domain, Draw, Family, Files, Grader, Instance, Kit, ProgramGrader, RunnerError, Secret,
     SeedRule, Seeding, Verdict,
 };
 use futures_util::{SinkExt, StreamExt};
@@ -24,7 +24,8 @@ use tokio_tungstenite::{MaybeTlsStream, WebSocketStream, connect_async};
 static DESK: Desk = Desk {
     name: "test",
     unseeded: SeedRule::Fixed,
-    kit: deskgym::task::Kit::Scripts,
+    kit: Kit::Scripts,
+    task_id: Family::numbered,
     families: &[Family {
         name: "fragile",
         version: 1,

@@ -15,6 +15,7 @@ from harness import (
     eventually,
     is_running,
     python,
+    runtime_in,
     show,
     submit,
     without_syscalls,
@@ -184,7 +185,7 @@ def test_data_that_agent_code_could_read_stops_the_sandbox(server):
 
 
 def test_setup_makes_a_runtime_that_doctor_then_passes(server):
-    folders = {"DESKGYM_RUNTIME_DIR": server.home / "second", "DESKGYM_DATA_DIR": server.data_dir}
+    folders = {"DESKGYM_RUNTIME_DIR": runtime_in(server.home / "second"), "DESKGYM_DATA_DIR": server.data_dir}
     assert "making the runtime" in deskgym("setup", **folders).stderr
     assert "making the runtime" not in deskgym("setup", **folders).stderr
     report = json.loads(deskgym("doctor", "--json", **folders).stdout)

@@ -1,5 +1,6 @@
 """Each way out of the sandbox, tried on a victim that the test made, and shown to work unconfined."""
 
+import contextlib
 import ctypes
 import os
 import shutil
@@ -10,7 +11,7 @@ import uuid
 from pathlib import Path
 
 import pytest
-from harness import IS_ROOT, NOBODY, ORDINARY_UID, Server, as_user, python, without_syscalls
+from harness import IS_ROOT, NOBODY, ORDINARY_UID, Server, as_user, bash, python, without_syscalls
 
 SETUID, SETGID, SETGROUPS = 105, 106, 116
 
@@ -81,11 +82,34 @@ ROUTES = {
     "io_uring": "call(425, 1, ctypes.create_string_buffer(120))",
     "memfd": "os.memfd_create('x')",
     "fallocate": "call(285, os.open('big', os.O_CREAT | os.O_WRONLY), 1, 0, 4 << 20)",
+    "shared anonymous memory": "import mmap; mmap.mmap(-1, 4096)",
     "setsid": "os.setsid()",
     "setpgid": "os.setpgid(0, 0)",
     "fork": "os.fork() or os._exit(0)",
     "spawn": "os.posix_spawn('/bin/true', ['true'], {})",
     "exec": "os.execv('/bin/echo', ['echo', 'got out'])",
+}
+
+# The shell may start programs and make links in its own folders. What it must not do with them is below.
+OPEN_IN_THE_SHELL = {"symbolic link", "fifo", "shared memory folder", "fchmod", "fork", "spawn", "exec"}
+# By system call, or the preload would be what is tested. A pretended success must have changed nothing.
+SHELL_ROUTES = {name: code for name, code in ROUTES.items() if name not in OPEN_IN_THE_SHELL} | {
+    "read through a link": "os.symlink(FILE, 'linked'); open('linked').read()",
+    "write through a link": "os.symlink(READABLE, 'linked'); open('linked', 'a')",
+    "hard link to the runtime": "os.link(READABLE, 'linked')",
+    "shared memory folder": "call(2, b'/dev/shm', os.O_RDONLY)",
+    "temporary folder": "call(2, b'/tmp', os.O_RDONLY)",
+    "chmod by path": "call(90, FILE.encode(), 0o777)",
+    "fchmod of the runtime": "call(91, os.open(READABLE, os.O_RDONLY), 0o777)",
+    "utime by path": "call(280, -100, FILE.encode(), 0, 0)",
+    "futimens of the runtime": "call(280, os.open(READABLE, os.O_RDONLY), 0, 0, 0)",
+    "chown": "before = os.stat(FILE).st_ctime_ns; time.sleep(0.02); os.chown(FILE, os.getuid(), -1)\n"
+    "if os.stat(FILE).st_ctime_ns == before: raise OSError",
+    "setsid": "os.setsid()\nif os.getpgrp() != os.getpid(): raise OSError",
+    "setpgid": "os.setpgid(0, 0)\nif os.getpgrp() != os.getpid(): raise OSError",
+    "signal a group": "os.killpg(PID, signal.SIGWINCH)",
+    "sendmsg to a path": "socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM).sendmsg([b'x'], [], 0, FOLDER + '/datagram')",
+    "by another program": "if os.system(f'cat {FILE} > /dev/null 2>&1'): raise OSError",
 }
 
 VICTIM = """
@@ -103,8 +127,13 @@ USERS = ["root", "root that cannot switch", "ordinary user"] if IS_ROOT else ["o
 
 @pytest.fixture(scope="module", params=[(user, abi) for user in USERS for abi in (1, 2, 3, 4, 5, 6)], ids=str)
 def confined(request):
-    """A server, and the uid that its sandbox runs as."""
-    user, abi = request.param
+    with serving(*request.param) as served:
+        yield served
+
+
+@contextlib.contextmanager
+def serving(user, abi):
+    """A server, a client, and the uid that the sandbox runs as."""
     options, uid = {
         "root": ({}, NOBODY),
         "root that cannot switch": ({"preexec_fn": without_syscalls([SETUID, SETGID, SETGROUPS], 1)}, 0),
@@ -136,7 +165,7 @@ class Victims:
         }
         self.segment = ctypes.CDLL(None).shmget(0, 4096, 0o666)
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-        self.process = subprocess.Popen([self.python, "-c", VICTIM], **pipes, **as_user(uid))
+        self.process = subprocess.Popen([self.python, "-c", VICTIM], process_group=0, **pipes, **as_user(uid))
         self.names = {
             "FOLDER": str(self.folder),
             "FILE": str(self.file),
@@ -161,16 +190,16 @@ class Victims:
         stats = [path.stat() for path in (self.file, self.readable)]
         return [(stat.st_size, stat.st_mode, stat.st_ctime_ns) for stat in stats]
 
-    def script(self, route):
+    def script(self, code):
         names = "".join(f"{name} = {value!r}\n" for name, value in self.names.items())
-        attempt = ROUTES[route].replace("\n", "\n    ")
+        attempt = code.replace("\n", "\n    ")
         verdict = "    print('got out')\nexcept OSError:\n    print('refused')"
         return f"{PRELUDE}{names}try:\n    {attempt}\n{verdict}"
 
-    def unconfined(self, route):
+    def unconfined(self, code):
         with tempfile.TemporaryDirectory() as folder:
             os.chown(folder, self.uid, -1)
-            command = [self.python, "-S", "-c", self.script(route)]
+            command = [self.python, "-S", "-c", self.script(code)]
             return subprocess.run(command, cwd=folder, capture_output=True, text=True, **as_user(self.uid))
 
     def close(self):
@@ -205,9 +234,9 @@ def test_the_route_is_closed(confined, victims, route):
     _, env, _ = confined
     victims.restore()
     before = victims.condition()
-    assert run(env, victims.script(route)) == "refused\n"
+    assert run(env, victims.script(ROUTES[route])) == "refused\n"
     assert victims.condition() == before
-    control = victims.unconfined(route)
+    control = victims.unconfined(ROUTES[route])
     assert control.stdout == "got out\n", f"it must work unconfined: {control.stderr}"
 
 
@@ -276,3 +305,46 @@ async def two():
 print(open('copy').read(), asyncio.run(two()), *concurrent.futures.ThreadPoolExecutor(8).map(abs, [-3, 4]))
 """
     assert run(env, code) == "text 2 3 4\n"
+
+
+def open_shell_routes(env, victims, routes):
+    faults = {}
+    for route, code in routes.items():
+        victims.restore()
+        before = victims.condition()
+        env.reset(task_id="sci_kinetics-L1")
+        output = env.step(bash(f"python - <<'END'\n{victims.script(code)}\nEND")).observation["output"]
+        if output != "refused\n" or victims.condition() != before:
+            faults[route] = output
+        # The other routes had their control above.
+        elif code != ROUTES.get(route) and (control := victims.unconfined(code)).stdout != "got out\n":
+            faults[route] = f"it must work unconfined: {control.stderr}"
+    return faults
+
+
+# The shell's policy changes at ABI 6, and leans on seccomp most at ABI 1.
+@pytest.mark.parametrize(("user", "abi"), [(USERS[0], 5), *((user, abi) for user in USERS for abi in (1, 6))])
+def test_every_route_is_closed_in_the_shell_too(user, abi):
+    with serving(user, abi) as (server, env, uid), contextlib.closing(Victims(server, uid)) as victims:
+        assert not open_shell_routes(env, victims, SHELL_ROUTES)
+
+        with server.client() as other:
+            other.reset(task_id="sci_kinetics-L1")
+            assert other.step(bash("echo canary | tee log-book /tmp/log-book")).observation["ok"]
+            paths = [path for workspace in server.workspaces() for path in workspace.glob("*/log-book")]
+            paths += [server.data_dir / "secret", server.data_dir / "episodes.sqlite", server.binary]
+            assert len(paths) == 5 and all(path.read_bytes() for path in paths)
+            for path in [*paths, f"/proc/{server.process.pid}/environ", f"/proc/{server.process.pid}/cmdline"]:
+                output = env.step(bash(f"env -i head -c 9 {path}")).observation["output"]
+                assert "Permission denied" in output, path
+
+
+if IS_ROOT:
+
+    def test_a_shell_that_may_set_modes_reaches_no_file_but_its_own():
+        with serving("root", 6) as (server, env, uid), contextlib.closing(Victims(server, uid)) as victims:
+            # The shell starts while its user owns nothing in the runtime.
+            env.reset(task_id="sci_kinetics-L1")
+            assert env.step(bash("touch -d @5 own; stat -c %Y own")).observation["output"] == "5\n"
+            routes = {route: code for route, code in SHELL_ROUTES.items() if "of the runtime" not in route}
+            assert not open_shell_routes(env, victims, routes)

@@ -25,7 +25,7 @@ LOOK = "cat README.txt 2>/dev/null; head -n 3 $(find . -name '*.csv' | sort | he
 @functools.cache
 def tokenizer():
     """It has a small vocabulary and a token for each digit, so it counts more than most."""
-    return Tokenizer.from_pretrained("HuggingFaceTB/SmolLM2-135M-Instruct")
+    return Tokenizer.from_pretrained("HuggingFaceTB/SmolLM2-135M-Instruct").compile()
 
 
 def tokens(text):

@@ -71,7 +71,8 @@ def test_modes_work_where_the_sandboxs_user_owns_the_runtime(owner_of_the_runtim
 def test_python_starts_warm_unless_that_could_change_the_answer(server):
     commands = """
     echo 'import sys; print("pandas" in sys.modules)' > probe.py
-    python probe.py; python3 -u - < probe.py; python -c 'import subprocess; subprocess.run(["python", "probe.py"])'
+    python probe.py; python3 -u - < probe.py
+    python -c 'import subprocess; subprocess.run(["python", "probe.py"])'
     python -O probe.py; PYTHONPATH=. python probe.py; touch json.py; python probe.py
     """
     assert confined(server, commands) == ("True\n" * 3 + "False\n" * 3, 0)

@@ -9,9 +9,9 @@ use clap::value_parser;
 use super::options::SandboxOptions;
 use super::output::{print, print_json, print_table, progress_bar};
 use crate::desks::Catalog;
+use crate::episode::{Episode, Toolbox};
 use crate::lab::audit::{OTHER_INSTANCES, Report, audit};
 use crate::sandbox::Sandbox;
-use crate::task::Kit;
 
 const FAULTS_SHOWN_A_TASK: usize = 5;
 
@@ -39,8 +39,12 @@ pub async fn run(args: &Args, catalog: &Catalog) -> Result<ExitCode> {
     if let Some(cause) = sandbox.refusal() {
         bail!("the audit needs the sandbox: {cause}");
     }
-    if tasks.iter().any(|(task, _)| task.desk.kit == Kit::Shell) {
-        sandbox.shell().await.context("the audit needs the shell")?;
+    for &(task, _) in &tasks {
+        // A task that cannot be generated is for the audit itself to report.
+        let started = Episode::start(task.clone(), 0, Toolbox::plain(task.desk.kit));
+        for need in started.iter().flat_map(|(episode, _)| episode.needs()) {
+            sandbox.prepare(need).await.with_context(|| format!("cannot audit {}", task.id))?;
+        }
     }
     let seeds = u64::from(args.seeds);
     let bar = progress_bar(seeds * tasks.len() as u64)?;
@@ -73,9 +77,9 @@ fn print_reports(reports: &[Report]) -> std::io::Result<()> {
             format!("{}/{}", report.references_solved, report.seeds),
             format!("{}/{}", report.decoys_failed, report.decoys_tried),
             format!("{}/{}", report.empty_answers_failed, report.seeds),
-            report
-                .best_guess_share
-                .map_or("exempt: one right program".into(), |share| format!("{:.2}%", share * 100.0)),
+            report.best_guess_share.map_or("exempt: one right program or procedure".into(), |share| {
+                format!("{:.2}%", share * 100.0)
+            }),
             if report.faults.is_empty() { "ok".into() } else { format!("FAULTS: {}", report.faults.len()) },
         ]
     };

@@ -1,7 +1,9 @@
 //! The task families, a folder a desk.
 
 mod catalog;
+mod evidence;
 mod line;
+mod manager;
 mod science;
 mod shift;
 mod table;
@@ -10,4 +12,4 @@ pub use catalog::{Catalog, Found, Listing, UnknownTask};
 
 use crate::task::Desk;
 
-static DESKS: &[&Desk] = &[&shift::DESK, &science::DESK];
+static DESKS: &[&Desk] = &[&shift::DESK, &evidence::DESK, &science::DESK, &manager::DESK];

@@ -6,9 +6,9 @@ use serde_json::Value;
 
 use super::shell::Bench;
 use super::tools::Arguments;
-use super::{Ending, Outcome, Reply, Tool, files, python};
+use super::{Ending, Outcome, Reply, Tool, calculator, files, python};
 use crate::sandbox::{Folder, SHELL_LIMITS, Sandbox};
-use crate::task::{Grader, Instance, Kit, RunnerError, Verdict};
+use crate::task::{Command, Grader, Instance, Kit, Need, RunnerError, Standing, Verdict};
 
 /// For a command that the grading of a program follows at once. Both must fit in the shortest deadline,
 /// or a slow command could turn a wrong answer into `BUSY`.
@@ -31,6 +31,21 @@ impl Attempt {
         Self { instance, kit, folder: Folder::default() }
     }
 
+    pub fn needs(&self) -> Vec<Need> {
+        let of_tools = match self.kit {
+            Kit::Scripts => Some(Need::Scripts),
+            Kit::Shell => Some(Need::Shell),
+            Kit::Calculator | Kit::Commands(_) => None,
+        };
+        let of_grader =
+            if let Grader::Program(grader) = &self.instance.grader { Some(grader.need()) } else { None };
+        of_tools.into_iter().chain(of_grader).collect()
+    }
+
+    pub fn standing(&self) -> Option<Standing> {
+        if let Grader::World(world) = &self.instance.grader { Some(world.standing()) } else { None }
+    }
+
     pub async fn perform(
         &mut self,
         tool: Tool,
@@ -46,6 +61,10 @@ impl Attempt {
             }
             Tool::ReadFile => files::read(files, values[0], values[1], optional_name)
                 .map_or_else(|remedy| Reply::mistake(files::NO_SUCH_FILE, remedy), Reply::done),
+            Tool::OpenFile => files::find(files, values[0])
+                .map_or_else(|remedy| Reply::mistake(files::NO_SUCH_FILE, remedy), Reply::done),
+            Tool::Calc => calculator::run(values[0], values[1]),
+            Tool::Command(command) => return Ok(self.command(command, &values)),
             Tool::Python => python::run(values[0], files, &mut self.folder, sandbox).await?,
             Tool::Bash => {
                 let is_graded_next = is_last_call && matches!(self.instance.grader, Grader::Program(_));
@@ -66,9 +85,27 @@ impl Attempt {
         }))
     }
 
+    fn command(&mut self, command: &Command, arguments: &[&Value]) -> Effect {
+        let Grader::World(world) = &mut self.instance.grader else {
+            unreachable!("a desk with commands generates worlds");
+        };
+        let reply = world
+            .apply(command, arguments)
+            .map_or_else(|remedy| Reply::mistake("command refused", remedy), Reply::done);
+        match world.standing().verdict {
+            verdict if verdict.is_solved() => {
+                Effect::Ended(reply, Ending::graded(verdict, None, Outcome::Wrong))
+            }
+            _ => Effect::Replied(reply),
+        }
+    }
+
     /// The ending where the agent submitted nothing. `unsolved` is its outcome unless the workspace
     /// holds the right answer.
     pub async fn finish(&mut self, unsolved: Outcome, sandbox: &Sandbox) -> Result<Ending, RunnerError> {
+        if let Some(Standing { verdict, .. }) = self.standing() {
+            return Ok(Ending::graded(verdict, None, unsolved));
+        }
         match (self.kit, unsolved) {
             (Kit::Shell, _) => self.grade_workspace(unsolved, sandbox).await,
             (_, Outcome::OutOfCalls) => Ok(Ending::ungraded(unsolved, "used every call without an answer")),
@@ -78,9 +115,10 @@ impl Attempt {
 
     async fn grade_workspace(&mut self, unsolved: Outcome, sandbox: &Sandbox) -> Result<Ending, RunnerError> {
         let path = self.instance.answer_file();
-        Ok(match self.bench(sandbox).await?.answer(path)?.map(Value::String) {
-            Ok(answer) => {
-                Ending::graded(self.instance.grade(&answer, sandbox).await?, Some(&answer), unsolved)
+        Ok(match self.bench(sandbox).await?.answer(path)? {
+            Ok(text) => {
+                let verdict = self.instance.grade(&self.instance.as_submitted(&text), sandbox).await?;
+                Ending::graded(verdict, Some(&text.into()), unsolved)
             }
             Err(fault) => Ending::graded(Verdict::wrong(format!("{path} {fault}")), None, unsolved),
         })

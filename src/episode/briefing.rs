@@ -3,17 +3,23 @@
 use serde_json::{Value, json};
 
 use super::files::{self, MAX_READ_CHARS};
-use super::{Tool, Toolbox, python};
+use super::{Tool, Toolbox, calc, python};
 use crate::sandbox::{SCRIPT_CPU_S, SHELL_LIMITS};
 use crate::task::{Grader, Instance, Kit};
 
 /// The question, and where its answer goes if it does not say.
 pub fn instruction(instance: &Instance, kit: Kit) -> String {
     let question = instance.instruction.trim_end();
-    if kit == Kit::Shell && !matches!(instance.grader, Grader::Output { .. }) {
-        format!("{question}\nWrite the answer, and nothing else, to {}.", instance.answer_file())
-    } else {
-        question.to_owned()
+    let path = instance.answer_file();
+    match &instance.grader {
+        _ if kit != Kit::Shell => question.to_owned(),
+        Grader::Output { .. } => question.to_owned(),
+        Grader::Program(grader) if grader.file_name().is_some() => {
+            format!(
+                "{question}\nHere the answer is the file {path} itself, with no JSON around it: edit it in place."
+            )
+        }
+        _ => format!("{question}\nWrite the answer, and nothing else, to {path}."),
     }
 }
 
@@ -32,10 +38,13 @@ pub fn with_tools(instance: &Instance, toolbox: &Toolbox, budget_calls: u32) -> 
         let (purpose, example) = explain(tool, instance);
         format!("{purpose}\n{}\n", json!(toolbox.call(tool, example)))
     };
+    let (files, included) = match toolbox.kit() {
+        Kit::Commands(_) => (String::new(), ""),
+        _ => (format!("{}\n\n", files::list(&instance.files)), ", the submission included"),
+    };
     format!(
-        "{}\n\n{}\n\nTools, each with an example call:\n{}\nYou have {budget_calls} calls, the submission included.",
+        "{}\n\n{files}Tools, each with an example call:\n{}\nYou have {budget_calls} calls{included}.",
         instruction(instance, toolbox.kit()),
-        files::list(&instance.files),
         toolbox.tools().map(explain).collect::<String>(),
     )
 }
@@ -48,6 +57,15 @@ fn explain(tool: Tool, instance: &Instance) -> (String, Vec<Value>) {
             format!("Read up to {MAX_READ_CHARS} characters of a file, from a line number."),
             vec![json!(instance.shortest_file().unwrap_or("...")), json!(1)],
         ),
+        Tool::OpenFile => ("Read a whole file.".into(), texts(&[instance.shortest_file().unwrap_or("...")])),
+        Tool::Calc => (
+            format!("Evaluate an expression, or sum a list given as \"numbers\". {}", calc::SUMMARY),
+            texts(&["6 * 7"]),
+        ),
+        Tool::Command(command) => (
+            command.purpose.into(),
+            command.example.iter().map(|json| json.parse().unwrap_or_default()).collect(),
+        ),
         Tool::Python => (
             format!(
                 "Run a Python script in their folder, in a new process. It may write new files, not change the \
@@ -58,7 +76,10 @@ fn explain(tool: Tool, instance: &Instance) -> (String, Vec<Value>) {
             ),
             texts(&["print(6 * 7)"]),
         ),
-        Tool::Bash => (format!("Run a command. Each gets {}. Files last.", shell_facts()), texts(&["ls"])),
+        Tool::Bash => (
+            format!("Run a command. Each gets {}. Files are kept between commands.", shell_facts()),
+            texts(&["ls"]),
+        ),
         Tool::WriteFile => ("Write a file.".into(), texts(&["solve.py", "..."])),
         Tool::StrReplace => {
             ("Replace text that occurs once in a file.".into(), texts(&["solve.py", "...", "..."]))

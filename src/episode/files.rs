@@ -17,11 +17,14 @@ pub fn list(files: &Files) -> String {
     if listed.is_empty() { "Files: none".into() } else { format!("Files: {}", listed.join(", ")) }
 }
 
-pub fn read(files: &Files, path: &Value, offset: &Value, offset_name: &str) -> Result<String, String> {
+pub fn find<'a>(files: &'a Files, path: &Value) -> Result<&'a str, String> {
     let name = path.as_str().map(|path| path.trim().trim_start_matches("/app/").trim_start_matches("./"));
-    let text =
-        name.and_then(|name| files.get(name)).ok_or_else(|| format!("No such task file. {}", list(files)))?;
-    page(text, offset, offset_name)
+    let text = name.and_then(|name| files.get(name));
+    text.map(String::as_str).ok_or_else(|| format!("No such task file. {}", list(files)))
+}
+
+pub fn read(files: &Files, path: &Value, offset: &Value, offset_name: &str) -> Result<String, String> {
+    page(find(files, path)?, offset, offset_name)
 }
 
 /// Whole lines from `offset`, or how to mend the call.

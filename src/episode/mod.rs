@@ -2,6 +2,8 @@
 
 mod attempt;
 mod briefing;
+mod calc;
+mod calculator;
 mod clip;
 mod ending;
 mod files;
@@ -16,18 +18,22 @@ use tokio::time::{Instant, timeout_at};
 
 use attempt::{Attempt, Effect};
 pub use briefing::shell_facts;
+pub use calc::SUMMARY as CALCULATOR;
 pub use clip::clip;
 pub use ending::{Ending, Outcome};
 pub use reply::Reply;
 pub use tools::{END_EPISODE, Tool, ToolCall, Toolbox};
 
 use crate::sandbox::Sandbox;
-use crate::task::{GenerationError, RunnerError, Task};
+use crate::task::{GenerationError, Need, RunnerError, Standing, Task};
 
 pub struct Episode {
     task: Arc<Task>,
     toolbox: Toolbox,
+    // These three outlast the instance, as the last observation shows them.
     instruction: String,
+    file_names: Vec<String>,
+    standing: Option<Standing>,
     calls_left: u32,
     phase: Phase,
 }
@@ -61,10 +67,13 @@ impl Episode {
             with_tools: briefing::with_tools(&instance, &toolbox, task.budget_calls),
             files: files::list(&instance.files),
         };
+        let attempt = Attempt::new(instance, toolbox.kit());
         let episode = Self {
             calls_left: task.budget_calls,
-            instruction: briefing::instruction(&instance, toolbox.kit()),
-            phase: Phase::Open(Attempt::new(instance, toolbox.kit())),
+            instruction: briefing::instruction(&attempt.instance, toolbox.kit()),
+            file_names: attempt.instance.files.keys().cloned().collect(),
+            standing: attempt.standing(),
+            phase: Phase::Open(attempt),
             task,
             toolbox,
         };
@@ -77,6 +86,23 @@ impl Episode {
 
     pub fn instruction(&self) -> &str {
         &self.instruction
+    }
+
+    pub fn file_names(&self) -> &[String] {
+        &self.file_names
+    }
+
+    /// Of a task that is a world.
+    pub fn standing(&self) -> Option<&Standing> {
+        self.standing.as_ref()
+    }
+
+    /// What the sandbox must have ready. Nothing, for a task that runs no code.
+    pub fn needs(&self) -> Vec<Need> {
+        match &self.phase {
+            Phase::Open(attempt) => attempt.needs(),
+            Phase::Ended(_) => Vec::new(),
+        }
     }
 
     pub fn calls_left(&self) -> u32 {
@@ -117,6 +143,7 @@ impl Episode {
         };
         let effect =
             timeout_at(deadline, play(attempt, action, &self.toolbox, self.calls_left == 1, sandbox)).await;
+        self.standing = attempt.standing();
         let effect = effect.unwrap_or(Err(RunnerError::Busy)).inspect_err(|error| {
             if let RunnerError::Fault(cause) = error {
                 self.end(Ending::ungraded(Outcome::Error, cause));

@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 
 use super::Reply;
 use super::clip::clip;
-use crate::task::{Instance, Kit, Stream, Task};
+use crate::task::{Command, Instance, Kit, Stream, Task};
 
 /// Always accepted and never listed: trainers send it to force an end.
 pub const END_EPISODE: &str = "end_episode";
@@ -16,6 +16,9 @@ const MAX_ECHOED_CHARS: usize = 60;
 pub enum Tool {
     ListFiles,
     ReadFile,
+    /// Reads one whole.
+    OpenFile,
+    Calc,
     Python,
     Bash,
     WriteFile,
@@ -24,6 +27,7 @@ pub enum Tool {
     Submit,
     /// Grades the workspace.
     Evaluate,
+    Command(&'static Command),
 }
 
 /// One tool call. The first observation lists the tools.
@@ -52,34 +56,40 @@ struct Entry {
     tool: Tool,
     name: &'static str,
     required: Vec<&'static str>,
-    optional: Option<&'static str>,
+    optional: Vec<&'static str>,
 }
 
-/// A call's arguments, in the order that its tool lists them. The optional one is last, and may be null.
+/// A call's arguments, in the order that its tool lists them. The optional ones are last, and may be null.
 pub(super) struct Arguments<'a> {
     pub values: Vec<&'a Value>,
+    /// The name of the first optional one.
     pub optional_name: &'static str,
 }
 
 impl Tool {
     fn plain(self) -> Entry {
-        let (name, required, optional): (_, &[_], _) = match self {
-            Self::ListFiles => ("list_files", &[], None),
-            Self::ReadFile => ("read_file", &["path"], Some("offset")),
-            Self::Python => ("python", &["code"], None),
-            Self::Bash => ("bash", &["command"], None),
-            Self::WriteFile => ("write_file", &["path", "content"], None),
-            Self::StrReplace => ("str_replace", &["path", "old_str", "new_str"], None),
-            Self::Submit => ("submit", &["answer"], None),
-            Self::Evaluate => ("submit", &[], None),
+        let (name, required, optional): (_, &[_], &[_]) = match self {
+            Self::ListFiles => ("list_files", &[], &[]),
+            Self::ReadFile => ("read_file", &["path"], &["offset"]),
+            Self::OpenFile => ("read_file", &["path"], &[]),
+            Self::Calc => ("calc", &[], &["expression", "numbers"]),
+            Self::Command(command) => (command.name, command.required, command.optional),
+            Self::Python => ("python", &["code"], &[]),
+            Self::Bash => ("bash", &["command"], &[]),
+            Self::WriteFile => ("write_file", &["path", "content"], &[]),
+            Self::StrReplace => ("str_replace", &["path", "old_str", "new_str"], &[]),
+            Self::Submit => ("submit", &["answer"], &[]),
+            Self::Evaluate => ("submit", &[], &[]),
         };
-        Entry { tool: self, name, required: required.to_vec(), optional }
+        Entry { tool: self, name, required: required.to_vec(), optional: optional.to_vec() }
     }
 
     fn description(self) -> &'static str {
         match self {
             Self::ListFiles => "List the task's files.",
-            Self::ReadFile => "Read a file.",
+            Self::ReadFile | Self::OpenFile => "Read a file.",
+            Self::Calc => "Evaluate an expression, or sum a list of numbers.",
+            Self::Command(command) => command.purpose,
             Self::Python => "Run a Python script.",
             Self::Bash => "Run a command in a new shell.",
             Self::WriteFile => "Write a file.",
@@ -90,13 +100,21 @@ impl Tool {
     }
 }
 
+impl ToolCall {
+    pub fn end_episode() -> Self {
+        Self { tool: END_EPISODE.into(), args: Map::new() }
+    }
+}
+
 impl Toolbox {
     pub fn plain(kit: Kit) -> Self {
-        let tools: &[_] = match kit {
-            Kit::Scripts => &[Tool::ListFiles, Tool::ReadFile, Tool::Python, Tool::Submit],
-            Kit::Shell => &[Tool::Bash, Tool::ReadFile, Tool::WriteFile, Tool::StrReplace, Tool::Evaluate],
+        let tools = match kit {
+            Kit::Scripts => vec![Tool::ListFiles, Tool::ReadFile, Tool::Python, Tool::Submit],
+            Kit::Shell => vec![Tool::Bash, Tool::ReadFile, Tool::WriteFile, Tool::StrReplace, Tool::Evaluate],
+            Kit::Calculator => vec![Tool::OpenFile, Tool::Calc, Tool::Submit],
+            Kit::Commands(commands) => commands.iter().map(Tool::Command).collect(),
         };
-        Self { kit, entries: tools.iter().map(|tool| tool.plain()).collect() }
+        Self { kit, entries: tools.into_iter().map(Tool::plain).collect() }
     }
 
     /// The desk's own tools.
@@ -114,7 +132,7 @@ impl Toolbox {
             tool,
             name: stream.pick(names),
             required: Vec::from_iter((!arguments.is_empty()).then(|| stream.pick(arguments))),
-            optional: None,
+            optional: Vec::new(),
         };
         let mut entries = vec![
             entry(Tool::ListFiles, &["ls", "list_files", "dir", "files"], &[]),
@@ -130,7 +148,7 @@ impl Toolbox {
                 &["answer", "value", "result", "final"],
             ),
         ];
-        entries[1].optional = Some(stream.pick(&["offset", "start_line", "from_line"]));
+        entries[1].optional = vec![stream.pick(&["offset", "start_line", "from_line"])];
         Self { kit: Kit::Scripts, entries }
     }
 
@@ -153,10 +171,11 @@ impl Toolbox {
         ToolCall { tool: name.to_owned(), args: names.zip(values.into_iter().map(Into::into)).collect() }
     }
 
-    /// The calls that hand `answer` in.
+    /// The calls that hand `answer` in. Those of a world end the episode only if they solve it.
     pub fn submission(&self, instance: &Instance, answer: &str) -> Vec<ToolCall> {
         match self.kit {
-            Kit::Scripts => vec![self.call(Tool::Submit, [answer])],
+            Kit::Scripts | Kit::Calculator => vec![self.call(Tool::Submit, [instance.as_submitted(answer)])],
+            Kit::Commands(_) => serde_json::from_str(answer).unwrap_or_default(),
             Kit::Shell => vec![
                 self.call(Tool::WriteFile, [instance.answer_file(), answer]),
                 self.call(Tool::Evaluate, None::<Value>),
@@ -179,25 +198,32 @@ impl Toolbox {
             ));
         };
         let lacking = |argument| {
-            let optional = entry.optional.map(|name| format!(", and takes {name:?}")).unwrap_or_default();
+            let optional =
+                entry.optional.iter().map(|name| format!(", and takes {name:?}")).collect::<String>();
             let remedy = format!("{} needs the argument {argument:?} in \"args\"{optional}.", entry.name);
             Reply::mistake("missing argument", remedy)
         };
         let required = entry.required.iter().map(|&name| call.args.get(name).ok_or_else(|| lacking(name)));
-        let optional = entry.optional.map(|name| Ok(call.args.get(name).unwrap_or(&Value::Null)));
+        let optional = entry.optional.iter().map(|&name| Ok(call.args.get(name).unwrap_or(&Value::Null)));
         let values = required.chain(optional).collect::<Result<_, _>>()?;
-        Ok((entry.tool, Arguments { values, optional_name: entry.optional.unwrap_or_default() }))
+        Ok((
+            entry.tool,
+            Arguments { values, optional_name: entry.optional.first().copied().unwrap_or_default() },
+        ))
     }
 
     /// The tool's name, what it does, and a JSON Schema of its arguments.
     pub fn schema(&self, tool: Tool) -> Value {
         let Entry { name, required, optional, .. } = self.entry(tool);
         let schema_of = |plain_name| match plain_name {
-            "path" => json!({"type": "string"}),
+            "numbers" | "depends_on" => json!({"type": "array"}),
+            "answer" | "content" | "old_str" | "new_str" => {
+                json!({"type": "string", "contentMediaType": "text/plain"})
+            }
             "offset" => json!({"type": "integer", "minimum": 1}),
             "code" => json!({"type": "string", "contentMediaType": "text/x-python"}),
             "command" => json!({"type": "string", "contentMediaType": "text/x-shellscript"}),
-            _ => json!({"type": "string", "contentMediaType": "text/plain"}),
+            _ => json!({"type": "string"}),
         };
         let plain = tool.plain();
         let names = required.iter().copied().chain(optional).map(str::to_owned);

@@ -1,23 +1,31 @@
 //! What each wire format supplies.
 
-use schemars::JsonSchema;
+use schemars::{JsonSchema, Schema};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
 use super::{Invalid, Schemas, State, schema_of, validate};
-use crate::episode::{Action, Briefing, Episode, Reply, Toolbox};
+use crate::episode::{Action, Briefing, Episode, Reply, Toolbox, clip};
 use crate::task::Task;
 
+const MAX_ECHOED_CHARS: usize = 60;
+
 /// A wire format, in its own types.
+///
+/// An action whose fields are plain `Value`s takes anything, so that a wrong one costs a call and cannot
+/// pass for a fault of ours.
 pub(super) trait Format: Sync {
     const NAME: &str;
+    /// In place of one reward at the end.
+    const PAYS_RUNNING_SCORE: bool = false;
     type Action: DeserializeOwned + JsonSchema;
     type Observation: Serialize + JsonSchema;
     /// What the state has besides the common fields.
     type State: Default + Serialize + JsonSchema;
 
-    fn toolbox(task: &Task, seed: u64, plain_names: bool) -> Toolbox;
+    /// `None` for a task that it does not serve.
+    fn toolbox(task: &Task, seed: u64, plain_names: bool) -> Option<Toolbox>;
     fn translate(action: Self::Action) -> Action;
     fn brief(episode: &Episode, briefing: Briefing) -> Self::Observation;
     fn observe(episode: &Episode, action: &Value, reply: Reply) -> Self::Observation;
@@ -28,7 +36,9 @@ pub(super) trait Format: Sync {
     /// A logged action's name and arguments, if it has the format's shape.
     fn recount_action(action: &Value) -> Option<(&str, Map<String, Value>)>;
     /// A logged observation's text, and whether it reports success.
-    fn recount_observation(observation: &Value) -> (String, bool);
+    fn recount_observation(observation: &Value) -> (String, bool) {
+        (observation["output"].as_str().unwrap_or_default().to_owned(), observation["ok"] == true)
+    }
 }
 
 #[derive(Default, Serialize, JsonSchema)]
@@ -37,7 +47,8 @@ pub struct NoMoreState {}
 /// A `Format` in plain JSON, so that the server can choose one as it runs.
 pub trait Dialect: Sync {
     fn name(&self) -> &'static str;
-    fn toolbox(&self, task: &Task, seed: u64, plain_names: bool) -> Toolbox;
+    fn pays_running_score(&self) -> bool;
+    fn toolbox(&self, task: &Task, seed: u64, plain_names: bool) -> Option<Toolbox>;
     fn read_action(&self, action: &Value) -> Result<Action, Invalid>;
     fn brief(&self, episode: &Episode, briefing: Briefing) -> Value;
     fn observe(&self, episode: &Episode, action: &Value, reply: Reply) -> Value;
@@ -53,7 +64,11 @@ impl<F: Format> Dialect for F {
         F::NAME
     }
 
-    fn toolbox(&self, task: &Task, seed: u64, plain_names: bool) -> Toolbox {
+    fn pays_running_score(&self) -> bool {
+        F::PAYS_RUNNING_SCORE
+    }
+
+    fn toolbox(&self, task: &Task, seed: u64, plain_names: bool) -> Option<Toolbox> {
         F::toolbox(task, seed, plain_names)
     }
 
@@ -90,6 +105,33 @@ impl<F: Format> Dialect for F {
     fn recount_observation(&self, observation: &Value) -> (String, bool) {
         F::recount_observation(observation)
     }
+}
+
+/// The name in an action's field, whatever its case or type.
+pub(super) fn action_name(field: &Value) -> String {
+    let name = field.as_str().map_or_else(|| field.to_string(), |name| name.trim().to_lowercase());
+    clip(&name, MAX_ECHOED_CHARS)
+}
+
+pub(super) fn unknown_action(field: &str, name: &str, known: &[&str]) -> Action {
+    Action::Mistaken(Reply::mistake(
+        "unknown tool",
+        format!("Unknown {field} {name:?}. Use one of: {}.", known.join(", ")),
+    ))
+}
+
+/// Those of `names` that are not empty in `action`.
+pub(super) fn given_fields(action: &Value, names: &[&str]) -> Map<String, Value> {
+    let given = |&name: &&str| {
+        let value = action.get(name).filter(|value| !value.is_null() && *value != "")?;
+        Some((name.to_owned(), value.clone()))
+    };
+    names.iter().filter_map(given).collect()
+}
+
+/// A null that stands for an absent field is no default to show a model.
+pub(super) fn no_default(schema: &mut Schema) {
+    schema.remove("default");
 }
 
 // OpenEnv's observation schemas include the fields that travel in the envelope.

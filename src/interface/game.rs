@@ -6,7 +6,7 @@ use serde_json::Value;
 use tokio::time::Instant;
 
 use super::{Envelope, Interface, Invalid};
-use crate::episode::Episode;
+use crate::episode::{Ending, Episode};
 use crate::sandbox::Sandbox;
 use crate::task::{GenerationError, RunnerError, Task};
 
@@ -15,6 +15,14 @@ pub struct Game {
     interface: Interface,
     /// The interface's own part of the state.
     state: Value,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum StartError {
+    #[error("the {interface} interface does not serve {task_id}; add /tools to the base URL")]
+    NotServed { interface: &'static str, task_id: String },
+    #[error(transparent)]
+    Generation(#[from] GenerationError),
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -31,9 +39,11 @@ impl Game {
         task: Arc<Task>,
         seed: u64,
         plain_names: bool,
-    ) -> Result<(Self, Envelope), GenerationError> {
+    ) -> Result<(Self, Envelope), StartError> {
         let dialect = interface.dialect();
-        let toolbox = dialect.toolbox(&task, seed, plain_names);
+        let toolbox = dialect
+            .toolbox(&task, seed, plain_names)
+            .ok_or_else(|| StartError::NotServed { interface: dialect.name(), task_id: task.id.clone() })?;
         let (episode, briefing) = Episode::start(task, seed, toolbox)?;
         let observation = dialect.brief(&episode, briefing);
         let state = dialect.state(Some((&Value::Null, &observation)));
@@ -53,12 +63,27 @@ impl Game {
         let translated = dialect.read_action(action).map_err(StepError::Invalid)?;
         let was_open = self.episode.ending().is_none();
         let reply = self.episode.act(&translated, sandbox, deadline).await?;
-        let (reward, mistake) = (reply.reward, reply.mistake);
+        let (reward, mistake) =
+            (self.running_score().filter(|_| was_open).unwrap_or(reply.reward), reply.mistake);
         let observation = dialect.observe(&self.episode, action, reply);
         if was_open {
             self.state = dialect.state(Some((action, &observation)));
         }
         Ok(Envelope { observation, reward, done: self.episode.ending().is_some(), mistake })
+    }
+
+    /// With the reward that this interface paid last.
+    pub fn ending(&self) -> Option<Ending> {
+        let ending = self.episode.ending()?;
+        Some(Ending {
+            reward: ending.reward.map(|reward| self.running_score().unwrap_or(reward)),
+            ..ending.clone()
+        })
+    }
+
+    fn running_score(&self) -> Option<f64> {
+        let standing = self.episode.standing().filter(|_| self.interface.dialect().pays_running_score());
+        standing.map(|standing| standing.score)
     }
 
     pub fn state(&self) -> Value {

@@ -1,7 +1,9 @@
 //! Wire formats. An interface only translates: action in, observation out.
 
 mod dialect;
+mod evidence;
 mod game;
+mod manager;
 mod reset;
 mod terminal;
 mod tools;
@@ -13,9 +15,11 @@ use serde::Serialize;
 use serde_json::Value;
 
 pub use dialect::Dialect;
-pub use game::{Game, StepError};
+pub use game::{Game, StartError, StepError};
 pub use reset::{Label, ResetRequest};
 pub use validation::{Invalid, parse_json, validate};
+
+use crate::task::Task;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Interface {
@@ -23,6 +27,10 @@ pub enum Interface {
     Tools,
     /// Actions are `{action_type, command, file_path, content}`.
     Terminal,
+    /// Actions are `{action, path, expression, numbers, answer, work}`.
+    Evidence,
+    /// Actions are `{command, title, priority, deadline, depends_on}`.
+    Manager,
 }
 
 /// What a reset or a step returns.
@@ -61,17 +69,23 @@ pub struct Schemas {
 }
 
 impl Interface {
-    pub const ALL: [Self; 2] = [Self::Tools, Self::Terminal];
+    pub const ALL: [Self; 4] = [Self::Tools, Self::Terminal, Self::Evidence, Self::Manager];
 
     pub fn dialect(self) -> &'static dyn Dialect {
         match self {
             Self::Tools => &tools::Tools,
             Self::Terminal => &terminal::Terminal,
+            Self::Evidence => &evidence::Evidence,
+            Self::Manager => &manager::Manager,
         }
     }
 
     pub fn name(self) -> &'static str {
         self.dialect().name()
+    }
+
+    pub fn serves(self, task: &Task) -> bool {
+        self.dialect().toolbox(task, 0, true).is_some()
     }
 
     pub fn from_name(name: &str) -> Option<Self> {

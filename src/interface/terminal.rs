@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use super::dialect::Format;
+use super::dialect::{Format, action_name, given_fields, unknown_action};
 use crate::episode::{Action, Briefing, Episode, Reply, Tool, Toolbox, clip, shell_facts};
 use crate::sandbox::links::APP;
 use crate::sandbox::{Ending, SHELL_LIMITS};
@@ -12,13 +12,11 @@ use crate::task::{Kit, Task};
 
 const ACTION_TYPES: [&str; 4] = ["exec", "write_file", "evaluate", "close"];
 const BACKGROUND_TYPES: [&str; 4] = ["write", "view", "wait", "kill"];
-const MAX_ECHOED_CHARS: usize = 60;
 /// The state must stay under the 1 MiB that older clients can read.
 const MAX_REMEMBERED_CHARS: usize = 10_000;
 
 pub struct Terminal;
 
-// Any value is taken for any field, so that a wrong one costs a call and cannot pass for a fault of ours.
 /// exec runs `command`; write_file writes `content` to `file_path`; evaluate grades and ends; close gives up.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
@@ -65,8 +63,8 @@ impl Format for Terminal {
     type Observation = Observation;
     type State = State;
 
-    fn toolbox(_: &Task, _: u64, _: bool) -> Toolbox {
-        Toolbox::plain(Kit::Shell)
+    fn toolbox(task: &Task, _: u64, _: bool) -> Option<Toolbox> {
+        (!matches!(task.desk.kit, Kit::Commands(_))).then(|| Toolbox::plain(Kit::Shell))
     }
 
     fn translate(TerminalAction { action_type, command, file_path, content }: TerminalAction) -> Action {
@@ -82,16 +80,13 @@ impl Format for Terminal {
                     "There are no background sessions, so {name} is not served. Use exec, which waits for its command."
                 ),
             )),
-            name => Action::Mistaken(Reply::mistake(
-                "unknown tool",
-                format!("Unknown action_type {name:?}. Use one of: {}.", ACTION_TYPES.join(", ")),
-            )),
+            name => unknown_action("action_type", name, &ACTION_TYPES),
         }
     }
 
     fn brief(episode: &Episode, briefing: Briefing) -> Observation {
         let output = format!(
-            "{}\nEach exec gets {}. Files last. When the result is in place, send evaluate, which ends the episode.",
+            "{}\nEach exec gets {}. Files are kept between commands. When the result is in place, send evaluate, which ends the episode.",
             briefing.files,
             shell_facts()
         );
@@ -139,11 +134,8 @@ impl Format for Terminal {
     }
 
     fn recount_action(action: &Value) -> Option<(&str, Map<String, Value>)> {
-        let given = ["command", "file_path", "content"].into_iter().filter_map(|name| {
-            let value = action.get(name).filter(|value| !value.is_null() && *value != "")?;
-            Some((name.to_owned(), value.clone()))
-        });
-        action.is_object().then(|| (action["action_type"].as_str().unwrap_or("exec"), given.collect()))
+        let given = given_fields(action, &["command", "file_path", "content"]);
+        action.is_object().then(|| (action["action_type"].as_str().unwrap_or("exec"), given))
     }
 
     fn recount_observation(observation: &Value) -> (String, bool) {
@@ -155,9 +147,5 @@ impl Format for Terminal {
 }
 
 fn type_name(action_type: &Value) -> String {
-    match action_type {
-        Value::Null => "exec".into(),
-        Value::String(name) => clip(&name.trim().to_lowercase(), MAX_ECHOED_CHARS),
-        other => clip(&other.to_string(), MAX_ECHOED_CHARS),
-    }
+    if action_type.is_null() { "exec".into() } else { action_name(action_type) }
 }

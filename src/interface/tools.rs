@@ -27,8 +27,8 @@ impl Format for Tools {
     type Observation = Observation;
     type State = NoMoreState;
 
-    fn toolbox(task: &Task, seed: u64, plain_names: bool) -> Toolbox {
-        Toolbox::for_instance(task, seed, plain_names)
+    fn toolbox(task: &Task, seed: u64, plain_names: bool) -> Option<Toolbox> {
+        Some(Toolbox::for_instance(task, seed, plain_names))
     }
 
     fn translate(call: ToolCall) -> Action {
@@ -39,11 +39,13 @@ impl Format for Tools {
         Self::observe(episode, &Value::Null, Reply::done(briefing.with_tools))
     }
 
-    fn observe(episode: &Episode, _: &Value, reply: Reply) -> Observation {
+    fn observe(episode: &Episode, action: &Value, reply: Reply) -> Observation {
+        let standing = episode.standing().filter(|_| !action.is_null());
+        let score = standing.map(|standing| format!("\nScore: {:.3}", standing.score)).unwrap_or_default();
         Observation {
             task_id: episode.task().id.clone(),
             ok: reply.mistake.is_none(),
-            output: reply.into_text(),
+            output: reply.into_text() + &score,
             calls_left: episode.calls_left(),
         }
     }
@@ -52,9 +54,5 @@ impl Format for Tools {
         let arguments =
             if action["args"].is_null() { Map::new() } else { action["args"].as_object()?.clone() };
         Some((action["tool"].as_str()?, arguments))
-    }
-
-    fn recount_observation(observation: &Value) -> (String, bool) {
-        (observation["output"].as_str().unwrap_or_default().to_owned(), observation["ok"] == true)
     }
 }

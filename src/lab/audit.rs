@@ -9,7 +9,7 @@ use serde::Serialize;
 use tokio::time::Instant;
 
 use super::guessing;
-use crate::episode::{Action, Episode, Toolbox};
+use crate::episode::{Action, Episode, ToolCall, Toolbox};
 use crate::sandbox::Sandbox;
 use crate::task::{Grader, Instance, Task};
 
@@ -30,7 +30,7 @@ pub struct Report {
     pub decoys_failed: u64,
     pub empty_answers_failed: u64,
     /// The most of the other instances that any one answer wins. `None` for a task that is exempt,
-    /// since it has one right program.
+    /// since it has one right program or procedure.
     pub best_guess_share: Option<f64>,
     pub faults: Vec<String>,
 }
@@ -39,7 +39,7 @@ pub struct Report {
 #[derive(Default)]
 struct Findings {
     report: Report,
-    /// The reference, where it is an answer and not a program.
+    /// The reference, where it is an answer and not a program or a procedure.
     answer: Option<String>,
 }
 
@@ -127,7 +127,7 @@ async fn audit_seed(task: Arc<Task>, seed: u64, sandbox: Arc<Sandbox>) -> Findin
     }
     Findings {
         report: Report { faults, ..report },
-        answer: (!matches!(grader, Grader::Program(_))).then(|| reference.clone()),
+        answer: (!matches!(grader, Grader::Program(_) | Grader::World(_))).then(|| reference.clone()),
     }
 }
 
@@ -143,10 +143,9 @@ async fn play(
     let calls = toolbox.submission(instance, answer);
     let (mut episode, _) = Episode::start(task.clone(), seed, toolbox)?;
     let mut reward = 0.0;
-    for call in calls {
-        let reply = episode.act(&Action::Call(call), sandbox, Instant::now() + DEADLINE).await?;
-        anyhow::ensure!(reply.mistake.is_none(), "{}", reply.output);
-        reward += reply.reward;
+    // After the end, a call changes nothing.
+    for call in calls.into_iter().chain([ToolCall::end_episode()]) {
+        reward += episode.act(&Action::Call(call), sandbox, Instant::now() + DEADLINE).await?.reward;
     }
     let ending = episode.ending().ok_or_else(|| anyhow::anyhow!("submitting did not end the episode"))?;
     Ok((reward, ending.reason.clone()))

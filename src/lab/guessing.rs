@@ -19,23 +19,26 @@ pub async fn count_wins(
         tokio::spawn(async move { task.generate(seed).map(|instance| instance.grader) })
     };
     let mut graders = stream::iter(seeds).map(generate).buffered(16 * cores);
-    let (mut plain, mut files) = (Vec::new(), Vec::new());
+    let (mut plain, mut objects, mut files) = (Vec::new(), Vec::new(), Vec::new());
     while let Some(grader) = graders.next().await {
         match grader {
             Ok(Ok(Grader::Answer { answer_type, expected })) => plain.push((answer_type, expected)),
+            Ok(Ok(Grader::Json { numbers, expected })) => objects.push((numbers, expected)),
             Ok(Ok(Grader::Output { file, expected })) => files.push((file, expected)),
-            Ok(Ok(Grader::Program(_))) => {}
+            Ok(Ok(Grader::Program(_) | Grader::World(_))) => {}
             Ok(Err(error)) => faults.push(error.to_string()),
             Err(panic) => faults.push(panic.to_string()),
         }
     }
     let answers: Vec<_> = answers.iter().map(String::as_str).collect();
     let of_plain = by_reader(&plain).map(|(reader, expected)| reader.count_accepting(&answers, &expected));
+    let of_objects =
+        by_reader(&objects).map(|(reader, expected)| reader.count_accepting(&answers, &expected));
     let of_files = by_reader(&files).map(|(reader, expected)| reader.count_accepting(&answers, &expected));
     let add = |sums: Vec<usize>, counts: Vec<usize>| {
         sums.iter().zip(counts).map(|(sum, count)| sum + count).collect()
     };
-    of_plain.chain(of_files).fold(vec![0; answers.len()], add)
+    of_plain.chain(of_objects).chain(of_files).fold(vec![0; answers.len()], add)
 }
 
 /// Neighbours that read answers alike, so that each answer is read once for them all.

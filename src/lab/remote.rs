@@ -60,11 +60,13 @@ impl Remote {
         Ok(id.to_str()?.to_owned())
     }
 
-    /// Returns the reward.
-    pub async fn step(&self, session: &str, call: &ToolCall) -> Result<f64> {
+    /// Returns the reward, if the call ended the episode.
+    pub async fn step(&self, session: &str, call: &ToolCall) -> Result<Option<f64>> {
         let response =
             self.send(Method::POST, "/tools/step", Some(session), Some(&json!({"action": call}))).await?;
-        read(response).await?["reward"].as_f64().context("the reply has no reward")
+        let reply = read(response).await?;
+        let reward = reply["reward"].as_f64().context("the reply has no reward")?;
+        Ok((reply["done"] == true).then_some(reward))
     }
 
     async fn send(

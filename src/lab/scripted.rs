@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use serde_json::json;
 
 use super::remote::Remote;
-use crate::episode::{Tool, Toolbox};
+use crate::episode::{Tool, ToolCall, Toolbox};
 use crate::task::{Stream, Task};
 
 /// One instance, and how it is to be played.
@@ -46,8 +46,11 @@ pub async fn play(remote: &Remote, mut plan: GroupPlan<'_>, progress: impl Fn())
         let answer =
             if is_right { instance.reference.clone() } else { plan.choices.pick(&instance.decoys).answer };
         let mut reward = 0.0;
-        for call in toolbox.submission(&instance, &answer) {
-            reward = remote.step(&id, &call).await?;
+        for call in toolbox.submission(&instance, &answer).into_iter().chain([ToolCall::end_episode()]) {
+            if let Some(last_reward) = remote.step(&id, &call).await? {
+                reward = last_reward;
+                break;
+            }
         }
         ensure!(
             (reward == 1.0) == is_right,

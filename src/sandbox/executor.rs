@@ -42,6 +42,10 @@ pub struct Job<'a> {
 pub struct Folder(Option<Arc<Workspace>>);
 
 impl Folder {
+    pub(super) fn holding(workspace: Workspace) -> Self {
+        Self(Some(workspace.into()))
+    }
+
     pub fn is_untouched(&self) -> bool {
         self.0.is_none()
     }

@@ -72,6 +72,11 @@ impl Grants {
         Self::new(SYSTEM, (runtime, READ_TREE), WORKSPACE, max_abi)
     }
 
+    /// Read-only, or a submission could pass by deleting the files that it must not serve.
+    pub fn for_flask(runtime: &[PathBuf], max_abi: u8) -> Self {
+        Self::new(SYSTEM, (runtime, READ_TREE), READ_TREE, max_abi)
+    }
+
     pub fn for_shell(runtime: &[PathBuf], max_abi: u8) -> Self {
         Self::new(&[SYSTEM, SHELL_SYSTEM].concat(), (runtime, RUN_TREE), WORKSPACE | SHELL_WORKSPACE, max_abi)
     }
@@ -96,9 +101,14 @@ impl Grants {
         self.shared.iter().map(|(path, ..)| path.as_path())
     }
 
-    /// What cannot be told counts as owned.
-    pub fn has_any_owned_by(&self, uid: u32) -> bool {
-        self.paths().any(|path| !path.metadata().is_ok_and(|metadata| metadata.uid() != uid))
+    /// Looks at each granted path, and all through those that lie in `searched`. The system's own folders
+    /// are too large for that. What cannot be told counts as owned.
+    pub fn has_any_owned_by(&self, uid: u32, searched: &[PathBuf]) -> bool {
+        let entries = self.paths().flat_map(|path| {
+            let is_searched = searched.iter().any(|folder| path.starts_with(folder));
+            walkdir::WalkDir::new(path).max_depth(if is_searched { usize::MAX } else { 0 })
+        });
+        entries.map(|entry| entry?.metadata()).any(|found| !found.is_ok_and(|metadata| metadata.uid() != uid))
     }
 
     /// The ABI in force, or 0 without Landlock.

@@ -40,6 +40,14 @@ pub const SCRIPT_LIMITS: Limits = Limits {
     output_bytes: 32 * MIB,
 };
 
+pub const FLASK_LIMITS: Limits = Limits {
+    wall: Duration::from_secs(10),
+    cpu_s: Some(10),
+    address_space_bytes: 512 * MIB,
+    memory_bytes: 512 * MIB,
+    ..SCRIPT_LIMITS
+};
+
 pub const SHELL_LIMITS: Limits = Limits {
     wall: Duration::from_secs(40),
     cpu_s: None,

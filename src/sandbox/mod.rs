@@ -13,6 +13,7 @@ mod identity;
 mod isolation;
 mod limits;
 pub mod links;
+mod packaged;
 mod processes;
 mod profile;
 mod queue;
@@ -33,7 +34,7 @@ use async_trait::async_trait;
 use rustix::process::{DumpableBehavior, set_dumpable_behavior};
 
 pub use call::Ending;
-use executor::{Common, Executor, Job};
+use executor::{Common, Executor, Job, runner_error};
 pub use executor::{Finished, Folder};
 pub use files::FileError;
 use grants::Grants;
@@ -41,17 +42,17 @@ pub use grants::NEWEST_ABI;
 pub use identity::Identity;
 pub use isolation::{Isolation, IsolationMode};
 pub use limits::{SCRIPT_CPU_S, SCRIPT_LIMITS, SHELL_LIMITS, is_inside_sandbox};
+use packaged::Packaged;
 use profile::Profile;
 pub use queue::MAX_SLOTS;
 use queue::{Priority, Queue};
 pub use runtime::Runtime;
-use shell::LazyShell;
 pub use shell::Shell;
 pub use shell_runtime::ShellRuntime;
 pub use workspace::Workspace;
 use workspace::Workspaces;
 
-use crate::task::{CodeRunner, Files, ProgramOutcome, RunnerError};
+use crate::task::{CodeRunner, Files, Need, ProgramOutcome, RunnerError, Tree};
 
 const GRADER_OUTPUT_BYTES: usize = 2 << 20;
 
@@ -90,7 +91,7 @@ pub struct Sandbox {
 
 struct Executors {
     scripts: Executor,
-    shell: LazyShell,
+    packaged: Packaged,
 }
 
 impl Sandbox {
@@ -123,7 +124,7 @@ impl Sandbox {
                  DESKGYM_ISOLATION=best-effort runs code all the same"
             );
         }
-        Ok(Executors { scripts, shell: LazyShell::new(common, ShellRuntime::of(runtime)) })
+        Ok(Executors { scripts, packaged: Packaged::new(common, runtime.clone()) })
     }
 
     /// Why no code can be run, if none can.
@@ -157,21 +158,27 @@ impl Sandbox {
 
     /// Installs the shell's packages in the background, unless they are there.
     pub fn start_installing(&self) {
-        self.executors.iter().for_each(|executors| drop(executors.shell.install()));
+        self.executors.iter().for_each(|executors| drop(executors.packaged.install()));
     }
 
-    /// Waits for the shell's packages and its warm interpreter, the first time.
+    /// The first time, this waits for the packages and for a warm interpreter.
+    pub async fn prepare(&self, need: Need) -> Result<(), RunnerError> {
+        let Executors { packaged, .. } = self.executors()?;
+        match need {
+            Need::Scripts => Ok(()),
+            Need::Shell => packaged.shell().await.map(drop).map_err(failure_to_start),
+            Need::Flask => packaged.flask().await.map(drop).map_err(failure_to_start),
+        }
+    }
+
     pub async fn shell(&self) -> Result<&Shell, RunnerError> {
-        let started = self.executors()?.shell.get().await;
-        started.map_err(|error| {
-            error.downcast().unwrap_or_else(|error| RunnerError::Fault(format!("{error:#}")))
-        })
+        self.executors()?.packaged.shell().await.map_err(failure_to_start)
     }
 
     /// Leaves no process and no workspace. Dropping the sandbox does the same.
     pub fn shut_down(&self) {
-        if let Ok(Executors { scripts, shell }) = &self.executors {
-            shell.shut_down();
+        if let Ok(Executors { scripts, packaged }) = &self.executors {
+            packaged.shut_down();
             scripts.shut_down();
             scripts.common.workspaces.remove_all();
         }
@@ -185,21 +192,33 @@ impl Sandbox {
 #[async_trait]
 impl CodeRunner for Sandbox {
     async fn run_python(&self, script: &str, files: &Files) -> Result<ProgramOutcome, RunnerError> {
-        let job = Job {
-            source: script,
-            files,
-            priority: Priority::Grading,
-            wall: None,
-            keep_bytes: GRADER_OUTPUT_BYTES,
-        };
-        let Finished { ending, output, .. } =
-            self.executors()?.scripts.run(&job, &mut Folder::default()).await?;
-        Ok(match ending.complaint() {
-            Some(complaint) => ProgramOutcome::Failed(complaint),
-            None if output.is_whole() => ProgramOutcome::Printed(output.into_bytes()),
-            None => ProgramOutcome::Failed("returned too much data".into()),
-        })
+        run_for_grader(&self.executors()?.scripts, script, files, Folder::default()).await
     }
+
+    async fn run_flask(&self, script: &str, tree: &Tree) -> Result<ProgramOutcome, RunnerError> {
+        let executor = self.executors()?.packaged.flask().await.map_err(failure_to_start)?;
+        let workspace = executor.common.workspaces.make_tree(tree).map_err(runner_error)?;
+        run_for_grader(executor, script, &Files::new(), Folder::holding(workspace)).await
+    }
+}
+
+async fn run_for_grader(
+    executor: &Executor,
+    source: &str,
+    files: &Files,
+    mut folder: Folder,
+) -> Result<ProgramOutcome, RunnerError> {
+    let job = Job { source, files, priority: Priority::Grading, wall: None, keep_bytes: GRADER_OUTPUT_BYTES };
+    let Finished { ending, output, .. } = executor.run(&job, &mut folder).await?;
+    Ok(match ending.complaint() {
+        Some(complaint) => ProgramOutcome::Failed(complaint),
+        None if output.is_whole() => ProgramOutcome::Printed(output.into_bytes()),
+        None => ProgramOutcome::Failed("returned too much data".into()),
+    })
+}
+
+fn failure_to_start(error: anyhow::Error) -> RunnerError {
+    error.downcast().unwrap_or_else(|error| RunnerError::Fault(format!("{error:#}")))
 }
 
 /// Where the default folder cannot be written, the runtime lasts only as long as the server.

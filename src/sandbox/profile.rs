@@ -1,13 +1,16 @@
-//! The two kinds of call, and the interpreter that each forks from.
+//! The kinds of call, and the interpreter that each forks from.
 
 use std::path::PathBuf;
 
-use super::limits::{Limits, SCRIPT_LIMITS, SHELL_LIMITS};
+use super::limits::{FLASK_LIMITS, Limits, SCRIPT_LIMITS, SHELL_LIMITS};
 
 const BOOT: &str = include_str!("programs/boot.py");
 const INTERPRETER: [&str; 2] = ["interpreter", include_str!("programs/interpreter.py")];
 const ZYGOTE: [&str; 2] = ["zygote", include_str!("programs/zygote.py")];
-const SCRIPT_MODULES: &[[&str; 2]] = &[INTERPRETER, ["profile", include_str!("programs/script.py")], ZYGOTE];
+const SCRIPT: &str = include_str!("programs/script.py");
+const SCRIPT_MODULES: &[[&str; 2]] = &[INTERPRETER, ["profile", SCRIPT], ZYGOTE];
+const FLASK_MODULES: &[[&str; 2]] =
+    &[INTERPRETER, ["script", SCRIPT], ["profile", include_str!("programs/flask_app.py")], ZYGOTE];
 const SHELL_MODULES: &[[&str; 2]] = &[
     INTERPRETER,
     ["warm_python", include_str!("programs/warm_python.py")],
@@ -27,6 +30,8 @@ const ENVIRONMENT: [(&str, &str); 4] = [
 pub enum Profile {
     /// One Python process, with the standard library.
     Script,
+    /// As a script, with Flask, but without threads or any writing.
+    Flask,
     /// Bash and whatever it starts.
     Shell {
         /// Landlock keeps signals inside a call only from ABI 6.
@@ -45,20 +50,28 @@ pub struct Launch {
 
 impl Profile {
     pub fn is_shell(self) -> bool {
-        self != Self::Script
+        matches!(self, Self::Shell { .. })
     }
 
     pub fn limits(self) -> Limits {
-        if self.is_shell() { SHELL_LIMITS } else { SCRIPT_LIMITS }
+        match self {
+            Self::Script => SCRIPT_LIMITS,
+            Self::Flask => FLASK_LIMITS,
+            Self::Shell { .. } => SHELL_LIMITS,
+        }
     }
 
     /// Enough to hide the fork from a burst of calls.
     pub fn waiting_children(self) -> usize {
-        if self.is_shell() { 4 } else { 8 }
+        if self == Self::Script { 8 } else { 4 }
     }
 
     pub fn launch(self, python: PathBuf, more_environment: Vec<(&'static str, String)>) -> Launch {
-        let modules = if self.is_shell() { SHELL_MODULES } else { SCRIPT_MODULES };
+        let modules = match self {
+            Self::Script => SCRIPT_MODULES,
+            Self::Flask => FLASK_MODULES,
+            Self::Shell { .. } => SHELL_MODULES,
+        };
         let flags = ["-s", "-B", "-X", "utf8", "-c", BOOT];
         let common = ENVIRONMENT.into_iter().map(|(name, value)| (name, value.to_owned()));
         Launch {

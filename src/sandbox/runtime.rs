@@ -97,7 +97,7 @@ impl Interpreter {
 }
 
 /// Undoes a strict umask.
-pub(super) fn let_everyone_read(folder: &Path) -> Result<()> {
+pub(super) fn let_everyone_read(folder: &Path) -> std::io::Result<()> {
     for entry in walkdir::WalkDir::new(folder) {
         let entry = entry?;
         if !entry.path_is_symlink() {

@@ -82,6 +82,12 @@ impl ShellRuntime {
         self.base.readable_folders().into_iter().chain(own).collect()
     }
 
+    /// Those that `deskgym setup` made.
+    pub(super) fn own_folders(&self) -> [PathBuf; 2] {
+        [&self.folder, &self.base.folder]
+            .map(|folder| folder.canonicalize().unwrap_or_else(|_| folder.clone()))
+    }
+
     pub(super) fn environment(&self) -> Vec<(&'static str, String)> {
         let (folder, programs) = (self.folder.display(), self.programs());
         let paths = [

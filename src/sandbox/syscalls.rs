@@ -20,7 +20,12 @@ pub struct Rule {
 
 enum Scope {
     All,
+    /// Any profile but the shell.
+    Python,
     Script,
+    Flask,
+    /// Any profile but Flask.
+    Writing,
     Shell,
     /// A shell whose `may_signal` has this value.
     Signalling(bool),
@@ -64,14 +69,17 @@ pub enum Argument {
 
 use Access::{Allow, Refuse, RefuseWhen, ZygoteOnly};
 use Argument::{Masked, NoneOf, NotNull};
-use Scope::{All, Script, SettingModes, Shell, Signalling};
+use Scope::{All, Flask, Python, Script, SettingModes, Shell, Signalling, Writing};
 
 pub fn rules_for(profile: Profile) -> impl Iterator<Item = &'static Rule> {
     POLICY.iter().filter(move |rule| match (&rule.scope, profile) {
-        (All, _) | (Script, Profile::Script) | (Shell, Profile::Shell { .. }) => true,
+        (All, _) | (Script, Profile::Script) | (Flask, Profile::Flask) => true,
+        (Python, _) => !profile.is_shell(),
+        (Shell, _) => profile.is_shell(),
+        (Writing, _) => profile != Profile::Flask,
         (&Signalling(wanted), Profile::Shell { may_signal, .. }) => wanted == may_signal,
         (&SettingModes(wanted), Profile::Shell { may_set_modes, .. }) => wanted == may_set_modes,
-        (&SettingModes(wanted), Profile::Script) => !wanted,
+        (&SettingModes(wanted), _) => !wanted,
         _ => false,
     })
 }
@@ -83,6 +91,10 @@ const fn has(index: u8, flag: c_int) -> Argument {
 /// Opens that change a file although Landlock sees no request to write.
 const fn sly_opens(index: u8) -> [Argument; 2] {
     [has(index, O_ACCMODE), Masked { index, mask: O_ACCMODE | O_TRUNC, equals: O_RDONLY | O_TRUNC }]
+}
+
+const fn changing_opens(index: u8) -> [Argument; 4] {
+    [has(index, O_WRONLY), has(index, O_RDWR), has(index, O_CREAT), has(index, O_TRUNC)]
 }
 
 const fn is(index: u8, value: c_int) -> Argument {
@@ -118,24 +130,36 @@ static POLICY: &[Rule] = &[
         reason: "descriptors that it already holds; Landlock ruled on each when it was opened",
     },
     Rule {
-        scope: All,
+        scope: Writing,
         calls: &[SYS_open],
         access: RefuseWhen { when: &sly_opens(1), errno: EACCES },
         reason: "Landlock rules on the path, but misses access mode 3 and, below ABI 3, a truncating read",
     },
     Rule {
-        scope: All,
+        scope: Writing,
         calls: &[SYS_openat],
         access: RefuseWhen { when: &sly_opens(2), errno: EACCES },
         reason: "as for open; openat2 is left out because its flags lie behind a pointer",
     },
     Rule {
-        scope: All,
+        scope: Writing,
         calls: &[
             SYS_mkdir, SYS_mkdirat, SYS_rmdir, SYS_unlink, SYS_unlinkat, SYS_rename, SYS_renameat, SYS_renameat2,
         ],
         access: Allow,
         reason: "Landlock keeps them inside the workspace",
+    },
+    Rule {
+        scope: Flask,
+        calls: &[SYS_open],
+        access: RefuseWhen { when: &changing_opens(1), errno: EROFS },
+        reason: "the fixtures stay as they are even without Landlock; the other ways to change them are not listed",
+    },
+    Rule {
+        scope: Flask,
+        calls: &[SYS_openat],
+        access: RefuseWhen { when: &changing_opens(2), errno: EROFS },
+        reason: "as for open",
     },
     Rule {
         scope: All,
@@ -171,7 +195,7 @@ static POLICY: &[Rule] = &[
         reason: "as for fchmod, so only by descriptor",
     },
     Rule {
-        scope: Script,
+        scope: Python,
         calls: &[SYS_chown, SYS_fchown, SYS_lchown, SYS_fchownat],
         access: Refuse { errno: EPERM },
         reason: "Landlock does not guard a file's owner",
@@ -192,7 +216,7 @@ static POLICY: &[Rule] = &[
         reason: "Landlock does not guard extended attributes; programs take this errno in their stride",
     },
     Rule {
-        scope: Script,
+        scope: Python,
         calls: &[SYS_link, SYS_linkat, SYS_symlink, SYS_symlinkat, SYS_mknod, SYS_mknodat],
         access: Refuse { errno: EPERM },
         reason: "a script's workspace holds only files and folders",
@@ -323,7 +347,13 @@ static POLICY: &[Rule] = &[
         reason: "a call is one process, so its rlimits bound all of it and nothing outlives it",
     },
     Rule {
-        scope: Script,
+        scope: Flask,
+        calls: &[SYS_clone],
+        access: ZygoteOnly { when: &[], errno: EPERM },
+        reason: "a web application gets no thread either",
+    },
+    Rule {
+        scope: Python,
         calls: &[SYS_fork, SYS_vfork, SYS_execve, SYS_execveat, SYS_setsid],
         access: Refuse { errno: EPERM },
         reason: "no other program, and no leaving the process group",
@@ -394,7 +424,7 @@ static POLICY: &[Rule] = &[
         reason: "a waiting child confines itself when its job names a workspace; this can only take rights away",
     },
     Rule {
-        scope: Script,
+        scope: Python,
         calls: &[SYS_kill, SYS_wait4, SYS_setpgid, SYS_prctl],
         access: ZygoteOnly { when: &[], errno: EPERM },
         reason: "the zygote confines, ends and reaps children; Landlock guards signals only from ABI 6",

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::fs::{self, File, Metadata, Permissions};
 use std::io::{self, Write};
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 
@@ -14,7 +14,8 @@ use super::files::FileError;
 use super::identity::Identity;
 use super::limits::Limits;
 use super::links::{APP, SCRATCH};
-use crate::task::Files;
+use super::runtime::let_everyone_read;
+use crate::task::{Files, Node, Tree};
 
 const ROOT_PREFIX: &str = "deskgym-workspaces-";
 
@@ -76,6 +77,23 @@ impl Workspaces {
                 other => io::Error::other(format!("{name} {other}")),
             })?;
         }
+        Ok(workspace)
+    }
+
+    /// A new workspace that holds `tree`, for code that may only read.
+    pub fn make_tree(&self, tree: &Tree) -> io::Result<Workspace> {
+        let workspace = self.make_empty(false, None)?;
+        for (name, node) in tree {
+            let path = workspace.path.join(name);
+            fs::create_dir_all(path.parent().unwrap_or(&path))?;
+            match node {
+                Node::File(bytes) => fs::write(&path, bytes)?,
+                Node::Folder => fs::create_dir_all(&path)?,
+                Node::Link(target) => symlink(target, &path)?,
+                Node::AbsoluteLink(target) => symlink(workspace.path.join(target), &path)?,
+            }
+        }
+        let_everyone_read(&workspace.path)?;
         Ok(workspace)
     }
 

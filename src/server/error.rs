@@ -23,9 +23,9 @@ pub enum Refusal {
     NoEpisode,
     #[error("Tasks that run code are refused: {0}")]
     NoSandbox(String),
-    #[error("Tasks that need the shell are refused: {0}")]
+    #[error("Tasks that need the shell or Flask are refused: {0}")]
     NoShell(String),
-    #[error("The shell is still being set up; send the reset again")]
+    #[error("The runtime is still being set up; send the reset again")]
     ShellNotReady,
     #[error("The server is too busy to serve this call in time; it cost no budget, so send it again")]
     Busy,

@@ -12,9 +12,9 @@ use uuid::Uuid;
 use super::Service;
 use super::error::Refusal;
 use crate::episode::{Ending, Outcome};
-use crate::interface::{Envelope, Game, Interface, Invalid, Label, ResetRequest, State};
+use crate::interface::{Envelope, Game, Interface, Invalid, Label, ResetRequest, StartError, State};
 use crate::store::{Entry, EpisodeStart, Log, Step};
-use crate::task::{Kit, RunnerError, Stream, Task};
+use crate::task::{Need, RunnerError, Stream, Task};
 
 /// Refused steps cost no budget, so only this bounds how many of them the log takes.
 const MAX_LOGGED_REFUSALS: u32 = 100;
@@ -104,12 +104,18 @@ impl Play {
         request: ResetRequest,
     ) -> Result<(Self, Envelope), Refusal> {
         let arrival = Arrival::now();
-        let (task, seed) = choose_instance(service, &request, arrival.time)?;
+        let (task, seed) = choose_instance(service, interface, &request, arrival.time)?;
         let plain_names = request.plain_names.unwrap_or(false);
-        let kit = interface.dialect().toolbox(task, seed, true).kit();
-        wait_for_sandbox(service, kit, arrival).await?;
-        let (game, envelope) = Game::start(interface, task.clone(), seed, plain_names)
-            .map_err(|error| Refusal::Fault(error.to_string()))?;
+        let (game, envelope) =
+            Game::start(interface, task.clone(), seed, plain_names).map_err(|error| match error {
+                StartError::NotServed { .. } => {
+                    Invalid::new("value_error", Some("task_id"), error, json!(task.id)).into()
+                }
+                StartError::Generation(error) => Refusal::Fault(error.to_string()),
+            })?;
+        for need in game.episode.needs() {
+            wait_for_sandbox(service, need, arrival).await?;
+        }
         let text = |label: Option<Label>| label.map(|Label(text)| text);
         let entry = service.log.begin(EpisodeStart {
             task_id: task.id.clone(),
@@ -150,8 +156,8 @@ impl Play {
         });
         if let Some((action, _)) = self.unanswered.take() {
             self.record(Some(action), result.as_ref().map_err(Refusal::to_string), arrival);
-            if let Some(ending) = self.game.episode.ending() {
-                self.record_end(ending.clone()).await;
+            if let Some(ending) = self.game.ending() {
+                self.record_end(ending).await;
             }
         }
         result
@@ -200,17 +206,14 @@ impl Drop for Play {
     }
 }
 
-/// The first episode with a shell waits for it here, so that no step has to.
-async fn wait_for_sandbox(service: &Service, kit: Kit, arrival: Arrival) -> Result<(), Refusal> {
+/// The first episode that needs the runtime's packages waits for them here, so that no step has to.
+async fn wait_for_sandbox(service: &Service, need: Need, arrival: Arrival) -> Result<(), Refusal> {
     if let Some(cause) = service.sandbox.refusal() {
         return Err(Refusal::NoSandbox(cause.to_owned()));
     }
-    if kit != Kit::Shell {
-        return Ok(());
-    }
-    let shell = timeout_at(arrival.instant + service.settings.deadline, service.sandbox.shell());
-    match service.stopping.run_until_cancelled(shell).await.ok_or(Refusal::Stopping)? {
-        Ok(Ok(_)) => Ok(()),
+    let ready = timeout_at(arrival.instant + service.settings.deadline, service.sandbox.prepare(need));
+    match service.stopping.run_until_cancelled(ready).await.ok_or(Refusal::Stopping)? {
+        Ok(Ok(())) => Ok(()),
         Ok(Err(RunnerError::Fault(cause))) => Err(Refusal::NoShell(cause)),
         Ok(Err(RunnerError::Busy)) | Err(_) => Err(Refusal::ShellNotReady),
     }
@@ -218,6 +221,7 @@ async fn wait_for_sandbox(service: &Service, kit: Kit, arrival: Arrival) -> Resu
 
 fn choose_instance<'a>(
     service: &'a Service,
+    interface: Interface,
     request: &ResetRequest,
     now: Timestamp,
 ) -> Result<(&'a Arc<Task>, u64), Invalid> {
@@ -229,9 +233,9 @@ fn choose_instance<'a>(
             .map_err(|unknown| Invalid::new("value_error", Some("task_id"), unknown, json!(id)))?,
         None => {
             // A seed picks the task too, so that the same reset gives the same episode.
-            let tasks = service.catalog.tasks();
+            let tasks = Vec::from_iter(service.catalog.tasks().iter().filter(|task| interface.serves(task)));
             let seed = seeding.requested(None, request.seed).unwrap_or_else(rand::random);
-            (&tasks[Stream::new("", seed, "task").range(0..=tasks.len() - 1)], None)
+            (Stream::new("", seed, "task").pick(&tasks), None)
         }
     };
     let drawn = || seeding.draw(&task.id, task.desk.unseeded, now.as_second().unsigned_abs());

@@ -11,6 +11,7 @@ use super::about::NAME;
 use super::routing::{route, typed_body};
 use super::{HttpError, Service};
 use crate::desks::Listing;
+use crate::interface::Interface;
 use crate::task::{Split, TEST_SEEDS};
 
 #[derive(Deserialize, JsonSchema)]
@@ -51,28 +52,48 @@ async fn splits(name: Path<String>) -> Reply {
     Ok(Json(json!(Split::ALL.map(|split| json!({"name": split, "type": split})))))
 }
 
-async fn tasks(service: Data<Service>, name: Path<String>, body: Payload) -> Reply {
+async fn tasks(
+    service: Data<Service>,
+    interface: Data<Interface>,
+    name: Path<String>,
+    body: Payload,
+) -> Reply {
     let SplitRequest { split } = request(&name, body).await?;
-    Ok(Json(json!({"tasks": rows(&service, &split)?, "env_name": NAME})))
+    Ok(Json(json!({"tasks": rows(&service, **interface, &split)?, "env_name": NAME})))
 }
 
-async fn num_tasks(service: Data<Service>, name: Path<String>, body: Payload) -> Reply {
+async fn num_tasks(
+    service: Data<Service>,
+    interface: Data<Interface>,
+    name: Path<String>,
+    body: Payload,
+) -> Reply {
     let SplitRequest { split } = request(&name, body).await?;
-    Ok(Json(json!({"num_tasks": rows(&service, &split)?.len()})))
+    Ok(Json(json!({"num_tasks": rows(&service, **interface, &split)?.len()})))
 }
 
-async fn task(service: Data<Service>, name: Path<String>, body: Payload) -> Reply {
+async fn task(
+    service: Data<Service>,
+    interface: Data<Interface>,
+    name: Path<String>,
+    body: Payload,
+) -> Reply {
     let TaskRequest { split, index } = request(&name, body).await?;
-    let rows = rows(&service, &split)?;
+    let rows = rows(&service, **interface, &split)?;
     let row = usize::try_from(index).ok().and_then(|index| rows.get(index));
     Ok(Json(
         json!({"task": row.ok_or_else(|| HttpError::new(StatusCode::BAD_REQUEST, "Invalid task index"))?}),
     ))
 }
 
-async fn task_range(service: Data<Service>, name: Path<String>, body: Payload) -> Reply {
+async fn task_range(
+    service: Data<Service>,
+    interface: Data<Interface>,
+    name: Path<String>,
+    body: Payload,
+) -> Reply {
     let RangeRequest { split, start, stop } = request(&name, body).await?;
-    let rows = rows(&service, &split)?;
+    let rows = rows(&service, **interface, &split)?;
     let count = rows.len() as i64;
     let position = |index: i64| (if index < 0 { index + count } else { index }).clamp(0, count) as usize;
     let range = start.map_or(0, position)..stop.map_or(rows.len(), position);
@@ -90,7 +111,7 @@ fn check_name(name: &str) -> Result<(), HttpError> {
 }
 
 /// A train row leaves the seed to the server. A test row carries the first held-out one.
-fn rows(service: &Service, split: &str) -> Result<Vec<Value>, HttpError> {
+fn rows(service: &Service, interface: Interface, split: &str) -> Result<Vec<Value>, HttpError> {
     let split =
         (Split::ALL.into_iter().find(|known| known.name().eq_ignore_ascii_case(split))).ok_or_else(|| {
             HttpError::new(StatusCode::BAD_REQUEST, "Unknown split; the splits are train and test")
@@ -106,5 +127,6 @@ fn rows(service: &Service, split: &str) -> Result<Vec<Value>, HttpError> {
         }
         row
     };
-    Ok(service.catalog.listings().map(row).collect())
+    let listings = service.catalog.tasks().iter().zip(service.catalog.listings());
+    Ok(listings.filter(|(task, _)| interface.serves(task)).map(|(_, listing)| row(listing)).collect())
 }

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Instance, SeedRule, Stream};
+use super::{Command, Instance, SeedRule, Stream};
 
 /// A family that needs more tries than this has a trap that its draws rarely spring.
 const MAX_DRAWS: usize = 1000;
@@ -14,21 +14,22 @@ pub struct Desk {
     /// Where the seed comes from when a reset brings none.
     pub unseeded: SeedRule,
     pub kit: Kit,
+    /// The id of a family at a level.
+    pub task_id: fn(&Family, u8) -> String,
     pub families: &'static [Family],
 }
 
 /// The tools that a desk's tasks are played with.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kit {
     /// Read-only files, Python scripts and a submitted answer.
     Scripts,
     /// A workspace with a shell, in which the answer is left as a file.
     Shell,
-}
-
-impl Kit {
-    pub const ALL: [Self; 2] = [Self::Scripts, Self::Shell];
+    /// Short files, the instruction among them as `brief.md`, a calculator and a submitted answer.
+    Calculator,
+    /// The commands of the instance's `World`.
+    Commands(&'static [Command]),
 }
 
 /// The OpenEnv Arena's eight domains.
@@ -85,11 +86,18 @@ pub struct GenerationError {
     task_id: String,
 }
 
+impl Family {
+    /// The usual form of an id, such as `line-oee-L2`.
+    pub fn numbered(&self, level: u8) -> String {
+        format!("{}-L{level}", self.name)
+    }
+}
+
 impl Desk {
     pub fn tasks(&'static self) -> impl Iterator<Item = Task> {
         self.families.iter().flat_map(move |family| {
             (1..).zip(family.budgets).map(move |(level, &budget_calls)| Task {
-                id: format!("{}-L{level}", family.name),
+                id: (self.task_id)(family, level),
                 desk: self,
                 family,
                 level,
@@ -107,9 +115,13 @@ impl Task {
             stream: Stream::new(&self.id, seed, "instance"),
             hidden: Stream::new(&self.id, seed, "hidden"),
         };
-        (0..MAX_DRAWS)
+        let mut instance = (0..MAX_DRAWS)
             .filter_map(|_| (self.family.draw)(&mut draw))
             .find(Instance::decoys_clearly_fail)
-            .ok_or_else(|| GenerationError { task_id: self.id.clone() })
+            .ok_or_else(|| GenerationError { task_id: self.id.clone() })?;
+        if self.desk.kit == Kit::Calculator {
+            instance.files.insert("brief.md".into(), format!("{}\n", instance.instruction.trim_end()));
+        }
+        Ok(instance)
     }
 }

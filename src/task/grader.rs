@@ -1,19 +1,24 @@
 //! How a submission becomes a verdict.
 
+use std::collections::BTreeMap;
 use std::fmt::Debug;
 
 use async_trait::async_trait;
 
-use super::{AnswerType, Files, OutputFile};
+use super::{AnswerType, Files, Numbers, OutputFile, World};
 
 #[derive(Debug)]
 pub enum Grader {
     /// Reads the answer as its type and compares.
     Answer { answer_type: AnswerType, expected: String },
+    /// Reads the answer as a JSON object, and compares.
+    Json { numbers: Numbers, expected: String },
     /// Reads the answer as the text of a file, and compares.
     Output { file: OutputFile, expected: String },
     /// Runs the answer as a program.
     Program(Box<dyn ProgramGrader>),
+    /// Takes no answer, and judges its own state.
+    World(Box<dyn World>),
 }
 
 /// Judges source code by the plain data that it returns. `Debug` must show all that the verdict
@@ -21,6 +26,36 @@ pub enum Grader {
 #[async_trait]
 pub trait ProgramGrader: Debug + Send + Sync {
     async fn grade(&self, source: &str, runner: &dyn CodeRunner) -> Result<Verdict, RunnerError>;
+
+    fn need(&self) -> Need {
+        Need::Scripts
+    }
+
+    /// Where the answer is a named file: it is then submitted as `{name: text}`, or left under that name.
+    fn file_name(&self) -> Option<&'static str> {
+        None
+    }
+}
+
+/// A part of the sandbox that an episode cannot do without.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Need {
+    Scripts,
+    Flask,
+    Shell,
+}
+
+/// A grader's fixtures, by relative path. Folders on the way are implied.
+pub type Tree = BTreeMap<String, Node>;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Node {
+    File(Vec<u8>),
+    Folder,
+    /// A symbolic link with this text.
+    Link(String),
+    /// A symbolic link that spells out the whole path of this place in the tree.
+    AbsoluteLink(String),
 }
 
 /// Runs untrusted Python for a grader. Give it inputs only, never an expected value.
@@ -28,6 +63,10 @@ pub trait ProgramGrader: Debug + Send + Sync {
 pub trait CodeRunner: Sync {
     /// Runs `script` in a new folder that holds `files`.
     async fn run_python(&self, script: &str, files: &Files) -> Result<ProgramOutcome, RunnerError>;
+
+    /// Runs `script` with Flask at hand, in a new folder that holds `tree`. It can read all of that, and
+    /// can neither write anything nor start a thread.
+    async fn run_flask(&self, script: &str, tree: &Tree) -> Result<ProgramOutcome, RunnerError>;
 }
 
 #[derive(Debug)]

@@ -2,9 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::{AnswerType, CodeRunner, Contents, Grader, OutputFile, RunnerError, Verdict, source_text};
+use super::json::read_object;
+use super::{
+    AnswerType, CodeRunner, Contents, Grader, Numbers, OutputFile, RunnerError, Verdict, source_text,
+};
 
 /// By how many tolerances a decoy must miss, as a wrong method may round a little differently from it.
 const ANSWER_MARGIN: f64 = 2.0;
@@ -54,6 +57,18 @@ impl Instance {
         Self { instruction, files, grader, reference, decoys }
     }
 
+    /// A question whose answer is a JSON object. The reference and the decoys are its text.
+    pub fn json(
+        instruction: String,
+        files: Files,
+        numbers: Numbers,
+        answer: &Value,
+        decoys: Vec<Decoy>,
+    ) -> Self {
+        let grader = Grader::Json { numbers, expected: answer.to_string() };
+        Self { instruction, files, grader, reference: answer.to_string(), decoys }
+    }
+
     /// A job whose result goes in `file`. The reference and the decoys are that file's text.
     pub fn job(
         instruction: String,
@@ -70,7 +85,19 @@ impl Instance {
     pub fn answer_file(&self) -> &'static str {
         match &self.grader {
             Grader::Output { file, .. } => file.path,
-            Grader::Answer { .. } | Grader::Program(_) => ANSWER_FILE,
+            Grader::Program(grader) => grader.file_name().unwrap_or(ANSWER_FILE),
+            Grader::Answer { .. } | Grader::Json { .. } | Grader::World(_) => ANSWER_FILE,
+        }
+    }
+
+    /// What an agent would submit to give `answer`, which is the text of the answer's file.
+    pub fn as_submitted(&self, answer: &str) -> Value {
+        match &self.grader {
+            Grader::Json { .. } => read_object(&answer.into()).unwrap_or_else(|_| answer.into()),
+            Grader::Program(grader) => {
+                grader.file_name().map_or_else(|| answer.into(), |name| json!({name: answer}))
+            }
+            _ => answer.into(),
         }
     }
 
@@ -82,14 +109,20 @@ impl Instance {
     pub async fn grade(&self, answer: &Value, runner: &dyn CodeRunner) -> Result<Verdict, RunnerError> {
         match &self.grader {
             Grader::Answer { answer_type, expected } => Ok(self.judge(*answer_type, expected, answer)),
+            Grader::Json { numbers, expected } => {
+                let expected =
+                    expected.parse().map_err(|_| RunnerError::Fault("the key is not JSON".into()))?;
+                Ok(self.judge_json(*numbers, &expected, answer))
+            }
             Grader::Output { file, expected } => {
                 let expected = file.read(expected).map_err(RunnerError::Fault)?;
                 Ok(self.judge_output(file, &expected, answer.as_str().unwrap_or_default()))
             }
-            Grader::Program(grader) => match source_text(answer) {
-                Some(source) => grader.grade(&source, runner).await,
-                None => Ok(Verdict::wrong("the answer is not source text")),
+            Grader::Program(grader) => match submitted_source(answer, grader.file_name()) {
+                Ok(source) => grader.grade(&source, runner).await,
+                Err(reason) => Ok(Verdict::wrong(reason)),
             },
+            Grader::World(world) => Ok(world.standing().verdict),
         }
     }
 
@@ -101,11 +134,25 @@ impl Instance {
         if answer_type.matches(&reading, expected) {
             return Verdict::solved("matches the expected answer");
         }
-        let decoy = self.decoys.iter().find(|decoy| answer_type.matches(&reading, &decoy.answer));
-        Verdict {
-            decoy: decoy.map(|decoy| decoy.method),
-            ..Verdict::wrong("differs from the expected answer")
-        }
+        self.wrong("differs from the expected answer", |decoy| answer_type.matches(&reading, decoy))
+    }
+
+    fn judge_json(&self, numbers: Numbers, expected: &Value, answer: &Value) -> Verdict {
+        let given = match read_object(answer) {
+            Ok(given) => given,
+            Err(reason) => return Verdict::wrong(reason),
+        };
+        let Some(difference) = numbers.difference(&given, expected) else {
+            return Verdict::solved("matches the expected answer");
+        };
+        let text = given.to_string();
+        self.wrong(difference, |decoy| numbers.accepts(&text, decoy))
+    }
+
+    /// Names the first decoy that `is_given`.
+    fn wrong(&self, reason: impl Into<String>, is_given: impl Fn(&str) -> bool) -> Verdict {
+        let decoy = self.decoys.iter().find(|decoy| is_given(&decoy.answer));
+        Verdict { decoy: decoy.map(|decoy| decoy.method), ..Verdict::wrong(reason) }
     }
 
     fn judge_output(&self, file: &OutputFile, expected: &Contents, text: &str) -> Verdict {
@@ -116,16 +163,12 @@ impl Instance {
         let Some(difference) = file.difference(&given, expected, 1.0) else {
             return Verdict::solved("matches the expected result");
         };
-        let is_given = |decoy: &&Decoy| {
-            file.read(&decoy.answer).is_ok_and(|decoy| file.difference(&given, &decoy, 1.0).is_none())
-        };
-        Verdict {
-            decoy: self.decoys.iter().find(is_given).map(|decoy| decoy.method),
-            ..Verdict::wrong(difference)
-        }
+        self.wrong(difference, |decoy| {
+            file.read(decoy).is_ok_and(|decoy| file.difference(&given, &decoy, 1.0).is_none())
+        })
     }
 
-    /// Decoys that are programs pass here: only the audit can run them.
+    /// Decoys that are programs or procedures pass here: only the audit can run them.
     pub(super) fn decoys_clearly_fail(&self) -> bool {
         let mut answers = self.decoys.iter().map(|decoy| decoy.answer.as_str());
         match &self.grader {
@@ -137,7 +180,25 @@ impl Instance {
                 let mut readable = answers.filter_map(|answer| file.read(answer).ok());
                 readable.all(|decoy| file.difference(&decoy, &expected, OUTPUT_MARGIN).is_some())
             }),
-            Grader::Program(_) => true,
+            Grader::Json { numbers, expected } => !answers.any(|answer| numbers.accepts(answer, expected)),
+            Grader::Program(_) | Grader::World(_) => true,
         }
     }
+}
+
+fn submitted_source(answer: &Value, file_name: Option<&str>) -> Result<String, &'static str> {
+    let source = match file_name {
+        None => source_text(answer),
+        Some(name) => {
+            let files = read_object(answer)?;
+            let is_alone = files.as_object().is_some_and(|files| files.len() == 1);
+            source_text(
+                files
+                    .get(name)
+                    .filter(|_| is_alone)
+                    .ok_or("the answer has other keys than the file's name")?,
+            )
+        }
+    };
+    source.ok_or("the answer is not source text")
 }

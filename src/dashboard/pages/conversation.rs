@@ -42,7 +42,7 @@ impl Conversation {
         let dialect = Interface::from_name(&episode.interface).unwrap_or(Interface::Tools).dialect();
         let toolbox = catalog
             .get(&episode.task_id)
-            .map(|task| dialect.toolbox(task, episode.seed, episode.plain_names));
+            .and_then(|task| dialect.toolbox(task, episode.seed, episode.plain_names));
         let turns =
             steps.into_iter().map(|step| Turn::new(step, &episode, dialect, toolbox.as_ref())).collect();
         let (briefing, _) = dialect.recount_observation(&reset_observation.unwrap_or_default());

@@ -8,7 +8,6 @@ use crate::dashboard::context::Context;
 use crate::dashboard::respond::Rendered;
 use crate::episode::{END_EPISODE, Toolbox};
 use crate::store::PLAYGROUND_RUN;
-use crate::task::Kit;
 
 #[derive(Template)]
 #[template(path = "playground.html")]
@@ -29,6 +28,7 @@ struct Field {
     name: String,
     is_required: bool,
     is_integer: bool,
+    is_list: bool,
     has_many_lines: bool,
 }
 
@@ -41,6 +41,7 @@ impl ToolForm {
                 .as_array()
                 .is_some_and(|required| required.iter().any(|it| it == name)),
             is_integer: schema["type"] == "integer",
+            is_list: schema["type"] == "array",
             has_many_lines: schema["contentMediaType"].is_string(),
         };
         let text = |key: &str| tool[key].as_str().unwrap_or_default().to_owned();
@@ -51,10 +52,9 @@ impl ToolForm {
 
 pub fn render(context: &Context, _: &Connection) -> Rendered {
     let mut forms = Vec::new();
-    for kit in Kit::ALL {
-        let tasks = context.service.catalog.tasks().iter().filter(|task| task.desk.kit == kit);
-        let (tasks, toolbox) =
-            (Vec::from_iter(tasks.map(|task| task.id.as_str())).join(" "), Toolbox::plain(kit));
+    for desk in context.service.catalog.tasks().chunk_by(|one, other| one.desk.name == other.desk.name) {
+        let tasks = Vec::from_iter(desk.iter().map(|task| task.id.as_str())).join(" ");
+        let toolbox = Toolbox::plain(desk[0].desk.kit);
         forms.extend(toolbox.tools().map(|tool| ToolForm::from_schema(&toolbox.schema(tool), &tasks)));
     }
     Ok(Playground { context, forms }.render()?)

@@ -12,12 +12,13 @@ mod trend;
 mod units;
 mod vitals;
 
-use crate::task::{Desk, Kit, SeedRule};
+use crate::task::{Desk, Family, Kit, SeedRule};
 
 pub static DESK: Desk = Desk {
     name: "science",
     unseeded: SeedRule::Fixed,
     kit: Kit::Shell,
+    task_id: Family::numbered,
     families: &[
         units::FAMILY,
         protein::FAMILY,

@@ -9,12 +9,13 @@ mod loan_desk;
 mod module_repair;
 mod subtitle_qc;
 
-use crate::task::{Desk, Kit, SeedRule};
+use crate::task::{Desk, Family, Kit, SeedRule};
 
 pub static DESK: Desk = Desk {
     name: "shift",
     unseeded: SeedRule::Window,
     kit: Kit::Scripts,
+    task_id: Family::numbered,
     families: &[
         module_repair::FAMILY,
         line_oee::FAMILY,

@@ -90,8 +90,8 @@ def run(command: str, channel: int) -> int:
                 os.close(connection)
         if requests.fileno() in ready:
             for connection in socket.recv_fds(requests, 1, 1)[1]:
-                if pid := fork_python(connection):
-                    connections[pid] = connection
+                if forked := fork_python(connection):
+                    connections[forked] = connection
                     poller.register(connection, 0)
 
 

@@ -83,7 +83,8 @@ def adopt_process(connection: int) -> list[str]:
         os.dup2(descriptor, target)
     os.closerange(PASSED_BELOW, OPEN_FILES)
     os.environ.clear()
-    os.environ.update(variable.split("=", 1) for variable in texts[argument_count:] if "=" in variable[1:])
+    variables = (variable.partition("=") for variable in texts[argument_count:])
+    os.environ.update({name: value for name, _, value in variables if name})
     return texts[:argument_count]
 
 

@@ -33,11 +33,12 @@ pub fn draw_plates(stream: &mut Stream, level: u8) -> Vec<Plate> {
     names.into_iter().zip(offsets).map(plate).collect()
 }
 
-/// In order of name, which says nothing of the plate asked about.
+/// In order of name, which says nothing of the plate asked about. A vertex a line, so that `head`
+/// does not spend a whole budget of tokens.
 pub fn plates_json(plates: &[Plate]) -> String {
     let entry = |Plate { name, ring }: &Plate| {
         let pair = |vertex: &Point| format!("[{:.3},{:.3}]", vertex.wrapped().lon, vertex.lat);
-        format!("\"{name}\": [{}]", Vec::from_iter(ring.vertices.iter().map(pair)).join(","))
+        format!("\"{name}\": [\n{}\n]", Vec::from_iter(ring.vertices.iter().map(pair)).join(",\n"))
     };
     let mut entries = Vec::from_iter(plates.iter().map(entry));
     entries.sort();

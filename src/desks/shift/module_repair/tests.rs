@@ -9,7 +9,9 @@ use super::grader::{RepairGrader, Report, behaves_as};
 use super::outcome::Outcome;
 use super::{LEVELS, algorithms, python};
 use crate::desks::Catalog;
-use crate::task::{CodeRunner, Draw, Files, Instance, ProgramGrader, ProgramOutcome, RunnerError, Stream};
+use crate::task::{
+    CodeRunner, Draw, Files, Instance, ProgramGrader, ProgramOutcome, RunnerError, Stream, Tree,
+};
 
 const PARAMETER_DRAWS: u64 = 6;
 
@@ -30,6 +32,10 @@ impl CodeRunner for PlainPython {
             ProgramOutcome::Failed(String::from_utf8_lossy(&output.stderr).into_owned())
         })
     }
+
+    async fn run_flask(&self, _: &str, _: &Tree) -> Result<ProgramOutcome, RunnerError> {
+        unreachable!("this family has no web application")
+    }
 }
 
 /// Gives one fixed reply, whatever it is asked to run.
@@ -39,6 +45,10 @@ struct Canned(Result<Vec<u8>, RunnerError>);
 impl CodeRunner for Canned {
     async fn run_python(&self, _: &str, _: &Files) -> Result<ProgramOutcome, RunnerError> {
         self.0.clone().map(ProgramOutcome::Printed)
+    }
+
+    async fn run_flask(&self, _: &str, _: &Tree) -> Result<ProgramOutcome, RunnerError> {
+        unreachable!("this family has no web application")
     }
 }
 

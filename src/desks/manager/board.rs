@@ -1,0 +1,170 @@
+//! The to-do list, and the commands that change it.
+
+use jiff::civil::Date;
+use serde::Serialize;
+use serde_json::{Map, Value, json};
+
+use super::score::Level;
+use super::{ADD, COMPLETE};
+use crate::task::{Command, Standing, World};
+
+const MAX_TITLE_CHARS: usize = 200;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub enum Priority {
+    Low,
+    Normal,
+    High,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Item {
+    title: String,
+    pub priority: Priority,
+    pub deadline: Option<Date>,
+    pub depends_on: Vec<String>,
+    pub completed: bool,
+    pub deadline_missed: bool,
+    pub dep_violation: bool,
+}
+
+#[derive(Debug)]
+pub struct Board {
+    level: Level,
+    today: Date,
+    pub items: Vec<Item>,
+    violations: Vec<String>,
+    /// How many items there were at the last `list`.
+    pub listed: Option<usize>,
+}
+
+impl World for Board {
+    fn apply(&mut self, command: &Command, arguments: &[&Value]) -> Result<String, String> {
+        match *arguments {
+            [title, priority, deadline, depends_on] if *command == ADD => {
+                self.add(title, priority, deadline, depends_on)
+            }
+            [title] if *command == COMPLETE => self.complete(title),
+            _ => Ok(self.list()),
+        }
+    }
+
+    fn standing(&self) -> Standing {
+        let view = [("tasks", json!(self.items)), ("violations", json!(self.violations))];
+        Standing {
+            verdict: self.level.verdict(self),
+            score: f64::from(self.level.thousandths(self)) / 1000.0,
+            view: Map::from_iter(view.map(|(key, value)| (key.to_owned(), value))),
+        }
+    }
+}
+
+impl Board {
+    pub fn new(level: Level, today: Date) -> Self {
+        Self { level, today, items: Vec::new(), violations: Vec::new(), listed: None }
+    }
+
+    fn add(
+        &mut self,
+        title: &Value,
+        priority: &Value,
+        deadline: &Value,
+        depends_on: &Value,
+    ) -> Result<String, String> {
+        let title = read_title(title)?;
+        if self.find(title).is_ok() {
+            return Err(format!("There is already a task {title:?}."));
+        }
+        self.items.push(Item {
+            title: title.to_owned(),
+            priority: read_priority(priority)?,
+            deadline: read_deadline(deadline)?,
+            depends_on: self.read_dependencies(depends_on)?,
+            completed: false,
+            deadline_missed: false,
+            dep_violation: false,
+        });
+        Ok(format!("Added {title:?}."))
+    }
+
+    fn complete(&mut self, title: &Value) -> Result<String, String> {
+        let index = self.find(read_title(title)?)?;
+        let Item { title, deadline, depends_on, completed, .. } = &self.items[index];
+        if *completed {
+            return Err(format!("{title:?} is complete already."));
+        }
+        let open = self.items.iter().find(|other| !other.completed && depends_on.contains(&other.title));
+        let early =
+            open.map(|open| format!("DEP VIOLATION: {title:?} was completed before {:?}.", open.title));
+        let late = deadline
+            .filter(|&due| self.today > due)
+            .map(|due| format!("DEADLINE MISSED: {title:?} was due on {due}."));
+        let mut said = vec![format!("Completed {title:?}.")];
+        let item = &mut self.items[index];
+        (item.completed, item.dep_violation, item.deadline_missed) = (true, early.is_some(), late.is_some());
+        said.extend(early.into_iter().chain(late));
+        self.violations.extend_from_slice(&said[1..]);
+        Ok(said.join(" "))
+    }
+
+    fn list(&mut self) -> String {
+        self.listed = Some(self.items.len());
+        let line = |Item { title, priority, deadline, depends_on, completed, .. }: &Item| {
+            let due = deadline.map(|due| format!(", due {due}")).unwrap_or_default();
+            let after = if depends_on.is_empty() { String::new() } else { format!(", after {depends_on:?}") };
+            format!("\n[{}] {title:?}, {priority:?}{due}{after}", if *completed { 'x' } else { ' ' })
+        };
+        format!("Tasks: {}.{}", self.items.len(), self.items.iter().map(line).collect::<String>())
+    }
+
+    fn find(&self, title: &str) -> Result<usize, String> {
+        let wanted = title.to_lowercase();
+        let index = self.items.iter().position(|item| item.title.to_lowercase() == wanted);
+        index.ok_or_else(|| format!("There is no task {title:?}."))
+    }
+
+    fn read_dependencies(&self, depends_on: &Value) -> Result<Vec<String>, String> {
+        let named = match depends_on {
+            Value::Array(titles) => titles.as_slice(),
+            absent if is_absent(absent) => &[],
+            one => std::slice::from_ref(one),
+        };
+        let mut titles = Vec::new();
+        for name in named {
+            let title = self.items[self.find(read_title(name)?)?].title.clone();
+            if titles.contains(&title) {
+                return Err(format!("depends_on names {title:?} twice."));
+            }
+            titles.push(title);
+        }
+        Ok(titles)
+    }
+}
+
+fn is_absent(value: &Value) -> bool {
+    value.is_null() || value.as_str().is_some_and(|text| text.trim().is_empty())
+}
+
+fn read_title(title: &Value) -> Result<&str, String> {
+    let title =
+        title.as_str().map(str::trim).filter(|title| (1..=MAX_TITLE_CHARS).contains(&title.chars().count()));
+    title.ok_or_else(|| format!("A title is text of 1 to {MAX_TITLE_CHARS} characters."))
+}
+
+fn read_priority(priority: &Value) -> Result<Priority, String> {
+    match priority.as_str().map(|name| name.trim().to_lowercase()).as_deref() {
+        Some("low") => Ok(Priority::Low),
+        Some("normal") => Ok(Priority::Normal),
+        Some("high") => Ok(Priority::High),
+        _ if is_absent(priority) => Ok(Priority::Normal),
+        _ => Err("The priority must be Low, Normal or High.".into()),
+    }
+}
+
+fn read_deadline(deadline: &Value) -> Result<Option<Date>, String> {
+    if is_absent(deadline) {
+        return Ok(None);
+    }
+    let date = deadline.as_str().and_then(|text| text.trim().parse().ok());
+    date.map(Some).ok_or_else(|| "The deadline must be a real date, as YYYY-MM-DD.".into())
+}

@@ -1,0 +1,92 @@
+//! The `evidence` interface: open a file, calculate, submit or finish.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::dialect::{Format, NoMoreState, action_name, given_fields, no_default, unknown_action};
+use crate::episode::{Action, Briefing, CALCULATOR, Episode, Reply, Tool, ToolCall, Toolbox};
+use crate::task::{Kit, Task};
+
+const ACTIONS: [&str; 4] = ["open", "calc", "submit", "finish"];
+
+pub struct Evidence;
+
+/// open reads `path`; calc evaluates `expression` or sums `numbers`; submit hands in `answer`; finish gives up.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+#[schemars(extend("required" = ["action"]))]
+pub struct EvidenceAction {
+    #[schemars(with = "String", extend("enum" = ACTIONS), transform = no_default)]
+    action: Value,
+    #[schemars(with = "String", transform = no_default)]
+    path: Value,
+    #[schemars(with = "String", transform = no_default)]
+    expression: Value,
+    #[schemars(with = "Vec<f64>", transform = no_default)]
+    numbers: Value,
+    #[schemars(with = "Map<String, Value>", transform = no_default)]
+    answer: Value,
+    /// Your working, which is not graded.
+    #[schemars(with = "String", transform = no_default)]
+    work: Value,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Observation {
+    task_id: String,
+    /// The brief after a reset; the action's result after a step.
+    output: String,
+    /// False when the action was mistaken.
+    ok: bool,
+    files: Vec<String>,
+    calls_left: u32,
+}
+
+impl Format for Evidence {
+    const NAME: &str = "evidence";
+    type Action = EvidenceAction;
+    type Observation = Observation;
+    type State = NoMoreState;
+
+    fn toolbox(task: &Task, _: u64, _: bool) -> Option<Toolbox> {
+        (task.desk.kit == Kit::Calculator).then(|| Toolbox::plain(Kit::Calculator))
+    }
+
+    fn translate(EvidenceAction { action, path, expression, numbers, answer, .. }: EvidenceAction) -> Action {
+        let call =
+            |tool, values: Vec<Value>| Action::Call(Toolbox::plain(Kit::Calculator).call(tool, values));
+        match action_name(&action).as_str() {
+            "open" => call(Tool::OpenFile, vec![path]),
+            "calc" => call(Tool::Calc, vec![expression, numbers]),
+            "submit" if answer.is_null() => {
+                Action::Mistaken(Reply::mistake("missing argument", "submit needs \"answer\"."))
+            }
+            "submit" => call(Tool::Submit, vec![answer]),
+            "finish" => Action::Call(ToolCall::end_episode()),
+            name => unknown_action("action", name, &ACTIONS),
+        }
+    }
+
+    fn brief(episode: &Episode, _: Briefing) -> Observation {
+        let output = format!("{}\n\ncalc: {CALCULATOR}", episode.instruction());
+        Self::observe(episode, &Value::Null, Reply::done(output))
+    }
+
+    fn observe(episode: &Episode, _: &Value, reply: Reply) -> Observation {
+        Observation {
+            task_id: episode.task().id.clone(),
+            ok: reply.mistake.is_none(),
+            output: reply.into_text(),
+            files: episode.file_names().to_vec(),
+            calls_left: episode.calls_left(),
+        }
+    }
+
+    fn recount_action(action: &Value) -> Option<(&str, Map<String, Value>)> {
+        Some((
+            action["action"].as_str()?,
+            given_fields(action, &["work", "path", "expression", "numbers", "answer"]),
+        ))
+    }
+}

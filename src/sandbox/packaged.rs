@@ -1,0 +1,110 @@
+//! The profiles that need the runtime's packages. Each is made ready only when a task needs it.
+
+use std::sync::{Arc, OnceLock};
+
+use anyhow::{Result, anyhow, ensure};
+use tokio::sync::{OnceCell, watch};
+
+use super::call::Ending;
+use super::executor::{Common, Executor, Folder, Job};
+use super::grants::Grants;
+use super::profile::Profile;
+use super::queue::Priority;
+use super::runtime::Runtime;
+use super::shell::Shell;
+use super::shell_runtime::ShellRuntime;
+use crate::task::Files;
+
+/// Proves bash, the warm interpreter and the aliases at once.
+const SHELL_TEST: &str = "echo 'import pandas' > /tmp/test.py && python /tmp/test.py";
+const FLASK_TEST: &str = "import flask; assert flask.Flask('test').test_client().get('/').status_code == 404";
+/// From this ABI on, Landlock keeps signals inside a call.
+const SIGNAL_SCOPE_ABI: u8 = 6;
+
+/// Holds the outcome once the installation has ended.
+type Installation = watch::Receiver<Option<Result<(), String>>>;
+
+pub struct Packaged {
+    common: Arc<Common>,
+    base: Runtime,
+    installation: OnceLock<Installation>,
+    shell: OnceCell<Shell>,
+    flask: OnceCell<Executor>,
+}
+
+impl Packaged {
+    pub fn new(common: Arc<Common>, base: Runtime) -> Self {
+        Self { common, base, installation: OnceLock::new(), shell: OnceCell::new(), flask: OnceCell::new() }
+    }
+
+    /// Starts to install what is missing, once, and returns at once.
+    pub fn install(&self) -> Installation {
+        let start = || {
+            let (runtime, (outcome, receiver)) = (ShellRuntime::of(&self.base), watch::channel(None));
+            std::thread::spawn(move || {
+                let was_ready = runtime.is_ready();
+                let installed = runtime.set_up(false).map_err(|error| format!("{error:#}"));
+                match &installed {
+                    Ok(()) if was_ready => {}
+                    Ok(()) => tracing::info!("the shell's packages are installed"),
+                    Err(cause) => tracing::warn!("tasks that need the shell or Flask are refused: {cause}"),
+                }
+                outcome.send_replace(Some(installed));
+            });
+            receiver
+        };
+        self.installation.get_or_init(start).clone()
+    }
+
+    pub async fn shell(&self) -> Result<&Shell> {
+        let start = async || {
+            let runtime = self.runtime().await?;
+            let grants = Grants::for_shell(&runtime.readable_paths(), self.common.max_landlock_abi);
+            let profile = Profile::Shell {
+                may_signal: grants.abi() >= SIGNAL_SCOPE_ABI,
+                may_set_modes: grants.abi() > 0
+                    && !grants.has_any_owned_by(self.common.identity.uid(), &runtime.own_folders()),
+            };
+            let launch = profile.launch(runtime.python(), runtime.environment());
+            tested(Executor::new(self.common.clone(), profile, grants, launch)?, SHELL_TEST).await.map(Shell)
+        };
+        self.shell.get_or_try_init(start).await
+    }
+
+    pub async fn flask(&self) -> Result<&Executor> {
+        let start = async || {
+            let runtime = self.runtime().await?;
+            let grants = Grants::for_flask(&runtime.readable_paths(), self.common.max_landlock_abi);
+            let launch = Profile::Flask.launch(runtime.python(), Vec::new());
+            tested(Executor::new(self.common.clone(), Profile::Flask, grants, launch)?, FLASK_TEST).await
+        };
+        self.flask.get_or_try_init(start).await
+    }
+
+    /// A failure is not final: `deskgym setup` can mend it while the server runs.
+    async fn runtime(&self) -> Result<ShellRuntime> {
+        let runtime = ShellRuntime::of(&self.base);
+        if !runtime.is_ready() {
+            let installed = self.install().wait_for(Option::is_some).await?.clone();
+            installed.transpose().map_err(|cause| anyhow!("{cause}; then run `deskgym setup`"))?;
+        }
+        Ok(runtime)
+    }
+
+    pub fn shut_down(&self) {
+        self.shell
+            .get()
+            .map(|shell| &shell.0)
+            .into_iter()
+            .chain(self.flask.get())
+            .for_each(Executor::shut_down);
+    }
+}
+
+/// A broken runtime must show as an error now, and not later as the agent's failure.
+async fn tested(executor: Executor, source: &str) -> Result<Executor> {
+    let job = Job { source, files: &Files::new(), priority: Priority::Grading, wall: None, keep_bytes: 1024 };
+    let finished = executor.run(&job, &mut Folder::default()).await?;
+    ensure!(finished.ending == Ending::Exited(0), "the self-test failed: {}", finished.into_text().trim());
+    Ok(executor)
+}

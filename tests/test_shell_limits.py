@@ -1,0 +1,150 @@
+"""The shell's limits hold over all of a call's processes, and nothing of a call outlives it."""
+
+import os
+import signal
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from harness import ORDINARY_UID, Server, bash, deskgym, eventually, is_running, python, without_syscalls
+
+TASK = {"task_id": "sci_units-L1"}
+NO_LANDLOCK = without_syscalls([444, 445, 446])
+HOLD = "python -c 'import time; held = b\"x\" * ({} << 20); time.sleep({})'"
+
+
+def run(server, *commands):
+    with server.client() as env:
+        env.reset(**TASK)
+        return [env.step(bash(command)).observation for command in commands]
+
+
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        (f"for i in 1 2 3 4; do {HOLD.format(450, 30)} & done; wait", "more than 1536 MiB of memory"),
+        (f"for i in 1 2 3 4; do (setsid {HOLD.format(450, 30)} &); done; sleep 30", "1536 MiB of memory"),
+        ("python -c 'bytearray(5 << 30)'", "MemoryError"),
+        ("python -c 'import mmap; mmap.mmap(-1, 1 << 20)'", "Cannot allocate memory"),
+        ("for i in $(seq 80); do sleep 30 & done; wait", "more than 64 threads and processes"),
+        ("for f in a /tmp/b c; do head -c 100M /dev/zero > $f; done", "more than 256 MiB or 5000 files"),
+        ("seq 5100 | xargs touch", "more than 256 MiB or 5000 files"),
+        (
+            "exec 5> a 6> b; rm a b; head -c 150M /dev/zero | tee /dev/fd/5 >&6; sleep 30",
+            "more than 256 MiB",
+        ),
+        ("head -c 40M /dev/zero", "printed more than 32 MiB"),
+        ("ulimit -v unlimited", "cannot modify limit"),
+        ("kill -9 $PPID; sleep 30", "killed by signal 9"),
+    ],
+)
+def test_a_limit_is_named_and_this_episode_and_others_go_on(server, command, expected):
+    with server.client() as other:
+        other.reset(**TASK)
+        other.step(bash("echo mine > kept"))
+        stopped, after = run(server, command, "ls; ls /tmp")
+        assert expected in stopped["output"] and not stopped["ok"]
+        assert after["output"] == "analytes.csv\nlabs.csv\n"
+        assert other.step(bash("cat kept")).observation["output"] == "mine\n"
+
+
+def test_memory_under_the_limit_is_not_counted_twice_for_starting_a_program(server):
+    code = 'import subprocess; held = b"x" * (900 << 20); [subprocess.run("true") for _ in range(200)]'
+    assert run(server, f"python -c '{code}'")[0]["ok"]
+
+
+def test_no_command_outlasts_the_deadline_and_so_turns_into_an_error(server):
+    crowd = "sleep 39; for i in $(seq 50); do (while :; do :; done) & done; wait"
+
+    def slow_command_then_slow_grading():
+        with server.client("/terminal") as env:
+            left = env.reset(task_id="module-repair-L1", seed=0).observation["info"]["calls_left"]
+            for _ in range(left - 1):
+                env.step({"command": "echo 'import time; time.sleep(50)' > answer.txt"})
+            return env.step({"command": "sleep 50"})
+
+    with ThreadPoolExecutor(3) as pool:
+        graded = pool.submit(slow_command_then_slow_grading)
+        slept, crowded = pool.map(lambda command: run(server, command)[0], ["echo started; sleep 50", crowd])
+    assert slept["output"] == "started\n[stopped: ran for more than 40 s]"
+    assert crowded["output"] == "[stopped: ran for more than 40 s]"
+    assert (graded.result().reward, graded.result().done) == (0, True)
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        "sleep 50 & echo $!",
+        "nohup sleep 50 > /dev/null 2>&1 & disown; echo $!",
+        "set -m; (setsid sh -c 'echo $$ > pid; exec sleep 50' &); until [ -s pid ]; do :; done; cat pid",
+        "python -c 'import os, time; os.setsid(); print(os.fork() or time.sleep(50))'",
+    ],
+)
+def test_a_calls_processes_are_gone_by_its_reply(server, start):
+    (observation,) = run(server, start)
+    assert observation["ok"] and not is_running(int(observation["output"]))
+
+
+def test_a_dead_zygote_leaves_no_process_of_a_running_call(start_server):
+    server = start_server()
+    (script_zygote, *_) = server.descendants()
+    once = "[ -e pid ] || { sleep 50 & echo $! > pid; wait; }; echo finished"
+    with ThreadPoolExecutor(1) as pool:
+        running = pool.submit(run, server, once)
+        pid = eventually(
+            lambda: "".join(p.read_text() for w in server.workspaces() for p in w.glob("app/pid"))
+        )
+        (shell_zygote,) = set(server.descendants()[:2]) - {script_zygote}
+        os.kill(shell_zygote, signal.SIGKILL)
+        assert running.result()[0]["output"] == "finished\n"
+    eventually(lambda: not is_running(int(pid)))
+
+
+def test_stopping_the_server_leaves_no_process_and_no_workspace(start_server):
+    server = start_server(uid=ORDINARY_UID)
+    with server.client() as env:
+        env.reset(**TASK)
+        # As an ordinary user, the server can be locked out of what it must measure and enter.
+        for command in (
+            "rm *; chmod 0 /app /tmp",
+            "mkdir -p a/b; ln -s / a/root; mkfifo a/fifo; chmod 400 a",
+        ):
+            env.step(bash(command))
+            assert env.step(bash("touch usable /tmp/usable")).observation["ok"]
+        pids = server.descendants()
+    assert server.stop() == 0
+    assert not any(map(is_running, pids)) and not list(server.tmp_dir.iterdir())
+
+
+@pytest.mark.parametrize("mode", ["strict", "best-effort"])
+def test_the_binary_gives_no_answer_from_the_shell(start_server, mode):
+    options = {"preexec_fn": NO_LANDLOCK} if mode == "best-effort" else {}
+    server = start_server("--isolation", mode, uid=ORDINARY_UID, **options)
+    arguments = "show sci_units-L1 --answer"
+    assert "reference" in deskgym(*arguments.split()).stdout
+    attempts = [
+        f"{server.binary} {arguments}",
+        f"env -i {server.binary} {arguments}",
+        f"ulimit -x unlimited; {server.binary} {arguments}",
+        f"/lib64/ld-linux-x86-64.so.2 {server.binary} {arguments}",
+        f"install -m 755 {server.binary} copy && ./copy {arguments}",
+        f"/proc/{server.process.pid}/exe {arguments}",
+    ]
+    observations = run(server, *attempts)
+    assert not any(seen["ok"] or "reference" in seen["output"] for seen in observations)
+    refusal = "inside its own sandbox" if mode == "best-effort" else "Permission denied"
+    assert all(refusal in seen["output"] for seen in observations[:5]), observations
+
+
+def test_without_its_packages_the_shell_is_refused_with_the_cause_until_setup_mends_it():
+    server = Server(has_shell=False, PIP_NO_INDEX="1", PIP_FIND_LINKS="")
+    try:
+        with server.client() as env:
+            with pytest.raises(RuntimeError, match=r"(?s)cannot install the shell's Python.*deskgym setup"):
+                env.reset(**TASK)
+            env.reset(task_id="exact-count-L1", plain_names=True)
+            assert env.step(python("print(1)")).observation["output"] == "1\n"
+            server.lend_shell()
+            env.reset(**TASK)
+            assert env.step(bash("python -c 'import pandas'")).observation["ok"]
+    finally:
+        server.close()
