@@ -110,7 +110,7 @@ def start_episode(page, task_id="line-oee-L1", seed="1"):
 def call_tool(page, tool, **arguments):
     """In the playground. Returns the reply."""
     turns = page.locator(".turn").count()
-    form = page.locator(f"form[data-tool={tool}]")
+    form = page.locator(f"form[data-tool={tool}]:not([hidden])")
     for name, value in arguments.items():
         form.locator(f"[name={name}]").fill(value)
     form.get_by_role("button").click()

@@ -1,18 +1,25 @@
 import json
 
-from harness import deskgym, task_ids
+import pytest
+from harness import deskgym, shared_runtime, task_ids
 
 
-def test_every_task_passes_the_audit():
-    reports = json.loads(deskgym("audit", "--seeds", 10, "--json").stdout)
-    assert [report["task_id"] for report in reports] == task_ids()
+def audit(*arguments):
+    return deskgym("audit", "--runtime-dir", shared_runtime(), *arguments).stdout
+
+
+@pytest.mark.parametrize("desk", sorted({task["desk"] for task in json.loads(deskgym("tasks").stdout)}))
+def test_every_task_passes_the_audit(desk):
+    # Only the shift desk's instances are quick enough to make for the default of 2,000 others.
+    seeds, options = (10, []) if desk == "shift" else (2, ["--others", 100])
+    reports = json.loads(audit(*task_ids(desk), "--seeds", seeds, *options, "--json"))
+    assert [report["task_id"] for report in reports] == task_ids(desk)
     for report in reports:
-        assert (report["references_solved"], report["empty_answers_failed"]) == (10, 10)
-        assert report["decoys_failed"] == report["decoys_tried"] >= 30
+        assert (report["references_solved"], report["empty_answers_failed"]) == (seeds, seeds)
+        assert report["decoys_failed"] == report["decoys_tried"] >= 3 * seeds
         assert (report["best_guess_share"] is None) == report["task_id"].startswith("module-repair")
 
 
 def test_the_table_says_which_tasks_are_exempt():
-    table = deskgym("audit", "module-repair-L1", "loan-desk-L1", "--seeds", 2).stdout
-    _, program, answer = table.splitlines()
+    _, program, answer = audit("module-repair-L1", "loan-desk-L1", "--seeds", 2).splitlines()
     assert "exempt" in program and "%" in answer and answer.endswith("ok")

@@ -11,6 +11,7 @@ from browser import (  # noqa: F401
     start_episode,
     visit_fixture,
 )
+from harness import show
 from playwright.sync_api import expect
 
 SOLVER = """import csv
@@ -44,6 +45,34 @@ def test_an_episode_solved_by_hand_is_logged_outside_the_default_figures(start_s
         expect(figure(page, "episodes")).to_have_text("1")
         expect(figure(page, "solve-rate")).to_have_text(rate)
         expect(page.locator("#feed tbody tr")).to_have_count(1)
+
+
+def test_a_science_task_is_played_with_the_shell_and_the_file_tools(server, visit):
+    task_id = "sci_period-L1"
+    output = show(task_id, 1)["reference"][0]["args"]
+    page = visit(f"{server.url}/web/playground")
+    start_episode(page, task_id)
+    expect(call_tool(page, "bash", command="cd /app\nhead -1 *.csv")).to_contain_text("time_d,flux")
+    expect(call_tool(page, "write_file", path="draft", content="about " + output["content"])).to_contain_text(
+        "Wrote"
+    )
+    expect(call_tool(page, "str_replace", path="draft", old_str="about ", new_str="")).to_contain_text(
+        "Replaced"
+    )
+    call_tool(page, "bash", command=f"mv draft {output['path']}")
+    expect(call_tool(page, "read_file", path=output["path"]).locator("pre")).to_have_text(output["content"])
+    expect(page.locator("#progress")).to_have_text("Calls left: 27")
+    call_tool(page, "submit")
+    expect(page.locator("#progress")).to_have_text("✓ Solved: reward 1")
+
+
+def test_only_the_tools_of_the_task_in_play_are_shown(server, visit):
+    page = visit(f"{server.url}/web/playground")
+    offered = page.locator("form[data-tasks]:visible button")
+    start_episode(page, "sci_period-L1")
+    assert offered.all_inner_texts() == ["bash", "read_file", "write_file", "str_replace", "submit"]
+    start_episode(page)
+    assert offered.all_inner_texts() == ["list_files", "read_file", "python", "submit"]
 
 
 def test_two_visitors_do_not_share_a_session(server, visit):

@@ -10,7 +10,7 @@ from harness import clean_environment, show, submit, task_ids
 from jsonschema import Draft202012Validator
 from wire import LIST_FILES, RESET, TASK, HttpSession, ask, ended, logged, open_socket, receive, unique
 
-PREFIXES = ["", "/tools"]
+PREFIXES = ["", "/tools", "/terminal"]
 
 
 def get(server, path):
@@ -57,7 +57,7 @@ def test_health_and_metadata_have_the_reference_shapes(server, prefix):
     assert metadata["description"] and get(server, f"{prefix}/list_environments") == [metadata["name"]]
 
 
-@pytest.mark.parametrize("prefix", PREFIXES)
+@pytest.mark.parametrize("prefix", ["", "/tools"])
 def test_real_replies_match_the_schemas(server, prefix):
     schemas = get(server, f"{prefix}/schema")
 

@@ -74,6 +74,13 @@ def test_by_default_a_group_without_seeds_shares_an_instance(server):
     assert all(0 < seed < FIRST_TEST_SEED for seed in drawn)
 
 
+def test_without_a_seed_a_science_task_is_one_fixed_problem(server):
+    assert [play(server, task_id=task_id)["seed"] for task_id in ("sci_trend-L1", "sci_trend-L1-i5")] == [
+        0,
+        5,
+    ]
+
+
 def test_the_fixed_rule_gives_seed_zero_unless_another_is_asked_for(start_server):
     server = start_server(DESKGYM_UNSEEDED="fixed")
     assert seeds(server, 2) == [0, 0]

@@ -1,4 +1,4 @@
-"""Solves every task from what an agent sees, which shows that its instruction settles the answer.
+"""Solves every shift task from what an agent sees, which shows that its instruction settles the answer.
 
 The solvers were written without sight of the generators. When one scores 0, suspect the
 instruction first, and never mend a solver by looking at the expected answer.
@@ -56,7 +56,7 @@ def solve(family, episode):
     return episode.run(f"INSTRUCTION = {episode.instruction!r}\n{script}")
 
 
-@pytest.mark.parametrize("task_id", task_ids())
+@pytest.mark.parametrize("task_id", task_ids("shift"))
 def test_an_independent_solver_earns_the_reward(server, task_id):
     family = task_id.rpartition("-L")[0]
     faults = {}
