@@ -3,12 +3,12 @@
 import html
 import json
 import re
-import subprocess
-import sys
 
 import pytest
-from harness import bash, clean_environment, deskgym, show, task_ids
+from harness import bash, deskgym, show, task_ids
 from jsonschema import Draft202012Validator
+from openenv.cli.__main__ import app as openenv_command
+from typer.testing import CliRunner
 from wire import END_EPISODE, LIST_FILES, RESET, TASK, ask, ended, open_socket, stats, transcript, unique
 
 SCIENCE, OUTPUT, BUDGET = "sci_period-L1", "period.txt", 32
@@ -264,10 +264,9 @@ def test_the_terminal_at_the_root_validates_and_tools_is_still_served(server, st
     with rooted.client("/tools") as env:
         env.reset(**RESET)
         assert env.step(LIST_FILES).observation["ok"]
-    command = [sys.executable, "-m", "openenv.cli", "validate", "--json", "--url", rooted.url]
-    environment = clean_environment(HF_HUB_OFFLINE=1)
-    result = subprocess.run(command, capture_output=True, text=True, env=environment, timeout=120)
-    assert result.returncode == 0, result.stdout + result.stderr
+    # In this process, as a new one spends many seconds on imports.
+    result = CliRunner().invoke(openenv_command, ["validate", "--json", "--url", rooted.url])
+    assert result.exit_code == 0, result.output
     assert json.loads(result.stdout)["passed"] is True
 
 

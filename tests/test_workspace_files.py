@@ -79,6 +79,7 @@ def canary(server):
     name, content = reference(TABLE)
     (folder := server.home / unique()).mkdir()
     (path := folder / name).write_text(content)
+    path.chmod(0o666)
     yield path
     assert {each.name: each.read_text() for each in folder.iterdir()} == {name: content}
     shutil.rmtree(folder)
