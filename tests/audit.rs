@@ -1,5 +1,8 @@
 //! The audit passes a sound family, and fails each way of breaking one.
 
+#[path = "new_family/stock_take.rs"]
+mod stock_take;
+
 use std::process::ExitCode;
 use std::sync::Arc;
 
@@ -10,8 +13,8 @@ use deskgym::desks::Catalog;
 use deskgym::lab::audit::audit;
 use deskgym::sandbox::{Sandbox, SandboxSettings};
 use deskgym::task::{
-    AnswerType, CodeRunner, Decoy, Desk, Domain, Draw, Family, Files, Grader, Instance, Kit, ProgramGrader,
-    RunnerError, SeedRule, Tolerance, Unit, Verdict,
+    self, AnswerType, CodeRunner, Decoy, Desk, Domain, Draw, Family, Files, Grader, Instance, Kit,
+    ProgramGrader, RunnerError, SeedRule, Tolerance, Unit, Verdict,
 };
 
 static DESK: Desk = Desk {
@@ -20,6 +23,7 @@ static DESK: Desk = Desk {
     kit: Kit::Scripts,
     task_id: Family::numbered,
     families: &[
+        stock_take::FAMILY,
         family("sound", |draw| Some(sound(draw))),
         family("wrong-key", |draw| Some(Instance { reference: "-1".into(), ..sound(draw) })),
         family("pays-all", |draw| {
@@ -82,4 +86,13 @@ fn the_command_exits_1_on_a_fault() {
     };
     assert_eq!(run("sound-L1").unwrap(), ExitCode::SUCCESS);
     assert_eq!(run("pays-all-L1").unwrap(), ExitCode::FAILURE);
+}
+
+#[tokio::test]
+async fn the_manuals_example_is_this_one_and_passes() {
+    assert!(include_str!("../docs/new-family.md").contains(include_str!("new_family/stock_take.rs")));
+    let sandbox = Arc::new(Sandbox::start(&SandboxSettings::default()).await);
+    let report =
+        audit(Catalog::new(&[&DESK]).get("stock-take-L2").unwrap(), 0, 20, 2000, &sandbox, || ()).await;
+    assert_eq!((report.references_solved, report.faults), (20, Vec::new()));
 }

@@ -3,6 +3,7 @@
 #[path = "../common/client.rs"]
 mod client;
 mod fill;
+#[path = "../common/server.rs"]
 mod server;
 
 use std::time::{Duration, Instant};
@@ -47,8 +48,7 @@ struct Args {
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<()> {
     let args = Args::parse();
-    let (small, large) =
-        (Server::with_episodes(SMALL_LOG).await?, Server::with_episodes(args.episodes).await?);
+    let (small, large) = (server_with(SMALL_LOG).await?, server_with(args.episodes).await?);
     compare_pages(&small, &large, args.episodes).await?;
     compare_throughput(&large, &args).await
 }
@@ -156,4 +156,11 @@ fn median_with_interval(mut values: Vec<f64>) -> (f64, f64, f64) {
     let (middle, last) = (values.len() / 2, values.len() - 1);
     let reach = (0.98 * (values.len() as f64).sqrt()).ceil() as usize;
     (values[middle], values[middle.saturating_sub(reach)], values[(middle + reach).min(last)])
+}
+
+async fn server_with(episodes: u64) -> Result<Server> {
+    eprintln!("logging {episodes} episodes");
+    let data = tempfile::tempdir()?;
+    fill::fill(data.path(), episodes).await?;
+    Server::start(data).await
 }

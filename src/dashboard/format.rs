@@ -53,3 +53,7 @@ pub fn why(episode: &EpisodeRow) -> &str {
     let reason = episode.reason.as_deref().filter(|_| episode.outcome != Some(Outcome::Solved));
     episode.decoy.as_deref().or(reason).unwrap_or_default()
 }
+
+pub fn reward(mean: &Option<f64>) -> String {
+    mean.map_or("–".into(), |mean| format!("{mean:.3}"))
+}

@@ -15,10 +15,11 @@ use crate::task::{Split, Task};
 
 const FEED_LENGTH: usize = 10;
 /// Each column's name in the URL, and its heading.
-const COLUMNS: [(&str, &str); 7] = [
+const COLUMNS: [(&str, &str); 8] = [
     ("task", "Task"),
     ("episodes", "Episodes"),
     ("rate", "Solve rate"),
+    ("reward", "Mean reward"),
     ("", "Trend"),
     ("mixed", "Mixed groups"),
     ("calls", "Median calls"),
@@ -61,6 +62,7 @@ struct DeskGrid<'a> {
 struct Row<'a> {
     task_id: &'a str,
     solved: Rate,
+    mean_reward: Option<f64>,
     mixed: Rate,
     median_calls: Option<f64>,
     sparkline: String,
@@ -74,6 +76,7 @@ pub fn render(context: &Context, log: &Connection) -> Rendered {
         .map(|(task, stats)| Row {
             task_id: &task.id,
             solved: stats.map(Rate::solved).unwrap_or_default(),
+            mean_reward: stats.and_then(|stats| stats.mean_reward),
             mixed: stats.map(Rate::mixed).unwrap_or_default(),
             median_calls: stats.and_then(|stats| stats.median_calls),
             sparkline: stats.map(|stats| sparkline(curves.of(stats))).unwrap_or_default(),
@@ -147,6 +150,7 @@ impl Order {
         let figure = |row: &Row| match self.sort.as_str() {
             "episodes" => Some(row.solved.total as f64),
             "rate" => row.solved.share(),
+            "reward" => row.mean_reward,
             "mixed" => row.mixed.share(),
             "calls" => row.median_calls,
             "verdict" => Some(row.solved.verdict())

@@ -18,10 +18,7 @@ pub struct Server {
 }
 
 impl Server {
-    pub async fn with_episodes(episodes: u64) -> Result<Self> {
-        eprintln!("logging {episodes} episodes");
-        let data = tempfile::tempdir()?;
-        super::fill::fill(data.path(), episodes).await?;
+    pub async fn start(data: TempDir) -> Result<Self> {
         let address = TcpListener::bind("127.0.0.1:0")?.local_addr()?;
         let process = Command::new(env!("CARGO_BIN_EXE_deskgym"))
             .args(["serve", "--port", &address.port().to_string(), "--data-dir"])

@@ -1,0 +1,48 @@
+//! The value of a warehouse's stock, from a count sheet.
+
+use crate::task::{AnswerType, Decoy, Domain, Draw, Family, Files, Instance};
+
+pub const FAMILY: Family = Family {
+    name: "stock-take",
+    version: 1,
+    domain: Domain::Office,
+    summary: "Value the undamaged stock on a count sheet",
+    budgets: &[6, 8],
+    draw,
+};
+
+struct Line {
+    units: u64,
+    price: u64,
+    is_damaged: bool,
+}
+
+fn draw(draw: &mut Draw) -> Option<Instance> {
+    let (count, stream) = (20 * draw.level, &mut draw.stream);
+    let mut line = |_| Line {
+        units: stream.range(1..=90),
+        price: stream.range(5..=400),
+        is_damaged: stream.chance(0.2),
+    };
+    let lines = Vec::from_iter((0..count).map(&mut line));
+    let row = |line: &Line| format!("{},{},{}\n", line.units, line.price, line.is_damaged);
+    let sheet = format!("units,price,damaged\n{}", String::from_iter(lines.iter().map(row)));
+
+    let sound = || lines.iter().filter(|line| !line.is_damaged);
+    let value = |line: &Line| line.units * line.price;
+    let decoys = vec![
+        Decoy::new("kept the damaged lines", lines.iter().map(value).sum::<u64>()),
+        Decoy::new("summed the prices alone", sound().map(|line| line.price).sum::<u64>()),
+        Decoy::new("skipped the first line", sound().skip(1).map(value).sum::<u64>()),
+    ];
+    let instruction = "count.csv has a line for each article, with its price a unit. What is the total value of \
+        the lines whose damaged is false? Answer with a whole number.";
+    let files = Files::from([("count.csv".into(), sheet)]);
+    Some(Instance::question(
+        instruction.into(),
+        files,
+        AnswerType::Integer,
+        sound().map(value).sum::<u64>(),
+        decoys,
+    ))
+}
