@@ -2,12 +2,12 @@
 
 import json
 import re
-import subprocess
-import sys
 
 import pytest
-from harness import clean_environment, show, submit, task_ids
+from harness import show, submit, task_ids
 from jsonschema import Draft202012Validator
+from openenv.cli.__main__ import app as openenv_command
+from typer.testing import CliRunner
 from wire import LIST_FILES, RESET, TASK, HttpSession, ask, ended, logged, open_socket, receive, unique
 
 PREFIXES = ["", "/tools", "/terminal"]
@@ -35,10 +35,8 @@ def is_valid(value, schema):
 
 
 def test_the_openenv_command_validates_the_server(server):
-    command = [sys.executable, "-m", "openenv.cli", "validate", "--json", "--url", server.url]
-    environment = clean_environment(HF_HUB_OFFLINE=1)
-    result = subprocess.run(command, capture_output=True, text=True, env=environment, timeout=120)
-    assert result.returncode == 0, result.stdout + result.stderr
+    result = CliRunner().invoke(openenv_command, ["validate", "--json", "--url", server.url])
+    assert result.exit_code == 0, result.output
     assert json.loads(result.stdout)["passed"] is True
 
 

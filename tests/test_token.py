@@ -1,14 +1,14 @@
 """A server with a token: who may play and read, and where the token may appear."""
 
 import json
-import subprocess
-import sys
 from urllib.parse import quote
 
 import httpx
 import pytest
-from harness import Server, clean_environment, deskgym, python, show, submit
+from harness import Server, deskgym, python, show, submit
+from openenv.cli.__main__ import app as openenv_command
 from openenv.core.generic_client import GenericEnvClient
+from typer.testing import CliRunner
 from websockets.exceptions import InvalidStatus
 from wire import RESET, TASK, open_socket, unique
 
@@ -149,9 +149,8 @@ def test_what_is_open_shows_no_token_seed_or_agents_text(guarded, path, refresh)
 
 
 def test_the_openenv_command_validates_the_server_without_the_token(guarded):
-    command = [sys.executable, "-m", "openenv.cli", "validate", "--json", "--url", guarded.url]
-    environment = clean_environment(HF_HUB_OFFLINE=1)
-    result = subprocess.run(command, capture_output=True, text=True, env=environment, timeout=120)
+    result = CliRunner().invoke(openenv_command, ["validate", "--json", "--url", guarded.url])
+    assert result.exit_code == 0, result.output
     assert json.loads(result.stdout)["passed"] is True
 
 

@@ -1,0 +1,151 @@
+"""A mock of the Hugging Face Hub on loopback, and `openenv push` aimed at it.
+
+`python tests/hub.py DIR` pushes this checkout, and writes what was uploaded into DIR.
+"""
+
+import argparse
+import base64
+import hashlib
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+SPACE, TOKEN = "me/deskgym", "hf_dummy"
+PUSH = [sys.executable, "-m", "openenv.cli", "push", "--repo-id", SPACE]
+
+
+def source_files():
+    """The files that git tracks, or would add."""
+    command = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
+    listed = subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, text=True, check=True).stdout
+    return [name for name in listed.split("\0") if name and os.path.lexists(ROOT / name)]
+
+
+def export(folder):
+    """Copies the source, as a fresh clone would have it."""
+    for name in source_files():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(ROOT / name, folder / name, follow_symlinks=False)
+    return folder
+
+
+def write_files(folder, files):
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content)
+
+
+class Hub(ThreadingHTTPServer):
+    """Holds one Space. It wants every binary file through LFS, where the real Hub lets some small ones by."""
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.created, self.files, self.lfs_paths, self.lfs_objects = None, {}, set(), {}
+
+    def answer(self, request, body):
+        """The reply to a request, or None for one that the mock does not know."""
+        routes = {
+            "GET /api/whoami-v2": lambda _: {"name": "me"},
+            "POST /api/validate-yaml": lambda _: {},
+            "POST /api/repos/create": self.create,
+            f"POST /api/spaces/{SPACE}/preupload/main": self.choose_modes,
+            f"POST /spaces/{SPACE}.git/info/lfs/objects/batch": self.offer_uploads,
+            "PUT /lfs": self.store,
+            f"POST /api/spaces/{SPACE}/commit/main": self.commit,
+        }
+        return routes[request](body) if request in routes else None
+
+    def create(self, body):
+        self.created = json.loads(body)
+        return {"url": f"{self.url}/spaces/{SPACE}"}
+
+    def choose_modes(self, body):
+        def mode(file):
+            return "lfs" if b"\0" in base64.b64decode(file["sample"]) or file["size"] > 10**7 else "regular"
+
+        files = json.loads(body)["files"]
+        return {"files": [{"path": f["path"], "uploadMode": mode(f), "shouldIgnore": False} for f in files]}
+
+    def offer_uploads(self, body):
+        actions = {"actions": {"upload": {"href": f"{self.url}/lfs"}}}
+        return {"objects": [each | actions for each in json.loads(body)["objects"]]}
+
+    def store(self, body):
+        self.lfs_objects[hashlib.sha256(body).hexdigest()] = body
+        return {}
+
+    def commit(self, body):
+        for line in map(json.loads, body.splitlines()):
+            file = line["value"]
+            if line["key"] == "file":
+                self.files[file["path"]] = base64.b64decode(file["content"])
+            elif line["key"] == "lfsFile":
+                self.files[file["path"]] = self.lfs_objects[file["oid"]]
+                self.lfs_paths.add(file["path"])
+        return {"commitUrl": f"{self.url}/spaces/{SPACE}/commit/{'0' * 40}", "commitOid": "0" * 40}
+
+
+class Handler(BaseHTTPRequestHandler):
+    def respond(self):
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        reply = self.server.answer(f"{self.command} {self.path.partition('?')[0]}", body)
+        content = json.dumps({"error": "not mocked"} if reply is None else reply).encode()
+        self.send_response(404 if reply is None else 200)
+        self.send_header("Content-Type", "application/json")
+        self.send_header("Content-Length", str(len(content)))
+        self.end_headers()
+        self.wfile.write(content)
+
+    do_GET = do_POST = do_PUT = respond
+
+    def log_message(self, *_):
+        pass
+
+
+def push(checkout):
+    """Runs a plain push in `checkout`, and returns the Hub that took it."""
+    with Hub() as hub, tempfile.TemporaryDirectory() as home:
+        # Nothing inherited, so that no real token, endpoint or proxy applies. The mock does not speak Xet.
+        environment = {
+            "PATH": os.defpath,
+            "HOME": home,
+            "TMPDIR": home,
+            "HF_ENDPOINT": hub.url,
+            "HF_TOKEN": TOKEN,
+            "HF_HUB_DISABLE_XET": "1",
+            "HF_HUB_DISABLE_TELEMETRY": "1",
+            "GRADIO_ANALYTICS_ENABLED": "False",
+        }
+        threading.Thread(target=hub.serve_forever, args=[0.02]).start()
+        try:
+            options = {"cwd": checkout, "env": environment, "stdin": subprocess.DEVNULL, "timeout": 300}
+            result = subprocess.run(PUSH, capture_output=True, text=True, **options)
+        finally:
+            hub.shutdown()
+    assert result.returncode == 0, result.stdout + result.stderr
+    return hub
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", metavar="DIR", type=Path, help="new or empty")
+    folder = parser.parse_args().folder
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        parser.error(f"{folder} is not an empty folder")
+    files = push(ROOT).files
+    write_files(folder, files)
+    print(f"{len(files)} files, {sum(map(len, files.values())):,} bytes, in {folder}")
+    for name in sorted(files.keys() - set(source_files())):
+        print(f"uploaded, though git ignores it: {name}", file=sys.stderr)
+
+
+if __name__ == "__main__":
+    main()
