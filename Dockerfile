@@ -1,19 +1,55 @@
 FROM rust:1.95-slim-bookworm AS build
 WORKDIR /source
-COPY . .
-RUN cargo build --release --locked --target-dir /target
+ENV CARGO_TARGET_DIR=/target
+# The dependencies alone, so that a change to the source does not build them again.
+COPY Cargo.toml Cargo.lock ./
+RUN mkdir src benches \
+    && for name in $(grep -A1 '^\[\[bench]]' Cargo.toml | cut -s -d '"' -f 2); do touch "benches/$name.rs"; done \
+    && echo 'fn main() {}' | tee build.rs > src/main.rs \
+    && cargo build --release --locked \
+    && cargo clean --release --package deskgym \
+    && rm -r src
+COPY build.rs ./
+COPY migrations migrations
+COPY static static
+COPY templates templates
+COPY src src
+RUN cargo build --release --locked
 
-FROM debian:bookworm-slim
+FROM debian:bookworm-slim AS base
 RUN apt-get update \
-    && apt-get install --yes --no-install-recommends ca-certificates python3 \
-    && rm -rf /var/lib/apt/lists/* \
-    && useradd --create-home --uid 1000 user
+    && apt-get install --yes --no-install-recommends ca-certificates python3 tzdata \
+    && rm -rf /var/lib/apt/lists/*
+ENV DESKGYM_RUNTIME_DIR=/opt/deskgym
+
+# pip is needed only here.
+FROM base AS runtime
+RUN apt-get update && apt-get install --yes --no-install-recommends python3-pip
 COPY --from=build /target/release/deskgym /usr/local/bin/deskgym
+RUN PIP_NO_CACHE_DIR=1 deskgym setup
 
 # Everything outside the home folder stays root's, so agent code owns nothing that it can read.
-ENV DESKGYM_HOST=0.0.0.0 DESKGYM_RUNTIME_DIR=/opt/deskgym DESKGYM_SECRET_FILE=/etc/deskgym-key
-RUN deskgym setup && head -c 32 /dev/urandom | base64 > "$DESKGYM_SECRET_FILE"
+FROM base AS image
+COPY --from=runtime /opt/deskgym /opt/deskgym
+COPY --from=build /target/release/deskgym /usr/local/bin/deskgym
+# The binary can be run but not read, so even without Landlock nobody can patch a copy of it.
+RUN chmod 711 /usr/local/bin/deskgym \
+    && deskgym setup --links \
+    && useradd --create-home --uid 1000 user \
+    && head -c 32 /dev/urandom | base64 > /etc/deskgym-key
+
+# For a host that sets no variables. Blank means the default.
+ARG INTERFACE
+ARG UNSEEDED
+ARG WINDOW_S
+ARG IGNORE_SEED
+ARG ISOLATION
+ENV DESKGYM_INTERFACE=$INTERFACE DESKGYM_UNSEEDED=$UNSEEDED DESKGYM_WINDOW_S=$WINDOW_S \
+    DESKGYM_IGNORE_SEED=$IGNORE_SEED DESKGYM_ISOLATION=$ISOLATION \
+    DESKGYM_HOST=0.0.0.0 DESKGYM_SECRET_FILE=/etc/deskgym-key DESKGYM_BUCKET=/data
 
 USER 1000
 EXPOSE 8000
+HEALTHCHECK --interval=30s --timeout=10s --start-period=10s \
+    CMD ["bash", "-c", "exec 3<>/dev/tcp/127.0.0.1/${DESKGYM_PORT:-8000} && printf 'GET /health HTTP/1.0\\r\\n\\r\\n' >&3 && grep -q healthy <&3"]
 CMD ["deskgym", "serve"]

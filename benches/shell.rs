@@ -3,7 +3,6 @@
 #[path = "common/client.rs"]
 mod client;
 #[path = "common/server.rs"]
-#[expect(dead_code, reason = "no page is loaded here")]
 mod server;
 
 use std::process::Command;

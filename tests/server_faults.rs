@@ -96,8 +96,12 @@ async fn with_server(play: impl AsyncFnOnce(Client, &Service)) -> Vec<Option<Out
         is_loopback_only: true,
     };
     let sandbox = Sandbox::start(&SandboxSettings { max_calls: Some(1), ..SandboxSettings::default() }).await;
-    let service =
-        Arc::new(Service::new(settings, Catalog::new(&[&DESK]), sandbox, Log::open(folder.path()).unwrap()));
+    let service = Arc::new(Service::new(
+        settings,
+        Catalog::new(&[&DESK]),
+        sandbox,
+        Log::open(folder.path()).unwrap().into(),
+    ));
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let url = format!("ws://{}/ws", listener.local_addr().unwrap());
     let (stop, stopped) = tokio::sync::oneshot::channel::<()>();

@@ -4,6 +4,8 @@ pub mod audit;
 mod data_dir;
 mod doctor;
 mod export;
+mod history;
+mod init;
 mod options;
 mod output;
 mod replay;
@@ -17,7 +19,7 @@ use std::io::{self, IsTerminal};
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use tracing_subscriber::EnvFilter;
 
 use crate::desks::Catalog;
@@ -68,7 +70,10 @@ pub fn main() -> ExitCode {
 
 fn run() -> Result<ExitCode> {
     ensure!(!is_inside_sandbox(), "deskgym does not run inside its own sandbox");
-    let cli = Cli::parse();
+    if std::process::id() == 1 {
+        return init::run();
+    }
+    let cli = Cli::from_arg_matches(&without_empty_variables(Cli::command()).get_matches())?;
     let filter = EnvFilter::try_from_env("DESKGYM_LOG").unwrap_or_else(|_| "warn,deskgym=info".into());
     let messages = tracing_subscriber::fmt().with_env_filter(filter).with_target(false);
     messages.with_writer(io::stderr).with_ansi(io::stderr().is_terminal()).init();
@@ -85,4 +90,14 @@ fn run() -> Result<ExitCode> {
         Command::Replay(args) => replay::run(&args, &catalog),
         Command::Export(what) => export::run(what),
     }
+}
+
+/// An image's build argument or a Space's variable that is left blank means the default.
+fn without_empty_variables(command: clap::Command) -> clap::Command {
+    let is_empty = |argument: &clap::Arg| {
+        argument.get_env().and_then(std::env::var_os).is_some_and(|value| value.is_empty())
+    };
+    let command =
+        command.mut_args(|argument| if is_empty(&argument) { argument.env(None) } else { argument });
+    command.mut_subcommands(without_empty_variables)
 }

@@ -14,13 +14,13 @@ use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::signal::unix::{SignalKind, signal};
 
 use super::data_dir::{DataDir, read_secret};
+use super::history::HistoryOptions;
 use super::options::{DataOptions, SandboxOptions};
 use crate::dashboard;
 use crate::desks::Catalog;
 use crate::interface::Interface;
 use crate::sandbox::Sandbox;
 use crate::server::{self, Service, Settings, Token};
-use crate::store::Log;
 use crate::task::{Secret, SeedRule, Seeding};
 
 const YEAR_S: u64 = 365 * 24 * 3600;
@@ -59,6 +59,8 @@ pub struct Args {
     /// Other origins whose pages may use this server, such as https://example.org
     #[arg(long, env = "DESKGYM_ALLOWED_ORIGINS", value_name = "ORIGINS", value_delimiter = ',')]
     allowed_origins: Vec<String>,
+    #[command(flatten, next_help_heading = "History")]
+    history: HistoryOptions,
     #[command(flatten, next_help_heading = "Seeds")]
     seeds: SeedOptions,
     #[command(flatten, next_help_heading = "Sandbox")]
@@ -121,8 +123,9 @@ pub async fn run(args: Args, catalog: Catalog) -> Result<ExitCode> {
         allowed_origins: args.allowed_origins,
         is_loopback_only: address.ip().is_loopback(),
     };
-    let log = Log::open(&data.path)?;
-    let private_paths = args.seeds.secret_file.into_iter().chain([data.path.clone()]).collect();
+    let (log, _keeper) = args.history.open_log(&data.path)?;
+    let private_paths =
+        args.seeds.secret_file.into_iter().chain(args.history.folder()).chain([data.path.clone()]).collect();
     let sandbox = Sandbox::start(&args.sandbox.settings(private_paths)).await;
     if sandbox.is_fully_isolating() {
         tracing::info!("isolation: {}", sandbox.describe());

@@ -25,7 +25,7 @@ pub use reply::Reply;
 pub use tools::{END_EPISODE, Tool, ToolCall, Toolbox};
 
 use crate::sandbox::Sandbox;
-use crate::task::{GenerationError, Need, RunnerError, Standing, Task};
+use crate::task::{GenerationError, Kit, Need, RunnerError, Standing, Task};
 
 pub struct Episode {
     task: Arc<Task>,
@@ -47,6 +47,8 @@ enum Phase {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Action {
     Call(ToolCall),
+    /// By the plain names, whatever names the instance drew.
+    PlainCall(ToolCall),
     /// No tool stands for it. It costs a call all the same.
     Mistaken(Reply),
     /// Ends the episode with 0, whatever the workspace holds.
@@ -84,6 +86,10 @@ impl Episode {
         &self.task
     }
 
+    pub fn kit(&self) -> Kit {
+        self.toolbox.kit()
+    }
+
     pub fn instruction(&self) -> &str {
         &self.instruction
     }
@@ -95,6 +101,13 @@ impl Episode {
     /// Of a task that is a world.
     pub fn standing(&self) -> Option<&Standing> {
         self.standing.as_ref()
+    }
+
+    /// `output` for an agent that has no other way to see its score.
+    pub fn with_score(&self, output: String) -> String {
+        self.standing
+            .iter()
+            .fold(output, |output, standing| format!("{output}\nScore: {:.3}", standing.score))
     }
 
     /// What the sandbox must have ready. Nothing, for a task that runs no code.
@@ -171,7 +184,7 @@ impl Episode {
 impl Action {
     fn costs_a_call(&self) -> bool {
         match self {
-            Self::Call(call) => call.tool != END_EPISODE,
+            Self::Call(call) | Self::PlainCall(call) => call.tool != END_EPISODE,
             Self::Mistaken(_) => true,
             Self::Quit => false,
         }
@@ -189,13 +202,22 @@ async fn play(
     let effect = match action {
         Action::Quit => ended(Ending::ungraded(Outcome::GaveUp, "closed without grading")),
         Action::Mistaken(reply) => Effect::Replied(reply.clone()),
-        Action::Call(call) if call.tool == END_EPISODE => {
+        Action::Call(call) | Action::PlainCall(call) if call.tool == END_EPISODE => {
             ended(attempt.finish(Outcome::GaveUp, sandbox).await?)
         }
-        Action::Call(call) => match toolbox.resolve(call) {
-            Ok((tool, arguments)) => attempt.perform(tool, arguments, is_last_call, sandbox).await?,
-            Err(mistake) => Effect::Replied(mistake),
-        },
+        Action::Call(call) | Action::PlainCall(call) => {
+            let resolved = match action {
+                // A model that has read the drawn names may use those.
+                Action::PlainCall(_) => Toolbox::plain(toolbox.kit())
+                    .resolve(call)
+                    .or_else(|mistake| toolbox.resolve(call).or(Err(mistake))),
+                _ => toolbox.resolve(call),
+            };
+            match resolved {
+                Ok((tool, arguments)) => attempt.perform(tool, arguments, is_last_call, sandbox).await?,
+                Err(mistake) => Effect::Replied(mistake),
+            }
+        }
     };
     Ok(match effect {
         Effect::Replied(reply) if is_last_call => {

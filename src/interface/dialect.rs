@@ -5,7 +5,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
-use super::{Invalid, Schemas, State, schema_of, validate};
+use super::{Invalid, Schemas, State, mcp, schema_of, validate};
 use crate::episode::{Action, Briefing, Episode, Reply, Toolbox, clip};
 use crate::task::Task;
 
@@ -99,11 +99,11 @@ impl<F: Format> Dialect for F {
     }
 
     fn recount_action<'a>(&self, action: &'a Value) -> Option<(&'a str, Map<String, Value>)> {
-        F::recount_action(action)
+        if mcp::is_call_tool(action) { mcp::recount_action(action) } else { F::recount_action(action) }
     }
 
     fn recount_observation(&self, observation: &Value) -> (String, bool) {
-        F::recount_observation(observation)
+        mcp::recount_observation(observation).unwrap_or_else(|| F::recount_observation(observation))
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde_json::Value;
 use tokio::time::Instant;
 
-use super::{Envelope, Interface, Invalid};
+use super::{Envelope, Interface, Invalid, mcp};
 use crate::episode::{Ending, Episode};
 use crate::sandbox::Sandbox;
 use crate::task::{GenerationError, RunnerError, Task};
@@ -60,13 +60,19 @@ impl Game {
         deadline: Instant,
     ) -> Result<Envelope, StepError> {
         let dialect = self.interface.dialect();
-        let translated = dialect.read_action(action).map_err(StepError::Invalid)?;
+        let is_mcp = mcp::is_call_tool(action);
+        let translated = if is_mcp { mcp::read_action(action) } else { dialect.read_action(action) };
+        let translated = translated.map_err(StepError::Invalid)?;
         let was_open = self.episode.ending().is_none();
         let reply = self.episode.act(&translated, sandbox, deadline).await?;
         let (reward, mistake) =
             (self.running_score().filter(|_| was_open).unwrap_or(reply.reward), reply.mistake);
-        let observation = dialect.observe(&self.episode, action, reply);
-        if was_open {
+        let observation = if is_mcp {
+            mcp::observe(&self.episode, action, reply, reward)
+        } else {
+            dialect.observe(&self.episode, action, reply)
+        };
+        if was_open && !is_mcp {
             self.state = dialect.state(Some((action, &observation)));
         }
         Ok(Envelope { observation, reward, done: self.episode.ending().is_some(), mistake })

@@ -4,6 +4,7 @@ mod dialect;
 mod evidence;
 mod game;
 mod manager;
+pub mod mcp;
 mod reset;
 mod terminal;
 mod tools;

@@ -40,12 +40,10 @@ impl Format for Tools {
     }
 
     fn observe(episode: &Episode, action: &Value, reply: Reply) -> Observation {
-        let standing = episode.standing().filter(|_| !action.is_null());
-        let score = standing.map(|standing| format!("\nScore: {:.3}", standing.score)).unwrap_or_default();
         Observation {
             task_id: episode.task().id.clone(),
             ok: reply.mistake.is_none(),
-            output: reply.into_text() + &score,
+            output: if action.is_null() { reply.output } else { episode.with_score(reply.into_text()) },
             calls_left: episode.calls_left(),
         }
     }

@@ -109,11 +109,11 @@ fn find_seat(service: &Service, request: &HttpRequest) -> Result<Option<Arc<Seat
 }
 
 /// A shutdown waits for the token. It is taken before the check, so that none can slip between the two.
-fn admit(service: &Service) -> Result<TaskTrackerToken, Refusal> {
+pub fn admit(service: &Service) -> Result<TaskTrackerToken, Refusal> {
     Some(service.in_flight.token()).filter(|_| !service.stopping.is_cancelled()).ok_or(Refusal::Stopping)
 }
 
-async fn wait_for_turn<'a>(
+pub async fn wait_for_turn<'a>(
     service: &Service,
     seat: &'a Seat,
     arrival: Arrival,

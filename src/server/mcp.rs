@@ -1,4 +1,4 @@
-//! JSON-RPC at `/mcp`, in OpenEnv's dialect. It opens and closes sessions, and offers no tools.
+//! JSON-RPC at `/mcp`, in OpenEnv's dialect. It opens and closes sessions, and lists and calls tools.
 
 use std::sync::atomic::Ordering;
 
@@ -9,9 +9,13 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::error::Refusal;
+use super::http::{admit, wait_for_turn};
 use super::routing::{json_body, route};
+use super::session::{Arrival, Session};
+use super::sessions::Seat;
 use super::websocket::{self, Dialect};
 use super::{Access, Service};
+use crate::interface::mcp::call_tool;
 use crate::interface::validate;
 
 const PARSE_ERROR: i32 = -32700;
@@ -44,7 +48,8 @@ type RpcError = (i32, String);
 pub fn routes(config: &mut ServiceConfig) {
     let post = |service: Data<Service>, access: Access, body: Payload| async move {
         // OpenEnv's validator has no token, and wants a JSON-RPC reply with status 200.
-        Json(respond(&service, json_body(body).await.and_then(|message| access.require().map(|()| message))))
+        let message = json_body(body).await.and_then(|message| access.require().map(|()| message));
+        Json(respond(&service, None, message).await)
     };
     let open =
         |service, request, body| async move { websocket::upgrade(service, Dialect::JsonRpc, &request, body) };
@@ -52,7 +57,8 @@ pub fn routes(config: &mut ServiceConfig) {
     config.service(route("/mcp").post(post).route(web::get().guard(is_upgrade).to(open)));
 }
 
-pub fn respond(service: &Service, message: Result<Value, Refusal>) -> Value {
+/// `own_seat` is the session of the socket that brought the message.
+pub async fn respond(service: &Service, own_seat: Option<&Seat>, message: Result<Value, Refusal>) -> Value {
     let request = match message {
         Ok(message) if message.is_object() => validate::<RpcRequest>(&message),
         Ok(_) => {
@@ -61,7 +67,7 @@ pub fn respond(service: &Service, message: Result<Value, Refusal>) -> Value {
         Err(refusal) => return refuse(&refusal),
     };
     match request {
-        Ok(request) => reply(request.id.clone(), call(service, &request)),
+        Ok(request) => reply(request.id.clone(), call(service, own_seat, &request).await),
         Err(invalid) => reply(Value::Null, Err((INVALID_REQUEST, format!("Invalid request: {invalid}")))),
     }
 }
@@ -70,23 +76,25 @@ pub fn refuse(refusal: &Refusal) -> Value {
     reply(Value::Null, Err(rpc_error(refusal)))
 }
 
-fn call(service: &Service, RpcRequest { method, params, .. }: &RpcRequest) -> Result<Value, RpcError> {
+async fn call(
+    service: &Service,
+    own_seat: Option<&Seat>,
+    RpcRequest { method, params, .. }: &RpcRequest,
+) -> Result<Value, RpcError> {
     let text = |name: &str| {
         let value = params.get(name).and_then(Value::as_str);
         value.ok_or_else(|| (INVALID_PARAMS, format!("Invalid params - '{name}' is required")))
     };
-    let no_tools = || Err((INTERNAL_ERROR, "This server offers no MCP tools; send steps to /ws".to_owned()));
+    let unknown = |id: &str| (INVALID_PARAMS, format!("Unknown session_id: {id:.60}"));
     match method.as_str() {
         "openenv/session/create" => {
             let seat = service.sessions.open().map_err(|refusal| rpc_error(&refusal))?;
+            seat.session.lock().await.is_for_mcp = true;
             Ok(json!({"session_id": service.sessions.register(seat)}))
         }
         "openenv/session/close" => {
             let id = text("session_id")?;
-            let seat = service
-                .sessions
-                .remove(id)
-                .ok_or_else(|| (INVALID_PARAMS, format!("Unknown session_id: {id:.60}")))?;
+            let seat = service.sessions.remove(id).ok_or_else(|| unknown(id))?;
             // An attached socket holds the session until it detaches.
             Ok(if seat.has_socket.load(Ordering::Relaxed) {
                 json!({"session_id": id, "closed": false, "closing": true})
@@ -94,16 +102,47 @@ fn call(service: &Service, RpcRequest { method, params, .. }: &RpcRequest) -> Re
                 json!({"session_id": id, "closed": true})
             })
         }
-        "tools/list" => no_tools(),
-        "tools/call" => text("name").and_then(|_| no_tools()),
+        "tools/list" | "tools/call" => {
+            let name = (method == "tools/call").then(|| text("name")).transpose()?;
+            let named = text("session_id")
+                .ok()
+                .map(|id| service.sessions.get(id).map_err(|_| unknown(id)))
+                .transpose()?;
+            let seat = named.as_deref().or(own_seat);
+            let result = use_tools(service, seat, name, params.get("arguments")).await;
+            seat.inspect(|seat| seat.touch());
+            result.map_err(|refusal| rpc_error(&refusal))?
+        }
         _ => Err((METHOD_NOT_FOUND, format!("Method not found: {method:.60}"))),
     }
+}
+
+/// Calls the tool `name`, or without one lists them.
+async fn use_tools(
+    service: &Service,
+    seat: Option<&Seat>,
+    name: Option<&str>,
+    arguments: Option<&Value>,
+) -> Result<Result<Value, RpcError>, Refusal> {
+    let (_in_flight, arrival, mut no_session) = (admit(service)?, Arrival::now(), Session::default());
+    let session = match seat {
+        Some(seat) => &mut *wait_for_turn(service, seat, arrival).await?,
+        None => &mut no_session,
+    };
+    let Some(name) = name else {
+        return Ok(Ok(json!({"tools": session.mcp_tools(service)})));
+    };
+    let mut observation = session.step(service, &call_tool(name, arguments), arrival).await?.observation;
+    let error = observation["error"]["message"].as_str().map(|message| (INTERNAL_ERROR, message.to_owned()));
+    Ok(error.map_or_else(|| Ok(observation["result"].take()), Err))
 }
 
 fn rpc_error(refusal: &Refusal) -> RpcError {
     match refusal {
         Refusal::InvalidJson(_) => (PARSE_ERROR, "Parse error".into()),
-        Refusal::Capacity(_) => (AT_CAPACITY, refusal.to_string()),
+        Refusal::Capacity(_) | Refusal::Busy | Refusal::Stopping => (AT_CAPACITY, refusal.to_string()),
+        Refusal::Invalid(_) => (INVALID_PARAMS, refusal.to_string()),
+        Refusal::NoEpisode | Refusal::Fault(_) => (INTERNAL_ERROR, refusal.to_string()),
         _ => (INVALID_REQUEST, refusal.to_string()),
     }
 }

@@ -43,13 +43,13 @@ pub struct Service {
 }
 
 impl Service {
-    pub fn new(settings: Settings, catalog: Catalog, sandbox: Sandbox, log: Log) -> Self {
+    pub fn new(settings: Settings, catalog: Catalog, sandbox: Sandbox, log: Arc<Log>) -> Self {
         Self {
             sessions: Sessions::new(settings.max_sessions),
             settings,
             catalog,
             sandbox,
-            log: Arc::new(log),
+            log,
             stopping: CancellationToken::new(),
             in_flight: TaskTracker::new(),
         }

@@ -12,7 +12,7 @@ use uuid::Uuid;
 use super::Service;
 use super::error::Refusal;
 use crate::episode::{Ending, Outcome};
-use crate::interface::{Envelope, Game, Interface, Invalid, Label, ResetRequest, StartError, State};
+use crate::interface::{Envelope, Game, Interface, Invalid, Label, ResetRequest, StartError, State, mcp};
 use crate::store::{Entry, EpisodeStart, Log, Step};
 use crate::task::{Need, RunnerError, Stream, Task};
 
@@ -23,6 +23,8 @@ const PANIC: &str = "the server panicked; its log has the details";
 #[derive(Default)]
 pub struct Session {
     play: Option<Play>,
+    /// Whether every reset gets the plain tool names, as MCP has no others.
+    pub is_for_mcp: bool,
 }
 
 /// An episode and its place in the log. Dropping it while open logs it as abandoned.
@@ -55,8 +57,9 @@ impl Session {
         &mut self,
         service: &Service,
         interface: Interface,
-        request: ResetRequest,
+        mut request: ResetRequest,
     ) -> Result<Envelope, Refusal> {
+        request.plain_names = request.plain_names.filter(|_| !self.is_for_mcp).or(Some(self.is_for_mcp));
         let started = AssertUnwindSafe(Play::start(service, interface, request)).catch_unwind().await;
         let (play, envelope) = started.unwrap_or_else(|_| Err(Refusal::Fault(PANIC.into())))?;
         self.abandon("the client reset again");
@@ -70,7 +73,20 @@ impl Session {
         action: &Value,
         arrival: Arrival,
     ) -> Result<Envelope, Refusal> {
+        if mcp::is_list_tools(action) {
+            self.play.iter_mut().for_each(|play| play.step_count += 1);
+            let observation = mcp::observe_tools(self.mcp_tools(service));
+            return Ok(Envelope { observation, reward: 0.0, done: self.is_finished(), mistake: None });
+        }
         self.play.as_mut().ok_or(Refusal::NoEpisode)?.step(service, action, arrival).await
+    }
+
+    /// The episode's or, before a reset, those of every task.
+    pub fn mcp_tools(&self, service: &Service) -> Vec<Value> {
+        match &self.play {
+            Some(play) => mcp::tools([play.game.episode.kit()]),
+            None => mcp::tools(service.catalog.tasks().iter().map(|task| task.desk.kit)),
+        }
     }
 
     /// `interface` shapes it until the first reset.

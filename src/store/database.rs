@@ -25,6 +25,7 @@ const MAX_CHECKED_BYTES: u64 = 256 << 20;
 pub struct Health {
     pub missed: AtomicU64,
     pub set_aside: Mutex<Option<PathBuf>>,
+    pub warning: Mutex<Option<String>>,
 }
 
 /// The newest episode in the log.

@@ -7,6 +7,7 @@ mod filter;
 mod groups;
 mod readers;
 mod records;
+mod snapshots;
 mod stats;
 mod totals;
 mod writer;
@@ -31,6 +32,7 @@ pub use groups::{Group, latest_groups};
 use readers::Readers;
 use records::Record;
 pub use records::{Entry, EpisodeStart, Step};
+pub use snapshots::Snapshots;
 pub use stats::{Tally, TaskStats, count_episodes, episodes_last_minute, recent_runs, tally, task_stats};
 use writer::{Inbox, Writer};
 
@@ -118,6 +120,15 @@ impl Log {
     /// Where a damaged log was moved to since the start.
     pub fn set_aside(&self) -> Option<PathBuf> {
         self.inbox.health.set_aside.lock().clone()
+    }
+
+    /// Why the history may not last, for the dashboard.
+    pub fn warning(&self) -> Option<String> {
+        self.inbox.health.warning.lock().clone()
+    }
+
+    pub fn set_warning(&self, warning: Option<String>) {
+        *self.inbox.health.warning.lock() = warning;
     }
 
     /// Writes all that is queued. Dropping the log does the same.

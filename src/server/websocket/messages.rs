@@ -41,7 +41,7 @@ impl Dialect {
             Incoming::TooLarge => Err(Refusal::TooLarge),
         };
         let result = match (self, message) {
-            (Self::JsonRpc, message) => Ok(Some(mcp::respond(service, message))),
+            (Self::JsonRpc, message) => Ok(Some(mcp::respond(service, Some(seat), message).await)),
             (Self::OpenEnv(interface), Ok(message)) => {
                 respond_to_openenv(service, interface, seat, message).await
             }
@@ -73,12 +73,14 @@ async fn respond_to_openenv(
 ) -> Result<Option<Value>, Refusal> {
     let arrival = Arrival::now();
     let (kind, data) = open_envelope(message)?;
-    let mut session = seat.session.lock().await;
+    let session = || seat.session.lock();
     let (reply_type, data) = match kind {
-        Kind::Reset => ("observation", json!(session.reset(service, interface, validate(&data)?).await?)),
-        Kind::Step => ("observation", json!(session.step(service, &data, arrival).await?)),
-        Kind::State => ("state", json!(session.state(interface))),
-        Kind::Mcp => ("mcp", mcp::respond(service, Ok(data))),
+        Kind::Reset => {
+            ("observation", json!(session().await.reset(service, interface, validate(&data)?).await?))
+        }
+        Kind::Step => ("observation", json!(session().await.step(service, &data, arrival).await?)),
+        Kind::State => ("state", json!(session().await.state(interface))),
+        Kind::Mcp => ("mcp", mcp::respond(service, Some(seat), Ok(data)).await),
         Kind::Close => return Ok(None),
     };
     Ok(Some(Value::Object(Map::from_iter([("type".into(), reply_type.into()), ("data".into(), data)]))))

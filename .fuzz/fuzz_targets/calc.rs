@@ -1,9 +1,14 @@
 //! The calculator must answer any text briefly, without a panic or a stall. From the repository's root:
 //!
 //! ```text
-//! export CARGO_TARGET_DIR=/tmp/deskgym-fuzz RUSTC_BOOTSTRAP=1
-//! cargo fuzz run -s none calc -- -timeout=1 -max_len=600
+//! export CARGO_TARGET_DIR=build/fuzz RUSTFLAGS="--cfg fuzzing -Cpasses=sancov-module \
+//!   -Cllvm-args=-sanitizer-coverage-level=4 -Cllvm-args=-sanitizer-coverage-inline-8bit-counters \
+//!   -Cllvm-args=-sanitizer-coverage-pc-table -Cllvm-args=-sanitizer-coverage-trace-compares"
+//! cargo run --release --target x86_64-unknown-linux-gnu --manifest-path .fuzz/Cargo.toml -- \
+//!   -timeout=1 -max_len=600 -max_total_time=90
 //! ```
+//!
+//! The folder is hidden, or `cargo install --git` would find two programs and refuse to choose.
 
 #![no_main]
 

@@ -1,0 +1,85 @@
+//! MCP's view of an episode, in any interface: its tools by their plain names, and their results.
+
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+
+use super::{Invalid, validate};
+use crate::episode::{Action, Episode, Reply, ToolCall, Toolbox, clip};
+use crate::task::Kit;
+
+#[derive(Deserialize)]
+struct CallTool {
+    tool_name: String,
+    arguments: Option<Map<String, Value>>,
+}
+
+pub fn is_list_tools(action: &Value) -> bool {
+    action["type"] == "list_tools"
+}
+
+pub fn is_call_tool(action: &Value) -> bool {
+    action["type"] == "call_tool"
+}
+
+/// The step that stands for a `tools/call`.
+pub fn call_tool(name: &str, arguments: Option<&Value>) -> Value {
+    json!({"type": "call_tool", "tool_name": name, "arguments": arguments})
+}
+
+pub(super) fn read_action(action: &Value) -> Result<Action, Invalid> {
+    let CallTool { tool_name, arguments } = validate(action)?;
+    Ok(Action::PlainCall(ToolCall { tool: tool_name, args: arguments.unwrap_or_default() }))
+}
+
+/// Where kits share a name, the tool requires only what all of them do.
+pub fn tools(kits: impl IntoIterator<Item = Kit>) -> Vec<Value> {
+    let mut listed = Vec::<Value>::new();
+    for toolbox in kits.into_iter().map(Toolbox::plain) {
+        for schema in toolbox.tools().map(|tool| toolbox.schema(tool)) {
+            match listed.iter_mut().find(|known| known["name"] == schema["name"]) {
+                None => listed.push(schema),
+                Some(known) if known["inputSchema"]["required"] != schema["inputSchema"]["required"] => {
+                    known["inputSchema"]["required"] = json!([]);
+                }
+                Some(_) => {}
+            }
+        }
+    }
+    listed
+}
+
+/// The observation of a `list_tools` step, which spells one key otherwise.
+pub fn observe_tools(tools: Vec<Value>) -> Value {
+    let respell = |tool: Value| json!({"name": tool["name"], "description": tool["description"], "input_schema": tool["inputSchema"]});
+    json!({"tools": Vec::from_iter(tools.into_iter().map(respell))})
+}
+
+pub(super) fn observe(episode: &Episode, action: &Value, reply: Reply, reward: f64) -> Value {
+    let error_type = match reply.mistake {
+        Some("unknown tool") => Some("tool_not_found"),
+        Some("missing argument") => Some("invalid_args"),
+        _ => None,
+    };
+    let (is_error, text) = (reply.mistake.is_some(), episode.with_score(reply.into_text()));
+    let progress =
+        json!({"calls_left": episode.calls_left(), "reward": reward, "done": episode.ending().is_some()});
+    json!({
+        "tool_name": clip(action["tool_name"].as_str().unwrap_or_default(), 100),
+        "result": {
+            "content": [{"type": "text", "text": text}],
+            "structured_content": progress,
+            "data": text,
+            "is_error": is_error,
+        },
+        "error": error_type.map(|error_type| json!({"error_type": error_type, "message": text})),
+    })
+}
+
+pub(super) fn recount_action(action: &Value) -> Option<(&str, Map<String, Value>)> {
+    Some((action["tool_name"].as_str()?, action["arguments"].as_object().cloned().unwrap_or_default()))
+}
+
+pub(super) fn recount_observation(observation: &Value) -> Option<(String, bool)> {
+    let result = observation.get("result")?;
+    Some((result["data"].as_str()?.to_owned(), result["is_error"] == false))
+}
