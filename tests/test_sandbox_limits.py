@@ -59,6 +59,7 @@ def test_a_limit_is_named_and_the_episode_goes_on(server, code, expected):
         assert env.step(python("open('small', 'w').write('x')\nprint(1)")).observation["output"] == "1\n"
 
 
+@pytest.mark.quiet
 def test_spinning_and_sleeping_end_as_observations_and_as_scores_of_zero(server):
     spin, sleep = "print('started')\nwhile True: pass", "import time\nprint('started')\ntime.sleep(50)"
     attempts = [(python(spin), {}), (python(sleep), {})]
@@ -71,6 +72,7 @@ def test_spinning_and_sleeping_end_as_observations_and_as_scores_of_zero(server)
     assert [episode["outcome"] for episode in server.episodes(run="stalls")] == ["wrong"] * 2
 
 
+@pytest.mark.quiet
 def test_waiting_for_a_core_is_not_charged(start_server):
     core = min(os.sched_getaffinity(0))
     server = start_server(preexec_fn=lambda: os.sched_setaffinity(0, {core}))

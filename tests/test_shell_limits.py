@@ -52,6 +52,7 @@ def test_memory_under_the_limit_is_not_counted_twice_for_starting_a_program(serv
     assert run(server, f"python -c '{code}'")[0]["ok"]
 
 
+@pytest.mark.quiet
 def test_no_command_outlasts_the_deadline_and_so_turns_into_an_error(server):
     crowd = "sleep 39; for i in $(seq 50); do (while :; do :; done) & done; wait"
 
