@@ -1,1 +1,27 @@
-"""`openenv push` requires this file. The server is the Rust crate beside it."""
+"""The client of Deskgym, and what TRL needs to train on it. The server is the Rust crate beside it."""
+
+from deskgym_env.client import DeskgymEnv
+from deskgym_env.errors import EpisodeLostError, ServerError
+from deskgym_env.models import DeskgymAction, DeskgymObservation, DeskgymState
+from deskgym_env.rollout import Rollout
+from deskgym_env.task_rows import Row, list_tasks, make_datasets, make_rows
+from deskgym_env.toolsets import EvidenceTools, GenericTools, ManagerTools, ScriptTools, ShellTools
+
+__all__ = [
+    "DeskgymAction",
+    "DeskgymEnv",
+    "DeskgymObservation",
+    "DeskgymState",
+    "EpisodeLostError",
+    "EvidenceTools",
+    "GenericTools",
+    "ManagerTools",
+    "Rollout",
+    "Row",
+    "ScriptTools",
+    "ServerError",
+    "ShellTools",
+    "list_tasks",
+    "make_datasets",
+    "make_rows",
+]

@@ -1,0 +1,93 @@
+"""Dataset rows, each of which names one instance of a server's tasks."""
+
+import json
+import urllib.request
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Literal, TypedDict
+
+from deskgym_env.client import tools_url
+
+if TYPE_CHECKING:
+    from datasets import DatasetDict
+
+Split = Literal["train", "test"]
+
+SEEDS_IN_A_SPLIT = 2**52
+FIRST_SEEDS: dict[Split, int] = {"train": 0, "test": SEEDS_IN_A_SPLIT}
+# TRL appends the task to the last message.
+PROMPT = "Solve this task by calling the tools.\n\n"
+
+
+class Row(TypedDict):
+    prompt: list[dict[str, str]]
+    task_id: str
+    seed: int
+    group: str
+
+
+def list_tasks(
+    base_url: str,
+    *,
+    desk: str | None = None,
+    task_ids: Iterable[str] | None = None,
+    headers: Mapping[str, str] | None = None,
+) -> list[str]:
+    """The ids of a server's tasks: all of them, one desk's, or those given, once checked."""
+    url = tools_url(base_url)
+    url = "http" + url.removeprefix("ws") if url.startswith(("ws://", "wss://")) else url
+    request = urllib.request.Request(
+        f"{url}/deskgym/tasks", b'{"split": "train"}', {"Content-Type": "application/json", **(headers or {})}
+    )
+    with urllib.request.urlopen(request, timeout=60) as response:
+        tasks: list[dict[str, Any]] = json.load(response)["tasks"]
+
+    offered = [task["task_id"] for task in tasks if desk in (None, task["desk"])]
+    if not offered:
+        desks = ", ".join(sorted({task["desk"] for task in tasks}))
+        raise ValueError(f"The server has no desk {desk!r}; it has {desks}")
+    if task_ids is None:
+        return offered
+    wanted = [task_ids] if isinstance(task_ids, str) else list(dict.fromkeys(task_ids))
+    if not wanted:
+        raise ValueError("`task_ids` is empty")
+    if unknown := [task_id for task_id in wanted if task_id not in offered]:
+        raise ValueError(f"The {f'{desk} desk' if desk else 'server'} has no task {', '.join(unknown)}")
+    return wanted
+
+
+def make_rows(task_ids: Sequence[str], split: Split, instances: int, *, prompt: str = PROMPT) -> list[Row]:
+    """Rows for the split's first `instances` seeds of each task. The tasks take turns."""
+    if not 0 < instances <= SEEDS_IN_A_SPLIT:
+        raise ValueError(f"The number of instances must be from 1 to 2**52, not {instances}")
+    first_seed = FIRST_SEEDS[split]
+    return [
+        Row(
+            prompt=[{"role": "user", "content": prompt}],
+            # A server can be set to ignore `seed`, but never this suffix.
+            task_id=f"{task_id}-i{first_seed + number}",
+            seed=first_seed + number,
+            group=f"{split}-{task_id}-{number}",
+        )
+        for number in range(instances)
+        for task_id in task_ids
+    ]
+
+
+def make_datasets(
+    base_url: str,
+    *,
+    desk: str | None = None,
+    task_ids: Iterable[str] | None = None,
+    train_instances: int = 256,
+    test_instances: int = 8,
+    prompt: str = PROMPT,
+    headers: Mapping[str, str] | None = None,
+) -> "DatasetDict":
+    """`train` and `test` datasets with so many instances of each task. Needs the `datasets` package."""
+    from datasets import Dataset, DatasetDict
+
+    chosen = list_tasks(base_url, desk=desk, task_ids=task_ids, headers=headers)
+    return DatasetDict(
+        train=Dataset.from_list(make_rows(chosen, "train", train_instances, prompt=prompt)),
+        test=Dataset.from_list(make_rows(chosen, "test", test_instances, prompt=prompt)),
+    )
