@@ -1,9 +1,11 @@
 """MCP as OpenEnv's `MCPToolClient` speaks it: over HTTP, and as steps for older clients."""
 
 import json
+import subprocess
+import sys
 
 import pytest
-from harness import deskgym, show
+from harness import ROOT, deskgym, show
 from openenv.core.env_server.mcp_types import CallToolAction, ListToolsAction
 from openenv.core.mcp_client import MCPToolClient
 from wire import ask, open_socket
@@ -107,9 +109,46 @@ def test_bare_json_rpc_reaches_the_sockets_own_session_or_a_named_one(server):
     for params, error_code in [
         (code, -32603),
         (code | {"session_id": "nobody"}, -32602),
-        (code | {"session_id": session_id, "arguments": []}, -32602),
+        (code | {"session_id": session_id, "arguments": []}, -32603),
         ({"session_id": session_id}, -32602),
         ({"session_id": session_id, "name": "reset"}, -32603),
     ]:
         assert post(server, "tools/call", **params)["error"]["code"] == error_code, params
     assert post(server, "openenv/session/close", session_id=session_id)["result"]["closed"]
+
+
+def test_a_mistake_as_the_last_call_still_delivers_the_reward(server):
+    write, _ = show("sci_kinetics-L1", 0)["reference"]
+    session_id = post(server, "openenv/session/create")["result"]["session_id"]
+    server.http.post("/reset", json={"task_id": "sci_kinetics-L1"}, headers={"X-Session-Id": session_id})
+    post(server, "tools/call", session_id=session_id, name="write_file", arguments=write["args"])
+    *refused, last = (post(server, "tools/call", session_id=session_id, name="nothing") for _ in range(31))
+    assert all("error" in reply for reply in refused) and last["result"]["is_error"]
+    assert last["result"]["structured_content"] == {"calls_left": 0, "reward": 1, "done": True}
+
+
+def test_a_type_key_takes_over_no_interfaces_own_action(server):
+    with server.client("/manager") as env:
+        env.reset(task_id="task-manager-easy")
+        for number, kind in enumerate(["list_tools", "call_tool"], 1):
+            added = env.step({"command": "add", "title": kind, "type": kind})
+            assert len(added.observation["tasks"]) == number
+        assert env.step({"type": "list_tools"}).reward == env.step({"type": "call_tool"}).reward == 0.22
+
+
+def test_the_mcp_client_of_openenv_core_0_2_3_solves_a_task(server):
+    (call,) = show(**TASK)["reference"]
+    script = f"""
+import sys
+sys.modules["gradio"] = None  # Most of the import's time.
+import openenv
+from openenv.core.mcp_client import MCPToolClient
+with MCPToolClient(base_url={server.url!r}).sync() as env:
+    env.reset(**{TASK!r}, run="mcp-old")
+    print("openenv-0.2.3" in openenv.__file__, *[tool.name for tool in env.list_tools()])
+    env.call_tool("submit", **{call["args"]!r})
+"""
+    environment = {"PYTHONPATH": str(ROOT / ".venv/openenv-0.2.3")}
+    result = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True, text=True)
+    assert result.stdout.split() == ["True", *SCRIPT_TOOLS], result.stderr
+    assert [episode["outcome"] for episode in server.episodes(run="mcp-old")] == ["solved"]

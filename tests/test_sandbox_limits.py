@@ -43,6 +43,7 @@ def call(server, action, **reset):
         ("for n in range(1100):\n    open(str(n), 'w')", "1000 files"),
         ("files = [open('/dev/null') for _ in range(100)]", "Too many open files"),
         ("import os\nfor _ in range(640):\n    os.write(1, bytes(1 << 16))", "printed more than 32 MiB"),
+        ("import resource\nresource.setrlimit(resource.RLIMIT_CPU, (1, 1))", "not allowed"),
         ("import resource\nresource.setrlimit(resource.RLIMIT_AS, (-1, -1))", "not allowed to raise"),
         (
             "import threading, time\nthreading.stack_size(1 << 16)\n"

@@ -108,7 +108,8 @@ SHELL_ROUTES = {name: code for name, code in ROUTES.items() if name not in OPEN_
     "setsid": "os.setsid()\nif os.getpgrp() != os.getpid(): raise OSError",
     "setpgid": "os.setpgid(0, 0)\nif os.getpgrp() != os.getpid(): raise OSError",
     "signal a group": "os.killpg(PID, signal.SIGWINCH)",
-    "sendmsg to a path": "socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM).sendmsg([b'x'], [], 0, FOLDER + '/datagram')",
+    "sendmsg to a path": "sender = socket.socketpair(type=socket.SOCK_DGRAM)[0]\n"
+    "sender.sendmsg([b'x'], [], 0, FOLDER + '/datagram')",
     "by another program": "if os.system(f'cat {FILE} > /dev/null 2>&1'): raise OSError",
 }
 
@@ -334,7 +335,11 @@ def test_every_route_is_closed_in_the_shell_too(user, abi):
             paths = [path for workspace in server.workspaces() for path in workspace.glob("*/log-book")]
             paths += [server.data_dir / "secret", server.data_dir / "episodes.sqlite", server.binary]
             assert len(paths) == 5 and all(path.read_bytes() for path in paths)
-            for path in [*paths, f"/proc/{server.process.pid}/environ", f"/proc/{server.process.pid}/cmdline"]:
+            for path in [
+                *paths,
+                f"/proc/{server.process.pid}/environ",
+                f"/proc/{server.process.pid}/cmdline",
+            ]:
                 output = env.step(bash(f"env -i head -c 9 {path}")).observation["output"]
                 assert "Permission denied" in output, path
 

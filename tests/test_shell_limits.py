@@ -10,6 +10,20 @@ from harness import ORDINARY_UID, Server, bash, deskgym, eventually, is_running,
 TASK = {"task_id": "sci_units-L1"}
 NO_LANDLOCK = without_syscalls([444, 445, 446])
 HOLD = "python -c 'import time; held = b\"x\" * ({} << 20); time.sleep({})'"
+AFTER_THE_MAIN_THREAD = """
+import ctypes, threading, time
+threading.Timer(0.1, lambda: (b"x" * (1700 << 20), time.sleep(30))).start()
+ctypes.CDLL(None).syscall(60, 0)
+"""
+UNWAITED_CHILDREN = """
+import os, signal, time
+signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+for _ in range(3000):
+    if not os.fork():
+        while time.process_time() < 0.008: pass
+        os._exit(0)
+    time.sleep(0.005)
+"""
 
 
 def run(server, *commands):
@@ -23,6 +37,8 @@ def run(server, *commands):
     [
         (f"for i in 1 2 3 4; do {HOLD.format(450, 30)} & done; wait", "more than 1536 MiB of memory"),
         (f"for i in 1 2 3 4; do (setsid {HOLD.format(450, 30)} &); done; sleep 30", "1536 MiB of memory"),
+        (f"python -c '{AFTER_THE_MAIN_THREAD}'", "1536 MiB of memory"),
+        ("mkdir -p $(printf 'a/%.0s' $(seq 40))", "folders 32 deep"),
         ("python -c 'bytearray(5 << 30)'", "MemoryError"),
         ("python -c 'import mmap; mmap.mmap(-1, 1 << 20)'", "Cannot allocate memory"),
         ("for i in $(seq 80); do sleep 30 & done; wait", "more than 64 threads and processes"),
@@ -63,11 +79,12 @@ def test_no_command_outlasts_the_deadline_and_so_turns_into_an_error(server):
                 env.step({"command": "echo 'import time; time.sleep(50)' > answer.txt"})
             return env.step({"command": "sleep 50"})
 
-    with ThreadPoolExecutor(3) as pool:
+    commands = ["echo started; sleep 50", crowd, f"sleep 38; python -S -c '{UNWAITED_CHILDREN}'"]
+    with ThreadPoolExecutor(4) as pool:
         graded = pool.submit(slow_command_then_slow_grading)
-        slept, crowded = pool.map(lambda command: run(server, command)[0], ["echo started; sleep 50", crowd])
+        slept, crowded, hidden = pool.map(lambda command: run(server, command)[0], commands)
     assert slept["output"] == "started\n[stopped: ran for more than 40 s]"
-    assert crowded["output"] == "[stopped: ran for more than 40 s]"
+    assert crowded["output"] == hidden["output"] == "[stopped: ran for more than 40 s]"
     assert (graded.result().reward, graded.result().done) == (0, True)
 
 

@@ -29,24 +29,24 @@ pub fn read(files: &Files, path: &Value, offset: &Value, offset_name: &str) -> R
 
 /// Whole lines from `offset`, or how to mend the call.
 pub fn page(text: &str, offset: &Value, offset_name: &str) -> Result<String, String> {
-    let lines: Vec<_> = text.split_inclusive('\n').collect();
-    let last = lines.len().max(1);
+    let lines = || text.split_inclusive('\n');
+    let total = lines().count();
+    let last = total.max(1);
     let first = line_number(offset)
         .filter(|&first| first <= last)
         .ok_or_else(|| format!("{offset_name:?} must be a line number from 1 to {last}."))?;
 
-    let rest = &lines[first - 1..];
     let mut chars = 0;
-    let fits = |line: &&&str| {
-        chars += line.chars().count();
-        chars <= MAX_READ_CHARS
-    };
     // A line that is too long by itself is cut, so that reading always moves on.
-    let count = rest.iter().take_while(fits).count().max(1).min(rest.len());
-    let mut page = clip(&rest[..count].concat(), MAX_READ_CHARS);
-    if count < rest.len() {
-        page +=
-            &format!("[{} more lines; continue with {offset_name}={}]", rest.len() - count, first + count);
+    let fits = |line: &&str| {
+        let is_first = chars == 0;
+        chars += line.chars().count();
+        is_first || chars <= MAX_READ_CHARS
+    };
+    let shown: Vec<_> = lines().skip(first - 1).take_while(fits).collect();
+    let (mut page, next) = (clip(&shown.concat(), MAX_READ_CHARS), first + shown.len());
+    if next <= total {
+        page += &format!("[{} more lines; continue with {offset_name}={next}]", total + 1 - next);
     }
     Ok(page)
 }

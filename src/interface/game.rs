@@ -61,7 +61,7 @@ impl Game {
     ) -> Result<Envelope, StepError> {
         let dialect = self.interface.dialect();
         let is_mcp = mcp::is_call_tool(action);
-        let translated = if is_mcp { mcp::read_action(action) } else { dialect.read_action(action) };
+        let translated = if is_mcp { Ok(mcp::read_action(action)) } else { dialect.read_action(action) };
         let translated = translated.map_err(StepError::Invalid)?;
         let was_open = self.episode.ending().is_none();
         let reply = self.episode.act(&translated, sandbox, deadline).await?;
@@ -87,7 +87,8 @@ impl Game {
         })
     }
 
-    fn running_score(&self) -> Option<f64> {
+    /// `None` where the interface pays only at the end.
+    pub fn running_score(&self) -> Option<f64> {
         let standing = self.episode.standing().filter(|_| self.interface.dialect().pays_running_score());
         standing.map(|standing| standing.score)
     }

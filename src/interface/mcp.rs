@@ -1,24 +1,24 @@
 //! MCP's view of an episode, in any interface: its tools by their plain names, and their results.
 
-use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::{Invalid, validate};
 use crate::episode::{Action, Episode, Reply, ToolCall, Toolbox, clip};
 use crate::task::Kit;
 
-#[derive(Deserialize)]
-struct CallTool {
-    tool_name: String,
-    arguments: Option<Map<String, Value>>,
-}
+const STEP_KEYS: [&str; 4] = ["type", "tool_name", "arguments", "metadata"];
 
 pub fn is_list_tools(action: &Value) -> bool {
-    action["type"] == "list_tools"
+    is_step(action, "list_tools")
 }
 
 pub fn is_call_tool(action: &Value) -> bool {
-    action["type"] == "call_tool"
+    is_step(action, "call_tool")
+}
+
+/// An interface's own action stays its own, whatever `type` it carries.
+fn is_step(action: &Value, kind: &str) -> bool {
+    action["type"] == kind
+        && action.as_object().is_some_and(|fields| fields.keys().all(|key| STEP_KEYS.contains(&key.as_str())))
 }
 
 /// The step that stands for a `tools/call`.
@@ -26,9 +26,9 @@ pub fn call_tool(name: &str, arguments: Option<&Value>) -> Value {
     json!({"type": "call_tool", "tool_name": name, "arguments": arguments})
 }
 
-pub(super) fn read_action(action: &Value) -> Result<Action, Invalid> {
-    let CallTool { tool_name, arguments } = validate(action)?;
-    Ok(Action::PlainCall(ToolCall { tool: tool_name, args: arguments.unwrap_or_default() }))
+pub(super) fn read_action(action: &Value) -> Action {
+    let (tool, args) = recount_action(action).unwrap_or_default();
+    Action::PlainCall(ToolCall { tool: tool.to_owned(), args })
 }
 
 /// Where kits share a name, the tool requires only what all of them do.

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use super::dialect::{Format, action_name, given_fields, unknown_action};
+use super::dialect::{Format, action_name, given_fields, no_default, unknown_action};
 use crate::episode::{Action, Briefing, Episode, Reply, Tool, Toolbox, clip, shell_facts};
 use crate::sandbox::links::APP;
 use crate::sandbox::{Ending, SHELL_LIMITS};
@@ -23,11 +23,11 @@ pub struct Terminal;
 pub struct TerminalAction {
     #[schemars(with = "String", extend("enum" = ACTION_TYPES, "default" = "exec"))]
     action_type: Value,
-    #[schemars(with = "String", extend("default" = ""))]
+    #[schemars(with = "String", transform = no_default)]
     command: Value,
-    #[schemars(with = "String", extend("default" = ""))]
+    #[schemars(with = "String", transform = no_default)]
     file_path: Value,
-    #[schemars(with = "String", extend("default" = ""))]
+    #[schemars(with = "String", transform = no_default)]
     content: Value,
 }
 

@@ -13,6 +13,8 @@ use crate::episode::clip;
 
 /// An error must itself stay under the 1 MiB that older clients can read.
 const MAX_ECHOED_CHARS: usize = 1000;
+/// serde_json takes an object with this key for a number, and fails if it is none.
+const NUMBER_KEY: &str = "$serde_json::private::Number";
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Invalid {
@@ -77,6 +79,9 @@ pub fn parse_json(bytes: &[u8]) -> serde_json::Result<Value> {
     let mend_escape =
         |escape: &Captures| if escape.get(1).is_some() { b"\\ufffd".to_vec() } else { escape[0].to_vec() };
     let mend = |token: &Captures| match &token[0] {
+        string if serde_json::from_slice::<String>(string).is_ok_and(|text| text == NUMBER_KEY) => {
+            b"\"$\"".to_vec()
+        }
         string @ [b'"', ..] => ESCAPE.replace_all(string, mend_escape).into_owned(),
         // Also how a data frame spells a gap.
         b"NaN" => b"null".to_vec(),
@@ -103,6 +108,7 @@ mod tests {
             parse_json(sent).unwrap(),
             json!([null, "-Infinity", "NaN \" NaN", "\u{fffd}", "😀", "\\ud83d"])
         );
+        assert_eq!(parse_json(br#"{"\u0024serde_json::private::Number": "x"}"#).unwrap(), json!({"$": "x"}));
         assert!(parse_json(b"[nan]").is_err() && parse_json(b"{").is_err());
     }
 }

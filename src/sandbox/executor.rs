@@ -10,6 +10,7 @@ use std::time::Duration;
 use anyhow::bail;
 use parking_lot::Mutex;
 use serde::Serialize;
+use serde_json::json;
 
 use super::call::{Call, Ending, Interruption};
 use super::capture::Capture;
@@ -106,8 +107,10 @@ impl Executor {
                 bail!("agent code could read {}; move it out of {}", path.display(), folder.display());
             }
         }
-        let filters = serde_json::to_vec(&seccomp::compile(profile)?)?;
-        let pool = Pool::new(launch, profile.waiting_children(), common.identity, filters);
+        let policy = serde_json::to_vec(
+            &json!({"filters": seccomp::compile(profile)?, "cpu_s": profile.limits().cpu_s}),
+        )?;
+        let pool = Pool::new(launch, profile.waiting_children(), common.identity, policy);
         Ok(Self {
             common,
             grants,

@@ -10,6 +10,7 @@ use std::path::{Component, Path};
 use rustix::fs::{AtFlags, Mode, OFlags, mkdirat, openat, statat};
 use rustix::io::Errno;
 
+use super::limits::MAX_DEPTH;
 use super::links::{APP, SCRATCH};
 use super::workspace::Workspace;
 
@@ -116,6 +117,7 @@ impl Workspace {
             }
         }
         match names.split_first() {
+            _ if names.len() > MAX_DEPTH => Err(FileError::BadPath),
             Some((top, rest)) if **top == APP[1..] => Ok((self.working_folder(), rest.to_vec())),
             Some((top, rest)) if **top == SCRATCH[1..] => Ok((self.scratch_folder(), rest.to_vec())),
             _ => Err(FileError::Outside),

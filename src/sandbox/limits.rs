@@ -25,6 +25,8 @@ pub struct Limits {
     pub output_bytes: u64,
 }
 
+/// Of a workspace. Measuring a file costs by its depth.
+pub const MAX_DEPTH: usize = 32;
 pub const SCRIPT_CPU_S: u64 = 8;
 
 pub const SCRIPT_LIMITS: Limits = Limits {
@@ -73,7 +75,7 @@ pub enum Limit {
     Memory(u64),
     #[error("started more than {0} threads and processes")]
     Tasks(usize),
-    #[error("wrote more than {} MiB or {entries} files, which were deleted", bytes / MIB)]
+    #[error("wrote more than {} MiB or {entries} files, or folders {MAX_DEPTH} deep, which were deleted", bytes / MIB)]
     Disk { bytes: u64, entries: usize },
     #[error("printed more than {} MiB", .0 / MIB)]
     Output(u64),
@@ -84,7 +86,7 @@ impl Limits {
         Limit::Disk { bytes: self.workspace_bytes, entries: self.workspace_entries }
     }
 
-    /// The hard limits that a child sets on itself, by resource number.
+    /// The hard limits that a child sets on itself when its job comes, by resource number.
     pub fn rlimits(&self) -> Vec<(u32, u64)> {
         // This limit counts every process of the uid, so it only keeps a share free for the server.
         let processes = getrlimit(Resource::Nproc).current.map_or(u64::from(u32::MAX), |own| own - own / 4);
@@ -100,11 +102,7 @@ impl Limits {
         let within_ours = |(resource, limit): (Resource, u64)| {
             (resource as u32, getrlimit(resource).maximum.map_or(limit, |ours| ours.min(limit)))
         };
-        wanted
-            .into_iter()
-            .chain(self.cpu_s.map(|seconds| (Resource::Cpu, seconds)))
-            .map(within_ours)
-            .collect()
+        wanted.map(within_ours).into()
     }
 }
 

@@ -14,7 +14,9 @@ const PAGE_BYTES: u64 = 4096;
 
 /// Every process on the machine, by group. All calls share one count, so many cost no more than one.
 #[derive(Default)]
-pub struct Census(Mutex<Option<(Instant, HashMap<Pid, Vec<Pid>>)>>);
+pub struct Census(Mutex<Option<(Instant, Groups)>>);
+
+type Groups = HashMap<Pid, Vec<Pid>>;
 
 pub struct Process {
     pub pid: Pid,
@@ -22,9 +24,13 @@ pub struct Process {
     pub threads: usize,
     /// With that of the children that it has waited for.
     pub cpu: Duration,
+    /// Grows with every child that it waits for.
+    pub faults_of_children: u64,
     /// Resident, and backed by no file.
     pub memory_bytes: u64,
     state: char,
+    /// Of a thread that is alive, as one that has ended shows no memory and no files.
+    folder: String,
 }
 
 impl Census {
@@ -36,8 +42,8 @@ impl Census {
     }
 }
 
-fn count_groups() -> HashMap<Pid, Vec<Pid>> {
-    let mut groups = HashMap::<_, Vec<_>>::new();
+fn count_groups() -> Groups {
+    let mut groups = Groups::new();
     for pid in numbered_entries("/proc").filter_map(Pid::from_raw) {
         if let Some(group) = group_of(pid) {
             groups.entry(group).or_default().push(pid);
@@ -58,15 +64,24 @@ impl Process {
         let stat = fs::read(format!("/proc/{pid}/stat")).ok()?;
         let fields = fields_after_name(&stat)?;
         let number = |index: usize| fields.get(index)?.parse::<u32>().ok();
-        let statm = fs::read_to_string(format!("/proc/{pid}/statm")).ok()?;
+        let (state, threads) = (fields.first()?.chars().next()?, number(17)? as usize);
+        let mut folder = format!("/proc/{pid}");
+        if state == 'Z' && threads > 1 {
+            let other =
+                numbered_entries(&format!("{folder}/task")).find(|&thread| thread != pid.as_raw_pid());
+            folder += &format!("/task/{}", other?);
+        }
+        let statm = fs::read_to_string(format!("{folder}/statm")).ok()?;
         let pages = |index| statm.split(' ').nth(index)?.parse::<u64>().ok();
         Some(Self {
             pid,
             parent: Pid::from_raw(number(1)?.try_into().ok()?),
-            threads: number(17)? as usize,
+            threads,
+            faults_of_children: fields.get(8)?.parse().ok()?,
             cpu: CLOCK_TICK * (11..=14).map(number).sum::<Option<u32>>()?,
             memory_bytes: pages(1)?.saturating_sub(pages(2)?) * PAGE_BYTES,
-            state: fields.first()?.chars().next()?,
+            state,
+            folder,
         })
     }
 
@@ -87,7 +102,7 @@ impl Process {
 
     /// The inode and size of each file that it holds open although no folder names it.
     pub fn deleted_files(&self) -> impl Iterator<Item = (u64, u64)> {
-        let descriptors = fs::read_dir(format!("/proc/{}/fd", self.pid)).into_iter().flatten().flatten();
+        let descriptors = fs::read_dir(format!("{}/fd", self.folder)).into_iter().flatten().flatten();
         descriptors
             .filter_map(|descriptor| fs::metadata(descriptor.path()).ok())
             .filter(|file| file.is_file() && file.nlink() == 0)

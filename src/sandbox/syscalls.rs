@@ -412,6 +412,12 @@ static POLICY: &[Rule] = &[
         reason: "it may lower its own limits, never another process's",
     },
     Rule {
+        scope: Python,
+        calls: &[SYS_prlimit64],
+        access: ZygoteOnly { when: &[is(1, RLIMIT_CPU as c_int)], errno: EPERM },
+        reason: "a lower one would be a way to SIGKILL itself, which passes for the kernel's doing and is run again",
+    },
+    Rule {
         scope: All,
         calls: &[SYS_setpriority],
         access: RefuseWhen { when: &[not_zero(0), not_zero(1), NoneOf { index: 2, values: &[TOOL_NICE] }], errno: EPERM },

@@ -21,25 +21,21 @@ pub struct Watchdog<'a> {
     started: Instant,
     last_check: Instant,
     checks: u32,
-    asleep: Duration,
+    charged: Duration,
+    last_seen: Seen,
+}
+
+#[derive(Default)]
+struct Seen {
+    pids: Vec<Pid>,
     cpu: Duration,
-    live_cpu: Duration,
+    faults_of_children: u64,
 }
 
 impl<'a> Watchdog<'a> {
     pub fn new(limits: &'a Limits, workspace: &'a Workspace, census: Option<&'a Census>) -> Self {
-        let (now, zero) = (Instant::now(), Duration::ZERO);
-        Self {
-            limits,
-            workspace,
-            census,
-            started: now,
-            last_check: now,
-            checks: 0,
-            asleep: zero,
-            cpu: zero,
-            live_cpu: zero,
-        }
+        let (now, charged, last_seen) = (Instant::now(), Duration::ZERO, Seen::default());
+        Self { limits, workspace, census, started: now, last_check: now, checks: 0, charged, last_seen }
     }
 
     pub fn limits(&self) -> &'a Limits {
@@ -75,13 +71,20 @@ impl<'a> Watchdog<'a> {
     /// call's load nor a crowd of its own processes changes that.
     fn time_charged(&mut self, processes: &[Process]) -> Duration {
         let since_last_check = std::mem::replace(&mut self.last_check, Instant::now()).elapsed();
-        if !processes.iter().any(Process::wants_a_core) {
-            self.asleep += since_last_check;
+        let seen = Seen {
+            pids: processes.iter().map(|process| process.pid).collect(),
+            cpu: processes.iter().map(|process| process.cpu).sum(),
+            faults_of_children: processes.iter().map(|process| process.faults_of_children).sum(),
+        };
+        // A process that nobody in the call waits for takes its CPU time with it, so assume the most.
+        let has_lost_one = seen.faults_of_children <= self.last_seen.faults_of_children
+            && self.last_seen.pids.iter().any(|pid| !seen.pids.contains(pid));
+        if has_lost_one || !processes.iter().any(Process::wants_a_core) {
+            self.charged += since_last_check;
         }
-        // The sum falls when an orphan dies, and what that one used must stay charged.
-        let live_cpu = processes.iter().map(|process| process.cpu).sum();
-        self.cpu += Duration::saturating_sub(live_cpu, std::mem::replace(&mut self.live_cpu, live_cpu));
-        self.started.elapsed().min(self.asleep + self.cpu)
+        self.charged += seen.cpu.saturating_sub(self.last_seen.cpu);
+        self.last_seen = seen;
+        self.started.elapsed().min(self.charged)
     }
 }
 

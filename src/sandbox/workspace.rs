@@ -12,7 +12,7 @@ use uuid::Uuid;
 
 use super::files::FileError;
 use super::identity::Identity;
-use super::limits::Limits;
+use super::limits::{Limits, MAX_DEPTH};
 use super::links::{APP, SCRATCH};
 use super::runtime::let_everyone_read;
 use crate::task::{Files, Node, Tree};
@@ -186,6 +186,9 @@ impl Workspace {
     /// `bytes` are in use besides. What cannot be measured, such as a folder made unreadable, is too much.
     pub fn is_over_quota(&self, limits: &Limits, mut bytes: u64) -> bool {
         for (count, entry) in walkdir::WalkDir::new(&self.path).into_iter().enumerate() {
+            if entry.as_ref().is_ok_and(|entry| entry.depth() > MAX_DEPTH) {
+                return true;
+            }
             match entry
                 .and_then(|entry| entry.metadata())
                 .map_err(|error| error.io_error().map(io::Error::kind))

@@ -26,15 +26,15 @@ pub struct Pool {
     launch: Launch,
     size: usize,
     identity: Identity,
-    filters_json: Vec<u8>,
+    policy_json: Vec<u8>,
     zygote: Option<Zygote>,
     waiting: VecDeque<Child>,
     closed: bool,
 }
 
 impl Pool {
-    pub fn new(launch: Launch, size: usize, identity: Identity, filters_json: Vec<u8>) -> Self {
-        Self { launch, size, identity, filters_json, zygote: None, waiting: VecDeque::new(), closed: false }
+    pub fn new(launch: Launch, size: usize, identity: Identity, policy_json: Vec<u8>) -> Self {
+        Self { launch, size, identity, policy_json, zygote: None, waiting: VecDeque::new(), closed: false }
     }
 
     /// A waiting child, or else a new one. A zygote that has died is replaced.
@@ -84,7 +84,7 @@ impl Zygote {
     fn start(pool: &Pool) -> io::Result<Self> {
         let (control, far_end) =
             net::socketpair(AddressFamily::UNIX, SocketType::SEQPACKET, SocketFlags::CLOEXEC, None)?;
-        send(control.as_fd(), &pool.filters_json, &[])?;
+        send(control.as_fd(), &pool.policy_json, &[])?;
         let (messages, writer) = io::pipe()?;
         let Launch { python, arguments, environment } = &pool.launch;
         let mut process = (pool.identity.command(python))

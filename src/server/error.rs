@@ -38,7 +38,7 @@ pub enum Refusal {
     #[error("{0}")]
     BadSession(&'static str),
     #[error(
-        "This needs the server's token: as a bearer token, in X-Deskgym-Token, or as /t/<token> at the end of the base URL"
+        "This needs the server's token: as a bearer token, in X-Deskgym-Token, or as /t/<token> after the host in the base URL"
     )]
     NoToken,
     #[error("Server fault: {0}")]

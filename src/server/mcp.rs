@@ -16,7 +16,7 @@ use super::sessions::Seat;
 use super::websocket::{self, Dialect};
 use super::{Access, Service};
 use crate::interface::mcp::call_tool;
-use crate::interface::validate;
+use crate::interface::{Envelope, validate};
 
 const PARSE_ERROR: i32 = -32700;
 const INVALID_REQUEST: i32 = -32600;
@@ -132,8 +132,13 @@ async fn use_tools(
     let Some(name) = name else {
         return Ok(Ok(json!({"tools": session.mcp_tools(service)})));
     };
-    let mut observation = session.step(service, &call_tool(name, arguments), arrival).await?.observation;
-    let error = observation["error"]["message"].as_str().map(|message| (INTERNAL_ERROR, message.to_owned()));
+    let Envelope { mut observation, done, .. } =
+        session.step(service, &call_tool(name, arguments), arrival).await?;
+    // A mistake can be the last call, and its result then holds the reward.
+    let error = observation["error"]["message"]
+        .as_str()
+        .filter(|_| !done)
+        .map(|message| (INTERNAL_ERROR, message.to_owned()));
     Ok(error.map_or_else(|| Ok(observation["result"].take()), Err))
 }
 
@@ -141,7 +146,6 @@ fn rpc_error(refusal: &Refusal) -> RpcError {
     match refusal {
         Refusal::InvalidJson(_) => (PARSE_ERROR, "Parse error".into()),
         Refusal::Capacity(_) | Refusal::Busy | Refusal::Stopping => (AT_CAPACITY, refusal.to_string()),
-        Refusal::Invalid(_) => (INVALID_PARAMS, refusal.to_string()),
         Refusal::NoEpisode | Refusal::Fault(_) => (INTERNAL_ERROR, refusal.to_string()),
         _ => (INVALID_REQUEST, refusal.to_string()),
     }

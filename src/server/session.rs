@@ -76,7 +76,9 @@ impl Session {
         if mcp::is_list_tools(action) {
             self.play.iter_mut().for_each(|play| play.step_count += 1);
             let observation = mcp::observe_tools(self.mcp_tools(service));
-            return Ok(Envelope { observation, reward: 0.0, done: self.is_finished(), mistake: None });
+            let done = self.is_finished();
+            let score = self.play.as_ref().filter(|_| !done).and_then(|play| play.game.running_score());
+            return Ok(Envelope { observation, reward: score.unwrap_or(0.0), done, mistake: None });
         }
         self.play.as_mut().ok_or(Refusal::NoEpisode)?.step(service, action, arrival).await
     }

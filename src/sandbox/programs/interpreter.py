@@ -5,16 +5,19 @@ import builtins
 import contextlib
 import gc
 import io
+import itertools
 import sys
 import types
 from collections.abc import Callable
 
 BUFFERED_FILES = {io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom}
+LIBRARIES = (sys.prefix, sys.base_prefix)
 
 Hook = Callable[[type[BaseException], BaseException, types.TracebackType | None], object]
 
 
 def new_main(**names: object) -> dict[str, object]:
+    sys.modules.pop("__main__", None)
     main = sys.modules["__main__"] = types.ModuleType("__main__")
     vars(main).update(names, __builtins__=builtins, __annotations__={})
     return vars(main)
@@ -50,6 +53,15 @@ def finalize() -> None:
 def release_main() -> None:
     # The collector may close a file's descriptor before its buffer, so flush first.
     flush(*[item for item in gc.get_objects() if type(item) in BUFFERED_FILES])
+    # Its own modules were loaded after `__main__`, and may hold an archive that is yet to be closed.
+    later = (
+        [*itertools.takewhile("__main__".__ne__, reversed(sys.modules))] if "__main__" in sys.modules else []
+    )
+    for name in later:
+        if not str(getattr(sys.modules[name], "__dict__", {}).get("__file__", sys.prefix)).startswith(
+            LIBRARIES
+        ):
+            del sys.modules[name]
     sys.modules.pop("__main__", None)
     gc.collect()
     flush(sys.stdout, sys.stderr, sys.__stdout__, sys.__stderr__)

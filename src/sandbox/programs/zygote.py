@@ -1,7 +1,7 @@
 """The warm interpreter. It forks a child for each call, and never sees a secret or any agent code.
 
-Its standard input is the control socket. The first packet holds the seccomp filters, and each later
-one asks for a child and carries three descriptors:
+Its standard input is the control socket. The first packet holds the seccomp filters and the CPU limit, and
+each later one asks for a child and carries three descriptors:
 
 channel   the job comes in; the child answers READY once confined, and may add one byte: its exit code
 output    the child's standard output and error
@@ -72,7 +72,7 @@ class Profile(Protocol):
 # The child.
 
 
-def prepare(channel: int, output: int, zygote_pid: int, filters: list[Filter]) -> None:
+def prepare(channel: int, output: int, zygote_pid: int, cpu_s: int | None, filters: list[Filter]) -> None:
     """All the confinement that does not depend on the job, done while waiting for one."""
     os.setpgid(0, 0)
     checked(libc.prctl(PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0))
@@ -84,6 +84,10 @@ def prepare(channel: int, output: int, zygote_pid: int, filters: list[Filter]) -
     os.dup2(output, 2)
     os.dup2(channel, CHANNEL)
     os.closerange(CHANNEL + 1, MAX_DESCRIPTOR)
+    if cpu_s:
+        # It fails only under a limit that is lower already.
+        with contextlib.suppress(ValueError):
+            resource.setrlimit(resource.RLIMIT_CPU, (cpu_s, cpu_s))
     for child_filter in filters:
         child_filter.install()
 
@@ -125,10 +129,11 @@ class Zygote:
         self.poller = select.poll()
         self.poller.register(control, select.POLLIN)
         self.poller.register(self.child_ended, select.POLLIN)
-        self.child_filters = self.install_filters()
+        policy = json.loads(control.recv(1 << 17))
+        self.cpu_s: int | None = policy["cpu_s"]
+        self.child_filters = self.install_filters(policy["filters"])
 
-    def install_filters(self) -> list[Filter]:
-        filters = json.loads(self.control.recv(1 << 17))
+    def install_filters(self, filters: dict[str, Any]) -> list[Filter]:
         try:
             for instructions in filters["zygote"]:
                 Filter(instructions).install()
@@ -176,7 +181,7 @@ class Zygote:
     def become_child(self, channel: int, output: int) -> NoReturn:
         exit_code = 1
         try:
-            prepare(channel, output, self.pid, self.child_filters)
+            prepare(channel, output, self.pid, self.cpu_s, self.child_filters)
             self.profile.prepare()
             # The control socket's descriptor is the channel by now.
             exit_code = self.profile.run(take_job(self.control, self.profile), CHANNEL)
