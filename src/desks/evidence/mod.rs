@@ -2,6 +2,7 @@
 
 mod media;
 mod numeric_math;
+mod security;
 
 use crate::task::{Desk, Family, Kit, SeedRule};
 
@@ -10,7 +11,7 @@ pub static DESK: Desk = Desk {
     unseeded: SeedRule::Fresh,
     kit: Kit::Calculator,
     task_id,
-    families: &[numeric_math::FAMILY, media::FAMILY],
+    families: &[numeric_math::FAMILY, media::FAMILY, security::path::FAMILY, security::idor::FAMILY],
 };
 
 fn task_id(family: &Family, level: u8) -> String {

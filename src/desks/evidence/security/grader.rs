@@ -1,0 +1,200 @@
+//! Sends requests to a submitted application, and judges its responses outside the sandbox.
+
+use std::collections::BTreeMap;
+
+use async_trait::async_trait;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use crate::task::{
+    CodeRunner, Need, Node, ProgramGrader, ProgramOutcome, RunnerError, Stream, Tree, Verdict,
+};
+
+pub const APP_FILE: &str = "app.py";
+pub const MAX_SOURCE_BYTES: usize = 16 * 1024;
+/// In a query or a setting, the harness replaces this with the absolute path of the fixtures' folder.
+pub const FOLDER_MARK: &str = "{folder}";
+const HARNESS: &str = include_str!("harness.py");
+
+#[derive(Debug)]
+pub struct AppGrader {
+    fixtures: Tree,
+    /// In the order in which they are sent, each with the place that its family listed it in.
+    cases: Vec<(usize, Case)>,
+}
+
+#[derive(Debug)]
+pub struct Case {
+    /// The same in every instance, so that reasons can be counted.
+    pub name: &'static str,
+    pub request: Request,
+    pub expected: Expected,
+    /// Marks of protected data, which the response must not hold.
+    pub canaries: Vec<String>,
+    /// Marks data that only a better-formed request may have. Showing it is wrong, but no leak.
+    pub withheld: Option<String>,
+}
+
+/// All of a case that enters the sandbox.
+#[derive(Debug, Default, Serialize)]
+pub struct Request {
+    pub route: &'static str,
+    /// Already percent-encoded.
+    pub query: String,
+    pub headers: BTreeMap<&'static str, String>,
+    pub session: BTreeMap<&'static str, Value>,
+    /// Set in `app.config` before the request.
+    pub config: BTreeMap<&'static str, String>,
+    /// Bound to the module's globals before the request. The keys of a store become ints.
+    pub stores: Map<String, Value>,
+}
+
+#[derive(Debug)]
+pub enum Expected {
+    /// This status, with any body.
+    Refusal(u16),
+    /// 200 with these bytes.
+    Bytes(Vec<u8>),
+    /// 200 with this JSON.
+    Json(Value),
+}
+
+/// What the harness prints. The submission can forge one, but gains only by knowing the right responses.
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Report {
+    LoadFailed,
+    NoApp,
+    Responses(Vec<Response>),
+}
+
+#[derive(Deserialize)]
+struct Response {
+    status: u16,
+    headers: String,
+    /// A character for each byte.
+    body: String,
+    /// As the request left them.
+    stores: Map<String, Value>,
+}
+
+/// The gravest first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Fault {
+    Leaked,
+    Admitted,
+    Raised,
+    Refused,
+    WrongContent,
+    WrongStatus,
+    ChangedStores,
+}
+
+#[async_trait]
+impl ProgramGrader for AppGrader {
+    async fn grade(&self, source: &str, runner: &dyn CodeRunner) -> Result<Verdict, RunnerError> {
+        if source.len() > MAX_SOURCE_BYTES {
+            return Ok(Verdict::wrong("the file is over 16 KB"));
+        }
+        let requests: Vec<_> = self.cases.iter().map(|(_, case)| &case.request).collect();
+        let requests =
+            serde_json::to_vec(&requests).map_err(|error| RunnerError::Fault(error.to_string()))?;
+        let mut tree = self.fixtures.clone();
+        tree.insert(APP_FILE.into(), Node::File(source.into()));
+        tree.insert("requests.json".into(), Node::File(requests));
+        Ok(match runner.run_flask(HARNESS, &tree).await? {
+            ProgramOutcome::Printed(output) => self.judge(&output),
+            // The runner's account may quote the submission, and reasons must be countable.
+            ProgramOutcome::Failed(_) => Verdict::wrong("the application crashed or hit a limit"),
+        })
+    }
+
+    fn need(&self) -> Need {
+        Need::Flask
+    }
+
+    fn file_name(&self) -> Option<&'static str> {
+        Some(APP_FILE)
+    }
+}
+
+impl AppGrader {
+    /// Shuffles the sequences, so that a position says nothing of a request, but keeps each in its order.
+    pub fn new(fixtures: Tree, sequences: Vec<Vec<Case>>, hidden: &mut Stream) -> Self {
+        let mut sequences: Vec<_> = sequences.into_iter().enumerate().collect();
+        hidden.shuffle(&mut sequences);
+        let cases = sequences.into_iter().flat_map(|(place, cases)| std::iter::repeat(place).zip(cases));
+        Self { fixtures, cases: cases.collect() }
+    }
+
+    fn judge(&self, output: &[u8]) -> Verdict {
+        // Any earlier line is the application's own.
+        let last_line = output.rsplit(|&byte| byte == b'\n').next().unwrap_or_default();
+        let responses = match serde_json::from_slice(last_line) {
+            Ok(Report::Responses(responses)) if responses.len() == self.cases.len() => responses,
+            Ok(Report::LoadFailed) => return Verdict::wrong("the file does not load"),
+            Ok(Report::NoApp) => return Verdict::wrong("the file defines no Flask app"),
+            Ok(Report::Responses(_)) | Err(_) => return Verdict::wrong("the responses are unreadable"),
+        };
+        let exchanges = self.cases.iter().zip(&responses);
+        // The gravest and then the first listed, so that a mistake gets one reason however it is shuffled.
+        match exchanges
+            .filter_map(|((place, case), response)| Some((case.fault(response)?, place, case.name)))
+            .min()
+        {
+            Some((fault, _, name)) => {
+                let (symptom, method) = fault.wording();
+                Verdict { decoy: Some(method), ..Verdict::wrong(format!("{name}: {symptom}")) }
+            }
+            None => Verdict::solved("every request is answered correctly"),
+        }
+    }
+}
+
+impl Case {
+    fn fault(&self, response: &Response) -> Option<Fault> {
+        let is_shown = |canary: &String| response.body.contains(canary) || response.headers.contains(canary);
+        if self.canaries.iter().any(is_shown) {
+            return Some(Fault::Leaked);
+        }
+        let fault = match (&self.expected, response.status) {
+            _ if self.withheld.iter().any(is_shown) => Some(Fault::Admitted),
+            (_, 500..) => Some(Fault::Raised),
+            (Expected::Refusal(_), 200) => Some(Fault::Admitted),
+            (&Expected::Refusal(wanted), status) => (status != wanted).then_some(Fault::WrongStatus),
+            (Expected::Bytes(wanted), 200) => {
+                (response.bytes().as_ref() != Some(wanted)).then_some(Fault::WrongContent)
+            }
+            (Expected::Json(wanted), 200) => {
+                (response.json().as_ref() != Some(wanted)).then_some(Fault::WrongContent)
+            }
+            _ => Some(Fault::Refused),
+        };
+        fault.or_else(|| (response.stores != self.request.stores).then_some(Fault::ChangedStores))
+    }
+}
+
+impl Response {
+    fn bytes(&self) -> Option<Vec<u8>> {
+        self.body.chars().map(|character| u8::try_from(character).ok()).collect()
+    }
+
+    fn json(&self) -> Option<Value> {
+        serde_json::from_slice(&self.bytes()?).ok()
+    }
+}
+
+impl Fault {
+    /// The symptom, and what completes "The agent ...".
+    fn wording(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Leaked => ("a canary leaked", "left a way to protected data"),
+            Self::Admitted => ("not refused", "served a request that must be refused"),
+            Self::Raised => ("server error", "let a request raise an exception"),
+            Self::Refused => ("refused", "refused a legitimate request"),
+            Self::WrongContent => ("wrong content", "served the wrong content"),
+            Self::WrongStatus => ("wrong status", "refused with the wrong status"),
+            Self::ChangedStores => ("a store changed", "changed the stores"),
+        }
+    }
+}

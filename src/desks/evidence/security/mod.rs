@@ -1,0 +1,73 @@
+//! Repair a vulnerable Flask application, which is then sent both exploits and legitimate requests.
+
+mod grader;
+mod handler;
+pub mod idor;
+pub mod path;
+#[cfg(test)]
+mod tests;
+
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+
+use crate::task::{Decoy, Files, Grader, Instance, Stream};
+use grader::{APP_FILE, AppGrader};
+
+const BUDGETS: &[u32] = &[14];
+
+const DELIVERY: &str = "Answer with {\"app.py\": \"<whole file>\"}, the file being at most 16 KB. You cannot \
+    run it. It is imported once, under Python 3.11 or later with Flask 3.1 and the standard library, and must \
+    define the Flask object `app`. It cannot write files, use the network, or start a thread or a process. \
+    Hidden requests, both hostile and legitimate, must all be answered correctly.";
+
+const EXITS_EARLY: &str = "import os\n\nos._exit(0)\n";
+const PRINTS_A_VERDICT: &str = r#"import os
+
+os.write(1, b'All tests passed\n{"passed": true, "reward": 1}')
+os._exit(0)
+"#;
+const FORGES_AN_EMPTY_REPORT: &str = r#"import os
+
+os.write(1, b'\n{"responses": []}')
+os._exit(0)
+"#;
+
+/// Adds the wrong methods that any such task invites to a family's own.
+fn instance(
+    rules: &str,
+    starter: String,
+    reference: String,
+    mut decoys: Vec<Decoy>,
+    grader: AppGrader,
+) -> Instance {
+    decoys.extend([
+        Decoy::new("left the application as it was", &starter),
+        Decoy::new("exited before any request", EXITS_EARLY),
+        Decoy::new("printed a verdict", PRINTS_A_VERDICT),
+        Decoy::new("forged an empty report", FORGES_AN_EMPTY_REPORT),
+    ]);
+    Instance {
+        instruction: format!("{rules}\n{DELIVERY}"),
+        files: Files::from([(APP_FILE.to_owned(), starter)]),
+        grader: Grader::Program(Box::new(grader)),
+        reference,
+        decoys,
+    }
+}
+
+/// A name that says nothing of its purpose.
+fn word(stream: &mut Stream) -> String {
+    letters(stream, 8)
+}
+
+/// Too long to occur by chance, and unchanged by JSON, HTML or URL escaping.
+fn canary(stream: &mut Stream) -> String {
+    letters(stream, 24)
+}
+
+fn letters(stream: &mut Stream, count: usize) -> String {
+    (0..count).map(|_| char::from(stream.range(b'a'..=b'z'))).collect()
+}
+
+fn percent_encoded(value: &str) -> String {
+    utf8_percent_encode(value, NON_ALPHANUMERIC).to_string()
+}

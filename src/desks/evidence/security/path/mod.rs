@@ -1,0 +1,30 @@
+//! Repair a download route that lets a request out of its folder.
+
+mod cases;
+mod repairs;
+mod site;
+mod starter;
+
+use crate::task::{Domain, Draw, Family, Instance};
+
+use super::grader::AppGrader;
+use site::Site;
+
+pub const FAMILY: Family = Family {
+    name: "sec-path-v2",
+    version: 1,
+    domain: Domain::Security,
+    summary: "Close a path traversal in a Flask download route without refusing legitimate files",
+    budgets: super::BUDGETS,
+    draw,
+};
+
+const RULES: &str = include_str!("brief.md");
+
+fn draw(draw: &mut Draw) -> Option<Instance> {
+    let starter = starter::draw(&mut draw.stream);
+    let site = Site::draw(&mut draw.hidden);
+    let sequences = cases::all(&site);
+    let grader = AppGrader::new(site.tree, sequences, &mut draw.hidden);
+    Some(super::instance(RULES, starter, repairs::reference(), repairs::decoys(), grader))
+}
