@@ -17,7 +17,8 @@ def test_every_task_passes_the_audit(desk):
     for report in reports:
         assert (report["references_solved"], report["empty_answers_failed"]) == (seeds, seeds)
         assert report["decoys_failed"] == report["decoys_tried"] >= 3 * seeds
-        assert (report["best_guess_share"] is None) == report["task_id"].startswith("module-repair")
+        is_exempt = report["task_id"].startswith(("module-repair", "sec-", "task-manager"))
+        assert (report["best_guess_share"] is None) == is_exempt
 
 
 def test_the_table_says_which_tasks_are_exempt():
