@@ -39,7 +39,7 @@ def test_an_episode_solved_by_hand_is_logged_outside_the_default_figures(start_s
     expect(page.locator("#progress")).to_have_text("Calls left: 5")
     call_tool(page, "submit", answer=RIGHT)
     expect(page.locator("#progress")).to_have_text("✓ Solved: reward 1")
-    expect(page.locator("[name=answer]")).to_be_disabled()
+    expect(page.locator("[name=answer]:visible")).to_be_disabled()
     for query, rate in [("", "0%"), ("?run=playground", "100%")]:
         page.goto(f"{server.url}/web{query}")
         expect(figure(page, "episodes")).to_have_text("1")

@@ -149,6 +149,9 @@ def serving(user, abi):
         server.close()
 
 
+CONTROLS = {}
+
+
 class Victims:
     """Things of the sandbox's own uid, so that file permissions are not what protects them."""
 
@@ -203,6 +206,12 @@ class Victims:
             command = [self.python, "-S", "-c", self.script(code)]
             return subprocess.run(command, cwd=folder, capture_output=True, text=True, **as_user(self.uid))
 
+    def control(self, code):
+        """Run once for each user, as no Landlock ABI bears on it."""
+        if (self.uid, code) not in CONTROLS:
+            CONTROLS[self.uid, code] = self.unconfined(code)
+        return CONTROLS[self.uid, code]
+
     def close(self):
         self.process.communicate()
         ctypes.CDLL(None).shmctl(self.segment, 0, None)
@@ -237,7 +246,7 @@ def test_the_route_is_closed(confined, victims, route):
     before = victims.condition()
     assert run(env, victims.script(ROUTES[route])) == "refused\n"
     assert victims.condition() == before
-    control = victims.unconfined(ROUTES[route])
+    control = victims.control(ROUTES[route])
     assert control.stdout == "got out\n", f"it must work unconfined: {control.stderr}"
 
 
@@ -317,8 +326,7 @@ def open_shell_routes(env, victims, routes):
         output = env.step(bash(f"python - <<'END'\n{victims.script(code)}\nEND")).observation["output"]
         if output != "refused\n" or victims.condition() != before:
             faults[route] = output
-        # The other routes had their control above.
-        elif code != ROUTES.get(route) and (control := victims.unconfined(code)).stdout != "got out\n":
+        elif (control := victims.control(code)).stdout != "got out\n":
             faults[route] = f"it must work unconfined: {control.stderr}"
     return faults
 

@@ -37,9 +37,11 @@ def test_each_step_is_one_group_of_one_instance_under_the_run_scripted(start_ser
 @pytest.mark.parametrize(("chance", "outcome"), [("0", "wrong"), ("1", "solved")])
 def test_a_certain_chance_decides_every_task(server, chance, outcome):
     rows = played(server, f"--chance {chance} --steps 1 --group-size 1 --seed 3")
-    assert sorted((row["task_id"], row["outcome"]) for row in rows) == [
-        (t, outcome) for t in sorted(task_ids())
-    ]
+    expected = dict.fromkeys(task_ids(), outcome)
+    if outcome == "wrong":
+        # This desk has no submission to be wrong.
+        expected |= dict.fromkeys(task_ids("manager"), "gave_up")
+    assert sorted((row["task_id"], row["outcome"]) for row in rows) == sorted(expected.items())
 
 
 def test_wrong_answers_are_the_tasks_named_decoys(server):

@@ -13,7 +13,7 @@ const ARGUMENTS: [&str; 4] = ["title", "priority", "deadline", "depends_on"];
 
 pub struct Manager;
 
-/// add takes every field; complete takes `title`; list takes none.
+/// add needs `title` and takes the other fields; complete needs `title`; list takes none.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
 #[schemars(extend("required" = ["command"]))]
@@ -42,6 +42,7 @@ pub struct Observation {
     /// Every one so far.
     #[schemars(with = "Vec<String>")]
     violations: Value,
+    /// The running score, which is also the reward: take the last, and not the sum.
     score: f64,
     task_id: String,
     calls_left: u32,
