@@ -1,7 +1,9 @@
 """Episodes over POST /reset, POST /step and GET /state."""
 
+import http.client
 import json
 import subprocess
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -147,6 +149,15 @@ def test_a_bad_body_gets_a_422_that_names_the_field_and_costs_no_call(server, pa
     (error,) = reply.json()["detail"]
     assert set(error) == {"type", "loc", "msg", "input"} and error["loc"][-1] == field
     assert session.step(LIST_FILES)["observation"]["calls_left"] == BUDGET - 1
+
+
+def test_an_idle_connection_outlasts_the_five_seconds_that_httpx_keeps_it(server):
+    connection = http.client.HTTPConnection(server.url.removeprefix("http://"))
+    for pause in (6, 0):
+        connection.request("GET", "/health")
+        assert json.load(connection.getresponse()) == {"status": "healthy"}
+        time.sleep(pause)
+    connection.close()
 
 
 def test_extra_keys_of_a_step_are_ignored(server):

@@ -35,6 +35,9 @@ use crate::interface::Interface;
 pub const MAX_MESSAGE_BYTES: usize = 1 << 20;
 /// Once every call has been answered, only idle connections are left to wait for.
 const LAST_WRITES_S: u64 = 1;
+/// Longer than clients and proxies keep an idle connection (httpx 5 s, nginx 60 s, Traefik 90 s). If we
+/// closed first, a request sent at that moment would be lost.
+const KEEP_ALIVE: Duration = Duration::from_secs(120);
 
 /// Serves until `stop` resolves. Then it finishes the calls in flight, writes the log and leaves no
 /// process or workspace. `pages` adds the routes of the dashboard.
@@ -58,6 +61,7 @@ pub async fn run(
         app.service(openenv("", data.settings.interface)).default_service(web::to(routing::not_found))
     })
     .tcp_nodelay(true)
+    .keep_alive(KEEP_ALIVE)
     // Lingering would hold up every WebSocket client's `close`. A short linger is worse than none:
     // it can expire before it starts, and then never wakes the connection.
     .client_disconnect_timeout(Duration::ZERO)
