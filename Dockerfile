@@ -26,17 +26,30 @@ ENV DESKGYM_RUNTIME_DIR=/opt/deskgym
 FROM base AS runtime
 RUN apt-get update && apt-get install --yes --no-install-recommends python3-pip
 COPY --from=build /target/release/deskgym /usr/local/bin/deskgym
-RUN PIP_NO_CACHE_DIR=1 deskgym setup
+# Further pip requirements, for your own Harbor folders.
+ARG PIP
+RUN PIP_NO_CACHE_DIR=1 DESKGYM_PIP="$PIP" deskgym setup
+
+# Where an exported Harbor task's agent works. It lacks the binary, which can print any answer.
+FROM base AS agent
+COPY --from=runtime /opt/deskgym /opt/deskgym
+ENV PATH=/opt/deskgym/shell/venv/bin:$PATH MPLBACKEND=Agg
+WORKDIR /app
 
 # Everything outside the home folder stays root's, so agent code owns nothing that it can read.
 FROM base AS image
 COPY --from=runtime /opt/deskgym /opt/deskgym
 COPY --from=build /target/release/deskgym /usr/local/bin/deskgym
+ARG PIP
+ENV DESKGYM_PIP=$PIP
 # The binary can be run but not read, so even without Landlock nobody can patch a copy of it.
 RUN chmod 711 /usr/local/bin/deskgym \
     && deskgym setup --links \
     && useradd --create-home --uid 1000 user \
     && head -c 32 /dev/urandom | base64 > /etc/deskgym-key
+
+# Your own Harbor folders, if there is a tasks/. COPY needs one source that exists.
+COPY LICENSE task[s] /srv/tasks/
 
 # For a host that sets no variables. Blank means the default.
 ARG INTERFACE
@@ -44,8 +57,9 @@ ARG UNSEEDED
 ARG WINDOW_S
 ARG IGNORE_SEED
 ARG ISOLATION
+ARG TASKS_DIR
 ENV DESKGYM_INTERFACE=$INTERFACE DESKGYM_UNSEEDED=$UNSEEDED DESKGYM_WINDOW_S=$WINDOW_S \
-    DESKGYM_IGNORE_SEED=$IGNORE_SEED DESKGYM_ISOLATION=$ISOLATION \
+    DESKGYM_IGNORE_SEED=$IGNORE_SEED DESKGYM_ISOLATION=$ISOLATION DESKGYM_TASKS_DIR=$TASKS_DIR \
     DESKGYM_HOST=0.0.0.0 DESKGYM_SECRET_FILE=/etc/deskgym-key DESKGYM_BUCKET=/data
 
 USER 1000

@@ -24,7 +24,7 @@ const PAUSE: Duration = Duration::from_millis(20);
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<()> {
-    let runtime = ShellRuntime::of(&Runtime::set_up(&Runtime::default_folder(), None)?);
+    let runtime = ShellRuntime::of(&Runtime::set_up(&Runtime::default_folder(), None)?, &[]);
     runtime.set_up(true)?;
     let server = Server::start(tempfile::tempdir()?).await?;
     let mut client = Client::connect(&server.websocket_url()).await?;

@@ -24,18 +24,18 @@ static DESK: Desk = Desk {
     task_id: Family::numbered,
     families: &[
         stock_take::FAMILY,
-        family("sound", |draw| Some(sound(draw))),
-        family("wrong-key", |draw| Some(Instance { reference: "-1".into(), ..sound(draw) })),
-        family("pays-all", |draw| {
+        family("sound", &|draw| Some(sound(draw))),
+        family("wrong-key", &|draw| Some(Instance { reference: "-1".into(), ..sound(draw) })),
+        family("pays-all", &|draw| {
             Some(Instance { grader: Grader::Program(Box::new(PaysAll)), ..sound(draw) })
         }),
-        family("loose", |draw| Some(question(draw.stream.range(0..=1000), 20.0))),
-        family("no-decoys", |draw| Some(Instance { decoys: Vec::new(), ..sound(draw) })),
-        family("never-draws", |_| None),
+        family("loose", &|draw| Some(question(draw.stream.range(0..=1000), 20.0))),
+        family("no-decoys", &|draw| Some(Instance { decoys: Vec::new(), ..sound(draw) })),
+        family("never-draws", &|_| None),
     ],
 };
 
-const fn family(name: &'static str, draw: fn(&mut Draw) -> Option<Instance>) -> Family {
+const fn family(name: &'static str, draw: &'static (dyn Fn(&mut Draw) -> Option<Instance> + Sync)) -> Family {
     Family { name, version: 1, domain: Domain::Math, summary: "", budgets: &[1], draw }
 }
 

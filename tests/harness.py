@@ -29,9 +29,10 @@ def clean_environment(**settings):
     return inherited | {name: str(value) for name, value in settings.items()}
 
 
-def deskgym(*arguments, check=True, **settings):
+def deskgym(*arguments, check=True, preexec_fn=None, **settings):
     command = [BINARY, *map(str, arguments)]
-    result = subprocess.run(command, capture_output=True, text=True, env=clean_environment(**settings))
+    options = {"env": clean_environment(**settings), "preexec_fn": preexec_fn}
+    result = subprocess.run(command, capture_output=True, text=True, **options)
     assert not check or result.returncode == 0, result.stdout + result.stderr
     return result
 

@@ -32,7 +32,7 @@ static DESK: Desk = Desk {
         domain: Domain::Math,
         summary: "",
         budgets: &[5, 5],
-        draw,
+        draw: &draw,
     }],
 };
 

@@ -57,7 +57,7 @@ pub async fn run(args: &Args) -> Result<ExitCode> {
             if sandbox.refusal().is_none() { Ok(sandbox.describe()) } else { Err(sandbox.describe()) },
         ),
         Check::new("runtime", described.ok_or_else(|| "none; see the line above".into())),
-        Check::new("shell", check_shell(&sandbox).await),
+        Check::new("shell", check_shell(&sandbox, &args.sandbox.settings(Vec::new()).extra_packages).await),
         Check::new("log", check_log(&data)),
     ];
     let ok = checks.iter().all(|check| check.ok);
@@ -76,8 +76,9 @@ pub async fn run(args: &Args) -> Result<ExitCode> {
     Ok(if ok { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-async fn check_shell(sandbox: &Sandbox) -> Result<String, String> {
-    let runtime = sandbox.runtime.as_ref().map(ShellRuntime::of).filter(ShellRuntime::is_ready);
+async fn check_shell(sandbox: &Sandbox, extras: &[String]) -> Result<String, String> {
+    let runtime =
+        sandbox.runtime.as_ref().map(|base| ShellRuntime::of(base, extras)).filter(ShellRuntime::is_ready);
     let runtime = runtime.ok_or("its packages are not installed; run `deskgym setup`")?;
     let shell = sandbox.shell().await.map_err(|error| error.to_string())?;
     let lacks: String = shell.shortcomings().map(|shortcoming| format!("; {shortcoming}")).collect();

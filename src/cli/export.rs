@@ -10,7 +10,9 @@ use anyhow::{Context, Result, ensure};
 use rusqlite::Connection;
 
 use super::data_dir::is_servers_own;
+use super::export_harbor;
 use super::options::DataOptions;
+use crate::desks::Catalog;
 use crate::lab::export::{Export, Format};
 use crate::store::EpisodeFilter;
 
@@ -29,9 +31,23 @@ pub enum What {
         #[command(flatten, next_help_heading = "Filters")]
         filter: EpisodeFilter,
     },
+    /// Write built-in instances as Harbor task folders
+    Harbor(export_harbor::Args),
 }
 
-pub fn run(What::Episodes { out, format, data, filter }: What) -> Result<ExitCode> {
+pub fn run(what: What, catalog: &Catalog) -> Result<ExitCode> {
+    match what {
+        What::Episodes { out, format, data, filter } => episodes(out, format, &data, filter),
+        What::Harbor(args) => export_harbor::run(&args, catalog),
+    }
+}
+
+fn episodes(
+    out: PathBuf,
+    format: Option<Format>,
+    data: &DataOptions,
+    filter: EpisodeFilter,
+) -> Result<ExitCode> {
     let log = data.open_log()?;
     let mut export = Export::new(filter, format.unwrap_or(Format::for_path(&out)));
     if out == Path::new("-") {

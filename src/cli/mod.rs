@@ -4,10 +4,13 @@ pub mod audit;
 mod data_dir;
 mod doctor;
 mod export;
+mod export_harbor;
+mod grade;
 mod history;
 mod init;
 mod options;
 mod output;
+mod own_tasks;
 mod replay;
 mod screen;
 mod serve;
@@ -46,6 +49,8 @@ enum Command {
     Tasks(tasks::Args),
     /// Print one instance, as JSON
     Show(show::Args),
+    /// Grade the files in a folder, as the server would a workspace
+    Grade(grade::Args),
     /// Prove the rewards; exits 1 on any fault
     Audit(audit::Args),
     /// Play a running server with a scripted agent
@@ -83,12 +88,13 @@ fn run() -> Result<ExitCode> {
         Command::Serve(args) => serve::run(args, catalog),
         Command::Setup(args) => setup::run(&args),
         Command::Doctor(args) => doctor::run(&args),
-        Command::Tasks(_) => tasks::run(&catalog),
-        Command::Show(args) => show::run(&args, &catalog),
+        Command::Tasks(args) => tasks::run(&args.own.with(catalog)?),
+        Command::Show(args) => show::run(&args, &args.own.with(catalog)?),
+        Command::Grade(args) => grade::run(&args, &catalog),
         Command::Audit(args) => audit::run(&args, &catalog),
         Command::Screen(args) => screen::run(&args, &catalog),
         Command::Replay(args) => replay::run(&args, &catalog),
-        Command::Export(what) => export::run(what),
+        Command::Export(what) => export::run(what, &catalog),
     }
 }
 

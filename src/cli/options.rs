@@ -18,6 +18,17 @@ pub struct RuntimeOptions {
     /// The CPython, 3.11 or later, to make the runtime from [default: the first that the sandbox can run]
     #[arg(long, env = "DESKGYM_PYTHON", value_name = "PATH")]
     pub python: Option<PathBuf>,
+    /// Pip requirements to add to the shell's packages, with spaces between them
+    #[arg(long, env = "DESKGYM_PIP", value_name = "REQUIREMENTS")]
+    pip: Vec<String>,
+}
+
+impl RuntimeOptions {
+    pub fn extra_packages(&self) -> Vec<String> {
+        // A comma also stands inside a requirement, as in `a>=1,<2`.
+        let words = self.pip.iter().flat_map(|list| list.split_whitespace());
+        words.map(|word| word.trim_matches(',')).filter(|word| !word.is_empty()).map(str::to_owned).collect()
+    }
 }
 
 #[derive(clap::Args)]
@@ -43,6 +54,7 @@ impl SandboxOptions {
             mode: self.isolation,
             runtime_dir: self.runtime.runtime_dir.clone(),
             python: self.runtime.python.clone(),
+            extra_packages: self.runtime.extra_packages(),
             max_calls: self.max_calls,
             max_landlock_abi: self.landlock_abi,
             private_paths,

@@ -15,15 +15,15 @@ use tokio::signal::unix::{SignalKind, signal};
 
 use super::data_dir::{DataDir, read_secret};
 use super::history::HistoryOptions;
-use super::options::{DataOptions, SandboxOptions};
+use super::options::DataOptions;
+use super::own_tasks::OwnTasks;
 use crate::dashboard;
 use crate::desks::Catalog;
 use crate::interface::Interface;
-use crate::sandbox::Sandbox;
 use crate::server::{self, Service, Settings, Token};
 use crate::task::{Secret, SeedRule, Seeding};
 
-const YEAR_S: u64 = 365 * 24 * 3600;
+pub const YEAR_S: u64 = 365 * 24 * 3600;
 /// Left over from the sessions' sockets, for the sandbox, the log and the dashboard.
 const RESERVED_DESCRIPTORS: usize = 768;
 const BACKLOG: i32 = 4096;
@@ -49,10 +49,6 @@ pub struct Args {
     #[arg(long, env = "DESKGYM_IDLE_S", value_name = "SECONDS", default_value_t = 3600,
           value_parser = value_parser!(u64).range(1..=YEAR_S))]
     idle_s: u64,
-    /// The time for queueing, running and grading one call; raise it only with the clients' own timeout
-    #[arg(long, env = "DESKGYM_DEADLINE_S", value_name = "SECONDS", default_value_t = 55,
-          value_parser = value_parser!(u64).range(55..=YEAR_S))]
-    deadline_s: u64,
     /// Ask for this token before playing, transcripts and exports; prefer the variable to the flag
     #[arg(long, env = "DESKGYM_TOKEN", hide_env_values = true)]
     token: Option<String>,
@@ -63,8 +59,8 @@ pub struct Args {
     history: HistoryOptions,
     #[command(flatten, next_help_heading = "Seeds")]
     seeds: SeedOptions,
-    #[command(flatten, next_help_heading = "Sandbox")]
-    sandbox: SandboxOptions,
+    #[command(flatten, next_help_heading = "Tasks")]
+    own: OwnTasks,
 }
 
 #[derive(clap::Args)]
@@ -104,7 +100,7 @@ impl SeedOptions {
 }
 
 #[actix_web::main]
-pub async fn run(args: Args, catalog: Catalog) -> Result<ExitCode> {
+pub async fn run(args: Args, mut catalog: Catalog) -> Result<ExitCode> {
     // First, so that a signal during the start still leads to a clean stop.
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
     let listener = TcpListener::bind((args.host.as_str(), args.port))
@@ -118,33 +114,37 @@ pub async fn run(args: Args, catalog: Catalog) -> Result<ExitCode> {
         seeding: args.seeds.seeding(&data)?,
         max_sessions: fit_descriptor_limit(args.max_sessions),
         idle_limit: Duration::from_secs(args.idle_s),
-        deadline: Duration::from_secs(args.deadline_s),
+        deadline: args.own.deadline(),
         token: args.token.as_deref().and_then(Token::new),
         allowed_origins: args.allowed_origins,
         is_loopback_only: address.ip().is_loopback(),
     };
     let (log, _keeper) = args.history.open_log(&data.path)?;
     let private_paths =
-        args.seeds.secret_file.into_iter().chain(args.history.folder()).chain([data.path.clone()]).collect();
-    let sandbox = Sandbox::start(&args.sandbox.settings(private_paths)).await;
+        args.seeds.secret_file.into_iter().chain(args.history.folder()).chain([data.path.clone()]);
+    let sandbox = args.own.start_sandbox(private_paths).await;
     if sandbox.is_fully_isolating() {
         tracing::info!("isolation: {}", sandbox.describe());
     } else {
         tracing::warn!("isolation: {}", sandbox.describe());
     }
     sandbox.start_installing();
+    let mut stop = Box::pin(async move {
+        tokio::select! {
+            _ = terminate.recv() => {}
+            _ = interrupt.recv() => {}
+        }
+    });
+    tokio::select! {
+        added = args.own.add_to(&mut catalog, &sandbox) => drop(added?),
+        () = &mut stop => return Ok(ExitCode::SUCCESS),
+    }
     tracing::info!("logging episodes in {}", data.path.display());
     tracing::info!(
         "serving {} tasks at http://{address} (dashboard: http://{address}/web)",
         catalog.tasks().len()
     );
 
-    let stop = async move {
-        tokio::select! {
-            _ = terminate.recv() => {}
-            _ = interrupt.recv() => {}
-        }
-    };
     let service = Arc::new(Service::new(settings, catalog, sandbox, log));
     server::run(service.clone(), listener, dashboard::start(service), stop).await?;
     Ok(ExitCode::SUCCESS)

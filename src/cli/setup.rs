@@ -7,24 +7,27 @@ use anyhow::Result;
 
 use super::options::RuntimeOptions;
 use super::output::print;
-use crate::sandbox::{self, Runtime, ShellRuntime};
+use crate::sandbox::links::PLACES;
+use crate::sandbox::{Runtime, ShellRuntime};
 
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
     runtime: RuntimeOptions,
-    /// Also make the link at /app, under ROOT; needs root, and replaces nothing
+    /// Also make the links /app, /tests, /solution and /logs/verifier, under ROOT; needs root, and replaces nothing
     #[arg(long, value_name = "ROOT", num_args = 0..=1, default_missing_value = "/")]
     links: Option<PathBuf>,
 }
 
-pub fn run(Args { runtime, links }: &Args) -> Result<ExitCode> {
-    let folder = runtime.runtime_dir.clone().unwrap_or_else(Runtime::default_folder);
-    let runtime = Runtime::set_up(&folder, runtime.python.as_deref())?;
-    ShellRuntime::of(&runtime).set_up(true)?;
+pub fn run(Args { runtime: options, links }: &Args) -> Result<ExitCode> {
+    let folder = options.runtime_dir.clone().unwrap_or_else(Runtime::default_folder);
+    let runtime = Runtime::set_up(&folder, options.python.as_deref())?;
+    ShellRuntime::of(&runtime, &options.extra_packages()).set_up(true)?;
     print(format!("The runtime is ready: Python {} at {}", runtime.version(), runtime.python().display()))?;
     if let Some(root) = links {
-        print(format!("{} leads to each episode's own workspace", sandbox::links::install(root)?.display()))?;
+        for place in PLACES {
+            print(format!("{} leads to each episode's own folder", place.install(root)?.display()))?;
+        }
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -1,6 +1,5 @@
 //! `deskgym show`
 
-use std::fs;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -8,8 +7,11 @@ use anyhow::{Context, Result};
 use serde_json::json;
 
 use super::output::print_json;
+use super::own_tasks::OwnTasks;
 use crate::desks::Catalog;
 use crate::episode::Toolbox;
+use crate::sandbox::trees::write_tree;
+use crate::task::Node;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -27,22 +29,20 @@ pub struct Args {
     /// Changes nothing: the output is always JSON
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    pub own: OwnTasks,
 }
 
 pub fn run(args: &Args, catalog: &Catalog) -> Result<ExitCode> {
     let (task, suffix) = catalog.find(&args.task)?;
     let seed = suffix.unwrap_or(args.seed);
     let instance = task.generate(seed)?;
+    let tree = instance.tree();
     if let Some(folder) = &args.out {
-        let write = |(name, text)| {
-            let path = folder.join(name);
-            fs::create_dir_all(path.parent().unwrap_or(folder)).and_then(|()| fs::write(&path, text))
-        };
-        fs::create_dir_all(folder)
-            .and_then(|()| instance.files.iter().try_for_each(write))
-            .with_context(|| format!("cannot write to {}", folder.display()))?;
+        write_tree(folder, &tree).with_context(|| format!("cannot write to {}", folder.display()))?;
     }
-    let files: Vec<_> = instance.files.keys().collect();
+    let files: Vec<_> =
+        tree.iter().filter(|(_, node)| **node != Node::Folder).map(|(name, _)| name).collect();
     let mut shown =
         json!({"task_id": task.id, "seed": seed, "instruction": instance.instruction, "files": files});
     if args.answer {

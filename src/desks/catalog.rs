@@ -10,7 +10,7 @@ const SUGGESTIONS: usize = 3;
 /// Bounds both the echo of an unknown id and the cost of comparing it.
 const MAX_ECHOED_CHARS: usize = 80;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Catalog {
     tasks: Vec<Arc<Task>>,
 }
@@ -23,6 +23,14 @@ pub type Found<'a> = (&'a Arc<Task>, Option<u64>);
 pub struct UnknownTask {
     given: String,
     nearest: Vec<String>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum UnusableId {
+    #[error("another task is named {0}")]
+    Taken(String),
+    #[error("{0} ends in -i<n>, which in a task id names an instance")]
+    Suffixed(String),
 }
 
 /// What anyone may know of a task.
@@ -47,10 +55,20 @@ impl Catalog {
     pub fn new(desks: &[&'static Desk]) -> Self {
         let mut catalog = Self { tasks: Vec::new() };
         for task in desks.iter().flat_map(|desk| desk.tasks()) {
-            assert!(catalog.get(&task.id).is_none(), "two tasks are named {}", task.id);
-            catalog.tasks.push(Arc::new(task));
+            catalog.add(task).expect("each built-in task has an id of its own");
         }
         catalog
+    }
+
+    pub fn add(&mut self, task: Task) -> Result<(), UnusableId> {
+        if TaskRef::parse(&task.id).instance.is_some() {
+            return Err(UnusableId::Suffixed(task.id));
+        }
+        if self.get(&task.id).is_some() {
+            return Err(UnusableId::Taken(task.id));
+        }
+        self.tasks.push(Arc::new(task));
+        Ok(())
     }
 
     pub fn tasks(&self) -> &[Arc<Task>] {
@@ -79,12 +97,21 @@ impl Catalog {
         self.get(task_id).map(|task| (task, instance)).ok_or_else(|| self.unknown(task_id))
     }
 
-    /// As `find` for each id, or every task where there is none.
+    /// As `find` for each id, or every task where there is none. A desk's name stands for its tasks.
     pub fn select(&self, ids: &[String]) -> Result<Vec<Found<'_>>, UnknownTask> {
         if ids.is_empty() {
             return Ok(self.tasks.iter().map(|task| (task, None)).collect());
         }
-        ids.iter().map(|id| self.find(id)).collect()
+        let mut found = Vec::new();
+        for id in ids {
+            let mut of_desk =
+                self.tasks.iter().filter(|task| task.desk.name.eq_ignore_ascii_case(id)).peekable();
+            match self.find(id) {
+                Err(_) if of_desk.peek().is_some() => found.extend(of_desk.map(|task| (task, None))),
+                task => found.push(task?),
+            }
+        }
+        Ok(found)
     }
 
     fn unknown(&self, task_id: &str) -> UnknownTask {

@@ -1,18 +1,21 @@
 //! An open episode's instance and workspace, and what each tool does with them.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::Value;
 
 use super::shell::Bench;
 use super::tools::Arguments;
+use super::work::{NoWork, grade_work};
 use super::{Ending, Outcome, Reply, Tool, calculator, files, python};
 use crate::sandbox::{Folder, SHELL_LIMITS, Sandbox};
-use crate::task::{Command, Grader, Instance, Kit, Need, RunnerError, Standing, Verdict};
+use crate::task::{Command, Grader, Instance, Kit, Need, RunnerError, Standing};
 
-/// For a command that the grading of a program follows at once. Both must fit in the shortest deadline,
-/// or a slow command could turn a wrong answer into `BUSY`.
-const WALL_BEFORE_GRADING: Duration = Duration::from_secs(35);
+/// What a command and the grading that follows it at once may take together. It must fit in the shortest
+/// deadline, or a slow command could turn a wrong answer into `BUSY`.
+const WALL_WITH_GRADING: Duration = Duration::from_secs(50);
+const SHORTEST_WALL: Duration = Duration::from_secs(15);
 
 pub struct Attempt {
     pub instance: Instance,
@@ -37,8 +40,11 @@ impl Attempt {
             Kit::Shell => Some(Need::Shell),
             Kit::Calculator | Kit::Commands(_) => None,
         };
-        let of_grader =
-            if let Grader::Program(grader) = &self.instance.grader { Some(grader.need()) } else { None };
+        let of_grader = match &self.instance.grader {
+            Grader::Program(grader) => Some(grader.need()),
+            Grader::Work(grader) => grader.notebook().map(|notebook| Need::Notebooks(notebook.kind)),
+            _ => None,
+        };
         of_tools.into_iter().chain(of_grader).collect()
     }
 
@@ -67,8 +73,8 @@ impl Attempt {
             Tool::Command(command) => return Ok(self.command(command, &values)),
             Tool::Python => python::run(values[0], files, &mut self.folder, sandbox).await?,
             Tool::Bash => {
-                let is_graded_next = is_last_call && matches!(self.instance.grader, Grader::Program(_));
-                let wall = if is_graded_next { WALL_BEFORE_GRADING } else { SHELL_LIMITS.wall };
+                let grading = if is_last_call { self.instance.grading_wall() } else { Duration::ZERO };
+                let wall = WALL_WITH_GRADING.saturating_sub(grading).clamp(SHORTEST_WALL, SHELL_LIMITS.wall);
                 self.bench(sandbox).await?.run(values[0], wall).await?
             }
             Tool::WriteFile => self.bench(sandbox).await?.write(values[0], values[1])?,
@@ -113,18 +119,33 @@ impl Attempt {
         }
     }
 
+    /// Runs the solution that a suite brings, and returns what went wrong with it.
+    pub async fn run_solution(&mut self, sandbox: &Sandbox) -> Result<Option<String>, RunnerError> {
+        let Bench { shell, folder, suite, .. } = self.bench(sandbox).await?;
+        let Some(solution) = suite.and_then(|suite| suite.solution.as_ref()) else {
+            return Ok(Some("there is no solution/solve.sh".into()));
+        };
+        Ok(shell.solve(solution, folder).await?.failure())
+    }
+
     async fn grade_workspace(&mut self, unsolved: Outcome, sandbox: &Sandbox) -> Result<Ending, RunnerError> {
-        let path = self.instance.answer_file();
-        Ok(match self.bench(sandbox).await?.answer(path)? {
-            Ok(text) => {
-                let verdict = self.instance.grade(&self.instance.as_submitted(&text), sandbox).await?;
-                Ending::graded(verdict, Some(&text.into()), unsolved)
+        let Bench { shell, files, folder, suite } = self.bench(sandbox).await?;
+        let (verdict, answer) = match suite {
+            Some(suite) => (shell.test(suite, folder).await?, None),
+            None => {
+                let work =
+                    if folder.is_untouched() { Arc::new(NoWork) } else { shell.outputs(files, folder)? };
+                grade_work(&self.instance, work, sandbox).await?
             }
-            Err(fault) => Ending::graded(Verdict::wrong(format!("{path} {fault}")), None, unsolved),
-        })
+        };
+        Ok(Ending::graded(verdict, answer.map(Value::from).as_ref(), unsolved))
     }
 
     async fn bench<'a>(&'a mut self, sandbox: &'a Sandbox) -> Result<Bench<'a>, RunnerError> {
-        Ok(Bench { shell: sandbox.shell().await?, files: &self.instance.files, folder: &mut self.folder })
+        let (shell, suite) = (sandbox.shell().await?, self.instance.suite());
+        if let Some(suite) = suite {
+            shell.furnish(suite, &mut self.folder).await?;
+        }
+        Ok(Bench { shell, files: &self.instance.files, folder: &mut self.folder, suite })
     }
 }

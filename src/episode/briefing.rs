@@ -5,7 +5,9 @@ use serde_json::{Value, json};
 use super::files::{self, MAX_READ_CHARS};
 use super::{Tool, Toolbox, calc, python};
 use crate::sandbox::{SCRIPT_CPU_S, SHELL_LIMITS};
-use crate::task::{Grader, Instance, Kit};
+use crate::task::{Grader, Instance, Kit, Node};
+
+const MAX_LISTED: usize = 30;
 
 /// The question, and where its answer goes if it does not say.
 pub fn instruction(instance: &Instance, kit: Kit) -> String {
@@ -13,7 +15,7 @@ pub fn instruction(instance: &Instance, kit: Kit) -> String {
     let path = instance.answer_file();
     match &instance.grader {
         _ if kit != Kit::Shell => question.to_owned(),
-        Grader::Output { .. } => question.to_owned(),
+        Grader::Output { .. } | Grader::Work(_) | Grader::Suite(_) => question.to_owned(),
         Grader::Program(grader) if grader.file_name().is_some() => {
             format!(
                 "{question}\nHere the answer is the file {path} itself, with no JSON around it: edit it in place."
@@ -21,6 +23,22 @@ pub fn instruction(instance: &Instance, kit: Kit) -> String {
         }
         _ => format!("{question}\nWrite the answer, and nothing else, to {path}."),
     }
+}
+
+/// Of a suite, which may have thousands, only some of those at the top.
+pub fn files(instance: &Instance) -> String {
+    let Some(suite) = instance.suite().filter(|suite| !suite.workspace.is_empty()) else {
+        return files::list(&instance.files);
+    };
+    let at_top = suite.workspace.iter().filter(|(name, _)| !name.contains('/'));
+    let mut names: Vec<_> = at_top
+        .map(|(name, node)| format!("{name}{}", if *node == Node::Folder { "/" } else { "" }))
+        .collect();
+    if names.len() > MAX_LISTED {
+        let more = names.drain(MAX_LISTED..).len();
+        names.push(format!("and {more} more"));
+    }
+    format!("Files: {}", names.join(", "))
 }
 
 /// What a command may count on.
@@ -40,7 +58,7 @@ pub fn with_tools(instance: &Instance, toolbox: &Toolbox, budget_calls: u32) -> 
     };
     let (files, included) = match toolbox.kit() {
         Kit::Commands(_) => (String::new(), ""),
-        _ => (format!("{}\n\n", files::list(&instance.files)), ", the submission included"),
+        _ => (format!("{}\n\n", files(instance)), ", the submission included"),
     };
     format!(
         "{}\n\n{files}Tools, each with an example call:\n{}\nYou have {budget_calls} calls{included}.",

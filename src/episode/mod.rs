@@ -11,18 +11,20 @@ mod python;
 mod reply;
 mod shell;
 mod tools;
+mod work;
 
 use std::sync::Arc;
 
 use tokio::time::{Instant, timeout_at};
 
 use attempt::{Attempt, Effect};
-pub use briefing::shell_facts;
+pub use briefing::{instruction, shell_facts};
 pub use calc::SUMMARY as CALCULATOR;
 pub use clip::clip;
 pub use ending::{Ending, Outcome};
 pub use reply::Reply;
 pub use tools::{END_EPISODE, Tool, ToolCall, Toolbox};
+pub use work::grade_work;
 
 use crate::sandbox::Sandbox;
 use crate::task::{GenerationError, Kit, Need, RunnerError, Standing, Task};
@@ -67,7 +69,7 @@ impl Episode {
         let instance = task.generate(seed)?;
         let briefing = Briefing {
             with_tools: briefing::with_tools(&instance, &toolbox, task.budget_calls),
-            files: files::list(&instance.files),
+            files: briefing::files(&instance),
         };
         let attempt = Attempt::new(instance, toolbox.kit());
         let episode = Self {
@@ -171,6 +173,14 @@ impl Episode {
                 Reply { reward, ..reply }
             }
         })
+    }
+
+    /// For the audit: runs the solution that a Harbor folder brings, and returns what went wrong with it.
+    pub async fn run_solution(&mut self, sandbox: &Sandbox) -> Result<Option<String>, RunnerError> {
+        match &mut self.phase {
+            Phase::Open(attempt) => attempt.run_solution(sandbox).await,
+            Phase::Ended(_) => Ok(Some("the episode is over".into())),
+        }
     }
 
     /// Frees the instance and the workspace. An episode that has ended keeps its first ending.

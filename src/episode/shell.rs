@@ -1,5 +1,6 @@
 //! The tools of a workspace with a shell.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::Value;
@@ -8,14 +9,13 @@ use super::clip::clip;
 use super::reply::KEPT_BYTES;
 use super::{Reply, files};
 use crate::sandbox::{FileError, Folder, Shell, Workspace};
-use crate::task::{Files, RunnerError, source_text};
+use crate::task::{Files, RunnerError, Suite, source_text};
 
 pub const MAX_OUTPUT_CHARS: usize = 10_000;
 /// The kernel takes no longer argument than 128 KiB.
 const MAX_COMMAND_BYTES: usize = 100_000;
 /// What the file tools open.
 const MAX_FILE_BYTES: u64 = 16 << 20;
-const MAX_ANSWER_BYTES: u64 = 1 << 20;
 const MAX_ECHOED_CHARS: usize = 100;
 const NOT_TEXT: &str = "argument is not text";
 
@@ -24,6 +24,7 @@ pub struct Bench<'a> {
     pub shell: &'a Shell,
     pub files: &'a Files,
     pub folder: &'a mut Folder,
+    pub suite: Option<&'a Arc<Suite>>,
 }
 
 impl Bench<'_> {
@@ -35,6 +36,7 @@ impl Bench<'_> {
             let remedy = format!("The command must be text of 1 to {MAX_COMMAND_BYTES} bytes, with no NUL.");
             return Ok(Reply::mistake("command is not usable", remedy));
         };
+        let command = format!("{}{command}", self.suite.map_or("", |suite| &suite.preamble));
         let finished = self.shell.run(&command, wall, self.files, self.folder, KEPT_BYTES).await?;
         Ok(Reply::of_program(finished, MAX_OUTPUT_CHARS))
     }
@@ -82,14 +84,6 @@ impl Bench<'_> {
             };
             Ok(Reply::mistake("text to replace is not unique", remedy))
         })
-    }
-
-    /// The text of the file that is to be graded.
-    pub fn answer(&mut self, path: &str) -> Result<Result<String, FileError>, RunnerError> {
-        if self.folder.is_untouched() {
-            return Ok(Err(FileError::Missing));
-        }
-        self.shell.with_workspace(self.files, self.folder, |workspace| workspace.read(path, MAX_ANSWER_BYTES))
     }
 
     fn on_file(

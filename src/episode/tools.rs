@@ -176,6 +176,10 @@ impl Toolbox {
         match self.kit {
             Kit::Scripts | Kit::Calculator => vec![self.call(Tool::Submit, [instance.as_submitted(answer)])],
             Kit::Commands(_) => serde_json::from_str(answer).unwrap_or_default(),
+            Kit::Shell if instance.is_solved_by_commands() => {
+                let work = (!answer.is_empty()).then(|| self.call(Tool::Bash, [answer]));
+                work.into_iter().chain([self.call(Tool::Evaluate, None::<Value>)]).collect()
+            }
             Kit::Shell => vec![
                 self.call(Tool::WriteFile, [instance.answer_file(), answer]),
                 self.call(Tool::Evaluate, None::<Value>),

@@ -4,6 +4,7 @@ use std::num::NonZeroUsize;
 use std::sync::Arc;
 use std::time::Duration;
 
+use anyhow::{Context, Result};
 use futures_util::{StreamExt, stream};
 use serde::Serialize;
 use tokio::time::Instant;
@@ -17,6 +18,8 @@ use crate::task::{Grader, Instance, Task};
 pub const OTHER_INSTANCES: u64 = 2000;
 /// The share of them that one answer may win.
 pub const MAX_GUESS_SHARE: f64 = 0.03;
+const SEEDS: u64 = 200;
+const SLOW_SEEDS: u64 = 5;
 const MIN_DECOYS: usize = 3;
 /// Far more than any grading needs. An audit has no client to keep waiting.
 const DEADLINE: Duration = Duration::from_secs(600);
@@ -41,6 +44,15 @@ struct Findings {
     report: Report,
     /// The reference, where it is an answer and not a program or a procedure.
     answer: Option<String>,
+}
+
+/// Fewer where each episode runs whole programs for seconds, and one where every seed gives the same instance.
+pub fn seeds_to_audit(task: &Task, asked: Option<u64>) -> u64 {
+    match task.generate(0).map(|instance| instance.grader) {
+        Ok(Grader::Suite(_)) => 1,
+        Ok(Grader::Work(_)) => asked.unwrap_or(SLOW_SEEDS),
+        _ => asked.unwrap_or(SEEDS),
+    }
 }
 
 /// Audits `count` seeds from `first_seed`, calling `progress` after each, and tries their answers on the
@@ -102,12 +114,17 @@ async fn audit_seed(task: Arc<Task>, seed: u64, sandbox: Arc<Sandbox>) -> Findin
         }
     };
     let Instance { grader, reference, decoys, .. } = &instance;
+    let is_answer = matches!(grader, Grader::Answer { .. } | Grader::Json { .. } | Grader::Output { .. });
     let mut faults = Vec::new();
-    if decoys.len() < MIN_DECOYS {
+    if decoys.len() < MIN_DECOYS && instance.suite().is_none() {
         faults.push(format!("seed {seed}: fewer than {MIN_DECOYS} decoys"));
     }
     let mut scores_as = async |expected: f64, what: &str, answer: &str| {
-        let fault = match play(&task, seed, &instance, answer, &sandbox).await {
+        let played = match instance.suite() {
+            Some(_) if expected == 1.0 => play_solution(&task, &sandbox).await,
+            _ => play(&task, seed, &instance, answer, &sandbox).await,
+        };
+        let fault = match played {
             Ok((reward, _)) if reward == expected => return 1,
             Ok((reward, reason)) => format!("scored {reward} ({reason})"),
             Err(error) => format!("could not be played: {error}"),
@@ -125,10 +142,7 @@ async fn audit_seed(task: Arc<Task>, seed: u64, sandbox: Arc<Sandbox>) -> Findin
         report.decoys_failed +=
             scores_as(0.0, &format!("the decoy \"{}\"", decoy.method), &decoy.answer).await;
     }
-    Findings {
-        report: Report { faults, ..report },
-        answer: (!matches!(grader, Grader::Program(_) | Grader::World(_))).then(|| reference.clone()),
-    }
+    Findings { report: Report { faults, ..report }, answer: is_answer.then(|| reference.clone()) }
 }
 
 /// Submits `answer` in a real episode, under the instance's own tool names.
@@ -138,15 +152,27 @@ async fn play(
     instance: &Instance,
     answer: &str,
     sandbox: &Sandbox,
-) -> anyhow::Result<(f64, String)> {
+) -> Result<(f64, String)> {
     let toolbox = Toolbox::for_instance(task, seed, false);
     let calls = toolbox.submission(instance, answer);
-    let (mut episode, _) = Episode::start(task.clone(), seed, toolbox)?;
+    finish(Episode::start(task.clone(), seed, toolbox)?.0, calls, sandbox).await
+}
+
+/// Runs a Harbor folder's `solve.sh` in a real episode.
+async fn play_solution(task: &Arc<Task>, sandbox: &Sandbox) -> Result<(f64, String)> {
+    let (mut episode, _) = Episode::start(task.clone(), 0, Toolbox::plain(task.desk.kit))?;
+    let failure = episode.run_solution(sandbox).await?;
+    let (reward, reason) = finish(episode, Vec::new(), sandbox).await?;
+    Ok((reward, failure.map_or(reason.clone(), |failure| format!("{reason}; solving: {failure}"))))
+}
+
+/// The reward and its reason.
+async fn finish(mut episode: Episode, calls: Vec<ToolCall>, sandbox: &Sandbox) -> Result<(f64, String)> {
     let mut reward = 0.0;
     // After the end, a call changes nothing.
     for call in calls.into_iter().chain([ToolCall::end_episode()]) {
         reward += episode.act(&Action::Call(call), sandbox, Instant::now() + DEADLINE).await?.reward;
     }
-    let ending = episode.ending().ok_or_else(|| anyhow::anyhow!("submitting did not end the episode"))?;
+    let ending = episode.ending().context("submitting did not end the episode")?;
     Ok((reward, ending.reason.clone()))
 }

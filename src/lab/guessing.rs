@@ -25,7 +25,7 @@ pub async fn count_wins(
             Ok(Ok(Grader::Answer { answer_type, expected })) => plain.push((answer_type, expected)),
             Ok(Ok(Grader::Json { numbers, expected })) => objects.push((numbers, expected)),
             Ok(Ok(Grader::Output { file, expected })) => files.push((file, expected)),
-            Ok(Ok(Grader::Program(_) | Grader::World(_))) => {}
+            Ok(Ok(Grader::Program(_) | Grader::World(_) | Grader::Work(_) | Grader::Suite(_))) => {}
             Ok(Err(error)) => faults.push(error.to_string()),
             Err(panic) => faults.push(panic.to_string()),
         }

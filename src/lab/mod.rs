@@ -3,6 +3,7 @@
 pub mod audit;
 pub mod export;
 mod guessing;
+pub mod harbor;
 pub mod remote;
 pub mod replay;
 pub mod scripted;

@@ -60,6 +60,8 @@ pub struct Call {
     lifeline: Lines<BufReader<UnixStream>>,
     /// Until the zygote says that the group is gone.
     leader: Option<Pid>,
+    /// The most resident memory that the child ever had, as the kernel recorded it. Known once it is gone.
+    pub peak_bytes: Option<u64>,
 }
 
 impl Call {
@@ -70,6 +72,7 @@ impl Call {
             output: pipe::Receiver::from_owned_fd_unchecked(OwnedFd::from(child.output))?,
             lifeline: BufReader::with_capacity(128, UnixStream::from_std(child.lifeline)?).lines(),
             leader: None,
+            peak_bytes: None,
         })
     }
 
@@ -127,7 +130,7 @@ impl Call {
                 }
                 line = self.lifeline.next_line() => {
                     let line = line?.ok_or(Interruption::ZygoteGone)?;
-                    self.leader = None;
+                    (self.leader, self.peak_bytes) = (None, peak_of(&line));
                     return ending_of(&line, limits);
                 }
                 _ = ticks.tick() => if let Some(limit) = watchdog.check(pid) {
@@ -140,8 +143,8 @@ impl Call {
     /// Has the zygote kill the child and all that it started, and waits until they are gone.
     pub async fn end(&mut self) {
         let _ = self.lifeline.get_mut().get_mut().shutdown().await;
-        while let Ok(Some(_)) = self.lifeline.next_line().await {
-            self.leader = None;
+        while let Ok(Some(line)) = self.lifeline.next_line().await {
+            (self.leader, self.peak_bytes) = (None, peak_of(&line));
         }
         // A dead zygote takes only its own children along.
         if let Some(leader) = self.leader.take() {
@@ -150,10 +153,14 @@ impl Call {
     }
 }
 
+fn peak_of(line: &str) -> Option<u64> {
+    line.strip_prefix("ended ")?.split(' ').nth(2)?.parse::<u64>().ok().map(|kibibytes| kibibytes << 10)
+}
+
 fn ending_of(line: &str, limits: &Limits) -> Result<Ending, Interruption> {
     let parse = |line: &str| {
-        let (status, cpu_s) = line.strip_prefix("ended ")?.split_once(' ')?;
-        Some((ExitStatus::from_raw(status.parse().ok()?), cpu_s.parse::<f64>().ok()?))
+        let mut fields = line.strip_prefix("ended ")?.split(' ');
+        Some((ExitStatus::from_raw(fields.next()?.parse().ok()?), fields.next()?.parse::<f64>().ok()?))
     };
     let (status, cpu_s) = parse(line).ok_or(Interruption::ZygoteGone)?;
     match status.signal() {

@@ -17,6 +17,7 @@ use super::capture::Capture;
 use super::grants::Grants;
 use super::identity::Identity;
 use super::limits::{Limit, Limits};
+use super::links::Place;
 use super::processes::Census;
 use super::profile::{Launch, Profile};
 use super::queue::{Priority, Queue, Slot};
@@ -36,6 +37,14 @@ pub struct Job<'a> {
     pub wall: Option<Duration>,
     /// How much of the output's start, and of its end, to keep.
     pub keep_bytes: usize,
+    /// The workspace's further folders that it may use.
+    pub places: &'a [Place],
+}
+
+impl<'a> Job<'a> {
+    pub fn new(source: &'a str, files: &'a Files, priority: Priority, keep_bytes: usize) -> Self {
+        Self { source, files, priority, wall: None, keep_bytes, places: &[] }
+    }
 }
 
 /// Where an episode's calls run. The folder is made at the first call and lasts until this is dropped.
@@ -55,10 +64,21 @@ impl Folder {
 pub struct Finished {
     pub ending: Ending,
     pub output: Capture,
+    /// Of a profile that has `/app`: the most resident memory that its first process ever had.
+    pub peak_bytes: Option<u64>,
     workspace: Arc<Workspace>,
 }
 
 impl Finished {
+    /// Unless it exited with 0: its last line, and how it ended.
+    pub fn failure(self) -> Option<String> {
+        let (complaint, output) = (self.ending.complaint()?, self.into_text());
+        Some(match output.lines().rfind(|line| !line.trim().is_empty()) {
+            Some(last_line) => format!("{last_line} ({complaint})"),
+            None => complaint,
+        })
+    }
+
     /// The output as text, without the workspace's random path.
     pub fn into_text(self) -> String {
         self.workspace.hide_path(&String::from_utf8_lossy(&self.output.into_bytes()))
@@ -70,6 +90,7 @@ impl Finished {
 struct Header<'a> {
     folder: &'a Path,
     aliases: Option<String>,
+    pinned: Vec<(i32, PathBuf)>,
     rlimits: &'a [(u32, u64)],
     nice: Option<i32>,
     source_bytes: usize,
@@ -131,7 +152,8 @@ impl Executor {
             let slot = self.common.queue.admit(job.priority).await.map_err(|_| RunnerError::Busy)?;
             let workspace = self.workspace(job.files, folder)?;
             let mut output = Capture::new(job.keep_bytes);
-            let mut ending = match self.attempt(job, &limits, &workspace, slot, &mut output).await {
+            let (ending, peak_bytes) = self.attempt(job, &limits, &workspace, slot, &mut output).await;
+            let mut ending = match ending {
                 Ok(ending) => ending,
                 Err(Interruption::NoFork) => return Err(RunnerError::Busy),
                 // A command can kill its own parent.
@@ -154,7 +176,7 @@ impl Executor {
                 ending = Ending::Stopped(limits.disk());
                 folder.0 = None;
             }
-            return Ok(Finished { ending, output, workspace });
+            return Ok(Finished { ending, output, peak_bytes, workspace });
         }
     }
 
@@ -163,7 +185,7 @@ impl Executor {
         let Common { workspaces, identity, .. } = &*self.common;
         let workspace = match folder.0.take().filter(|workspace| workspace.make_usable()) {
             Some(workspace) => workspace,
-            None if self.profile.is_shell() => {
+            None if self.profile.has_app() => {
                 workspaces.make_for_shell(files, *identity).map_err(runner_error)?.into()
             }
             None => workspaces.make(files).map_err(runner_error)?.into(),
@@ -178,28 +200,35 @@ impl Executor {
         workspace: &Arc<Workspace>,
         slot: Slot,
         output: &mut Capture,
-    ) -> Result<Ending, Interruption> {
-        let call = self.start(job, workspace)?;
+    ) -> (Result<Ending, Interruption>, Option<u64>) {
+        let call = match self.start(job, workspace) {
+            Ok(call) => call,
+            Err(error) => return (Err(error.into()), None),
+        };
         let mut running =
             Running { call: None, held: Some((slot, workspace.clone())), pool: self.pool.clone() };
         let call = running.call.insert(call);
         let ending = call.follow(&mut Watchdog::new(limits, workspace, self.census.as_ref()), output).await;
         // The server may open the workspace's files next, and nothing must change them meanwhile.
-        if self.profile.is_shell() {
+        if self.profile.has_app() {
             call.end().await;
         }
-        ending
+        (ending, call.peak_bytes)
     }
 
     fn start(&self, job: &Job<'_>, workspace: &Workspace) -> io::Result<Call> {
-        let paths = workspace.folders();
+        let mut paths = workspace.folders();
+        paths.extend(job.places.iter().map(|place| workspace.real_path(place.path)));
         let folders = paths.iter().map(File::open).collect::<io::Result<Vec<_>>>()?;
         let ruleset = self.grants.ruleset(&folders).map_err(io::Error::other)?;
         let descriptors: Vec<_> =
             [folders[0].as_fd()].into_iter().chain(ruleset.as_ref().map(AsFd::as_fd)).collect();
+        let pinned = job.places.iter().chain(self.profile.is_shell().then_some(&links::WORKSPACE));
         let header = serde_json::to_vec(&Header {
             folder: &paths[0],
-            aliases: paths.get(1).map(|scratch| links::aliases(&paths[0], scratch, self.grants.paths())),
+            aliases: (self.profile.has_app())
+                .then(|| links::aliases(workspace.root(), job.places, self.grants.paths())),
+            pinned: pinned.map(|place| (place.descriptor, workspace.real_path(place.path))).collect(),
             rlimits: &self.rlimits,
             nice: (job.priority == Priority::Tool && self.own_nice < TOOL_NICE).then_some(TOOL_NICE),
             source_bytes: job.source.len(),
@@ -243,6 +272,13 @@ impl Drop for Running {
             });
         }
     }
+}
+
+/// Keeps slow work with files off the threads that serve clients.
+pub async fn blocking<T: Send + 'static>(
+    work: impl FnOnce() -> T + Send + 'static,
+) -> Result<T, RunnerError> {
+    tokio::task::spawn_blocking(work).await.map_err(|panic| RunnerError::Fault(panic.to_string()))
 }
 
 /// Running short of descriptors, memory, disk or room in a socket is overload, which passes.

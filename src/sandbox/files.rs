@@ -5,7 +5,7 @@
 use std::fs::{File, Permissions};
 use std::io::{self, Read, Write};
 use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
-use std::path::{Component, Path};
+use std::path::{Component, Path, PathBuf};
 
 use rustix::fs::{AtFlags, Mode, OFlags, mkdirat, openat, statat};
 use rustix::io::Errno;
@@ -13,6 +13,7 @@ use rustix::io::Errno;
 use super::limits::MAX_DEPTH;
 use super::links::{APP, SCRATCH};
 use super::workspace::Workspace;
+use crate::task::{Outputs, Rejection};
 
 const MAX_PATH_BYTES: usize = 1024;
 
@@ -59,6 +60,45 @@ impl From<Errno> for FileError {
     }
 }
 
+impl FileError {
+    /// For a file of the server's own making, which no agent can have got in the way of.
+    pub(super) fn into_io(self) -> io::Error {
+        if let Self::Io(error) = self { error } else { io::Error::other(format!("a task's file {self}")) }
+    }
+}
+
+/// A folder that is no workspace. As there, no link is followed.
+pub struct PlainFolder(pub PathBuf);
+
+impl Outputs for PlainFolder {
+    fn open_output(&self, path: &str, max_bytes: u64) -> Result<Box<dyn Read>, Rejection> {
+        let open = || {
+            let open_next = |folder: File, name| open_in(&folder, Path::new(name), OFlags::RDONLY);
+            Ok(Path::new(path).iter().try_fold(File::open(&self.0)?, open_next)?)
+        };
+        as_output(open(), path, max_bytes)
+    }
+}
+
+impl Outputs for Workspace {
+    fn open_output(&self, path: &str, max_bytes: u64) -> Result<Box<dyn Read>, Rejection> {
+        as_output(self.open(path, OFlags::RDONLY), path, max_bytes)
+    }
+}
+
+fn as_output(file: Result<File, FileError>, path: &str, max_bytes: u64) -> Result<Box<dyn Read>, Rejection> {
+    let checked = file.and_then(|file| match file.metadata()? {
+        metadata if !metadata.is_file() => Err(FileError::NotPlain),
+        metadata if metadata.len() > max_bytes => Err(FileError::TooLarge(max_bytes)),
+        _ => Ok(file),
+    });
+    match checked {
+        Ok(file) => Ok(Box::new(file.take(max_bytes))),
+        Err(FileError::Io(error)) => Err(Rejection::Io(error)),
+        Err(fault) => Err(format!("{path} {fault}").into()),
+    }
+}
+
 impl Workspace {
     pub fn read(&self, path: &str, max_bytes: u64) -> Result<String, FileError> {
         let mut bytes = Vec::new();
@@ -71,9 +111,13 @@ impl Workspace {
 
     /// Makes the folders on the way.
     pub fn write(&self, path: &str, text: &str) -> Result<(), FileError> {
-        let mut file = self.open(path, OFlags::WRONLY | OFlags::CREATE)?;
+        Ok(self.create(path)?.write_all(text.as_bytes())?)
+    }
+
+    pub(super) fn create(&self, path: &str) -> Result<File, FileError> {
+        let file = self.open(path, OFlags::WRONLY | OFlags::CREATE)?;
         file.set_len(0)?;
-        Ok(file.write_all(text.as_bytes())?)
+        Ok(file)
     }
 
     fn open(&self, path: &str, access: OFlags) -> Result<File, FileError> {
@@ -103,7 +147,7 @@ impl Workspace {
     }
 
     /// The folder that `path` starts from, and the names below it. `..` is settled by the text alone.
-    fn resolve<'a>(&self, path: &'a str) -> Result<(std::path::PathBuf, Vec<&'a Path>), FileError> {
+    fn resolve<'a>(&self, path: &'a str) -> Result<(PathBuf, Vec<&'a Path>), FileError> {
         if path.len() > MAX_PATH_BYTES {
             return Err(FileError::BadPath);
         }

@@ -43,13 +43,7 @@ impl Isolation {
             "canary-path".into(),
             neighbour.working_folder().join("canary").display().to_string(),
         )]);
-        let job = Job {
-            source: SELF_TEST,
-            files: &files,
-            priority: Priority::Grading,
-            wall: None,
-            keep_bytes: 1024,
-        };
+        let job = Job::new(SELF_TEST, &files, Priority::Grading, 1024);
         let output = executor.run(&job, &mut Folder::default()).await?.into_text();
         let Ok(findings) = serde_json::from_str::<Findings>(&output) else {
             let complaint = output.lines().last().unwrap_or_default();

@@ -64,6 +64,15 @@ pub const SHELL_LIMITS: Limits = Limits {
     output_bytes: 32 * MIB,
 };
 
+pub const NOTEBOOK_LIMITS: Limits = Limits {
+    wall: crate::task::NOTEBOOK_WALL,
+    memory_bytes: 768 * MIB,
+    // The largest input, and as much again as a shell may write.
+    workspace_bytes: 512 * MIB,
+    file_bytes: 640 * MIB,
+    ..SHELL_LIMITS
+};
+
 /// A limit that ended a call. It reads as the rest of "stopped: ...".
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Limit {

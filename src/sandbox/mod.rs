@@ -13,6 +13,7 @@ mod identity;
 mod isolation;
 mod limits;
 pub mod links;
+mod notebooks;
 mod packaged;
 mod processes;
 mod profile;
@@ -21,7 +22,9 @@ mod runtime;
 mod seccomp;
 mod shell;
 mod shell_runtime;
+mod suites;
 mod syscalls;
+pub mod trees;
 mod watchdog;
 mod workspace;
 mod zygote;
@@ -34,9 +37,9 @@ use async_trait::async_trait;
 use rustix::process::{DumpableBehavior, set_dumpable_behavior};
 
 pub use call::Ending;
-use executor::{Common, Executor, Job, runner_error};
-pub use executor::{Finished, Folder};
-pub use files::FileError;
+use executor::{Common, Executor, Job};
+pub use executor::{Finished, Folder, runner_error};
+pub use files::{FileError, PlainFolder};
 use grants::Grants;
 pub use grants::NEWEST_ABI;
 pub use identity::Identity;
@@ -44,15 +47,16 @@ pub use isolation::{Isolation, IsolationMode};
 pub use limits::{SCRIPT_CPU_S, SCRIPT_LIMITS, SHELL_LIMITS, is_inside_sandbox};
 use packaged::Packaged;
 use profile::Profile;
-pub use queue::MAX_SLOTS;
+pub use queue::{MAX_SLOTS, cores};
 use queue::{Priority, Queue};
 pub use runtime::Runtime;
 pub use shell::Shell;
 pub use shell_runtime::ShellRuntime;
+pub use suites::BUILD_CONTEXT;
 pub use workspace::Workspace;
 use workspace::Workspaces;
 
-use crate::task::{CodeRunner, Files, Need, ProgramOutcome, RunnerError, Tree};
+use crate::task::{CodeRunner, Files, Need, Outputs, ProgramOutcome, RunnerError, Tree, Verdict, WorkGrader};
 
 const GRADER_OUTPUT_BYTES: usize = 2 << 20;
 
@@ -61,6 +65,8 @@ pub struct SandboxSettings {
     pub mode: IsolationMode,
     pub runtime_dir: Option<PathBuf>,
     pub python: Option<PathBuf>,
+    /// Pip requirements to add to the shell's packages.
+    pub extra_packages: Vec<String>,
     /// How many calls may run at once. By default, as many as fit in memory.
     pub max_calls: Option<usize>,
     pub max_landlock_abi: u8,
@@ -74,6 +80,7 @@ impl Default for SandboxSettings {
             mode: IsolationMode::Strict,
             runtime_dir: None,
             python: None,
+            extra_packages: Vec::new(),
             max_calls: None,
             max_landlock_abi: NEWEST_ABI,
             private_paths: Vec::new(),
@@ -124,7 +131,10 @@ impl Sandbox {
                  DESKGYM_ISOLATION=best-effort runs code all the same"
             );
         }
-        Ok(Executors { scripts, packaged: Packaged::new(common, runtime.clone()) })
+        Ok(Executors {
+            scripts,
+            packaged: Packaged::new(common, runtime.clone(), settings.extra_packages.clone()),
+        })
     }
 
     /// Why no code can be run, if none can.
@@ -152,7 +162,7 @@ impl Sandbox {
         folder: &mut Folder,
         keep_bytes: usize,
     ) -> Result<Finished, RunnerError> {
-        let job = Job { source: script, files, priority: Priority::Tool, wall: None, keep_bytes };
+        let job = Job::new(script, files, Priority::Tool, keep_bytes);
         self.executors()?.scripts.run(&job, folder).await
     }
 
@@ -168,7 +178,21 @@ impl Sandbox {
             Need::Scripts => Ok(()),
             Need::Shell => packaged.shell().await.map(drop).map_err(failure_to_start),
             Need::Flask => packaged.flask().await.map(drop).map_err(failure_to_start),
+            Need::Notebooks(kind) => packaged.notebooks(kind).await.map(drop).map_err(failure_to_start),
         }
+    }
+
+    /// The verdict on the files in `work`.
+    pub async fn judge(
+        &self,
+        grader: &Arc<dyn WorkGrader>,
+        work: Arc<dyn Outputs>,
+    ) -> Result<Verdict, RunnerError> {
+        let Some(notebook) = grader.notebook() else {
+            return notebooks::judge(grader.clone(), work).await;
+        };
+        let runner = self.executors()?.packaged.notebooks(notebook.kind).await.map_err(failure_to_start)?;
+        runner.grade(grader, notebook, &*work).await
     }
 
     pub async fn shell(&self) -> Result<&Shell, RunnerError> {
@@ -208,7 +232,7 @@ async fn run_for_grader(
     files: &Files,
     mut folder: Folder,
 ) -> Result<ProgramOutcome, RunnerError> {
-    let job = Job { source, files, priority: Priority::Grading, wall: None, keep_bytes: GRADER_OUTPUT_BYTES };
+    let job = Job::new(source, files, Priority::Grading, GRADER_OUTPUT_BYTES);
     let Finished { ending, output, .. } = executor.run(&job, &mut folder).await?;
     Ok(match ending.complaint() {
         Some(complaint) => ProgramOutcome::Failed(complaint),

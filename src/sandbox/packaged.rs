@@ -8,16 +8,19 @@ use tokio::sync::{OnceCell, watch};
 use super::call::Ending;
 use super::executor::{Common, Executor, Folder, Job};
 use super::grants::Grants;
+use super::notebooks::Notebooks;
 use super::profile::Profile;
 use super::queue::Priority;
 use super::runtime::Runtime;
 use super::shell::Shell;
 use super::shell_runtime::ShellRuntime;
-use crate::task::Files;
+use crate::task::{Files, NotebookKind};
 
 /// Proves bash, the warm interpreter and the aliases at once.
 const SHELL_TEST: &str = "echo 'import pandas' > /tmp/test.py && python /tmp/test.py";
 const FLASK_TEST: &str = "import flask; assert flask.Flask('test').test_client().get('/').status_code == 404";
+const NOTEBOOK_TEST: (&str, &str) =
+    ("test.ipynb", r#"{"cells": [{"cell_type": "code", "source": "import pandas; open('/app/a', 'w')"}]}"#);
 /// From this ABI on, Landlock keeps signals inside a call.
 const SIGNAL_SCOPE_ABI: u8 = 6;
 
@@ -26,28 +29,34 @@ type Installation = watch::Receiver<Option<Result<(), String>>>;
 
 pub struct Packaged {
     common: Arc<Common>,
+    /// Pip requirements, besides the pinned ones.
+    extras: Vec<String>,
     base: Runtime,
     installation: OnceLock<Installation>,
     shell: OnceCell<Shell>,
     flask: OnceCell<Executor>,
+    /// The measured and the drawing.
+    notebooks: [OnceCell<Notebooks>; 2],
 }
 
 impl Packaged {
-    pub fn new(common: Arc<Common>, base: Runtime) -> Self {
-        Self { common, base, installation: OnceLock::new(), shell: OnceCell::new(), flask: OnceCell::new() }
+    pub fn new(common: Arc<Common>, base: Runtime, extras: Vec<String>) -> Self {
+        let (installation, shell, flask, notebooks) = Default::default();
+        Self { common, extras, base, installation, shell, flask, notebooks }
     }
 
     /// Starts to install what is missing, once, and returns at once.
     pub fn install(&self) -> Installation {
         let start = || {
-            let (runtime, (outcome, receiver)) = (ShellRuntime::of(&self.base), watch::channel(None));
+            let (runtime, (outcome, receiver)) =
+                (ShellRuntime::of(&self.base, &self.extras), watch::channel(None));
             std::thread::spawn(move || {
                 let was_ready = runtime.is_ready();
                 let installed = runtime.set_up(false).map_err(|error| format!("{error:#}"));
                 match &installed {
                     Ok(()) if was_ready => {}
                     Ok(()) => tracing::info!("the shell's packages are installed"),
-                    Err(cause) => tracing::warn!("tasks that need the shell or Flask are refused: {cause}"),
+                    Err(cause) => tracing::warn!("tasks that need packages are refused: {cause}"),
                 }
                 outcome.send_replace(Some(installed));
             });
@@ -66,7 +75,8 @@ impl Packaged {
                     && !grants.has_any_owned_by(self.common.identity.uid(), &runtime.own_folders()),
             };
             let launch = profile.launch(runtime.python(), runtime.environment());
-            tested(Executor::new(self.common.clone(), profile, grants, launch)?, SHELL_TEST).await.map(Shell)
+            let executor = Executor::new(self.common.clone(), profile, grants, launch)?;
+            tested(executor, SHELL_TEST, &Files::new()).await.map(Shell)
         };
         self.shell.get_or_try_init(start).await
     }
@@ -76,14 +86,32 @@ impl Packaged {
             let runtime = self.runtime().await?;
             let grants = Grants::for_flask(&runtime.readable_paths(), self.common.max_landlock_abi);
             let launch = Profile::Flask.launch(runtime.python(), Vec::new());
-            tested(Executor::new(self.common.clone(), Profile::Flask, grants, launch)?, FLASK_TEST).await
+            let executor = Executor::new(self.common.clone(), Profile::Flask, grants, launch)?;
+            tested(executor, FLASK_TEST, &Files::new()).await
         };
         self.flask.get_or_try_init(start).await
     }
 
+    pub async fn notebooks(&self, kind: NotebookKind) -> Result<&Notebooks> {
+        let is_drawing = kind == NotebookKind::Drawing;
+        let start = async || {
+            let (runtime, profile) = (self.runtime().await?, Profile::Notebook { is_drawing });
+            let grants = Grants::for_shell(&runtime.readable_paths(), self.common.max_landlock_abi);
+            let home = self.common.workspaces.make_for_shell(&Files::new(), self.common.identity)?;
+            let mut environment = runtime.environment();
+            environment.push(("MPLCONFIGDIR", home.scratch_folder().display().to_string()));
+            let launch = profile.launch(runtime.python(), environment);
+            let executor = Executor::new(self.common.clone(), profile, grants, launch)?;
+            let (name, text) = NOTEBOOK_TEST;
+            let executor = tested(executor, name, &Files::from([(name.into(), text.into())])).await?;
+            Ok(Notebooks::new(executor, home))
+        };
+        self.notebooks[usize::from(is_drawing)].get_or_try_init(start).await
+    }
+
     /// A failure is not final: `deskgym setup` can mend it while the server runs.
     async fn runtime(&self) -> Result<ShellRuntime> {
-        let runtime = ShellRuntime::of(&self.base);
+        let runtime = ShellRuntime::of(&self.base, &self.extras);
         if !runtime.is_ready() {
             let installed = self.install().wait_for(Option::is_some).await?.clone();
             installed.transpose().map_err(|cause| anyhow!("{cause}; then run `deskgym setup`"))?;
@@ -97,13 +125,14 @@ impl Packaged {
             .map(|shell| &shell.0)
             .into_iter()
             .chain(self.flask.get())
+            .chain(self.notebooks.iter().filter_map(|notebooks| Some(&notebooks.get()?.executor)))
             .for_each(Executor::shut_down);
     }
 }
 
 /// A broken runtime must show as an error now, and not later as the agent's failure.
-async fn tested(executor: Executor, source: &str) -> Result<Executor> {
-    let job = Job { source, files: &Files::new(), priority: Priority::Grading, wall: None, keep_bytes: 1024 };
+async fn tested(executor: Executor, source: &str, files: &Files) -> Result<Executor> {
+    let job = Job::new(source, files, Priority::Grading, 1024);
     let finished = executor.run(&job, &mut Folder::default()).await?;
     ensure!(finished.ending == Ending::Exited(0), "the self-test failed: {}", finished.into_text().trim());
     Ok(executor)

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::limits::{FLASK_LIMITS, Limits, SCRIPT_LIMITS, SHELL_LIMITS};
+use super::limits::{FLASK_LIMITS, Limits, NOTEBOOK_LIMITS, SCRIPT_LIMITS, SHELL_LIMITS};
 
 const BOOT: &str = include_str!("programs/boot.py");
 const INTERPRETER: [&str; 2] = ["interpreter", include_str!("programs/interpreter.py")];
@@ -17,6 +17,10 @@ const SHELL_MODULES: &[[&str; 2]] = &[
     ["profile", include_str!("programs/shell.py")],
     ZYGOTE,
 ];
+const NOTEBOOK: &str = include_str!("programs/notebook.py");
+const NOTEBOOK_MODULES: &[[&str; 2]] = &[INTERPRETER, ["profile", NOTEBOOK], ZYGOTE];
+const DRAWING_MODULES: &[[&str; 2]] =
+    &[INTERPRETER, ["notebook", NOTEBOOK], ["profile", include_str!("programs/charts.py")], ZYGOTE];
 const ENVIRONMENT: [(&str, &str); 4] = [
     ("LANG", "C.UTF-8"),
     ("TZ", "UTC"),
@@ -32,6 +36,11 @@ pub enum Profile {
     Script,
     /// As a script, with Flask, but without threads or any writing.
     Flask,
+    /// One Python process with the shell's packages and folders, which runs a notebook.
+    Notebook {
+        /// Otherwise it starts with no package loaded, so that its memory is the notebook's own.
+        is_drawing: bool,
+    },
     /// Bash and whatever it starts.
     Shell {
         /// Landlock keeps signals inside a call only from ABI 6.
@@ -53,23 +62,35 @@ impl Profile {
         matches!(self, Self::Shell { .. })
     }
 
+    /// Whether it has `/app` and `/tmp`, whose files the server opens after a call.
+    pub fn has_app(self) -> bool {
+        matches!(self, Self::Shell { .. } | Self::Notebook { .. })
+    }
+
     pub fn limits(self) -> Limits {
         match self {
             Self::Script => SCRIPT_LIMITS,
             Self::Flask => FLASK_LIMITS,
+            Self::Notebook { .. } => NOTEBOOK_LIMITS,
             Self::Shell { .. } => SHELL_LIMITS,
         }
     }
 
     /// Enough to hide the fork from a burst of calls.
     pub fn waiting_children(self) -> usize {
-        if self == Self::Script { 8 } else { 4 }
+        match self {
+            Self::Script => 8,
+            Self::Notebook { .. } => 0,
+            Self::Flask | Self::Shell { .. } => 4,
+        }
     }
 
     pub fn launch(self, python: PathBuf, more_environment: Vec<(&'static str, String)>) -> Launch {
         let modules = match self {
             Self::Script => SCRIPT_MODULES,
             Self::Flask => FLASK_MODULES,
+            Self::Notebook { is_drawing: false } => NOTEBOOK_MODULES,
+            Self::Notebook { is_drawing: true } => DRAWING_MODULES,
             Self::Shell { .. } => SHELL_MODULES,
         };
         let flags = ["-s", "-B", "-X", "utf8", "-c", BOOT];

@@ -54,8 +54,11 @@ pub fn slots_for_this_machine() -> usize {
         .filter_map(|path| std::fs::read_to_string(path).ok()?.trim().parse().ok())
         .fold(machine.totalram * u64::from(machine.mem_unit), u64::min);
     let by_memory = usize::try_from(memory / 4 * 3 / SCRIPT_LIMITS.memory_bytes).unwrap_or(MAX_SLOTS);
-    let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
-    by_memory.min(cores * SLOTS_PER_CORE).clamp(1, MAX_SLOTS)
+    by_memory.min(cores() * SLOTS_PER_CORE).clamp(1, MAX_SLOTS)
+}
+
+pub fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, NonZeroUsize::get)
 }
 
 #[cfg(test)]

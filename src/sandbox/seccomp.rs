@@ -146,7 +146,11 @@ mod tests {
     fn the_compiled_filters_follow_the_table_for_every_call() {
         let shells = [(false, false), (false, true), (true, false), (true, true)]
             .map(|(may_signal, may_set_modes)| Profile::Shell { may_signal, may_set_modes });
-        for profile in shells.into_iter().chain([Profile::Script, Profile::Flask]) {
+        for profile in shells.into_iter().chain([
+            Profile::Script,
+            Profile::Flask,
+            Profile::Notebook { is_drawing: true },
+        ]) {
             let filters = compile(profile).unwrap();
             let x32_calls = (0..600).map(|call| call | 0x4000_0000);
             for call in (0..600).chain(x32_calls) {

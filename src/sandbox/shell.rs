@@ -1,5 +1,6 @@
 //! Commands and files in an episode's workspace.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::executor::{Executor, Finished, Folder, Job, runner_error};
@@ -7,7 +8,7 @@ use super::files::FileError;
 use super::profile::Profile;
 use super::queue::Priority;
 use super::workspace::Workspace;
-use crate::task::{Files, RunnerError};
+use crate::task::{Files, Outputs, RunnerError};
 
 pub struct Shell(pub(super) Executor);
 
@@ -35,8 +36,13 @@ impl Shell {
         folder: &mut Folder,
         keep_bytes: usize,
     ) -> Result<Finished, RunnerError> {
-        let job = Job { source: command, files, priority: Priority::Tool, wall: Some(wall), keep_bytes };
+        let job = Job { wall: Some(wall), ..Job::new(command, files, Priority::Tool, keep_bytes) };
         self.0.run(&job, folder).await
+    }
+
+    /// The episode's workspace, for a grader.
+    pub fn outputs(&self, files: &Files, folder: &mut Folder) -> Result<Arc<dyn Outputs>, RunnerError> {
+        Ok(self.0.workspace(files, folder)?)
     }
 
     /// Runs `access` on the episode's workspace. The inner error is the agent's mistake.

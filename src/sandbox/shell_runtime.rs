@@ -14,7 +14,19 @@ use super::runtime::{Runtime, candidate_interpreters, let_everyone_read, lock, o
 
 const PACKAGES: &str = include_str!("shell-packages.txt");
 const FIND_PIP: &str = include_str!("programs/find_pip.py");
-const OFFLINE_PIP: &str = include_str!("programs/offline_pip.py");
+/// What we add to the virtual environment's packages.
+const MODULES: [(&str, &str); 5] = [
+    ("pip.py", include_str!("programs/offline_pip.py")),
+    ("nbconvert.py", include_str!("programs/nbconvert.py")),
+    ("notebook_kernel.py", include_str!("programs/notebook_kernel.py")),
+    ("verifier_start.py", include_str!("programs/verifier_start.py")),
+    ("deskgym.pth", include_str!("programs/deskgym.pth")),
+];
+/// What `jupyter` runs for its subcommands. They start cold, so that a notebook can measure its own memory.
+const SUBCOMMANDS: [(&str, &str); 2] = [
+    ("jupyter-nbconvert", "#!/bin/sh\nexec \"${0%/*}/python\" -P -m nbconvert \"$@\"\n"),
+    ("jupyter-execute", "#!/bin/sh\nexec \"${0%/*}/python\" -P -m nbconvert --execute --to nothing \"$@\"\n"),
+];
 const PROGRAMS: [(&str, &[u8]); 3] = [
     ("preload.so", include_bytes!(concat!(env!("OUT_DIR"), "/preload.so"))),
     ("python", include_bytes!(concat!(env!("OUT_DIR"), "/python_shim"))),
@@ -40,16 +52,18 @@ const ENVIRONMENT: [(&str, &str); 10] = [
 pub struct ShellRuntime {
     folder: PathBuf,
     base: Runtime,
+    extras: Vec<String>,
 }
 
 impl ShellRuntime {
-    pub fn of(base: &Runtime) -> Self {
+    /// `extras` are pip requirements, besides the pinned ones.
+    pub fn of(base: &Runtime, extras: &[String]) -> Self {
         let folder = base.folder.join("shell");
-        Self { folder: folder.canonicalize().unwrap_or(folder), base: base.clone() }
+        Self { folder: folder.canonicalize().unwrap_or(folder), base: base.clone(), extras: extras.to_vec() }
     }
 
     pub fn is_ready(&self) -> bool {
-        self.has_packages() && self.programs().exists()
+        self.has_packages() && self.programs().exists() && self.extras().is_none_or(|folder| folder.exists())
     }
 
     /// Makes whatever is missing. With `shows_progress`, pip writes to our standard error.
@@ -70,6 +84,10 @@ impl ShellRuntime {
         if !self.programs().exists() {
             self.write_programs()?;
         }
+        if let Some(folder) = self.extras().filter(|folder| !folder.exists()) {
+            tracing::info!("installing {}", self.extras.join(" "));
+            self.install_extras(&folder, shows_progress)?;
+        }
         Ok(())
     }
 
@@ -79,7 +97,7 @@ impl ShellRuntime {
 
     pub(super) fn readable_paths(&self) -> Vec<PathBuf> {
         let own = [self.folder.join("venv"), self.programs(), self.base.interpreter.executable.clone()];
-        self.base.readable_folders().into_iter().chain(own).collect()
+        self.base.readable_folders().into_iter().chain(own).chain(self.extras()).collect()
     }
 
     /// Those that `deskgym setup` made.
@@ -90,19 +108,42 @@ impl ShellRuntime {
 
     pub(super) fn environment(&self) -> Vec<(&'static str, String)> {
         let (folder, programs) = (self.folder.display(), self.programs());
+        let extra_programs =
+            self.extras().map(|extras| format!(":{}/bin", extras.display())).unwrap_or_default();
         let paths = [
-            ("PATH", format!("{}:{folder}/venv/bin:/usr/bin:/bin", programs.display())),
+            ("PATH", format!("{}:{folder}/venv/bin{extra_programs}:/usr/bin:/bin", programs.display())),
             ("LD_PRELOAD", format!("{}/preload.so", programs.display())),
         ];
-        ENVIRONMENT.into_iter().map(|(name, value)| (name, value.to_owned())).chain(paths).collect()
+        let extras =
+            self.extras().map(|extras| ("SANDBOX_PACKAGES", self.packages_in(&extras).display().to_string()));
+        ENVIRONMENT
+            .into_iter()
+            .map(|(name, value)| (name, value.to_owned()))
+            .chain(paths)
+            .chain(extras)
+            .collect()
     }
 
-    /// Named by their contents, so that an upgrade never changes them under a running server.
     fn programs(&self) -> PathBuf {
-        let contents = PROGRAMS.iter().map(|(_, bytes)| *bytes).chain([OFFLINE_PIP.as_bytes()]);
-        let hash = contents.fold(Sha256::new(), Digest::chain_update).finalize();
+        let texts = MODULES.iter().chain(&SUBCOMMANDS).map(|(_, text)| text.as_bytes());
+        self.named_by("programs", PROGRAMS.iter().map(|(_, bytes)| *bytes).chain(texts))
+    }
+
+    fn extras(&self) -> Option<PathBuf> {
+        let (wanted, (_, beside)) = (self.extras.join("\n"), self.stamp());
+        (!wanted.is_empty()).then(|| self.named_by("extras", [wanted.as_bytes(), beside.as_bytes()]))
+    }
+
+    /// A folder named by its contents, so that an upgrade never changes it under a running server.
+    fn named_by<'a>(&self, kind: &str, contents: impl IntoIterator<Item = &'a [u8]>) -> PathBuf {
+        let hash = contents.into_iter().fold(Sha256::new(), Digest::chain_update).finalize();
         let name = hash[..6].iter().fold(0_u64, |name, &byte| name << 8 | u64::from(byte));
-        self.folder.join(format!("programs-{name:012x}"))
+        self.folder.join(format!("{kind}-{name:012x}"))
+    }
+
+    fn packages_in(&self, prefix: &Path) -> PathBuf {
+        let [major, minor, _] = self.base.interpreter.version;
+        prefix.join(format!("lib/python{major}.{minor}/site-packages"))
     }
 
     /// Written last, so it also says that the installation finished.
@@ -117,21 +158,36 @@ impl ShellRuntime {
     }
 
     fn install_packages(&self, shows_progress: bool) -> Result<()> {
-        let (pip, environment) = (self.find_pip()?, self.folder.join("venv"));
+        let (mut install, environment) = (self.pip_install(shows_progress)?, self.folder.join("venv"));
         self.base.interpreter.make_environment(&environment)?;
-        let mut install = Command::new(self.python());
-        install.arg("-I").arg(pip).args(["install", "--no-deps", "--only-binary", ":all:", "--no-input"]);
-        install.args(["--disable-pip-version-check", "--no-warn-script-location", "--no-user"]);
+        install.args(["--no-deps", "--only-binary", ":all:"]);
         install.args(PACKAGES.lines().filter(|line| !line.starts_with('#')));
+        output_of(&mut install).context("cannot install the shell's Python packages")?;
+        self.write_modules()?;
+        let_everyone_read(&environment)?;
+        let (path, stamp) = self.stamp();
+        write_readable(&path, stamp.as_bytes(), 0o644)
+    }
+
+    /// The pinned packages keep their versions, on which the built-in tasks' rewards were proved.
+    fn install_extras(&self, folder: &Path, shows_progress: bool) -> Result<()> {
+        let (mut install, unnamed) = (self.pip_install(shows_progress)?, tempfile::tempdir_in(&self.folder)?);
+        install.arg("--prefix").arg(unnamed.path()).arg("--constraint").arg(self.stamp().0);
+        output_of(install.arg("--").args(&self.extras))
+            .with_context(|| format!("cannot install {}", self.extras.join(" ")))?;
+        let_everyone_read(unnamed.path())?;
+        Ok(fs::rename(unnamed.keep(), folder)?)
+    }
+
+    fn pip_install(&self, shows_progress: bool) -> Result<Command> {
+        let mut install = Command::new(self.python());
+        install.arg("-I").arg(self.find_pip()?).args(["install", "--no-input", "--no-user"]);
+        install.args(["--disable-pip-version-check", "--no-warn-script-location"]);
         if shows_progress {
             install.stdout(std::io::stderr());
         }
         end_with_us(&mut install);
-        output_of(&mut install).context("cannot install the shell's Python packages")?;
-        self.write_offline_pip()?;
-        let_everyone_read(&environment)?;
-        let (path, stamp) = self.stamp();
-        write_readable(&path, stamp.as_bytes(), 0o644)
+        Ok(install)
     }
 
     /// Any interpreter's will do, which helps where a distribution packages pip apart.
@@ -145,14 +201,19 @@ impl ShellRuntime {
         Ok(String::from_utf8(path)?.into())
     }
 
-    fn write_offline_pip(&self) -> Result<()> {
-        let [major, minor, _] = self.base.interpreter.version;
-        let path = self.folder.join(format!("venv/lib/python{major}.{minor}/site-packages/pip.py"));
-        write_readable(&path, OFFLINE_PIP.as_bytes(), 0o644)
+    fn write_modules(&self) -> Result<()> {
+        let environment = self.folder.join("venv");
+        for (name, text) in MODULES {
+            write_readable(&self.packages_in(&environment).join(name), text.as_bytes(), 0o644)?;
+        }
+        for (name, text) in SUBCOMMANDS {
+            write_readable(&environment.join("bin").join(name), text.as_bytes(), 0o755)?;
+        }
+        Ok(())
     }
 
     fn write_programs(&self) -> Result<()> {
-        self.write_offline_pip()?;
+        self.write_modules()?;
         let unnamed = tempfile::tempdir_in(&self.folder)?;
         for (name, bytes) in PROGRAMS {
             write_readable(&unnamed.path().join(name), bytes, 0o755)?;

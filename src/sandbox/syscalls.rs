@@ -22,6 +22,7 @@ enum Scope {
     All,
     /// Any profile but the shell.
     Python,
+    /// A script or a notebook.
     Script,
     Flask,
     /// Any profile but Flask.
@@ -73,7 +74,7 @@ use Scope::{All, Flask, Python, Script, SettingModes, Shell, Signalling, Writing
 
 pub fn rules_for(profile: Profile) -> impl Iterator<Item = &'static Rule> {
     POLICY.iter().filter(move |rule| match (&rule.scope, profile) {
-        (All, _) | (Script, Profile::Script) | (Flask, Profile::Flask) => true,
+        (All, _) | (Script, Profile::Script | Profile::Notebook { .. }) | (Flask, Profile::Flask) => true,
         (Python, _) => !profile.is_shell(),
         (Shell, _) => profile.is_shell(),
         (Writing, _) => profile != Profile::Flask,
@@ -396,8 +397,8 @@ static POLICY: &[Rule] = &[
     Rule {
         scope: Shell,
         calls: &[SYS_close],
-        access: RefuseWhen { when: &[is(0, 1022), is(0, 1023)], errno: PRETEND },
-        reason: "the warm socket and the target of /app must survive a program that closes everything",
+        access: RefuseWhen { when: &[is(0, 1019), is(0, 1020), is(0, 1021), is(0, 1022), is(0, 1023)], errno: PRETEND },
+        reason: "the warm socket and the targets of the links must survive a program that closes everything",
     },
     Rule {
         scope: Shell,

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::fs::{self, File, Metadata, Permissions};
 use std::io::{self, Write};
-use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 
@@ -15,7 +15,8 @@ use super::identity::Identity;
 use super::limits::{Limits, MAX_DEPTH};
 use super::links::{APP, SCRATCH};
 use super::runtime::let_everyone_read;
-use crate::task::{Files, Node, Tree};
+use super::trees::{give_to, write_tree};
+use crate::task::{Files, Tree};
 
 const ROOT_PREFIX: &str = "deskgym-workspaces-";
 
@@ -72,10 +73,7 @@ impl Workspaces {
             workspace.hand_over(&File::open(folder)?, 0o755)?;
         }
         for (name, text) in files {
-            workspace.write(name, text).map_err(|error| match error {
-                FileError::Io(error) => error,
-                other => io::Error::other(format!("{name} {other}")),
-            })?;
+            workspace.write(name, text).map_err(FileError::into_io)?;
         }
         Ok(workspace)
     }
@@ -83,16 +81,7 @@ impl Workspaces {
     /// A new workspace that holds `tree`, for code that may only read.
     pub fn make_tree(&self, tree: &Tree) -> io::Result<Workspace> {
         let workspace = self.make_empty(false, None)?;
-        for (name, node) in tree {
-            let path = workspace.path.join(name);
-            fs::create_dir_all(path.parent().unwrap_or(&path))?;
-            match node {
-                Node::File(bytes) => fs::write(&path, bytes)?,
-                Node::Folder => fs::create_dir_all(&path)?,
-                Node::Link(target) => symlink(target, &path)?,
-                Node::AbsoluteLink(target) => symlink(workspace.path.join(target), &path)?,
-            }
-        }
+        write_tree(&workspace.path, tree)?;
         let_everyone_read(&workspace.path)?;
         Ok(workspace)
     }
@@ -153,12 +142,29 @@ impl Stamp {
 }
 
 impl Workspace {
+    pub(super) fn root(&self) -> &Path {
+        &self.path
+    }
+
+    /// What the absolute path `alias` stands for.
+    pub(super) fn real_path(&self, alias: &str) -> PathBuf {
+        self.path.join(&alias[1..])
+    }
+
     pub fn working_folder(&self) -> PathBuf {
-        if self.is_for_shell { self.path.join(&APP[1..]) } else { self.path.clone() }
+        if self.is_for_shell { self.real_path(APP) } else { self.path.clone() }
     }
 
     pub(super) fn scratch_folder(&self) -> PathBuf {
-        self.path.join(&SCRATCH[1..])
+        self.real_path(SCRATCH)
+    }
+
+    /// Gives the sandbox `tree` at `alias`, where no sandbox may have written yet.
+    pub(super) fn furnish(&self, alias: &str, tree: &Tree) -> io::Result<()> {
+        write_tree(&self.real_path(alias), tree)?;
+        let top = self.path.join(alias.split('/').nth(1).unwrap_or_default());
+        let_everyone_read(&top)?;
+        give_to(self.owner, &top)
     }
 
     /// Those that agent code may write in, the working folder first.

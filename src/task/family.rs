@@ -1,6 +1,6 @@
 //! Desks, families and the tasks that they spell out.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{Command, Instance, SeedRule, Stream};
 
@@ -33,7 +33,7 @@ pub enum Kit {
 }
 
 /// The OpenEnv Arena's eight domains.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Domain {
     Software,
@@ -47,7 +47,7 @@ pub enum Domain {
 }
 
 /// A pure function from a level and a random stream to an instance.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
 pub struct Family {
     pub name: &'static str,
     /// Raised whenever any instance changes, so that a solve rate never mixes two generators.
@@ -58,7 +58,13 @@ pub struct Family {
     /// The calls allowed at each level, from level 1, the submission included.
     pub budgets: &'static [u32],
     /// `None` asks for another draw.
-    pub draw: fn(&mut Draw) -> Option<Instance>,
+    pub draw: &'static (dyn Fn(&mut Draw) -> Option<Instance> + Sync),
+}
+
+impl std::fmt::Debug for Family {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "{} v{}", self.name, self.version)
+    }
 }
 
 /// All that a family may base an instance on.
@@ -90,6 +96,11 @@ impl Family {
     /// The usual form of an id, such as `line-oee-L2`.
     pub fn numbered(&self, level: u8) -> String {
         format!("{}-L{level}", self.name)
+    }
+
+    /// For a family of one level.
+    pub fn unnumbered(&self, _: u8) -> String {
+        self.name.to_owned()
     }
 }
 

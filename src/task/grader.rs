@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::fmt::Debug;
+use std::sync::Arc;
 
 use async_trait::async_trait;
 
-use super::{AnswerType, Files, Numbers, OutputFile, World};
+use super::{AnswerType, Files, Numbers, OutputFile, Suite, WorkGrader, World};
 
 #[derive(Debug)]
 pub enum Grader {
@@ -19,6 +20,10 @@ pub enum Grader {
     Program(Box<dyn ProgramGrader>),
     /// Takes no answer, and judges its own state.
     World(Box<dyn World>),
+    /// Takes no answer, and judges the workspace.
+    Work(Arc<dyn WorkGrader>),
+    /// Takes no answer, and runs the task's own tests on the workspace.
+    Suite(Arc<Suite>),
 }
 
 /// Judges source code by the plain data that it returns. `Debug` must show all that the verdict
@@ -43,19 +48,32 @@ pub enum Need {
     Scripts,
     Flask,
     Shell,
+    Notebooks(super::NotebookKind),
 }
 
-/// A grader's fixtures, by relative path. Folders on the way are implied.
+/// Files of any kind, by relative path. Folders on the way are implied.
 pub type Tree = BTreeMap<String, Node>;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Node {
     File(Vec<u8>),
+    /// A file that can be run.
+    Program(Vec<u8>),
     Folder,
     /// A symbolic link with this text.
     Link(String),
     /// A symbolic link that spells out the whole path of this place in the tree.
     AbsoluteLink(String),
+}
+
+impl Node {
+    pub fn bytes(&self) -> Option<&[u8]> {
+        if let Self::File(bytes) | Self::Program(bytes) = self { Some(bytes) } else { None }
+    }
+
+    pub fn text(&self) -> Option<&str> {
+        str::from_utf8(self.bytes()?).ok()
+    }
 }
 
 /// Runs untrusted Python for a grader. Give it inputs only, never an expected value.

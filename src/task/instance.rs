@@ -1,12 +1,15 @@
 //! One generated problem.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
 
 use serde_json::{Value, json};
 
 use super::json::read_object;
 use super::{
-    AnswerType, CodeRunner, Contents, Grader, Numbers, OutputFile, RunnerError, Verdict, source_text,
+    AnswerType, CodeRunner, Contents, Grader, NOTEBOOK_WALL, Node, Numbers, OutputFile, RunnerError, Suite,
+    Tree, Verdict, source_text,
 };
 
 /// By how many tolerances a decoy must miss, as a wrong method may round a little differently from it.
@@ -14,6 +17,7 @@ const ANSWER_MARGIN: f64 = 2.0;
 const OUTPUT_MARGIN: f64 = 3.0;
 /// Where an answer goes when the agent has a shell and the task names no file.
 const ANSWER_FILE: &str = "answer.txt";
+const PROGRAM_WALL: Duration = Duration::from_secs(15);
 
 /// Text files by relative path.
 pub type Files = BTreeMap<String, String>;
@@ -86,7 +90,38 @@ impl Instance {
         match &self.grader {
             Grader::Output { file, .. } => file.path,
             Grader::Program(grader) => grader.file_name().unwrap_or(ANSWER_FILE),
-            Grader::Answer { .. } | Grader::Json { .. } | Grader::World(_) => ANSWER_FILE,
+            _ => ANSWER_FILE,
+        }
+    }
+
+    /// Whether the reference and the decoys are shell commands, and not answers.
+    pub fn is_solved_by_commands(&self) -> bool {
+        matches!(self.grader, Grader::Work(_) | Grader::Suite(_))
+    }
+
+    pub fn suite(&self) -> Option<&Arc<Suite>> {
+        if let Grader::Suite(suite) = &self.grader { Some(suite) } else { None }
+    }
+
+    /// The longest that the agent's code may run while it is graded.
+    pub fn grading_wall(&self) -> Duration {
+        match &self.grader {
+            Grader::Program(_) => PROGRAM_WALL,
+            Grader::Work(grader) if grader.notebook().is_some() => NOTEBOOK_WALL,
+            Grader::Suite(suite) => suite.tests.wall,
+            _ => Duration::ZERO,
+        }
+    }
+
+    /// All that the agent starts with.
+    pub fn tree(&self) -> Tree {
+        match &self.grader {
+            Grader::Suite(suite) => suite.workspace.clone(),
+            _ => self
+                .files
+                .iter()
+                .map(|(name, text)| (name.clone(), Node::File(text.clone().into())))
+                .collect(),
         }
     }
 
@@ -123,6 +158,7 @@ impl Instance {
                 Err(reason) => Ok(Verdict::wrong(reason)),
             },
             Grader::World(world) => Ok(world.standing().verdict),
+            Grader::Work(_) | Grader::Suite(_) => Ok(Verdict::wrong("this task takes no answer")),
         }
     }
 
@@ -181,7 +217,7 @@ impl Instance {
                 readable.all(|decoy| file.difference(&decoy, &expected, OUTPUT_MARGIN).is_some())
             }),
             Grader::Json { numbers, expected } => !answers.any(|answer| numbers.accepts(answer, expected)),
-            Grader::Program(_) | Grader::World(_) => true,
+            Grader::Program(_) | Grader::World(_) | Grader::Work(_) | Grader::Suite(_) => true,
         }
     }
 }

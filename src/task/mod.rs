@@ -11,6 +11,8 @@ mod json;
 mod output;
 mod seed;
 mod stream;
+mod suite;
+mod work;
 mod world;
 
 pub use answer::{AnswerType, Tolerance, Unit, source_text};
@@ -22,4 +24,6 @@ pub use json::Numbers;
 pub use output::{Contents, Field, OutputFile};
 pub use seed::{Secret, SeedRule, Seeding, Split, TEST_SEEDS};
 pub use stream::Stream;
+pub use suite::{Script, Suite, flagged, read_reward};
+pub use work::{CHARTS_FILE, NOTEBOOK_WALL, Notebook, NotebookKind, Outputs, Rejection, WorkGrader};
 pub use world::{Command, Standing, World};

@@ -8,7 +8,7 @@ pub const FAMILY: Family = Family {
     domain: Domain::Office,
     summary: "Value the undamaged stock on a count sheet",
     budgets: &[6, 8],
-    draw,
+    draw: &draw,
 };
 
 struct Line {

@@ -24,7 +24,7 @@ pub static DESK: Desk = Desk {
         domain: Domain::Office,
         summary: "Plan and complete tasks with priorities, deadlines and dependencies",
         budgets: &[20, 30, 40],
-        draw,
+        draw: &draw,
     }],
 };
 

@@ -10,7 +10,7 @@ pub const FAMILY: Family = Family {
     domain: Domain::Math,
     summary: "Count multiples, grid paths or digit strings exactly, where listing them is hopeless",
     budgets: &[6, 8, 8],
-    draw,
+    draw: &draw,
 };
 
 /// Beyond any loop, yet below 2^53, so that an answer survives a client that reads JSON into floats.

@@ -12,7 +12,7 @@ pub const FAMILY: Family = Family {
     domain: Domain::Science,
     summary: "Fit a rate law to a reaction's measured concentrations",
     budgets: &[8, 10, 12],
-    draw,
+    draw: &draw,
 };
 
 const TOLERANCE: Tolerance = Tolerance::Relative(0.003);

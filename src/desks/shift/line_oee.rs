@@ -9,7 +9,7 @@ pub const FAMILY: Family = Family {
     domain: Domain::Industrial,
     summary: "Work out run time and equipment effectiveness from a production line's state log",
     budgets: &[8, 10, 12],
-    draw,
+    draw: &draw,
 };
 
 const TOLERANCE: Tolerance = Tolerance::Absolute(0.11);

@@ -11,7 +11,7 @@ pub const FAMILY: Family = Family {
     domain: Domain::Finance,
     summary: "Work out a loan's payment, balance or total interest to the cent",
     budgets: &[8, 10, 12],
-    draw,
+    draw: &draw,
 };
 
 const WITHIN_A_CENT: AnswerType =

@@ -3,27 +3,54 @@
 import importlib.metadata
 import re
 import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+TAKE_A_VALUE = ("-i", "--index-url", "--extra-index-url", "--trusted-host", "--timeout", "-c", "--constraint")
+# Requirements that only ask for a newer pip.
+PIPS_OWN = {"pip", "setuptools", "wheel"}
 
 
 def normal(name: str) -> str:
     return re.sub(r"[-_.]+", "-", name).lower()
 
 
+def operands(arguments: list[str]) -> Iterator[str]:
+    """With the lines of each file that `-r` names."""
+    rest = iter(arguments)
+    for argument in rest:
+        if argument in ("-r", "--requirement"):
+            path = Path(next(rest, ""))
+            lines = path.read_text("utf-8-sig").splitlines() if path.is_file() else [path.name]
+            yield from (line for line in map(str.strip, lines) if line[:1].isalnum())
+        elif argument in TAKE_A_VALUE:
+            next(rest, "")
+        elif argument[:1] != "-":
+            yield argument
+
+
+def name_in(requirement: str) -> str:
+    """The version that it asks for is disregarded."""
+    name = re.match(r"[A-Za-z0-9][\w.-]*", requirement)
+    return normal(name[0]) if name else requirement
+
+
 def main(arguments: list[str]) -> int:
     installed = {normal(package.name): package.version for package in importlib.metadata.distributions()}
-    command, *requirements = [argument for argument in arguments if argument[:1] != "-"] or [""]
-    wanted = [normal(requirement) for requirement in requirements]
+    command, *requirements = [*operands(arguments)] or [""]
+    wanted = [name_in(requirement) for requirement in requirements]
     if command in ("list", "freeze"):
         separator = "==" if command == "freeze" else " "
         print(*(f"{name}{separator}{version}" for name, version in sorted(installed.items())), sep="\n")
         return 0
-    is_satisfied = bool(wanted) and installed.keys() >= set(wanted)
-    if command == "show" and is_satisfied:
+    if command == "show" and wanted and installed.keys() >= set(wanted):
         print(*(f"Name: {name}\nVersion: {installed[name]}" for name in wanted), sep="\n---\n")
         return 0
     print(f"There is no network, so pip cannot install anything. Installed: {', '.join(sorted(installed))}.")
+    if missing := [name for name in wanted if name not in installed and name not in PIPS_OWN]:
+        print(f"Missing packages: {', '.join(missing)}")
     # So that `pip install numpy && python solve.py` goes on.
-    return 0 if command == "install" and is_satisfied else 1
+    return 0 if command == "install" and wanted and not missing else 1
 
 
 if __name__ == "__main__":

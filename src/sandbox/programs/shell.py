@@ -45,10 +45,11 @@ def prepare() -> None:
 
 
 def enter(job: dict[str, Any]) -> None:
-    # The link at /app points to this descriptor.
-    folder = os.open(".", os.O_PATH)
-    os.dup2(folder, WORKSPACE)
-    os.close(folder)
+    # The links, such as /app, point to these descriptors.
+    for descriptor, path in job["pinned"]:
+        folder = os.open(path, os.O_PATH)
+        os.dup2(folder, descriptor)
+        os.close(folder)
     os.environ["SANDBOX_ALIASES"] = job["aliases"]
     # Lets the watchdog see this call's open files.
     libc.prctl(PR_SET_DUMPABLE, 1, 0, 0, 0)

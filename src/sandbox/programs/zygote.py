@@ -5,8 +5,8 @@ each later one asks for a child and carries three descriptors:
 
 channel   the job comes in; the child answers READY once confined, and may add one byte: its exit code
 output    the child's standard output and error
-lifeline  the zygote writes the pid and, once the child's whole process group is gone, its wait status
-          and CPU time; end of file kills the child
+lifeline  the zygote writes the pid and, once the child's whole process group is gone, its wait status,
+          CPU time and peak memory; end of file kills the child
 """
 
 import contextlib
@@ -54,7 +54,7 @@ class Filter:
 
 
 class Profile(Protocol):
-    """What a child does with its job: `script.py` or `shell.py`."""
+    """What a child does with its job, such as `script.py` or `shell.py`."""
 
     def warm_up(self) -> None:
         """Once, in the zygote."""
@@ -198,7 +198,7 @@ class Zygote:
                 if pid in self.lifelines:
                     if self.pids.pop(self.lifelines[pid], None):
                         self.poller.unregister(self.lifelines[pid])
-                    self.dying[pid] = f"ended {status} {usage.ru_utime + usage.ru_stime}"
+                    self.dying[pid] = f"ended {status} {usage.ru_utime + usage.ru_stime} {usage.ru_maxrss}"
                 self.sweep()
 
     def sweep(self) -> None:

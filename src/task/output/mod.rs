@@ -78,6 +78,13 @@ impl Field {
             .agree(value, right)
     }
 
+    fn as_key(&self, text: &str) -> String {
+        match (self.answer_type == AnswerType::Integer).then(|| self.read(&text.into())) {
+            Some(Ok(Reading::Integer(number))) => number.to_string(),
+            _ => text.to_lowercase(),
+        }
+    }
+
     fn is_called(&self, name: &str) -> bool {
         self.name.eq_ignore_ascii_case(name.trim())
     }
@@ -88,7 +95,7 @@ impl Field {
 }
 
 impl OutputFile {
-    /// `keys` must be text fields.
+    /// `keys` must be text or integer fields.
     pub fn table(path: &'static str, keys: Vec<Field>, values: Vec<Field>) -> Self {
         Self { path, shape: Shape::Table { keys, values } }
     }

@@ -41,7 +41,8 @@ pub(super) fn read(
             return Err("a row and the header differ in length".into());
         }
         let (key_columns, value_columns) = columns.split_at(keys.len());
-        let key = key_columns.iter().map(|&column| record[column].to_lowercase()).collect();
+        let key =
+            keys.iter().zip(key_columns).map(|(field, &column)| field.as_key(&record[column])).collect();
         let read = |(field, &column): (&Field, &usize)| field.read(&record[column].into());
         let row = values.iter().zip(value_columns).map(read).collect::<Result<_, _>>()?;
         if rows.insert(key, row).is_some() {

@@ -16,7 +16,7 @@ pub const FAMILY: Family = Family {
     domain: Domain::Media,
     summary: "Accept or reject a video's edits, then find the timeline's gaps and overlaps",
     budgets: &[14, 14],
-    draw,
+    draw: &draw,
 };
 
 const OPENING: &str = "\

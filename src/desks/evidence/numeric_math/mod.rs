@@ -20,7 +20,7 @@ pub const FAMILY: Family = Family {
     domain: Domain::Math,
     summary: "Follow chained definitions to an equation, a remainder, a GCD or a probability",
     budgets: &[14],
-    draw,
+    draw: &draw,
 };
 
 /// Each gives `None` to ask for another draw.

@@ -14,7 +14,7 @@ pub const FAMILY: Family = Family {
     domain: Domain::Science,
     summary: "Count each river gauge's flood days in a week of hourly readings",
     budgets: &[32, 32, 32],
-    draw,
+    draw: &draw,
 };
 
 const CLEANING_RULES: &str = "Stage is in the station's unit, ft or m (1 ft = 0.3048 m). Ignore readings \

@@ -18,7 +18,7 @@ pub const FAMILY: Family = Family {
     domain: Domain::Science,
     summary: "Find a reaction's order, rate constant and activation energy",
     budgets: &[32, 32, 32],
-    draw,
+    draw: &draw,
 };
 
 const TOLERANCE: Tolerance = Tolerance::Relative(0.01);

@@ -14,7 +14,7 @@ pub const FAMILY: Family = Family {
     domain: Domain::Science,
     summary: "Find a transiting planet's period in a variable star's light curve",
     budgets: &[32, 32, 32],
-    draw,
+    draw: &draw,
 };
 
 const TOLERANCE: f64 = 0.005;

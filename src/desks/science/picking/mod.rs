@@ -15,7 +15,7 @@ pub const FAMILY: Family = Family {
     domain: Domain::Science,
     summary: "Pick the P and S arrivals in noisy seismograms",
     budgets: &[32, 32, 32],
-    draw,
+    draw: &draw,
 };
 
 const P_TOLERANCE: f64 = 10.0;

@@ -17,7 +17,7 @@ pub const FAMILY: Family = Family {
     domain: Domain::Science,
     summary: "Compare protein levels between treated and control samples",
     budgets: &[32, 32, 32],
-    draw,
+    draw: &draw,
 };
 
 /// Much below this, a solver that takes 1 - cdf runs out of digits.

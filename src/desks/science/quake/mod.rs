@@ -16,7 +16,7 @@ pub const FAMILY: Family = Family {
     domain: Domain::Science,
     summary: "Find the earthquake farthest inside a tectonic plate",
     budgets: &[32, 32, 32],
-    draw,
+    draw: &draw,
 };
 
 const EVENT_COUNTS: [usize; 3] = [150, 300, 500];

@@ -16,7 +16,7 @@ pub const FAMILY: Family = Family {
     domain: Domain::Science,
     summary: "Work out each batch's limiting reagent and yield",
     budgets: &[32, 32, 32],
-    draw,
+    draw: &draw,
 };
 
 const TOLERANCE: Tolerance = Tolerance::Relative(0.002);

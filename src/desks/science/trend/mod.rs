@@ -16,7 +16,7 @@ pub const FAMILY: Family = Family {
     domain: Domain::Science,
     summary: "Test a lake's warming trend and find what drives it",
     budgets: &[32, 32, 32],
-    draw,
+    draw: &draw,
 };
 
 /// The percentage points by which the dominant category must beat the next.

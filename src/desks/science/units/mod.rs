@@ -12,7 +12,7 @@ pub const FAMILY: Family = Family {
     domain: Domain::Science,
     summary: "Bring a table of lab results in mixed units to standard units",
     budgets: &[32, 32, 32],
-    draw,
+    draw: &draw,
 };
 
 const TOLERANCE: Tolerance = Tolerance::Absolute(0.011);

@@ -16,7 +16,7 @@ pub const FAMILY: Family = Family {
     domain: Domain::Science,
     summary: "Measure heart and breathing rates in radar recordings",
     budgets: &[32, 32, 32],
-    draw,
+    draw: &draw,
 };
 
 const HEART_TOLERANCE: f64 = 2.0;

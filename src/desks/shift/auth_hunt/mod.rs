@@ -18,7 +18,7 @@ pub const FAMILY: Family = Family {
     domain: Domain::Security,
     summary: "Find the address or subnet behind an attack in an sshd log full of near misses",
     budgets: &[8, 10, 12],
-    draw,
+    draw: &draw,
 };
 
 /// Both time limits may be off by this many seconds, either way, and still give the same answer.

@@ -17,7 +17,7 @@ pub const FAMILY: Family = Family {
     domain: Domain::Office,
     summary: "Apply an expense policy to a table of claims",
     budgets: &[8, 10, 12],
-    draw,
+    draw: &draw,
 };
 
 const ANSWER_TYPE: AnswerType = AnswerType::Number { tolerance: Tolerance::Absolute(0.02), unit: Unit::Usd };

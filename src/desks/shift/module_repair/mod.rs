@@ -24,7 +24,7 @@ pub const FAMILY: Family = Family {
     domain: Domain::Software,
     summary: "Fix the functions of a Python module that contradict their docstrings",
     budgets: &[8, 10, 12],
-    draw,
+    draw: &draw,
 };
 
 struct Level {

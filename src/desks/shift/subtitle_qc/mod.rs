@@ -15,7 +15,7 @@ pub const FAMILY: Family = Family {
     domain: Domain::Media,
     summary: "Total, retime or speed-check the cues of a subtitle file",
     budgets: &[8, 10, 12],
-    draw,
+    draw: &draw,
 };
 
 const SHORT_EPISODE: RangeInclusive<usize> = 24..=32;

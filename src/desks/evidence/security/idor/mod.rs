@@ -15,7 +15,7 @@ pub const FAMILY: Family = Family {
     domain: Domain::Security,
     summary: "Enforce identity, tenant and membership rules in a Flask route that reads a record by id",
     budgets: super::BUDGETS,
-    draw,
+    draw: &draw,
 };
 
 const RULES: &str = include_str!("brief.md");

@@ -16,7 +16,7 @@ pub const FAMILY: Family = Family {
     domain: Domain::Security,
     summary: "Close a path traversal in a Flask download route without refusing legitimate files",
     budgets: super::BUDGETS,
-    draw,
+    draw: &draw,
 };
 
 const RULES: &str = include_str!("brief.md");

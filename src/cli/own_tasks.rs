@@ -1,0 +1,56 @@
+//! `--tasks-dir`, for each subcommand that takes it.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::options::SandboxOptions;
+use crate::desks::Catalog;
+use crate::lab::harbor::{self, Refusal};
+use crate::sandbox::Sandbox;
+
+/// Of a call's deadline, what a task's own tests leave for the command before them and for the queue.
+const KEPT_FROM_TESTS: Duration = Duration::from_secs(20);
+
+#[derive(clap::Args)]
+pub struct OwnTasks {
+    /// A folder of Harbor task folders, to add to the built-in tasks
+    #[arg(long, env = "DESKGYM_TASKS_DIR", value_name = "DIR")]
+    tasks_dir: Option<PathBuf>,
+    /// The time for queueing, running and grading one call; raise it only with the clients' own timeout
+    #[arg(long, env = "DESKGYM_DEADLINE_S", value_name = "SECONDS", default_value_t = 55,
+          value_parser = clap::value_parser!(u64).range(55..=super::serve::YEAR_S))]
+    deadline_s: u64,
+    #[command(flatten, next_help_heading = "Sandbox")]
+    sandbox: SandboxOptions,
+}
+
+impl OwnTasks {
+    pub fn deadline(&self) -> Duration {
+        Duration::from_secs(self.deadline_s)
+    }
+
+    /// `private_paths` hold answers, as the task folders do.
+    pub async fn start_sandbox(&self, private_paths: impl IntoIterator<Item = PathBuf>) -> Sandbox {
+        let private_paths = private_paths.into_iter().chain(self.tasks_dir.clone()).collect();
+        Sandbox::start(&self.sandbox.settings(private_paths)).await
+    }
+
+    /// Warns of each folder that it refuses.
+    pub async fn add_to(&self, catalog: &mut Catalog, sandbox: &Sandbox) -> Result<Vec<Refusal>> {
+        let Some(folder) = &self.tasks_dir else { return Ok(Vec::new()) };
+        let refusals = harbor::load(folder, catalog, sandbox, self.deadline() - KEPT_FROM_TESTS).await?;
+        refusals.iter().for_each(|refusal| tracing::warn!("{refusal}"));
+        Ok(refusals)
+    }
+
+    /// For a subcommand that has no other use for a sandbox.
+    #[tokio::main]
+    pub async fn with(&self, mut catalog: Catalog) -> Result<Catalog> {
+        if self.tasks_dir.is_some() {
+            self.add_to(&mut catalog, &self.start_sandbox([]).await).await?;
+        }
+        Ok(catalog)
+    }
+}

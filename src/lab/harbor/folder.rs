@@ -1,0 +1,240 @@
+//! Makes a task of one Harbor folder.
+
+use std::fs;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use sha2::{Digest, Sha256};
+
+use super::dockerfile::{self, Recipe};
+use super::manifest::Manifest;
+use super::scripts::{check_offline, pip_installs};
+use super::{INSTRUCTION, MANIFEST, plain_text};
+use crate::sandbox::links::{PLACES, Place, SOLUTION, TESTS};
+use crate::sandbox::trees::read_tree;
+use crate::sandbox::{BUILD_CONTEXT, Sandbox, Shell};
+use crate::task::{Desk, Family, Files, Grader, Instance, Kit, Node, Script, SeedRule, Suite, Task, Tree};
+
+pub static DESK: Desk = Desk {
+    name: "harbor",
+    unseeded: SeedRule::Fixed,
+    kit: Kit::Shell,
+    task_id: Family::unnumbered,
+    families: &[],
+};
+
+const MAX_NAME_BYTES: usize = 128;
+const MAX_TEXT_BYTES: u64 = 1 << 20;
+/// With an agent's longest command, it must stay within the kernel's limit on one argument.
+const MAX_PREAMBLE_BYTES: usize = 20_000;
+/// Harbor's own default for each step.
+const DEFAULT_WALL: Duration = Duration::from_secs(600);
+/// Of the files that the dashboard shows.
+const MAX_SAMPLE_FILES: usize = 10;
+const MAX_SAMPLE_BYTES: usize = 1 << 16;
+/// The files that pytest takes its settings from, and the text that they must then hold.
+const PYTEST_CONFIGS: [(&str, &str); 5] = [
+    ("pytest.toml", ""),
+    ("pytest.ini", ""),
+    ("pyproject.toml", "[tool.pytest"),
+    ("tox.ini", "[pytest]"),
+    ("setup.cfg", "[tool:pytest]"),
+];
+
+/// A folder's parts, with each script's text made plain.
+struct Parts {
+    manifest: Manifest,
+    recipe: Recipe,
+    environment: Tree,
+    tests: Entry,
+    solution: Option<Entry>,
+}
+
+/// `tests/` or `solution/`, and the script that starts it.
+struct Entry {
+    place: Place,
+    name: &'static str,
+    text: String,
+    folder: Tree,
+}
+
+pub async fn read(name: &str, path: &Path, sandbox: &Sandbox, tests_wall: Duration) -> Result<Task> {
+    let is_plain = |letter: char| letter.is_ascii_alphanumeric() || "-_.".contains(letter);
+    ensure!(
+        name.len() <= MAX_NAME_BYTES && name.chars().all(is_plain),
+        "its name is its task id, so it may hold only letters, digits, '-', '_' and '.', {MAX_NAME_BYTES} at most"
+    );
+    let (manifest_text, instruction) = (read_text(path, MANIFEST)?, read_text(path, INSTRUCTION)?);
+    ensure!(!instruction.trim().is_empty(), "{INSTRUCTION} is empty");
+    let parts = Parts::read(path, &manifest_text)?;
+    if let Some(Place { path, .. }) = PLACES.iter().find(|place| !place.is_installed(Path::new("/"))) {
+        bail!("the link {path} is missing; run `deskgym setup --links` as root, or use the image");
+    }
+    let version = parts.version([&manifest_text, &instruction]);
+    let (summary, domain) = (parts.manifest.summary(), parts.manifest.domain());
+    let budget_calls = parts.manifest.budget_calls()?;
+    let reference = parts.solution.as_ref().map(|solution| solution.text.clone()).unwrap_or_default();
+    let suite = Arc::new(parts.build(sandbox.shell().await?, tests_wall).await?);
+    let files = sample_files(&suite.workspace);
+    let draw = move |_: &mut _| {
+        Some(Instance {
+            instruction: instruction.clone(),
+            files: files.clone(),
+            grader: Grader::Suite(suite.clone()),
+            reference: reference.clone(),
+            decoys: Vec::new(),
+        })
+    };
+    // A task is loaded once and lasts as long as the process.
+    let family = Box::leak(Box::new(Family {
+        name: name.to_owned().leak(),
+        version,
+        domain,
+        summary: summary.leak(),
+        budgets: vec![budget_calls].leak(),
+        draw: Box::leak(Box::new(draw)),
+    }));
+    Ok(Task { id: name.to_owned(), desk: &DESK, family, level: 1, budget_calls })
+}
+
+impl Parts {
+    fn read(path: &Path, manifest: &str) -> Result<Self> {
+        let manifest: Manifest = toml::from_str(manifest).map_err(|error| anyhow!("{MANIFEST}: {error}"))?;
+        let environment = read_folder(path, "environment")?;
+        let has_services = environment.keys().any(|name| name.starts_with("docker-compose.y"));
+        ensure!(!has_services, "it needs the services of its docker-compose file");
+        let dockerfile = environment.get("Dockerfile").and_then(Node::bytes).map(plain_text).transpose()?;
+        manifest.check(dockerfile.is_some())?;
+        let recipe = match dockerfile {
+            Some(text) => dockerfile::translate(&text)?,
+            None => Recipe { steps: include_str!("prepare.sh").into(), exports: String::new() },
+        };
+        let tests = Entry::read(path, TESTS, "test.sh")?.context("it has no tests/test.sh")?;
+        Ok(Self { manifest, recipe, environment, tests, solution: Entry::read(path, SOLUTION, "solve.sh")? })
+    }
+
+    /// Changes with the folder, so that a solve rate never mixes two editions of it.
+    fn version(&self, texts: [&String; 2]) -> u32 {
+        let files = self.environment.iter().chain(&self.tests.folder);
+        let parts = files.flat_map(|(name, node)| [name.as_bytes(), node.bytes().unwrap_or_default()]);
+        let hash =
+            parts.chain(texts.map(String::as_bytes)).fold(Sha256::new(), Digest::chain_update).finalize();
+        u32::from_be_bytes([0, hash[0], hash[1], hash[2]]) + 1
+    }
+
+    async fn build(self, shell: &Shell, tests_wall: Duration) -> Result<Suite> {
+        let Self { manifest, recipe, environment, tests, solution } = self;
+        let preamble = recipe.exports + &manifest.environment.exports()?;
+        ensure!(preamble.len() <= MAX_PREAMBLE_BYTES, "its variables take over {MAX_PREAMBLE_BYTES} bytes");
+        let wall = wall_of(manifest.environment.build_timeout_sec)?;
+        let command = format!("CONTEXT={BUILD_CONTEXT}\n{}{}", include_str!("build.sh"), recipe.steps);
+        let workspace = shell.build(&Script { command, folder: environment, wall }).await;
+        let workspace = workspace.map_err(with_remedy).context("its environment cannot be built")?;
+        for entry in solution.iter().chain([&tests]) {
+            entry.check_packages(shell, &workspace).await?;
+        }
+        let tests = Script {
+            command: format!("{preamble}{}\n{}", manifest.verifier.exports()?, verifier(&tests, &workspace)),
+            folder: tests.folder,
+            wall: wall_of(manifest.verifier.timeout_sec)?.min(tests_wall),
+        };
+        let (exports, wall) = (manifest.solution.exports()?, wall_of(manifest.agent.timeout_sec)?);
+        let solution = solution.map(|entry| Script {
+            command: format!("{preamble}{exports}{}", entry.command()),
+            folder: entry.folder,
+            wall,
+        });
+        Ok(Suite { workspace, preamble, tests, solution })
+    }
+}
+
+impl Entry {
+    fn read(task: &Path, place: Place, name: &'static str) -> Result<Option<Self>> {
+        let mut folder = read_folder(task, &place.path[1..])?;
+        let Some(bytes) = folder.get(name).and_then(Node::bytes) else { return Ok(None) };
+        let text = plain_text(bytes).with_context(|| format!("cannot read {name}"))?;
+        check_offline(&text, name)?;
+        folder.insert(name.into(), Node::Program(text.clone().into()));
+        Ok(Some(Self { place, name, text, folder }))
+    }
+
+    fn command(&self) -> String {
+        format!("bash {}/{}", self.place.path, self.name)
+    }
+
+    /// Runs its `pip install` lines alone, which succeed only for packages that are there already.
+    async fn check_packages(&self, shell: &Shell, workspace: &Tree) -> Result<()> {
+        let installs = pip_installs(&self.text).replace(self.place.path, ".").replace("/app/", "./");
+        if installs.is_empty() {
+            return Ok(());
+        }
+        let lists = workspace.iter().chain(&self.folder).filter(|(name, _)| name.ends_with(".txt"));
+        let folder = lists.map(|(name, node)| (name.clone(), node.clone())).collect();
+        let script =
+            Script { command: format!("set -e; cd {BUILD_CONTEXT}\n{installs}"), folder, wall: DEFAULT_WALL };
+        shell
+            .build(&script)
+            .await
+            .map(drop)
+            .map_err(with_remedy)
+            .with_context(|| format!("{} cannot run", self.name))
+    }
+}
+
+fn verifier(tests: &Entry, workspace: &Tree) -> String {
+    let is_conftest = |name: &str| name.rsplit('/').next() == Some("conftest.py");
+    let conftests = workspace.iter().chain(&tests.folder).filter(|(name, _)| is_conftest(name));
+    let hashes = conftests.filter_map(|(_, node)| node.bytes()).flat_map(Sha256::digest);
+    let shipped: String = hashes.map(|byte| format!("{byte:02x}")).collect();
+    let config = match (pytest_config(&tests.folder), pytest_config(workspace)) {
+        (Some(name), _) => format!("{}/{name}", TESTS.path),
+        // The task is a project whose tests need its settings.
+        (None, Some(_)) => String::new(),
+        (None, None) => "/dev/null".into(),
+    };
+    format!("SHIPPED={shipped} PYTEST_CONFIG={config}\n{}exec {}", include_str!("verify.sh"), tests.command())
+}
+
+fn pytest_config(tree: &Tree) -> Option<&'static str> {
+    let holds = |name, mark| tree.get(name).and_then(Node::text).is_some_and(|text| text.contains(mark));
+    PYTEST_CONFIGS.into_iter().find(|&(name, mark)| holds(name, mark)).map(|(name, _)| name)
+}
+
+fn with_remedy(error: anyhow::Error) -> anyhow::Error {
+    match error.to_string() {
+        said if said.starts_with("Missing packages") || said.starts_with("ModuleNotFoundError") => {
+            anyhow!("{said}; add what is missing with --pip or DESKGYM_PIP")
+        }
+        _ => error,
+    }
+}
+
+fn wall_of(seconds: Option<f64>) -> Result<Duration> {
+    let wall = seconds.map_or(Ok(DEFAULT_WALL), Duration::try_from_secs_f64);
+    wall.ok().filter(|wall| !wall.is_zero()).context("a timeout in task.toml is not a positive number")
+}
+
+fn sample_files(workspace: &Tree) -> Files {
+    let texts = workspace.iter().filter_map(|(name, node)| Some((name, node.text()?)));
+    let short = texts.filter(|(_, text)| text.len() <= MAX_SAMPLE_BYTES).take(MAX_SAMPLE_FILES);
+    short.map(|(name, text)| (name.clone(), text.to_owned())).collect()
+}
+
+fn read_text(task: &Path, name: &str) -> Result<String> {
+    let read = |path: &Path| {
+        ensure!(path.metadata()?.len() <= MAX_TEXT_BYTES, "it is larger than 1 MiB");
+        plain_text(&fs::read(path)?)
+    };
+    read(&task.join(name)).with_context(|| format!("cannot read {name}"))
+}
+
+fn read_folder(task: &Path, name: &str) -> Result<Tree> {
+    let path = task.join(name);
+    if path.exists() {
+        read_tree(&path, true).with_context(|| format!("cannot read {name}/"))
+    } else {
+        Ok(Tree::new())
+    }
+}

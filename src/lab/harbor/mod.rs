@@ -1,0 +1,61 @@
+//! Harbor task folders: the user's own are served, and ours are written out.
+
+mod dockerfile;
+pub mod export;
+mod folder;
+mod manifest;
+mod scripts;
+
+use std::fs;
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+
+pub use folder::DESK;
+
+use crate::desks::Catalog;
+use crate::sandbox::Sandbox;
+
+const MANIFEST: &str = "task.toml";
+const INSTRUCTION: &str = "instruction.md";
+
+/// A folder that is not served.
+#[derive(Debug, thiserror::Error)]
+#[error("the task folder {name:?} is refused: {cause:#}")]
+pub struct Refusal {
+    pub name: String,
+    pub cause: anyhow::Error,
+}
+
+/// Adds each task folder in `folder`, or `folder` itself if it is one. Their tests get at most `tests_wall`.
+pub async fn load(
+    folder: &Path,
+    catalog: &mut Catalog,
+    sandbox: &Sandbox,
+    tests_wall: Duration,
+) -> Result<Vec<Refusal>> {
+    let shown = folder.display();
+    let is_task = |path: &Path| [MANIFEST, INSTRUCTION].iter().any(|name| path.join(name).exists());
+    let mut paths = vec![folder.canonicalize().with_context(|| format!("cannot read {shown}"))?];
+    if !is_task(folder) {
+        paths = fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<Result<_>>()?;
+        paths.retain(|path| is_task(path));
+        paths.sort();
+    }
+    ensure!(!paths.is_empty(), "{shown} holds no task folder: none has a {MANIFEST}");
+    let mut refusals = Vec::new();
+    for path in paths {
+        let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let task = folder::read(&name, &path, sandbox, tests_wall).await;
+        if let Err(cause) = task.and_then(|task| Ok(catalog.add(task)?)) {
+            refusals.push(Refusal { name, cause });
+        }
+    }
+    Ok(refusals)
+}
+
+/// Text as an editor on any system saves it.
+fn plain_text(bytes: &[u8]) -> Result<String> {
+    Ok(str::from_utf8(bytes)?.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
+}

@@ -1,0 +1,7 @@
+#!/bin/bash
+set -euo pipefail
+chmod +x /tests/deskgym
+mkdir -p /logs/verifier
+rm -f /logs/verifier/reward.json /logs/verifier/reward.txt
+# The container is disposable, and its kernel may lack Landlock.
+/tests/deskgym grade TASK /app --isolation best-effort --reward-file /logs/verifier/reward.txt

@@ -1,0 +1,55 @@
+"""The profile that runs a notebook for its grader. The job's source is the notebook's path."""
+
+import gc
+import json
+import os
+import tempfile
+from typing import TYPE_CHECKING, Any
+
+from interpreter import finalize
+
+if TYPE_CHECKING:
+    from notebook_kernel import Kernel
+
+
+def warm_up() -> None:
+    """Loads nothing: a fork's peak memory would leave out the pages of what the zygote had loaded."""
+
+
+def prepare() -> None:
+    pass
+
+
+def enter(job: dict[str, Any]) -> None:
+    os.environ["SANDBOX_ALIASES"] = job["aliases"]
+    tempfile.tempdir = None
+
+
+def run(path: str, channel: int) -> int:
+    os.close(channel)
+    exit_code = run_cells(path, start_kernel())
+    finalize()
+    return exit_code
+
+
+def start_kernel() -> "Kernel":
+    import notebook_kernel
+
+    gc.enable()
+    kernel = notebook_kernel.start()
+    # Nobody will look at the pictures.
+    kernel.display_formatter.active_types = ["text/plain"]
+    return kernel
+
+
+def run_cells(path: str, kernel: "Kernel") -> int:
+    from notebook_kernel import code_cells
+
+    with open(path, encoding="utf-8-sig") as file:
+        notebook = json.load(file)
+    for cell in code_cells(notebook):
+        if failure := kernel.run(cell):
+            print(failure)
+            return 1
+        cell["outputs"].clear()
+    return 0
