@@ -39,7 +39,7 @@ SERVED = {
         "task.toml": '[environment.env]\nFROM_TOML = "a \'b\'"\nDEFAULTED = "${HOME:-none}"\n'
         '[verifier.env]\nHIDDEN = "yes"\n',
         "environment/Dockerfile": "# A comment\nfrom python:3.11-slim-bookworm\nARG WHO=me\n"
-        'ENV ONE=1 \\\n    TWO="$ONE two"\nENV OLD style here\n'
+        'ENV ZERO=0 \\\n    ONE=1\nENV TWO="$ONE two"\nENV OLD style here\n'
         'RUN pip install --no-cache-dir "numpy>=1" pandas\n'
         "WORKDIR /app/sub\nCOPY *.txt ./\nCOPY --chown=1:1 kit /app/tools\nWORKDIR /app\n"
         'COPY a.txt renamed.txt\nRUN echo $WHO > who && chmod +x tools/run\nCMD ["bash"]\n',
@@ -51,7 +51,7 @@ SERVED = {
     },
     "saved-on-windows": {
         "task.toml": "\ufeff[verifier]\r\ntimeout_sec = 9\r\n",
-        "instruction.md": "\ufeffMake it.\r\n",
+        "instruction.md": "\ufeff<!-- a CANARY 1234 -->\r\n\r\nMake it.\r\n",
         "solution/solve.sh": "#!/bin/bash\r\ntouch done\r\n",
         "tests/test.sh": "#!/bin/bash\r\n" + BY_PYTEST.format("[ -f done ]") + "\r\n",
     },
@@ -135,13 +135,14 @@ def play(server, task_id, command):
 def test_the_example_is_served_through_both_interfaces_and_shown(harbor):
     solve = (EXAMPLE / "solution/solve.sh").read_text()
     assert play(harbor, "overdue-invoices", solve)[1]["outcome"] == "solved"
-    assert play(harbor, "overdue-invoices", solve.replace("<", "<=").replace("<=<=", "<<"))[1]["reward"] == 0
+    assert play(harbor, "overdue-invoices", solve.replace("-03-", "-02-"))[1]["reward"] == 0
     with harbor.client("/terminal") as env:
         first = env.reset(task_id="overdue-invoices").observation
         assert first["instruction"] == (EXAMPLE / "instruction.md").read_text().strip()
         assert first["output"].startswith("Files: invoices.csv\n") and first["info"]["calls_left"] == 12
         env.step({"action_type": "exec", "command": solve})
         assert env.step({"action_type": "evaluate"}).reward == 1
+        assert env.reset(task_id="saved-on-windows").observation["instruction"] == "Make it."
     assert "overdue-invoices" in harbor.http.get("/web").text
     assert "invoices.csv" in harbor.http.get("/web/tasks/overdue-invoices").raise_for_status().text
 

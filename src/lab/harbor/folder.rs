@@ -67,7 +67,8 @@ pub async fn read(name: &str, path: &Path, sandbox: &Sandbox, tests_wall: Durati
         "its name is its task id, so it may hold only letters, digits, '-', '_' and '.', {MAX_NAME_BYTES} at most"
     );
     let (manifest_text, instruction) = (read_text(path, MANIFEST)?, read_text(path, INSTRUCTION)?);
-    ensure!(!instruction.trim().is_empty(), "{INSTRUCTION} is empty");
+    let instruction = without_canary(&instruction);
+    ensure!(!instruction.is_empty(), "{INSTRUCTION} is empty");
     let parts = Parts::read(path, &manifest_text)?;
     if let Some(Place { path, .. }) = PLACES.iter().find(|place| !place.is_installed(Path::new("/"))) {
         bail!("the link {path} is missing; run `deskgym setup --links` as root, or use the image");
@@ -181,6 +182,15 @@ impl Entry {
             .map_err(with_remedy)
             .with_context(|| format!("{} cannot run", self.name))
     }
+}
+
+/// Benchmarks open with a marked comment, to be found in training data. Harbor shows it to no agent.
+fn without_canary(instruction: &str) -> String {
+    let is_skipped = |line: &&str| {
+        line.trim().is_empty()
+            || (line.starts_with("<!--") || line.starts_with('#')) && line.to_lowercase().contains("canary")
+    };
+    instruction.lines().skip_while(is_skipped).collect::<Vec<_>>().join("\n")
 }
 
 fn verifier(tests: &Entry, workspace: &Tree) -> String {

@@ -27,6 +27,8 @@ class Stream(io.TextIOBase):
         self.name = name
 
     def write(self, text: str) -> int:
+        if not text:
+            return 0
         if not outputs or outputs[-1].get("name") != self.name:
             outputs.append({"output_type": "stream", "name": self.name, "text": []})
         outputs[-1]["text"].append(text)
