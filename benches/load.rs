@@ -1,5 +1,4 @@
 //! Compares OpenEnv servers on one workload, in interleaved rounds so that each meets the same noise.
-//! `scripts/bench` runs it on Deskgym and the baseline.
 
 #[path = "common/client.rs"]
 mod client;
@@ -55,7 +54,7 @@ fn name_and_url(text: &str) -> Result<(String, String), &'static str> {
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<()> {
     let args = Args::parse();
-    ensure!(args.servers.len() >= 2, "name at least two servers, or run scripts/bench");
+    ensure!(args.servers.len() >= 2, "name at least two servers");
     let mut measurements: Vec<_> = args.servers.iter().map(|_| Measurement::default()).collect();
     for round in 0..=args.rounds {
         for ((_, url), measurement) in args.servers.iter().zip(&mut measurements) {

@@ -3,7 +3,6 @@
 #[path = "../common/client.rs"]
 mod client;
 mod fill;
-#[path = "../common/server.rs"]
 mod server;
 
 use std::time::{Duration, Instant};
