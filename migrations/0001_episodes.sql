@@ -26,12 +26,17 @@ CREATE TABLE episodes (
     reason TEXT,
     decoy TEXT,
     -- The start and end of what was submitted.
-    answer TEXT
+    answer TEXT,
+    -- From the last step's report, where a model's driver sent one. No cause without a reward.
+    cause TEXT,
+    completion_tokens INTEGER,
+    context_tokens INTEGER
 ) STRICT;
 
 CREATE INDEX episodes_by_task ON episodes (task_id);
 CREATE INDEX episodes_by_run ON episodes (run);
 CREATE INDEX episodes_by_outcome ON episodes (outcome);
+CREATE INDEX episodes_by_cause ON episodes (cause) WHERE cause NOTNULL;
 CREATE INDEX episodes_by_group ON episodes (group_id);
 CREATE INDEX episodes_by_start ON episodes (started_ms);
 
@@ -49,6 +54,8 @@ CREATE TABLE steps (
     reward REAL,
     -- What the client got in place of an observation.
     error TEXT,
+    -- JSON: the model's raw reply and its tokens, where its driver sent them.
+    report TEXT,
     PRIMARY KEY (episode, number)
 ) STRICT;
 
@@ -98,6 +105,8 @@ CREATE TABLE series (
     family_version INTEGER NOT NULL,
     split TEXT NOT NULL,
     reward_sum REAL NOT NULL DEFAULT 0,
+    -- Over the episodes that have a cause.
+    token_sum INTEGER NOT NULL DEFAULT 0,
     -- Those with at least two rewards.
     groups INTEGER NOT NULL DEFAULT 0,
     mixed_groups INTEGER NOT NULL DEFAULT 0,

@@ -6,7 +6,8 @@ use std::time::Duration;
 
 use deskgym::episode::{Ending, Outcome};
 use deskgym::store::{
-    self, Axis, EpisodeFilter, EpisodeStart, Log, Moment, PLAYGROUND_RUN, Step, Tally, TaskStats,
+    self, Axis, Cause, Cutoff, EpisodeFilter, EpisodeStart, Log, Moment, PLAYGROUND_RUN, Report, Step, Tally,
+    TaskStats,
 };
 use deskgym::task::Split;
 use proptest::prelude::*;
@@ -22,6 +23,8 @@ struct Played {
     /// `None` stays open until the next start abandons it.
     ending: Option<Ending>,
     mistakes: Vec<&'static str>,
+    /// Sent with every step.
+    report: Option<Report>,
     ended_ms: i64,
     /// The index of its group's first episode.
     group: usize,
@@ -40,6 +43,7 @@ prop_compose! {
         wrong_reward in select(&[0.0, 0.5]),
         decoy in select(&[None, Some("x"), Some("y")]),
         mistakes in prop::collection::vec(select(&["unknown tool", "KeyError"]), 0..4),
+        reported in prop::option::of((0..5000_u32, select(&[None, Some(Cutoff::MalformedReply), Some(Cutoff::OutOfTokens)]))),
     ) -> Played {
         let ending = outcome.map(|outcome| match (outcome, Ending::ungraded(outcome, outcome.name())) {
             (Outcome::Solved, ending) => Ending { reward: Some(1.0), ..ending },
@@ -51,7 +55,8 @@ prop_compose! {
             episode_id: String::new(), run: run.map(Into::into), group: group.map(Into::into), trainer_step,
             started_ms: pause_ms,
         };
-        Played { start, ending, mistakes, ended_ms: duration_ms, group: 0 }
+        let report = reported.map(|(completion_tokens, cutoff)| Report { completion_tokens, cutoff, ..Report::default() });
+        Played { start, ending, mistakes, report, ended_ms: duration_ms, group: 0 }
     }
 }
 
@@ -91,6 +96,7 @@ async fn write(episodes: &[Played], folder: &std::path::Path) {
                     action_json,
                     mistake: Some(mistake),
                     result,
+                    report: episode.report.clone().map(Box::new),
                 },
             );
         }
@@ -139,7 +145,17 @@ fn check_series(log: &Connection, stats: &TaskStats, all: &[&Played]) {
     let mut calls: Vec<_> = scored.iter().map(|episode| episode.mistakes.len() as f64).collect();
     calls.sort_by(f64::total_cmp);
     let count = (!scored.is_empty()).then_some(scored.len());
+    let (mut causes, mut tokens) = (BTreeMap::new(), Vec::new());
+    for episode in scored.iter().filter(|episode| !episode.mistakes.is_empty()) {
+        if let Some(report) = &episode.report {
+            *causes.entry(Cause::of(episode.outcome(), report.cutoff).unwrap()).or_default() += 1;
+            tokens.push(f64::from(report.completion_tokens));
+        }
+    }
     let expected = TaskStats {
+        causes,
+        mean_completion_tokens: (!tokens.is_empty())
+            .then(|| tokens.iter().sum::<f64>() / tokens.len() as f64),
         episodes: scored.len() as i64,
         solved: with(Outcome::Solved),
         solve_rate: count.map(|count| with(Outcome::Solved) as f64 / count as f64),

@@ -43,7 +43,15 @@ pub async fn fill(folder: &Path, episodes: u64) -> Result<()> {
             let mistake = (number == 1 && stream.chance(0.2)).then_some("KeyError");
             log.step(
                 &entry,
-                Step { number, started_ms, duration: Duration::from_millis(2), action_json, mistake, result },
+                Step {
+                    number,
+                    started_ms,
+                    duration: Duration::from_millis(2),
+                    action_json,
+                    mistake,
+                    result,
+                    report: None,
+                },
             );
         }
         let ending = match stream.range(0..=19) {

@@ -10,6 +10,7 @@ mod options;
 mod output;
 mod replay;
 mod screen;
+mod select;
 mod serve;
 mod setup;
 mod show;
@@ -48,8 +49,10 @@ enum Command {
     Show(show::Args),
     /// Prove the rewards; exits 1 on any fault
     Audit(audit::Args),
-    /// Play a running server with a scripted agent
-    Screen(screen::Args),
+    /// Play the tasks with a model, or with a scripted agent
+    Screen(Box<screen::Args>),
+    /// Pick the tasks that a screened model can learn from
+    Select(select::Args),
     /// Play a logged episode again and compare; exits 1 if it differs
     Replay(replay::Args),
     /// Write data out
@@ -86,7 +89,8 @@ fn run() -> Result<ExitCode> {
         Command::Tasks(_) => tasks::run(&catalog),
         Command::Show(args) => show::run(&args, &catalog),
         Command::Audit(args) => audit::run(&args, &catalog),
-        Command::Screen(args) => screen::run(&args, &catalog),
+        Command::Screen(args) => screen::run(&args, catalog),
+        Command::Select(args) => select::run(&args, &catalog),
         Command::Replay(args) => replay::run(&args, &catalog),
         Command::Export(what) => export::run(what),
     }

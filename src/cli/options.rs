@@ -7,6 +7,7 @@ use clap::builder::RangedU64ValueParser;
 use clap::value_parser;
 use rusqlite::Connection;
 
+use crate::lab::remote::Remote;
 use crate::sandbox::{IsolationMode, MAX_SLOTS, NEWEST_ABI, SandboxSettings};
 use crate::store;
 
@@ -76,4 +77,13 @@ pub struct TokenOption {
     /// The server's token, if it has one
     #[arg(long, env = "DESKGYM_TOKEN", hide_env_values = true)]
     pub token: Option<String>,
+    /// A Hugging Face token that may read the Space, if it is private; prefer the variable to the flag
+    #[arg(long, env = "DESKGYM_SPACE_TOKEN", value_name = "TOKEN", hide_env_values = true)]
+    space_token: Option<String>,
+}
+
+impl TokenOption {
+    pub fn remote(&self, url: &str) -> Result<Remote> {
+        Ok(Remote::new(url, self.token.clone())?.with_bearer(self.space_token.as_deref()))
+    }
 }

@@ -7,7 +7,6 @@ use anyhow::{Context, Result, bail};
 use super::options::{DataOptions, SandboxOptions, TokenOption};
 use super::output::{print, print_json, print_table};
 use crate::desks::Catalog;
-use crate::lab::remote::Remote;
 use crate::lab::replay::{Comparison, replay};
 use crate::sandbox::Sandbox;
 use crate::store;
@@ -33,7 +32,7 @@ pub struct Args {
 #[tokio::main]
 pub async fn run(args: &Args, catalog: &Catalog) -> Result<ExitCode> {
     let transcript = match &args.url {
-        Some(url) => Remote::new(url, args.token.token.clone())?.transcript(args.episode).await?,
+        Some(url) => args.token.remote(url)?.transcript(args.episode).await?,
         None => store::transcript(&args.data.open_log()?, args.episode)?
             .with_context(|| format!("the log has no episode {}", args.episode))?,
     };

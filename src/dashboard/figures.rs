@@ -1,6 +1,6 @@
 //! The totals that a page shows: one run, one interface, and each family's current version.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use rusqlite::Connection;
 use serde::Deserialize;
@@ -8,8 +8,9 @@ use serde::Deserialize;
 use super::chart::Chart;
 use super::context::Context;
 use super::rate::Rate;
+use crate::lab::weights::Weight;
 use crate::server::HttpError;
-use crate::store::{self, Axis, Bucket, TaskStats};
+use crate::store::{self, Axis, Bucket, Cause, TaskStats};
 use crate::task::Split;
 
 const RUNS_OFFERED: u32 = 50;
@@ -34,6 +35,13 @@ pub struct Figures {
     pub outdated_episodes: i64,
     stats: Vec<TaskStats>,
     axis: Option<Axis>,
+}
+
+/// Why a model's episodes ended, where its driver said.
+pub struct Causes {
+    /// Commonest first.
+    pub shares: Vec<(Cause, Rate)>,
+    pub mean_tokens: i64,
 }
 
 pub struct Curves {
@@ -113,6 +121,31 @@ impl Figures {
 
     pub fn rate_of(&self, task_id: &str) -> Rate {
         self.of_task(task_id).map(Rate::solved).unwrap_or_default()
+    }
+
+    /// Weights belong to a run, and to its train split.
+    pub fn has_weights(&self) -> bool {
+        self.run.is_some() && self.split == Split::Train
+    }
+
+    pub fn weight_of(&self, log: &Connection, task_id: &str) -> rusqlite::Result<Option<Weight>> {
+        let run = self.run.as_deref().filter(|_| self.has_weights());
+        run.map(|run| Weight::of(log, run, self.of_task(task_id))).transpose()
+    }
+
+    pub fn causes(&self) -> Option<Causes> {
+        let (mut counts, mut tokens) = (BTreeMap::<Cause, i64>::new(), 0.0);
+        for stats in self.in_split(self.split) {
+            for (&cause, &count) in &stats.causes {
+                *counts.entry(cause).or_default() += count;
+                tokens += stats.mean_completion_tokens.unwrap_or(0.0) * count as f64;
+            }
+        }
+        let total = counts.values().sum();
+        let mut shares: Vec<_> =
+            counts.into_iter().map(|(cause, hits)| (cause, Rate { hits, total })).collect();
+        shares.sort_by_key(|(_, share)| -share.hits);
+        (total > 0).then(|| Causes { shares, mean_tokens: (tokens / total as f64).round() as i64 })
     }
 
     /// Over the trainer's steps if most episodes have one, and otherwise over time.

@@ -5,7 +5,7 @@ use std::borrow::Borrow;
 use jiff::Timestamp;
 
 use crate::episode::Outcome;
-use crate::store::EpisodeRow;
+use crate::store::{Cause, EpisodeRow};
 
 /// With thousands separated.
 pub fn count(number: impl ToString) -> String {
@@ -49,9 +49,12 @@ pub fn outcome(outcome: Option<Outcome>) -> (&'static str, &'static str, &'stati
 }
 
 /// Why it did not succeed, as precisely as the log knows.
-pub fn why(episode: &EpisodeRow) -> &str {
+pub fn why(episode: &EpisodeRow) -> String {
+    if let Some(cutoff @ (Cause::MalformedReply | Cause::OutOfTokens)) = episode.cause {
+        return cutoff.words();
+    }
     let reason = episode.reason.as_deref().filter(|_| episode.outcome != Some(Outcome::Solved));
-    episode.decoy.as_deref().or(reason).unwrap_or_default()
+    episode.decoy.as_deref().or(reason).unwrap_or_default().to_owned()
 }
 
 pub fn reward(mean: &Option<f64>) -> String {

@@ -6,13 +6,14 @@ use rusqlite::Connection;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::screen::system_prompt;
 use crate::interface::Interface;
 use crate::store::{self, EpisodeFilter, EpisodeRow, Transcript};
 
 const EPISODES_A_CHUNK: usize = 100;
 /// A chunk ends early past this, as one transcript can hold many megabytes.
 const CHUNK_BYTES: usize = 1 << 20;
-const CSV_COLUMNS: [&str; 21] = [
+const CSV_COLUMNS: [&str; 24] = [
     "id",
     "task_id",
     "family_version",
@@ -34,6 +35,9 @@ const CSV_COLUMNS: [&str; 21] = [
     "reason",
     "decoy",
     "answer",
+    "cause",
+    "completion_tokens",
+    "context_tokens",
 ];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, clap::ValueEnum)]
@@ -144,10 +148,7 @@ fn chat(Transcript { episode, reset_observation, steps }: &Transcript) -> Option
     let message = |role: &str, content: String| json!({"role": role, "content": content});
     let schema = Interface::from_name(&episode.interface)?.schemas().action;
     let mut messages = vec![
-        message(
-            "system",
-            format!("Reply with one JSON object, and nothing else, that fits this schema: {schema}"),
-        ),
+        message("system", system_prompt(&schema)),
         message("user", reset_observation.as_ref()?.to_string()),
     ];
     for (action, observation) in

@@ -5,4 +5,7 @@ pub mod export;
 mod guessing;
 pub mod remote;
 pub mod replay;
+pub mod screen;
 pub mod scripted;
+pub mod select;
+pub mod weights;

@@ -94,7 +94,7 @@ async fn export(
 }
 
 /// Runs queries off the threads that serve steps, on one snapshot that holds all logged so far.
-async fn read_log<T: Send + 'static>(
+pub async fn read_log<T: Send + 'static>(
     service: &Service,
     read: impl FnOnce(&Connection) -> rusqlite::Result<T> + Send + 'static,
 ) -> Result<T, HttpError> {

@@ -18,6 +18,7 @@ use super::routing::{route, typed_body};
 use super::session::{Arrival, Session};
 use super::sessions::Seat;
 use crate::interface::{Envelope, Interface, Invalid, ResetRequest, State};
+use crate::store::Report;
 
 pub const SESSION_HEADER: &str = "X-Session-Id";
 
@@ -26,6 +27,8 @@ pub struct StepRequest {
     action: Value,
     /// Accepted as OpenEnv defines it. The server's own deadline applies.
     timeout_s: Option<f64>,
+    /// For the log alone: the model's raw reply and its tokens.
+    report: Option<Box<Report>>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -74,7 +77,7 @@ async fn step(
     request: HttpRequest,
     body: Payload,
 ) -> Result<Json<StepResponse>, Refusal> {
-    let StepRequest { action, timeout_s } = typed_body(body).await?;
+    let StepRequest { action, timeout_s, report } = typed_body(body).await?;
     if timeout_s.is_some_and(|seconds| seconds <= 0.0) {
         let invalid =
             Invalid::new("greater_than", Some("timeout_s"), "expected more than 0", json!(timeout_s));
@@ -82,7 +85,8 @@ async fn step(
     }
     let (_in_flight, arrival) = (admit(&service)?, Arrival::now());
     let seat = find_seat(&service, &request)?.ok_or(Refusal::NoEpisode)?;
-    let stepped = wait_for_turn(&service, &seat, arrival).await?.step(&service, &action, arrival).await;
+    let stepped =
+        wait_for_turn(&service, &seat, arrival).await?.step(&service, &action, report, arrival).await;
     seat.touch();
     Ok(Json(StepResponse { envelope: stepped?, metadata: () }))
 }

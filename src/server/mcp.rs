@@ -133,7 +133,7 @@ async fn use_tools(
         return Ok(Ok(json!({"tools": session.mcp_tools(service)})));
     };
     let Envelope { mut observation, done, .. } =
-        session.step(service, &call_tool(name, arguments), arrival).await?;
+        session.step(service, &call_tool(name, arguments), None, arrival).await?;
     // A mistake can be the last call, and its result then holds the reward.
     let error = observation["error"]["message"]
         .as_str()

@@ -14,6 +14,7 @@ mod session;
 mod sessions;
 mod task_api;
 mod websocket;
+mod weights;
 
 use std::net::TcpListener;
 use std::sync::Arc;
@@ -89,5 +90,6 @@ fn openenv(prefix: &str, interface: Interface) -> actix_web::Scope {
         .configure(about::routes)
         .configure(openapi::routes)
         .configure(api::routes)
+        .configure(weights::routes)
         .configure(task_api::routes)
 }

@@ -128,7 +128,7 @@ fn task_operations() -> impl Iterator<Item = Operation> {
     .map(|operation| operation.with("path", "env_name", NAME))
 }
 
-fn other_operations() -> [Operation; 9] {
+fn other_operations() -> [Operation; 10] {
     let object = || json!({"type": "object"});
     [
         Operation::get("/health", "Whether the server is up", schema_of::<Health>()),
@@ -141,6 +141,9 @@ fn other_operations() -> [Operation; 9] {
         Operation::get("/list_environments", "The environment's name", schema_of::<Vec<String>>()),
         Operation::post("/mcp", "JSON-RPC", schema_of::<RpcRequest>(), object()),
         Operation::get("/api/stats", "Solve rates by task", object()).with("query", "run", "Only this run"),
+        Operation::get("/api/weights", "A sampling weight for each task of a run", object())
+            .with("query", "run", "The run, which must be given")
+            .with("query", "round", "Every request with this number gets the first one's answer"),
         filtered(Operation::get("/api/export", "Download episodes", json!({}))).with(
             "query",
             "format",

@@ -8,6 +8,7 @@ use tokio_util::task::TaskTracker;
 
 use super::Token;
 use super::sessions::Sessions;
+use super::weights::Rounds;
 use crate::desks::Catalog;
 use crate::interface::Interface;
 use crate::sandbox::Sandbox;
@@ -36,6 +37,7 @@ pub struct Service {
     pub sandbox: Sandbox,
     pub log: Arc<Log>,
     pub(super) sessions: Sessions,
+    pub(super) rounds: Rounds,
     /// Cancelled when the server begins to shut down.
     pub stopping: CancellationToken,
     /// The sockets and requests that must end before it does.
@@ -46,6 +48,7 @@ impl Service {
     pub fn new(settings: Settings, catalog: Catalog, sandbox: Sandbox, log: Arc<Log>) -> Self {
         Self {
             sessions: Sessions::new(settings.max_sessions),
+            rounds: Rounds::default(),
             settings,
             catalog,
             sandbox,

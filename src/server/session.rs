@@ -13,7 +13,7 @@ use super::Service;
 use super::error::Refusal;
 use crate::episode::{Ending, Outcome};
 use crate::interface::{Envelope, Game, Interface, Invalid, Label, ResetRequest, StartError, State, mcp};
-use crate::store::{Entry, EpisodeStart, Log, Step};
+use crate::store::{Entry, EpisodeStart, Log, Report, Step};
 use crate::task::{Need, RunnerError, Stream, Task};
 
 /// Refused steps cost no budget, so only this bounds how many of them the log takes.
@@ -32,10 +32,17 @@ struct Play {
     game: Game,
     step_count: u64,
     logged_steps: u32,
-    /// The action being played, as JSON. It is still here if the client left before its reply.
-    unanswered: Option<(String, Arrival)>,
+    /// The action being played. It is still here if the client left before its reply.
+    unanswered: Option<Sent>,
     log: Arc<Log>,
     entry: Arc<Entry>,
+}
+
+/// What the log keeps of a request. A reset has no action.
+struct Sent {
+    action_json: Option<String>,
+    report: Option<Box<Report>>,
+    arrival: Arrival,
 }
 
 /// When a request came in.
@@ -71,6 +78,7 @@ impl Session {
         &mut self,
         service: &Service,
         action: &Value,
+        report: Option<Box<Report>>,
         arrival: Arrival,
     ) -> Result<Envelope, Refusal> {
         if mcp::is_list_tools(action) {
@@ -80,7 +88,7 @@ impl Session {
             let score = self.play.as_ref().filter(|_| !done).and_then(|play| play.game.running_score());
             return Ok(Envelope { observation, reward: score.unwrap_or(0.0), done, mistake: None });
         }
-        self.play.as_mut().ok_or(Refusal::NoEpisode)?.step(service, action, arrival).await
+        self.play.as_mut().ok_or(Refusal::NoEpisode)?.step(service, action, report, arrival).await
     }
 
     /// The episode's or, before a reset, those of every task.
@@ -150,7 +158,7 @@ impl Play {
         });
         let mut play =
             Self { game, step_count: 0, logged_steps: 0, unanswered: None, log: service.log.clone(), entry };
-        play.record(None, Ok(&envelope), arrival);
+        play.record(Sent { action_json: None, report: None, arrival }, Ok(&envelope));
         Ok((play, envelope))
     }
 
@@ -158,12 +166,13 @@ impl Play {
         &mut self,
         service: &Service,
         action: &Value,
+        report: Option<Box<Report>>,
         arrival: Arrival,
     ) -> Result<Envelope, Refusal> {
         self.step_count += 1;
         if self.game.episode.ending().is_none() {
             self.record_unanswered();
-            self.unanswered = Some((action.to_string(), arrival));
+            self.unanswered = Some(Sent { action_json: Some(action.to_string()), report, arrival });
         }
         let deadline = arrival.instant + service.settings.deadline;
         let played =
@@ -172,8 +181,8 @@ impl Play {
             self.game.episode.end(Ending::ungraded(Outcome::Error, PANIC));
             Err(Refusal::Fault(PANIC.into()))
         });
-        if let Some((action, _)) = self.unanswered.take() {
-            self.record(Some(action), result.as_ref().map_err(Refusal::to_string), arrival);
+        if let Some(sent) = self.unanswered.take() {
+            self.record(sent, result.as_ref().map_err(Refusal::to_string));
             if let Some(ending) = self.game.ending() {
                 self.record_end(ending).await;
             }
@@ -181,7 +190,7 @@ impl Play {
         result
     }
 
-    fn record(&mut self, action_json: Option<String>, result: Result<&Envelope, String>, arrival: Arrival) {
+    fn record(&mut self, Sent { action_json, report, arrival }: Sent, result: Result<&Envelope, String>) {
         if result.is_err() && self.logged_steps > self.game.episode.calls_made() + MAX_LOGGED_REFUSALS {
             return;
         }
@@ -192,6 +201,7 @@ impl Play {
             action_json,
             mistake: result.as_ref().ok().and_then(|sent| sent.mistake),
             result: result.map(|sent| (sent.observation.to_string(), sent.reward)),
+            report,
         };
         self.logged_steps += 1;
         self.log.step(&self.entry, step);
@@ -202,8 +212,8 @@ impl Play {
     }
 
     fn record_unanswered(&mut self) {
-        if let Some((action, arrival)) = self.unanswered.take() {
-            self.record(Some(action), Err("The client left before the reply".into()), arrival);
+        if let Some(sent) = self.unanswered.take() {
+            self.record(sent, Err("The client left before the reply".into()));
         }
     }
 

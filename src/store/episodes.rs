@@ -7,13 +7,13 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::EpisodeFilter;
+use super::{Cause, EpisodeFilter, Report};
 use crate::episode::Outcome;
 
 /// A search reads transcripts, so one page of it goes back only this many episodes.
 const SEARCHED_A_PAGE: i64 = 20_000;
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct EpisodePage {
     pub episodes: Vec<EpisodeRow>,
     pub next: Option<i64>,
@@ -43,6 +43,10 @@ pub struct EpisodeRow {
     pub reason: Option<String>,
     pub decoy: Option<String>,
     pub answer: Option<String>,
+    /// These three are known only where a model's driver reported them.
+    pub cause: Option<Cause>,
+    pub completion_tokens: Option<u32>,
+    pub context_tokens: Option<u32>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -62,6 +66,7 @@ pub struct StepRow {
     pub observation: Option<Value>,
     pub reward: Option<f64>,
     pub error: Option<String>,
+    pub report: Option<Report>,
 }
 
 /// Newest first. `cursor` is the `next` of the page before. A page of a search may be short, even
@@ -148,6 +153,9 @@ fn episode_row(row: &Row) -> rusqlite::Result<EpisodeRow> {
         reason: row.get("reason")?,
         decoy: row.get("decoy")?,
         answer: row.get("answer")?,
+        cause: row.get::<_, Option<String>>("cause")?.as_deref().and_then(Cause::from_name),
+        completion_tokens: row.get("completion_tokens")?,
+        context_tokens: row.get("context_tokens")?,
     })
 }
 
@@ -161,10 +169,11 @@ fn step_row(row: &Row) -> rusqlite::Result<StepRow> {
         observation: json("observation")?,
         reward: row.get("reward")?,
         error: row.get("error")?,
+        report: row.get::<_, Option<String>>("report")?.map(from_json).transpose()?,
     })
 }
 
-fn from_json<T: DeserializeOwned>(text: String) -> rusqlite::Result<T> {
+pub(super) fn from_json<T: DeserializeOwned>(text: String) -> rusqlite::Result<T> {
     serde_json::from_str(&text)
         .map_err(|error| rusqlite::Error::FromSqlConversionFailure(0, Type::Text, error.into()))
 }

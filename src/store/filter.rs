@@ -7,7 +7,7 @@ use jiff::{Span, Timestamp};
 use rusqlite::types::Value;
 use serde::Deserialize;
 
-use super::PLAYGROUND_RUN;
+use super::{Cause, PLAYGROUND_RUN};
 use crate::episode::Outcome;
 
 /// The stored JSON is scanned first, which is quick. A hit is then confirmed in its decoded values,
@@ -20,7 +20,8 @@ const SEARCH: &str = "EXISTS (
             instr(lower(action), escaped)
                 AND EXISTS (SELECT 1 FROM json_tree(action) WHERE instr(lower(atom), needle))
             OR instr(lower(observation), escaped)
-                AND EXISTS (SELECT 1 FROM json_tree(observation) WHERE instr(lower(atom), needle)))))";
+                AND EXISTS (SELECT 1 FROM json_tree(observation) WHERE instr(lower(atom), needle))
+            OR instr(lower(report ->> 'reply'), needle))))";
 
 #[derive(Clone, Debug, Default, Deserialize, clap::Args)]
 pub struct EpisodeFilter {
@@ -34,6 +35,9 @@ pub struct EpisodeFilter {
     /// Only this outcome
     #[arg(long, ignore_case = true)]
     pub outcome: Option<Outcome>,
+    /// Only a model's episodes that ended for this cause
+    #[arg(long, ignore_case = true)]
+    pub cause: Option<Cause>,
     /// Started at or after this: 2026-03-01, 2026-03-01T09:30 (UTC), or an age such as 2h
     #[arg(long, value_name = "TIME")]
     pub since: Option<Moment>,
@@ -61,6 +65,7 @@ impl EpisodeFilter {
             ("run = ?", text(&self.run)),
             ("task_id = ?", text(&self.task_id)),
             ("outcome = ?", self.outcome.map(|outcome| outcome.name().to_owned().into())),
+            ("cause = ?", self.cause.map(|cause| cause.name().to_owned().into())),
             ("group_id = ?", self.group_id.map(Value::from)),
             // As bounds on the id, so that newest-first needs no sort and no scan.
             (

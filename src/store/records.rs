@@ -3,10 +3,12 @@
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
-use rusqlite::{Connection, params};
+use rusqlite::{Connection, OptionalExtension, params};
+use serde_json::json;
 use tokio::sync::oneshot;
 
-use super::groups;
+use super::episodes::from_json;
+use super::{Cause, Report, groups};
 use crate::episode::Ending;
 use crate::task::Split;
 
@@ -50,6 +52,7 @@ pub struct Step {
     pub mistake: Option<&'static str>,
     /// The observation as JSON and the reward, or the error that the client got.
     pub result: Result<(String, f64), String>,
+    pub report: Option<Box<Report>>,
 }
 
 pub enum Record {
@@ -67,10 +70,13 @@ pub enum Record {
 impl Record {
     /// Roughly the memory that it holds while queued.
     pub fn bytes(&self) -> usize {
-        let Self::Step(Step { action_json, result: Ok((text, _)) | Err(text), .. }) = self else {
+        let Self::Step(Step { action_json, report, result: Ok((text, _)) | Err(text), .. }) = self else {
             return size_of::<Self>() + size_of::<Entry>();
         };
-        size_of::<Self>() + action_json.as_ref().map_or(0, String::len) + text.len()
+        let reported = report.iter().flat_map(|report| [&report.reply, &report.reasoning, &report.detail]);
+        size_of::<Self>()
+            + reported.chain([action_json]).flatten().map(String::len).sum::<usize>()
+            + text.len()
     }
 
     pub fn write(&self, entry: &Entry, connection: &Connection) -> rusqlite::Result<()> {
@@ -84,10 +90,12 @@ impl Record {
                 }
                 let mut update = connection.prepare_cached(
                     "UPDATE episodes
-                     SET ended_ms = ?, outcome = ?, reward = ?, calls = ?, reason = ?, decoy = ?, answer = ?
+                     SET ended_ms = ?, outcome = ?, reward = ?, calls = ?, reason = ?, decoy = ?, answer = ?,
+                         cause = ?, completion_tokens = ?, context_tokens = ?
                      WHERE id = ?",
                 )?;
                 let Ending { outcome, reward, reason, decoy, answer } = ending;
+                let report = last_report(entry.id, connection)?;
                 update.execute(params![
                     ended_ms,
                     outcome.name(),
@@ -96,12 +104,22 @@ impl Record {
                     reason,
                     decoy,
                     answer,
+                    report.as_ref().and_then(|report| Cause::of(*outcome, report.cutoff)).map(Cause::name),
+                    report.as_ref().map(|report| report.completion_tokens),
+                    report.as_ref().map(|report| report.context_tokens),
                     entry.id
                 ])?;
                 connection.prepare_cached("INSERT INTO uncounted VALUES (?)")?.execute([entry.id]).map(drop)
             }
         }
     }
+}
+
+fn last_report(episode: i64, connection: &Connection) -> rusqlite::Result<Option<Report>> {
+    let mut query = connection
+        .prepare_cached("SELECT report FROM steps WHERE episode = ? ORDER BY number DESC LIMIT 1")?;
+    let report = query.query_row([episode], |row| row.get::<_, Option<String>>(0)).optional()?;
+    report.flatten().map(from_json).transpose()
 }
 
 fn insert_episode(entry: &Entry, connection: &Connection) -> rusqlite::Result<()> {
@@ -132,8 +150,9 @@ fn insert_episode(entry: &Entry, connection: &Connection) -> rusqlite::Result<()
 
 fn insert_step(episode: i64, step: &Step, connection: &Connection) -> rusqlite::Result<()> {
     let mut insert = connection.prepare_cached(
-        "INSERT INTO steps (episode, number, started_ms, duration_us, mistake, action, observation, reward, error)
-         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        "INSERT INTO steps (episode, number, started_ms, duration_us, mistake, action, observation, reward, error,
+                            report)
+         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
     )?;
     let duration_us = i64::try_from(step.duration.as_micros()).unwrap_or(i64::MAX);
     let (observation, reward) = step.result.as_ref().ok().map(|(json, reward)| (json, reward)).unzip();
@@ -147,7 +166,8 @@ fn insert_step(episode: i64, step: &Step, connection: &Connection) -> rusqlite::
         step.action_json,
         observation,
         reward,
-        error
+        error,
+        step.report.as_ref().map(|report| json!(report).to_string()),
     ])?;
     Ok(())
 }

@@ -1,8 +1,11 @@
 //! Reads the running totals. Without a run, they cover every episode but the playground's.
 
+use std::collections::BTreeMap;
+
 use rusqlite::{Connection, Row, params};
 use serde::Serialize;
 
+use super::Cause;
 use crate::episode::Outcome;
 use crate::task::Split;
 
@@ -13,6 +16,7 @@ pub(super) const ALL_RUNS: &str = "";
 #[derive(Clone, Copy, Debug)]
 pub enum Tally {
     Outcome,
+    Cause,
     /// How many calls an episode with a reward took.
     Calls,
     /// Why an episode with a reward was not solved.
@@ -26,6 +30,7 @@ impl Tally {
     pub(super) fn name(self) -> &'static str {
         match self {
             Self::Outcome => "outcome",
+            Self::Cause => "cause",
             Self::Calls => "calls",
             Self::Reason => "reason",
             Self::Decoy => "decoy",
@@ -54,6 +59,9 @@ pub struct TaskStats {
     pub mixed_groups: i64,
     pub abandoned: i64,
     pub errors: i64,
+    /// These two cover the episodes that a model's driver reported on.
+    pub causes: BTreeMap<Cause, i64>,
+    pub mean_completion_tokens: Option<f64>,
 }
 
 /// Of one task, or of all.
@@ -81,6 +89,10 @@ fn stats_of(row: &Row, connection: &Connection) -> rusqlite::Result<TaskStats> {
     };
     let (episodes, solved) = (count(Outcome::is_scored), count(|outcome| outcome == Outcome::Solved));
     let per_episode = |sum: f64| (episodes > 0).then(|| sum / episodes as f64);
+    let causes: BTreeMap<_, _> = (tally(connection, series, Tally::Cause)?.into_iter())
+        .filter_map(|(name, count)| Some((Cause::from_name(&name)?, count)))
+        .collect();
+    let (reported, token_sum): (i64, f64) = (causes.values().sum(), row.get("token_sum")?);
     Ok(TaskStats {
         series,
         task_id: row.get("task_id")?,
@@ -96,6 +108,8 @@ fn stats_of(row: &Row, connection: &Connection) -> rusqlite::Result<TaskStats> {
         mixed_groups: row.get("mixed_groups")?,
         abandoned: count(|outcome| outcome == Outcome::Abandoned),
         errors: count(|outcome| outcome == Outcome::Error),
+        causes,
+        mean_completion_tokens: (reported > 0).then(|| token_sum / reported as f64),
     })
 }
 

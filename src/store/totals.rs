@@ -28,6 +28,8 @@ struct Ended {
     calls: u32,
     reason: String,
     decoy: Option<String>,
+    cause: Option<String>,
+    completion_tokens: Option<u32>,
 }
 
 /// A row of `scopes`.
@@ -73,6 +75,8 @@ fn uncounted(connection: &Connection) -> rusqlite::Result<Vec<Ended>> {
             calls: row.get("calls")?,
             reason: row.get("reason")?,
             decoy: row.get("decoy")?,
+            cause: row.get("cause")?,
+            completion_tokens: row.get("completion_tokens")?,
         })
     })?;
     episodes.take(EPISODES_A_TRANSACTION).collect()
@@ -92,19 +96,29 @@ impl<'a> Counter<'a> {
             None => (false, false),
         };
         let tallies = self.tallies_of(episode, is_solved)?;
+        let tokens = episode.cause.as_ref().and(episode.completion_tokens).unwrap_or(0);
         let run = episode.run.as_deref();
         for run in run.into_iter().chain((run != Some(PLAYGROUND_RUN)).then_some(ALL_RUNS)) {
             let scope = self.scope(run, episode)?;
             let mut add_to_series = self.connection.prepare_cached(
-                "INSERT INTO series (scope, task_id, family_version, split, reward_sum, groups, mixed_groups)
-                 VALUES (?1, ?2, ?3, ?4, ifnull(?5, 0), ?6, ?7)
+                "INSERT INTO series (scope, task_id, family_version, split, reward_sum, groups, mixed_groups, token_sum)
+                 VALUES (?1, ?2, ?3, ?4, ifnull(?5, 0), ?6, ?7, ?8)
                  ON CONFLICT DO UPDATE
-                 SET reward_sum = reward_sum + ifnull(?5, 0), groups = groups + ?6, mixed_groups = mixed_groups + ?7
+                 SET reward_sum = reward_sum + ifnull(?5, 0), groups = groups + ?6, mixed_groups = mixed_groups + ?7,
+                     token_sum = token_sum + ?8
                  RETURNING id",
             )?;
             let Ended { task_id, family_version, split, reward, .. } = episode;
-            let values =
-                params![scope.id, task_id, family_version, split, reward, is_second_reward, became_mixed];
+            let values = params![
+                scope.id,
+                task_id,
+                family_version,
+                split,
+                reward,
+                is_second_reward,
+                became_mixed,
+                tokens
+            ];
             let series: i64 = add_to_series.query_row(values, |row| row.get(0))?;
             for (tally, key) in &tallies {
                 let sql =
@@ -124,6 +138,7 @@ impl<'a> Counter<'a> {
             tallies.push((Tally::Calls, episode.calls.to_string()));
             tallies.extend((!is_solved).then(|| (Tally::Reason, episode.reason.clone())));
             tallies.extend(episode.decoy.clone().map(|decoy| (Tally::Decoy, decoy)));
+            tallies.extend(episode.cause.clone().map(|cause| (Tally::Cause, cause)));
         }
         let mut mistakes = self
             .connection

@@ -6,7 +6,7 @@ use crate::dashboard::highlight;
 use crate::desks::Catalog;
 use crate::episode::{Tool, Toolbox, clip};
 use crate::interface::{Dialect, Interface};
-use crate::store::{EpisodeRow, StepRow, Transcript};
+use crate::store::{EpisodeRow, Report, StepRow, Transcript};
 use crate::task::source_text;
 
 /// An action may hold a megabyte. The JSON download has all of it.
@@ -27,6 +27,7 @@ pub struct Turn {
     pub duration_ms: f64,
     pub reply: String,
     pub is_ok: bool,
+    pub report: Option<Report>,
 }
 
 pub struct Argument {
@@ -64,6 +65,7 @@ impl Turn {
             None => ("(no tool)", vec![Argument::new("action", &action, None)]),
         };
         let (reply, is_ok) = dialect.recount_observation(&step.observation.unwrap_or_default());
+        let shown = |text: Option<String>| text.map(|text| clip(&text, MAX_SHOWN_CHARS));
         Self {
             number: step.number,
             tool: clip(tool, 80),
@@ -72,6 +74,12 @@ impl Turn {
             duration_ms: step.duration_ms,
             reply: step.error.unwrap_or_else(|| clip(&reply, MAX_SHOWN_CHARS)),
             is_ok,
+            report: step.report.map(|report| Report {
+                reply: shown(report.reply),
+                reasoning: shown(report.reasoning),
+                detail: shown(report.detail),
+                ..report
+            }),
         }
     }
 }

@@ -9,7 +9,7 @@ use crate::dashboard::figures::Figures;
 use crate::dashboard::format;
 use crate::dashboard::respond::Rendered;
 use crate::episode::Outcome;
-use crate::store::{self, EpisodeFilter, EpisodePage, Moment};
+use crate::store::{self, Cause, EpisodeFilter, EpisodePage, Moment};
 
 const PAGE_LENGTH: usize = 50;
 

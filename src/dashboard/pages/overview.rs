@@ -15,13 +15,14 @@ use crate::task::{Split, Task};
 
 const FEED_LENGTH: usize = 10;
 /// Each column's name in the URL, and its heading.
-const COLUMNS: [(&str, &str); 8] = [
+const COLUMNS: [(&str, &str); 9] = [
     ("task", "Task"),
     ("episodes", "Episodes"),
     ("rate", "Solve rate"),
     ("reward", "Mean reward"),
     ("", "Trend"),
     ("mixed", "Mixed groups"),
+    ("weight", "Weight"),
     ("calls", "Median calls"),
     ("verdict", "Verdict"),
 ];
@@ -64,6 +65,7 @@ struct Row<'a> {
     solved: Rate,
     mean_reward: Option<f64>,
     mixed: Rate,
+    weight: Option<f64>,
     median_calls: Option<f64>,
     sparkline: String,
 }
@@ -72,16 +74,19 @@ pub fn render(context: &Context, log: &Connection) -> Rendered {
     let figures = &Figures::load(context, log, None)?;
     let curves = figures.curves(log)?;
     let tasks = context.service.catalog.tasks();
-    let mut rows: Vec<_> = (tasks.iter().map(|task| (task, figures.of_task(&task.id))))
-        .map(|(task, stats)| Row {
+    let rows = tasks.iter().map(|task| {
+        let stats = figures.of_task(&task.id);
+        Ok(Row {
             task_id: &task.id,
             solved: stats.map(Rate::solved).unwrap_or_default(),
             mean_reward: stats.and_then(|stats| stats.mean_reward),
             mixed: stats.map(Rate::mixed).unwrap_or_default(),
+            weight: figures.weight_of(log, &task.id)?.map(|weight| weight.weight),
             median_calls: stats.and_then(|stats| stats.median_calls),
             sparkline: stats.map(|stats| sparkline(curves.of(stats))).unwrap_or_default(),
         })
-        .collect();
+    });
+    let mut rows = rows.collect::<rusqlite::Result<Vec<_>>>()?;
     let order: Order = context.query()?;
     order.apply(&mut rows);
 
@@ -126,6 +131,10 @@ impl Overview<'_> {
         verdicts.map(count).into_iter().filter(|&(_, tasks)| tasks > 0).collect()
     }
 
+    fn columns(&self) -> impl Iterator<Item = (&'static str, &'static str)> {
+        COLUMNS.into_iter().filter(|&(column, _)| column != "weight" || self.figures.has_weights())
+    }
+
     fn sort_link(&self, column: &str) -> String {
         let is_reversal = self.order.sort == column && !self.order.desc;
         self.context.this_page(&[("sort", column), ("desc", if is_reversal { "true" } else { "" })])
@@ -152,6 +161,7 @@ impl Order {
             "rate" => row.solved.share(),
             "reward" => row.mean_reward,
             "mixed" => row.mixed.share(),
+            "weight" => row.weight,
             "calls" => row.median_calls,
             "verdict" => Some(row.solved.verdict())
                 .filter(|&verdict| verdict != Verdict::TooFew)

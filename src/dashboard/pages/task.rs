@@ -10,6 +10,7 @@ use crate::dashboard::format;
 use crate::dashboard::rate::Rate;
 use crate::dashboard::respond::Rendered;
 use crate::episode::Outcome;
+use crate::lab::weights::Weight;
 use crate::server::HttpError;
 use crate::store::{self, Axis, EpisodeFilter, EpisodeRow, Group, Tally, TaskStats};
 use crate::task::{Instance, Task};
@@ -33,6 +34,7 @@ struct TaskPage<'a> {
     solved: Rate,
     mean_reward: Option<f64>,
     mixed: Rate,
+    weight: Option<Weight>,
     median_calls: Option<f64>,
     chart: Chart,
     outcomes: Shares,
@@ -62,6 +64,7 @@ pub fn render(context: &Context, log: &Connection) -> Rendered {
         solved: figures.rate_of(&task.id),
         mean_reward: stats.and_then(|stats| stats.mean_reward),
         mixed: stats.map(Rate::mixed).unwrap_or_default(),
+        weight: figures.weight_of(log, &task.id)?,
         median_calls: stats.and_then(|stats| stats.median_calls),
         chart: figures.chart(&figures.curves(log)?),
         outcomes: shares(outcomes.into_iter().map(in_words).collect(), None),

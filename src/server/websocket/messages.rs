@@ -78,7 +78,7 @@ async fn respond_to_openenv(
         Kind::Reset => {
             ("observation", json!(session().await.reset(service, interface, validate(&data)?).await?))
         }
-        Kind::Step => ("observation", json!(session().await.step(service, &data, arrival).await?)),
+        Kind::Step => ("observation", json!(session().await.step(service, &data, None, arrival).await?)),
         Kind::State => ("state", json!(session().await.state(interface))),
         Kind::Mcp => ("mcp", mcp::respond(service, Some(seat), Ok(data)).await),
         Kind::Close => return Ok(None),

@@ -1,0 +1,62 @@
+//! A server that lasts as long as one screening, on the log that `serve` would use.
+
+use std::net::{Ipv4Addr, TcpListener};
+use std::num::NonZeroU64;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use tokio_util::sync::CancellationToken;
+
+use super::Args;
+use crate::cli::data_dir::DataDir;
+use crate::dashboard;
+use crate::desks::Catalog;
+use crate::sandbox::Sandbox;
+use crate::server::{self, Service, Settings, Token};
+use crate::store::Log;
+use crate::task::Seeding;
+
+/// `play` gets the server's address.
+pub async fn with_server<T>(
+    args: &Args,
+    catalog: Catalog,
+    play: impl AsyncFnOnce(&str) -> Result<T>,
+) -> Result<T> {
+    let data =
+        DataDir::claim(&args.data).context("cannot start a server; to play a running one, pass --url")?;
+    let settings = Settings {
+        interface: args.model.interface,
+        // Every reset names its instance.
+        seeding: Seeding {
+            secret: data.secret()?,
+            window_s: NonZeroU64::MIN,
+            ignore_seed: false,
+            unseeded: None,
+        },
+        // Twice the need, so that the playground has room.
+        max_sessions: 2 * usize::from(args.concurrency),
+        idle_limit: Duration::from_secs(24 * 3600),
+        deadline: Duration::from_secs(55),
+        token: args.token.token.as_deref().and_then(Token::new),
+        allowed_origins: Vec::new(),
+        is_loopback_only: true,
+    };
+    let log = Arc::new(Log::open(&data.path)?);
+    let sandbox = Sandbox::start(&args.sandbox.settings(vec![data.path.clone()])).await;
+    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
+    let url = format!("http://{}", listener.local_addr()?);
+    tracing::info!("isolation: {}", sandbox.describe());
+    tracing::info!("logging episodes in {} (dashboard: {url}/web)", data.path.display());
+
+    let (service, stop) = (Arc::new(Service::new(settings, catalog, sandbox, log)), CancellationToken::new());
+    let serving =
+        server::run(service.clone(), listener, dashboard::start(service), stop.clone().cancelled_owned());
+    let playing = async {
+        let _stop_afterwards = stop.drop_guard();
+        play(&url).await
+    };
+    let (served, played) = tokio::join!(serving, playing);
+    served?;
+    played
+}

@@ -1,0 +1,96 @@
+//! `deskgym screen --policy scripted`
+
+use std::process::ExitCode;
+use std::time::Duration;
+
+use anyhow::Result;
+use futures_util::{StreamExt, TryStreamExt, stream};
+use serde::Serialize;
+
+use super::{Args, chance};
+use crate::cli::output::{print_json, print_table, progress_bar};
+use crate::desks::{Catalog, Found};
+use crate::lab::scripted::{self, GroupPlan};
+use crate::task::Stream;
+
+const URL: &str = "http://127.0.0.1:8000";
+const RUN: &str = "scripted";
+const STEPS: u32 = 10;
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Policy {
+    /// No model: submits the reference or a decoy, by chance.
+    Scripted,
+}
+
+#[derive(clap::Args)]
+#[group(id = "scripted-options", conflicts_with = "model")]
+pub struct Options {
+    /// Play without a model
+    #[arg(long, ignore_case = true)]
+    policy: Option<Policy>,
+    /// The chance of submitting the reference, as 0.5 or 50%
+    #[arg(long, default_value = "0.5", value_parser = chance)]
+    chance: f64,
+    /// Move the chance to this by the last group, as if learning
+    #[arg(long, value_name = "CHANCE", value_parser = chance)]
+    final_chance: Option<f64>,
+    /// The pause before each submission
+    #[arg(long, value_name = "MS", default_value_t = 100)]
+    pause_ms: u64,
+}
+
+#[derive(Serialize)]
+struct Row<'a> {
+    task_id: &'a str,
+    episodes: u64,
+    solved: u64,
+}
+
+fn plan<'a>(args: &'a Args, (task, instance): Found<'a>, step: u32, seed: u64) -> GroupPlan<'a> {
+    let Options { chance, final_chance, pause_ms, .. } = args.scripted;
+    let mut choices = Stream::new(&task.id, seed, &format!("scripted step {step}"));
+    let progress = f64::from(step) / f64::from(args.steps.unwrap_or(STEPS) - 1).max(1.0);
+    GroupPlan {
+        task,
+        seed: instance.unwrap_or(args.draw_seed(&mut choices)),
+        run: args.run.as_deref().unwrap_or(RUN),
+        step,
+        size: args.group_size,
+        chance: (chance + (final_chance.unwrap_or(chance) - chance) * progress).clamp(0.0, 1.0),
+        pause: Duration::from_millis(pause_ms),
+        choices,
+    }
+}
+
+pub async fn run(args: &Args, catalog: &Catalog) -> Result<ExitCode> {
+    let tasks = catalog.select(&args.tasks)?;
+    let remote = &args.token.remote(args.url.as_deref().unwrap_or(URL))?;
+    let (seed, steps) = (args.seed.unwrap_or_else(rand::random), args.steps.unwrap_or(STEPS));
+    let episodes = u64::from(steps) * u64::from(args.group_size);
+    let bar = &progress_bar(episodes.saturating_mul(tasks.len() as u64))?
+        .with_message(args.run.as_deref().unwrap_or(RUN).to_owned());
+
+    let groups =
+        (0..steps).flat_map(|step| tasks.iter().enumerate().map(move |(row, &task)| (row, task, step)));
+    let play = |(row, task, step)| async move {
+        scripted::play(remote, plan(args, task, step, seed), || bar.inc(1)).await.map(|solved| (row, solved))
+    };
+    let mut played = stream::iter(groups).map(play).buffer_unordered(args.concurrency.into());
+    let mut rows: Vec<_> =
+        tasks.iter().map(|(task, _)| Row { task_id: &task.id, episodes, solved: 0 }).collect();
+    while let Some((row, solved)) = played.try_next().await? {
+        let row: &mut Row = &mut rows[row];
+        row.solved += u64::from(solved);
+    }
+    bar.finish_and_clear();
+
+    if args.json {
+        print_json(&rows)?;
+    } else {
+        let cells =
+            rows.iter().map(|row| [row.task_id.to_owned(), row.episodes.to_string(), row.solved.to_string()]);
+        print_table([["task", "episodes", "solved"].map(String::from)].into_iter().chain(cells))?;
+    }
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,163 @@
+//! `deskgym select`
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, bail, ensure};
+use clap::builder::RangedU64ValueParser;
+use serde::Deserialize;
+use serde_json::json;
+
+use super::data_dir::is_servers_own;
+use super::options::{DataOptions, TokenOption};
+use super::output::{print_json, print_table};
+use super::screen::{chance, label};
+use crate::desks::Catalog;
+use crate::interface::Interface;
+use crate::lab::remote::{Remote, ServedTask};
+use crate::lab::select::{Choice, Evidence, Limits, is_named, select};
+use crate::store::{self, EpisodeFilter};
+use crate::task::Split;
+
+/// The most that an Arena submission may have.
+const MAX_TASKS: u64 = 50;
+const EPISODES_A_PAGE: usize = 1000;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Consider only these task ids and desks [default: all but the manager desk]
+    #[arg(value_name = "TASK_OR_DESK")]
+    named: Vec<String>,
+    /// The run whose episodes decide
+    #[arg(long, value_parser = label)]
+    run: String,
+    /// The file to write
+    #[arg(long, value_name = "PATH", default_value = "selected_tasks.txt")]
+    out: PathBuf,
+    /// The lowest chance of a mixed group to accept, as 0.3 or 30%
+    #[arg(long, value_name = "CHANCE", default_value = "0.3", value_parser = chance)]
+    min_chance: f64,
+    /// The most tasks of one domain
+    #[arg(long, value_name = "N", default_value_t = 6, value_parser = RangedU64ValueParser::<usize>::from(1..=MAX_TASKS))]
+    per_domain: usize,
+    /// The most tasks in all
+    #[arg(long, value_name = "N", default_value_t = MAX_TASKS as usize,
+          value_parser = RangedU64ValueParser::<usize>::from(1..=MAX_TASKS))]
+    count: usize,
+    /// Whose episodes count [default: the run's only one]
+    #[arg(long, ignore_case = true)]
+    interface: Option<Interface>,
+    /// Whose episodes count
+    #[arg(long, default_value = "train", ignore_case = true)]
+    split: Split,
+    /// Read the run from this server, not from the data folder
+    #[arg(long)]
+    url: Option<String>,
+    #[command(flatten)]
+    token: TokenOption,
+    #[command(flatten)]
+    data: DataOptions,
+    /// Print JSON, not a table
+    #[arg(long)]
+    json: bool,
+}
+
+#[tokio::main]
+pub async fn run(args: &Args, catalog: &Catalog) -> Result<ExitCode> {
+    let is_servers = args.out.canonicalize().is_ok_and(|out| is_servers_own(&out, &args.data.folder()));
+    ensure!(!is_servers, "--out names the log itself, or another file that the server needs");
+    let remote = args.url.as_deref().map(|url| args.token.remote(url)).transpose()?;
+    let evidence = args.evidence(remote.as_ref()).await?;
+    let interface = args.interface_in(&evidence)?;
+    let tasks = match &remote {
+        Some(remote) => remote.tasks(interface).await?,
+        None => {
+            let served = catalog.listings().zip(catalog.tasks()).filter(|(_, task)| interface.serves(task));
+            served.map(|(listing, _)| ServedTask::deserialize(json!(listing))).collect::<Result<_, _>>()?
+        }
+    };
+    if let Some(name) = args.named.iter().find(|name| !tasks.iter().any(|task| is_named(task, name))) {
+        bail!(
+            "{name:?} is no task or desk of the {} interface; `deskgym tasks` lists them",
+            interface.name()
+        );
+    }
+
+    let Args { ref named, min_chance, per_domain, count, .. } = *args;
+    let choices =
+        select(&tasks, interface.name(), &evidence, &Limits { named, min_chance, per_domain, count });
+    let selected: Vec<_> = choices.iter().filter(|choice| choice.selected).collect();
+    // Before the table, so that a reader who leaves early does not cost the file.
+    if !selected.is_empty() {
+        let heading = format!("# From the run {:?}, through the {} interface\n", args.run, interface.name());
+        let ids: String = selected.iter().map(|choice| format!("{}\n", choice.task_id)).collect();
+        std::fs::write(&args.out, heading + &ids)
+            .with_context(|| format!("cannot write {}", args.out.display()))?;
+    }
+    if args.json { print_json(&choices) } else { print_choices(&choices) }?;
+    ensure!(
+        !selected.is_empty(),
+        "no task qualifies, so nothing was written; screen more, or lower --min-chance"
+    );
+
+    eprintln!("tasks written to {}: {}", args.out.display(), selected.len());
+    let mut missing: BTreeSet<_> = choices.iter().map(|choice| choice.domain.as_str()).collect();
+    missing.retain(|&domain| selected.iter().all(|choice| choice.domain != domain));
+    if !missing.is_empty() {
+        eprintln!("domains without a task: {}", Vec::from_iter(missing).join(", "));
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+impl Args {
+    async fn evidence(&self, remote: Option<&Remote>) -> Result<Evidence> {
+        let filter = EpisodeFilter { run: Some(self.run.clone()), ..EpisodeFilter::default() };
+        let (mut evidence, mut cursor) = (Evidence::default(), None);
+        loop {
+            let page = match remote {
+                Some(remote) => remote.episodes(&self.run, cursor).await?,
+                None => store::list_episodes(&self.data.open_log()?, &filter, cursor, EPISODES_A_PAGE)?,
+            };
+            evidence.add(page.episodes, self.split);
+            cursor = page.next;
+            if cursor.is_none() {
+                return Ok(evidence);
+            }
+        }
+    }
+
+    fn interface_in(&self, evidence: &Evidence) -> Result<Interface> {
+        let is_meant = |interface: &Interface| {
+            evidence.has(interface.name()) && self.interface.is_none_or(|named| named == *interface)
+        };
+        match Vec::from_iter(Interface::ALL.into_iter().filter(is_meant))[..] {
+            [only] => Ok(only),
+            [] => bail!(
+                "the run {:?} has no episode with a reward in the {} split{}",
+                self.run,
+                self.split.name(),
+                self.interface.map(|named| format!(" of the {} interface", named.name())).unwrap_or_default()
+            ),
+            ref several => {
+                let names: Vec<_> = several.iter().map(|interface| interface.name()).collect();
+                bail!("the run was played through {}; choose one with --interface", names.join(" and "))
+            }
+        }
+    }
+}
+
+fn print_choices(choices: &[Choice]) -> std::io::Result<()> {
+    let row = |choice: &Choice| {
+        [
+            choice.task_id.clone(),
+            choice.domain.clone(),
+            format!("{}/{}", choice.solved, choice.episodes),
+            choice.instances.to_string(),
+            choice.mixed_chance.map_or("-".into(), |chance| format!("{:.0}%", chance * 100.0)),
+            format!("{}: {}", if choice.selected { "in" } else { "out" }, choice.why),
+        ]
+    };
+    let headings = ["task", "domain", "solved", "instances", "mixed", "verdict"].map(String::from);
+    print_table([headings].into_iter().chain(choices.iter().map(row)))
+}

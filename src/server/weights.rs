@@ -1,0 +1,87 @@
+//! The live curriculum: a sampling weight for each task of a run.
+
+use std::collections::VecDeque;
+
+use actix_web::http::StatusCode;
+use actix_web::http::header::ContentType;
+use actix_web::web::{Bytes, Data, ServiceConfig};
+use actix_web::{HttpRequest, HttpResponse};
+use parking_lot::Mutex;
+use rusqlite::Connection;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::api::{query, read_log};
+use super::routing::route;
+use super::{Access, HttpError, Service};
+use crate::desks::Catalog;
+use crate::interface::Interface;
+use crate::lab::weights::Weight;
+use crate::store;
+use crate::task::Split;
+
+const KEPT_ROUNDS: usize = 1024;
+
+#[derive(Clone, Deserialize, PartialEq)]
+struct Question {
+    run: Option<String>,
+    round: Option<u64>,
+}
+
+#[derive(Serialize)]
+struct Row<'a> {
+    task_id: &'a str,
+    #[serde(flatten)]
+    weight: Weight,
+}
+
+/// The first answer for each round. A trainer's processes draw their rows apart, and with different weights
+/// they would put different tasks in one group.
+#[derive(Default)]
+pub struct Rounds(Mutex<VecDeque<(Interface, Question, Bytes)>>);
+
+impl Rounds {
+    fn first_answer(&self, interface: Interface, question: Question, answer: Bytes) -> Bytes {
+        let mut rounds = self.0.lock();
+        if let Some((.., first)) = rounds.iter().find(|kept| kept.0 == interface && kept.1 == question) {
+            return first.clone();
+        }
+        rounds.truncate(KEPT_ROUNDS - 1);
+        rounds.push_front((interface, question, answer.clone()));
+        answer
+    }
+}
+
+pub fn routes(config: &mut ServiceConfig) {
+    config.service(route("/api/weights").get(weights));
+}
+
+async fn weights(
+    access: Access,
+    service: Data<Service>,
+    interface: Data<Interface>,
+    request: HttpRequest,
+) -> actix_web::Result<HttpResponse> {
+    let (question, interface): (Question, _) = (query(&request)?, **interface);
+    let no_run = || HttpError::new(StatusCode::UNPROCESSABLE_ENTITY, "Name the run: /api/weights?run=NAME");
+    let (run, shared) = (question.run.clone().ok_or_else(no_run)?, service.clone());
+    let mut body = read_log(&service, move |log| answer(log, &shared.catalog, interface, &run)).await?;
+    if question.round.is_some() {
+        access.require()?;
+        body = service.rounds.first_answer(interface, question, body);
+    }
+    Ok(HttpResponse::Ok().content_type(ContentType::json()).body(body))
+}
+
+fn answer(log: &Connection, catalog: &Catalog, interface: Interface, run: &str) -> rusqlite::Result<Bytes> {
+    let mut played = store::task_stats(log, Some(run), None)?;
+    played.retain(|stats| stats.interface == interface.name() && stats.split == Split::Train);
+    let rows = catalog.tasks().iter().filter(|task| interface.serves(task)).map(|task| {
+        let stats = played
+            .iter()
+            .find(|stats| stats.task_id == task.id && stats.family_version == task.family.version);
+        Ok(Row { task_id: &task.id, weight: Weight::of(log, run, stats)? })
+    });
+    let tasks = rows.collect::<rusqlite::Result<Vec<_>>>()?;
+    Ok(json!({"run": run, "interface": interface.name(), "tasks": tasks}).to_string().into())
+}
