@@ -1,6 +1,7 @@
 """The client of Deskgym, and what TRL needs to train on it. The server is the Rust crate beside it."""
 
 from deskgym_env.client import DeskgymEnv
+from deskgym_env.curriculum import draw_rows, make_curriculum
 from deskgym_env.errors import EpisodeLostError, ServerError
 from deskgym_env.models import DeskgymAction, DeskgymObservation, DeskgymState
 from deskgym_env.rollout import Rollout
@@ -21,7 +22,9 @@ __all__ = [
     "ScriptTools",
     "ServerError",
     "ShellTools",
+    "draw_rows",
     "list_tasks",
+    "make_curriculum",
     "make_datasets",
     "make_rows",
 ]

@@ -25,6 +25,15 @@ class Row(TypedDict):
     group: str
 
 
+def fetch_json(base_url: str, path: str, headers: Mapping[str, str], body: bytes | None = None) -> Any:
+    """From the server's `tools` interface."""
+    url = tools_url(base_url)
+    url = "http" + url.removeprefix("ws") if url.startswith(("ws://", "wss://")) else url
+    request = urllib.request.Request(url + path, body, {"Content-Type": "application/json", **headers})
+    with urllib.request.urlopen(request, timeout=60) as response:
+        return json.load(response)
+
+
 def list_tasks(
     base_url: str,
     *,
@@ -33,14 +42,7 @@ def list_tasks(
     headers: Mapping[str, str] | None = None,
 ) -> list[str]:
     """The ids of a server's tasks: all of them, one desk's, or those given, once checked."""
-    url = tools_url(base_url)
-    url = "http" + url.removeprefix("ws") if url.startswith(("ws://", "wss://")) else url
-    request = urllib.request.Request(
-        f"{url}/deskgym/tasks", b'{"split": "train"}', {"Content-Type": "application/json", **(headers or {})}
-    )
-    with urllib.request.urlopen(request, timeout=60) as response:
-        tasks: list[dict[str, Any]] = json.load(response)["tasks"]
-
+    tasks = fetch_json(base_url, "/deskgym/tasks", headers or {}, b'{"split": "train"}')["tasks"]
     offered = [task["task_id"] for task in tasks if desk in (None, task["desk"])]
     if not offered:
         desks = ", ".join(sorted({task["desk"] for task in tasks}))
@@ -59,18 +61,18 @@ def make_rows(task_ids: Sequence[str], split: Split, instances: int, *, prompt: 
     """Rows for the split's first `instances` seeds of each task. The tasks take turns."""
     if not 0 < instances <= SEEDS_IN_A_SPLIT:
         raise ValueError(f"The number of instances must be from 1 to 2**52, not {instances}")
-    first_seed = FIRST_SEEDS[split]
-    return [
-        Row(
-            prompt=[{"role": "user", "content": prompt}],
-            # A server can be set to ignore `seed`, but never this suffix.
-            task_id=f"{task_id}-i{first_seed + number}",
-            seed=first_seed + number,
-            group=f"{split}-{task_id}-{number}",
-        )
-        for number in range(instances)
-        for task_id in task_ids
-    ]
+    return [make_row(task_id, split, number, prompt) for number in range(instances) for task_id in task_ids]
+
+
+def make_row(task_id: str, split: Split, number: int, prompt: str) -> Row:
+    seed = FIRST_SEEDS[split] + number
+    return Row(
+        prompt=[{"role": "user", "content": prompt}],
+        # A server can be set to ignore `seed`, but never this suffix.
+        task_id=f"{task_id}-i{seed}",
+        seed=seed,
+        group=f"{split}-{task_id}-{number}",
+    )
 
 
 def make_datasets(

@@ -51,10 +51,10 @@ def test_the_overview_counts_what_was_played(played, visit):
     expect(page.locator("#solve-rate .figure")).to_have_text("45% 31\u201360%")
     expect(page.locator("#mixed-groups")).to_contain_text("33% 2 of 6")
     for task_id, row in {
-        "line-oee-L1": ["16", "38% 18\u201361%", "0.375", "", "50% of 4", "1", "learnable"],
-        "line-oee-L2": ["12", "100% 76\u2013100%", "1.000", "", "0% of 1", "2", "too easy"],
-        "line-oee-L3": ["12", "0% 0\u201324%", "0.000", "", "0% of 1", "1", "too hard"],
-        "loan-desk-L1": ["0", "\u2013", "\u2013", "", "\u2013", "\u2013", "too few episodes"],
+        "line-oee-L1": ["16", "38% 18\u201361%", "0.375", "", "50% of 4", "0.53", "1", "learnable"],
+        "line-oee-L2": ["12", "100% 76\u2013100%", "1.000", "", "0% of 1", "0.29", "2", "too easy"],
+        "line-oee-L3": ["12", "0% 0\u201324%", "0.000", "", "0% of 1", "0.29", "1", "too hard"],
+        "loan-desk-L1": ["0", "\u2013", "\u2013", "", "\u2013", "0.53", "\u2013", "too few episodes"],
     }.items():
         expect(cells(page, task_id)).to_have_text(row)
     grid = page.locator(".grid tr", has_text="line-oee").locator("td")

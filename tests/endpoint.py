@@ -1,0 +1,134 @@
+"""A scripted OpenAI-compatible endpoint on loopback, and `deskgym screen` against it."""
+
+import json
+import subprocess
+import threading
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from harness import BINARY, clean_environment
+from wire import transcript, unique
+
+# A token for each character, and settings that would falsify the counts if they were obeyed.
+TOKENIZER = {
+    "version": "1.0",
+    "truncation": {"direction": "Right", "max_length": 9, "strategy": "LongestFirst", "stride": 0},
+    "padding": None,
+    "added_tokens": [],
+    "normalizer": None,
+    "pre_tokenizer": None,
+    "post_processor": None,
+    "decoder": None,
+    "model": {"type": "BPE", "vocab": {"?": 0}, "merges": [], "unk_token": "?"},
+}
+FRAME = 5
+
+
+@dataclass
+class Raw:
+    """An answer other than a plain reply. A status of 0 drops the connection."""
+
+    status: int
+    body: object = ""
+    headers: dict = field(default_factory=dict)
+
+
+def completion(content, finish_reason="stop", tokens=None, **message):
+    choice = {"message": {"role": "assistant", "content": content} | message, "finish_reason": finish_reason}
+    return Raw(200, {"choices": [choice]} | ({"usage": {"completion_tokens": tokens}} if tokens else {}))
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        self.content = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        self.body = json.loads(self.content or "{}")
+        self.server.requests.append(self)
+        answer = self.server.script(self)
+        if not isinstance(answer, Raw):
+            answer = completion(answer if isinstance(answer, str) else json.dumps(answer))
+        if answer.status:
+            content = (answer.body if isinstance(answer.body, str) else json.dumps(answer.body)).encode()
+            self.send_response(answer.status)
+            for name, value in ({"Content-Length": len(content)} | answer.headers).items():
+                self.send_header(name, str(value))
+            self.end_headers()
+            self.wfile.write(content)
+
+    do_GET = do_POST
+
+    @property
+    def turn(self):
+        return len(self.body["messages"]) // 2 - 1
+
+    def log_message(self, *_):
+        pass
+
+
+class Endpoint(ThreadingHTTPServer):
+    """`script` turns a request into an action, a reply's text or a `Raw`."""
+
+    request_queue_size = 64
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.url, self.requests, self.script = f"http://127.0.0.1:{self.server_port}", [], None
+        threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
+
+    def __exit__(self, *exception):
+        self.shutdown()
+        super().__exit__(*exception)
+
+    def by_turn(self, *answers):
+        self.script = lambda request: answers[request.turn]
+
+    def in_order(self, *answers):
+        remaining = iter(answers)
+        self.script = lambda _: next(remaining)
+
+
+class Screening:
+    """One run of a model, which is one episode unless the arguments say otherwise."""
+
+    def __init__(self, server, endpoint, folder):
+        self.server, self.endpoint, self.run = server, endpoint, unique()
+        self.tokenizer = folder / "tokenizer.json"
+        self.tokenizer.write_text(json.dumps(TOKENIZER))
+
+    def start(self, *arguments, environment=None, **flags):
+        defaults = {"model": "org/tiny", "base_url": f"{self.endpoint.url}/v1", "tokenizer": self.tokenizer}
+        defaults |= {"url": self.server.url, "run": self.run, "groups": 1, "group_size": 1}
+        defaults |= {"context_tokens": 32768}
+        given = {name: value for name, value in (defaults | flags).items() if value is not None}
+        command = [BINARY, "screen", *(f"--{name.replace('_', '-')}={value}" for name, value in given.items())]
+        # Neither the user's keys nor the real Hub have any part in these tests.
+        settings = {"OPENAI_API_KEY": "", "OPENAI_BASE_URL": "", "HF_TOKEN": "", "HF_ENDPOINT": self.endpoint.url}
+        return subprocess.Popen(
+            [*command, *arguments],
+            env=clean_environment(**settings | (environment or {})),
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+            start_new_session=True,
+        )
+
+    def __call__(self, *arguments, status=0, **flags):
+        process = self.start(*arguments, **flags)
+        self.stdout, self.stderr = process.communicate(timeout=120)
+        assert process.returncode == status, self.stdout + self.stderr
+        return self.episodes()
+
+    def episodes(self):
+        """With their steps, oldest first."""
+        return [transcript(self.server, row) for row in reversed(self.server.episodes(run=self.run))]
+
+
+@pytest.fixture(name="endpoint")
+def endpoint_fixture():
+    with Endpoint() as endpoint:
+        yield endpoint
+
+
+@pytest.fixture(name="screen")
+def screen_fixture(server, endpoint, tmp_path):
+    return Screening(server, endpoint, tmp_path)
