@@ -98,7 +98,6 @@ class Screening:
     def start(self, *arguments, environment=None, **flags):
         defaults = {"model": "org/tiny", "base_url": f"{self.endpoint.url}/v1", "tokenizer": self.tokenizer}
         defaults |= {"url": self.server.url, "run": self.run, "groups": 1, "group_size": 1}
-        defaults |= {"context_tokens": 32768}
         given = {name: value for name, value in (defaults | flags).items() if value is not None}
         command = [BINARY, "screen", *(f"--{name.replace('_', '-')}={value}" for name, value in given.items())]
         # Neither the user's keys nor the real Hub have any part in these tests.

@@ -124,7 +124,7 @@ def test_tokens_are_counted_as_the_trainer_counts_them(endpoint, screen):
     [episode] = screen(INSTANCE)
     assert (episode["cause"], len(endpoint.requests)) == ("out_of_calls", BUDGET)
     for request in endpoint.requests:
-        assert request.body["max_tokens"] == 4096 - length(request.body["messages"][2:]) - FRAME
+        assert request.body["max_tokens"] == 8192 - length(request.body["messages"][2:]) - FRAME
     whole = [*endpoint.requests[-1].body["messages"], {"content": json.dumps(UNKNOWN_TOOL)}]
     assert (episode["completion_tokens"], episode["context_tokens"]) == (length(whole[2:]), length(whole))
 

@@ -23,6 +23,7 @@ from deskgym_env import (
     ManagerTools,
     ScriptTools,
     ShellTools,
+    make_curriculum,
     make_datasets,
 )
 
@@ -165,6 +166,37 @@ def test_the_datasets_hold_whole_seeds(server):
     assert datasets.num_rows == {"train": 15, "test": 6}
     assert datasets["test"].column_names == ["prompt", "task_id", "seed", "group"]
     assert datasets["test"][-1]["seed"] == 2**52 + 1
+
+
+def test_a_curriculum_follows_the_weights_as_training_goes(server, model_folder, tmp_path):
+    run, tasks = str(uuid.uuid4()), [TASK, "line-oee-L1"]
+    config = GRPOConfig(
+        output_dir=str(tmp_path),
+        max_steps=6,
+        shuffle_dataset=False,
+        num_generations=2,
+        per_device_train_batch_size=2,
+        max_completion_length=4,
+        use_cpu=True,
+        bf16=False,
+        save_strategy="no",
+    )
+    GRPOTrainer(
+        model_folder,
+        args=config,
+        train_dataset=make_curriculum(server.url, run=run, task_ids=iter(tasks), rows_a_round=1),
+        environment_factory=lambda: ScriptTools(server.url, run=run),
+    ).train()
+    episodes = server.episodes(run=run)[::-1]
+    assert [episode["seed"] for episode in episodes] == sorted([*range(6)] * 2)
+    assert len({episode["group_id"] for episode in episodes}) == 6
+
+    def groups_behind(round_number):
+        reply = server.http.get("/api/weights", params={"run": run, "round": round_number}).json()
+        return sum(task["recent_groups"] for task in reply["tasks"])
+
+    # The trainer reads a little ahead. A round that it never asked for would have all six.
+    assert groups_behind(0) == 0 < groups_behind(5) < 6
 
 
 def test_the_example_trains(server, model_folder, tmp_path):

@@ -19,7 +19,7 @@ use super::{Args, label};
 use crate::cli::output::{print_json, print_table, progress_bar};
 use crate::desks::Catalog;
 use crate::interface::Interface;
-use crate::lab::remote::{Remote, ServedTask};
+use crate::lab::remote::ServedTask;
 use crate::lab::screen::{
     Attempt, Budgets, Endpoint, EndpointSettings, Player, Progress, Stopped, TokenCounter,
 };
@@ -56,10 +56,10 @@ pub struct Options {
     #[arg(long, default_value_t = 0.7, value_parser = temperature)]
     temperature: f64,
     /// The budget for the model's replies and every observation after the first
-    #[arg(long, value_name = "N", default_value_t = 4096, value_parser = value_parser!(u32).range(1..=MAX_TOKENS))]
+    #[arg(long, value_name = "N", default_value_t = 8192, value_parser = value_parser!(u32).range(1..=MAX_TOKENS))]
     completion_tokens: u32,
     /// The budget for the whole conversation
-    #[arg(long, value_name = "N", default_value_t = 8192, value_parser = value_parser!(u32).range(1..=MAX_TOKENS))]
+    #[arg(long, value_name = "N", default_value_t = 16_384, value_parser = value_parser!(u32).range(1..=MAX_TOKENS))]
     context_tokens: u32,
     /// The interface to play through
     #[arg(long, default_value = "tools", ignore_case = true)]
