@@ -13,6 +13,7 @@ mod output;
 mod own_tasks;
 mod replay;
 mod screen;
+mod select;
 mod serve;
 mod setup;
 mod show;
@@ -53,8 +54,10 @@ enum Command {
     Grade(grade::Args),
     /// Prove the rewards; exits 1 on any fault
     Audit(audit::Args),
-    /// Play a running server with a scripted agent
-    Screen(screen::Args),
+    /// Play the tasks with a model, or with a scripted agent
+    Screen(Box<screen::Args>),
+    /// Pick the tasks that a screened model can learn from
+    Select(select::Args),
     /// Play a logged episode again and compare; exits 1 if it differs
     Replay(replay::Args),
     /// Write data out
@@ -92,7 +95,8 @@ fn run() -> Result<ExitCode> {
         Command::Show(args) => show::run(&args, &args.own.with(catalog)?),
         Command::Grade(args) => grade::run(&args, &catalog),
         Command::Audit(args) => audit::run(&args, &catalog),
-        Command::Screen(args) => screen::run(&args, &catalog),
+        Command::Screen(args) => screen::run(&args, catalog),
+        Command::Select(args) => select::run(&args, &catalog),
         Command::Replay(args) => replay::run(&args, &catalog),
         Command::Export(what) => export::run(what, &catalog),
     }

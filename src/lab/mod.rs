@@ -6,4 +6,7 @@ mod guessing;
 pub mod harbor;
 pub mod remote;
 pub mod replay;
+pub mod screen;
 pub mod scripted;
+pub mod select;
+pub mod weights;
