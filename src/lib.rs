@@ -3,6 +3,7 @@
 //! These modules are public for the project's own tests and benchmarks. The stable surface is the
 //! command line, the settings and the routes.
 
+pub mod arena;
 pub mod cli;
 pub mod dashboard;
 pub mod desks;

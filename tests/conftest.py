@@ -1,4 +1,5 @@
 import pytest
+from arena_mocks import Entrant
 from harness import Server
 
 
@@ -22,3 +23,11 @@ def start_server():
     yield start
     for server in started:
         server.close()
+
+
+@pytest.fixture
+def entrant(tmp_path):
+    """Has mocks of the Arena, a registry and the Hub."""
+    user = Entrant(tmp_path)
+    yield user
+    user.close()

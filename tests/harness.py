@@ -59,6 +59,11 @@ def task_ids(desk=None):
     return [task["task_id"] for task in json.loads(deskgym("tasks").stdout) if desk in (None, task["desk"])]
 
 
+@functools.cache
+def one_of_each_desk():
+    return list({task["desk"]: task["task_id"] for task in json.loads(deskgym("tasks").stdout)[::-1]}.values())[::-1]
+
+
 def eventually(condition, seconds=30):
     """Waits for a truthy value. The limit only keeps a failure from hanging."""
     deadline = time.monotonic() + seconds

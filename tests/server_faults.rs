@@ -9,7 +9,7 @@ use async_trait::async_trait;
 use deskgym::desks::Catalog;
 use deskgym::episode::Outcome;
 use deskgym::interface::Interface;
-use deskgym::sandbox::{Sandbox, SandboxSettings};
+use deskgym::sandbox::{IsolationMode, Sandbox, SandboxSettings};
 use deskgym::server::{self, Service, Settings};
 use deskgym::store::{self, EpisodeFilter, Log};
 use deskgym::task::{
@@ -94,6 +94,8 @@ async fn with_server(play: impl AsyncFnOnce(Client, &Service)) -> Vec<Option<Out
         token: None,
         allowed_origins: Vec::new(),
         is_loopback_only: true,
+        is_secret_given: true,
+        isolation: IsolationMode::Strict,
     };
     let sandbox = Sandbox::start(&SandboxSettings { max_calls: Some(1), ..SandboxSettings::default() }).await;
     let service = Arc::new(Service::new(

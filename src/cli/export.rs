@@ -11,11 +11,14 @@ use rusqlite::Connection;
 
 use super::data_dir::is_servers_own;
 use super::options::DataOptions;
+use crate::desks::Catalog;
 use crate::lab::export::{Export, Format};
 use crate::store::EpisodeFilter;
 
 #[derive(clap::Subcommand)]
 pub enum What {
+    /// Write sample instances without their answers, as a Hugging Face dataset
+    Dataset(super::arena::DatasetArgs),
     /// Write logged episodes, newest first
     Episodes {
         /// The file to write, or - for standard output
@@ -31,7 +34,19 @@ pub enum What {
     },
 }
 
-pub fn run(What::Episodes { out, format, data, filter }: What) -> Result<ExitCode> {
+pub fn run(what: What, catalog: &Catalog) -> Result<ExitCode> {
+    match what {
+        What::Dataset(args) => super::arena::export_dataset(&args, catalog),
+        What::Episodes { out, format, data, filter } => episodes(out, format, data, filter),
+    }
+}
+
+fn episodes(
+    out: PathBuf,
+    format: Option<Format>,
+    data: DataOptions,
+    filter: EpisodeFilter,
+) -> Result<ExitCode> {
     let log = data.open_log()?;
     let mut export = Export::new(filter, format.unwrap_or(Format::for_path(&out)));
     if out == Path::new("-") {

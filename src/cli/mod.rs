@@ -1,5 +1,6 @@
 //! The command line, a file a subcommand.
 
+mod arena;
 pub mod audit;
 mod data_dir;
 mod doctor;
@@ -55,6 +56,9 @@ enum Command {
     /// Write data out
     #[command(subcommand)]
     Export(export::What),
+    /// Prepare, rehearse, send and follow a submission to the OpenEnv Arena
+    #[command(subcommand)]
+    Arena(arena::Command),
 }
 
 pub fn main() -> ExitCode {
@@ -88,7 +92,8 @@ fn run() -> Result<ExitCode> {
         Command::Audit(args) => audit::run(&args, &catalog),
         Command::Screen(args) => screen::run(&args, &catalog),
         Command::Replay(args) => replay::run(&args, &catalog),
-        Command::Export(what) => export::run(what),
+        Command::Export(what) => export::run(what, &catalog),
+        Command::Arena(command) => arena::run(command, &catalog),
     }
 }
 

@@ -24,7 +24,7 @@ pub struct RuntimeOptions {
 pub struct SandboxOptions {
     /// What to do where the kernel lacks Landlock or seccomp
     #[arg(long, env = "DESKGYM_ISOLATION", default_value = "strict", ignore_case = true)]
-    isolation: IsolationMode,
+    pub isolation: IsolationMode,
     /// How many scripts may run at once [default: as many as fit in memory]
     #[arg(long, env = "DESKGYM_MAX_CALLS", value_name = "N",
           value_parser = RangedU64ValueParser::<usize>::from(1..=MAX_SLOTS as u64))]

@@ -116,6 +116,9 @@ pub async fn run(args: Args, catalog: Catalog) -> Result<ExitCode> {
     let settings = Settings {
         interface: args.interface,
         seeding: args.seeds.seeding(&data)?,
+        is_secret_given: args.seeds.secret_file.is_some()
+            || args.seeds.secret.is_some_and(|text| !text.trim().is_empty()),
+        isolation: args.sandbox.isolation,
         max_sessions: fit_descriptor_limit(args.max_sessions),
         idle_limit: Duration::from_secs(args.idle_s),
         deadline: Duration::from_secs(args.deadline_s),

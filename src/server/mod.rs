@@ -6,6 +6,7 @@ mod api;
 mod error;
 mod http;
 mod mcp;
+mod modes;
 mod openapi;
 mod origin;
 mod routing;
@@ -87,6 +88,7 @@ fn openenv(prefix: &str, interface: Interface) -> actix_web::Scope {
         .configure(http::routes)
         .configure(mcp::routes)
         .configure(about::routes)
+        .configure(modes::routes)
         .configure(openapi::routes)
         .configure(api::routes)
         .configure(task_api::routes)

@@ -10,7 +10,7 @@ use super::Token;
 use super::sessions::Sessions;
 use crate::desks::Catalog;
 use crate::interface::Interface;
-use crate::sandbox::Sandbox;
+use crate::sandbox::{IsolationMode, Sandbox};
 use crate::store::Log;
 use crate::task::Seeding;
 
@@ -19,6 +19,9 @@ pub struct Settings {
     /// The one served at the root.
     pub interface: Interface,
     pub seeding: Seeding,
+    /// Or else drawn by this server, so that another copy would draw other instances.
+    pub is_secret_given: bool,
+    pub isolation: IsolationMode,
     pub max_sessions: usize,
     pub idle_limit: Duration,
     /// For queueing, running and grading one call together.

@@ -1,0 +1,63 @@
+//! The public task list, as a folder for the Hugging Face Hub.
+
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use serde_json::{Value, json};
+
+use super::entries::Entry;
+use super::web::text;
+use crate::episode::clip;
+
+pub const ROWS_FILE: &str = "tasks.jsonl";
+const CARD_FILE: &str = "README.md";
+/// It declares each column's type, and ends with the head of a table of tasks.
+const CARD: &str = include_str!("card.md");
+const MAX_INSTRUCTION_CHARS: usize = 32_000;
+const MAX_FILES: usize = 16;
+const MAX_FILE_BYTES: usize = 4000;
+
+/// Returns the number of rows.
+pub fn write(entries: &[Entry], folder: &Path) -> Result<usize> {
+    let (card_path, rows_path) = (folder.join(CARD_FILE), folder.join(ROWS_FILE));
+    ensure!(
+        card_path.exists() == rows_path.exists(),
+        "{} holds a {CARD_FILE} or a {ROWS_FILE} that is not a dataset's; name another folder",
+        folder.display()
+    );
+    let (mut card, mut rows) = (CARD.to_owned(), Vec::new());
+    for entry in entries {
+        card += &format!("| `{}` | {} |\n", entry.id(), text(&json!(entry.task.family.domain)));
+        for seed in entry.sample_seeds() {
+            rows.push(format!("{}\n", row(entry, seed)?));
+        }
+    }
+    fs::create_dir_all(folder)
+        .and_then(|()| fs::write(rows_path, rows.concat()))
+        .and_then(|()| fs::write(card_path, card))
+        .with_context(|| format!("cannot write to {}", folder.display()))?;
+    Ok(rows.len())
+}
+
+fn row(entry: &Entry, seed: u64) -> Result<Value> {
+    let (task, instance) = (&entry.task, entry.task.generate(seed)?);
+    let file = |(path, text): (&String, &String)| {
+        let head = &text[..text.floor_char_boundary(MAX_FILE_BYTES)];
+        json!({"path": path, "size_bytes": text.len(), "text": head, "is_whole": head.len() == text.len()})
+    };
+    Ok(json!({
+        "task_id": entry.id(),
+        "desk": task.desk.name,
+        "family": task.family.name,
+        "family_version": task.family.version,
+        "level": task.level,
+        "domain": task.family.domain,
+        "budget_calls": task.budget_calls,
+        "summary": task.family.summary,
+        "seed": seed,
+        "instruction": clip(&instance.instruction, MAX_INSTRUCTION_CHARS),
+        "file_count": instance.files.len(),
+        "files": Vec::from_iter(instance.files.iter().take(MAX_FILES).map(file)),
+    }))
+}

@@ -1,0 +1,73 @@
+//! Which tasks go into a submission or a dataset.
+
+use std::fs;
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, ensure};
+
+use super::contract::MAX_TASKS;
+use crate::desks::Catalog;
+use crate::interface::Interface;
+use crate::task::Task;
+
+const SAMPLE_SEEDS: [u64; 2] = [0, 1];
+
+/// A task, or one instance of it.
+#[derive(Clone)]
+pub struct Entry {
+    pub task: Arc<Task>,
+    pub instance: Option<u64>,
+}
+
+impl Entry {
+    pub fn id(&self) -> String {
+        self.instance.map_or_else(|| self.task.id.clone(), |seed| format!("{}-i{seed}", self.task.id))
+    }
+
+    pub fn sample_seeds(&self) -> Vec<u64> {
+        self.instance.map_or(SAMPLE_SEEDS.into(), |seed| vec![seed])
+    }
+}
+
+pub fn all(catalog: &Catalog) -> Vec<Entry> {
+    catalog.tasks().iter().map(|task| Entry { task: task.clone(), instance: None }).collect()
+}
+
+/// The ids in a file such as `select` writes, in its order and each once.
+pub fn read(path: &Path, catalog: &Catalog) -> Result<Vec<Entry>> {
+    let text = fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))?;
+    let mut entries: Vec<Entry> = Vec::new();
+    for (number, line) in
+        (1..).zip(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").split(['\n', '\r']))
+    {
+        let is_separator = |symbol: char| symbol.is_whitespace() || ",;\"".contains(symbol);
+        for id in line.split('#').next().unwrap_or_default().split(is_separator).filter(|id| !id.is_empty()) {
+            let (task, instance) =
+                catalog.find(id).with_context(|| format!("{}, line {number}", path.display()))?;
+            if !entries.iter().any(|entry| entry.task.id == task.id && entry.instance == instance) {
+                entries.push(Entry { task: task.clone(), instance });
+            }
+        }
+    }
+    ensure!(!entries.is_empty(), "{} names no task", path.display());
+    Ok(entries)
+}
+
+/// As many tasks as the Arena takes, and those that did not fit.
+///
+/// Training goes down the list and may not reach its end, so the domains take turns, each from its lowest level.
+pub fn by_default(catalog: &Catalog, interface: Interface) -> (Vec<Entry>, Vec<Entry>) {
+    let is_wanted = |task: &Task| interface == Interface::Manager || !Interface::Manager.serves(task);
+    let mut entries = all(catalog);
+    entries.retain(|entry| interface.serves(&entry.task) && is_wanted(&entry.task));
+    entries.sort_by_key(|entry| entry.task.level);
+    let turn = |index: usize| {
+        let domain = entries[index].task.family.domain;
+        entries[..index].iter().filter(|earlier| earlier.task.family.domain == domain).count()
+    };
+    let mut order: Vec<_> = (0..entries.len()).collect();
+    order.sort_by_cached_key(|&index| turn(index));
+    let mut ordered = order.into_iter().map(|index| entries[index].clone());
+    (ordered.by_ref().take(MAX_TASKS).collect(), ordered.collect())
+}

@@ -1,0 +1,65 @@
+//! The Hugging Face Hub: the user's token, and whether a dataset is public.
+
+use std::path::PathBuf;
+use std::{env, fs};
+
+use anyhow::{Context, Result, bail, ensure};
+use reqwest::{Client, StatusCode, Url};
+use serde_json::Value;
+
+use super::dataset::ROWS_FILE;
+use super::report::Report;
+use super::web;
+
+const CHECK: &str = "dataset";
+
+/// From where the Hub's own tools look for it.
+pub fn token() -> Result<String> {
+    let variable = |name| env::var(name).ok().filter(|value| !value.trim().is_empty());
+    let path = |name| variable(name).map(PathBuf::from);
+    let home = || path("HF_HOME").or_else(|| Some(dirs::cache_dir()?.join("huggingface")));
+    let saved = || fs::read_to_string(path("HF_TOKEN_PATH").or_else(|| Some(home()?.join("token")))?).ok();
+    let token = variable("HF_TOKEN").or_else(saved).unwrap_or_default();
+    let token = token.trim_start_matches('\u{feff}').trim();
+    ensure!(!token.is_empty(), "there is no Hugging Face token; run hf auth login, or set HF_TOKEN");
+    ensure!(
+        token.bytes().all(|byte| byte.is_ascii_graphic()),
+        "the Hugging Face token holds a space or a stray character"
+    );
+    Ok(token.to_owned())
+}
+
+pub async fn check_dataset(client: &Client, hub: &Url, name: &str, report: &mut Report) {
+    let upload = "upload it with the hf upload line that pack prints";
+    let lacks_rows = |about: &Value| {
+        about["siblings"]
+            .as_array()
+            .is_some_and(|files| !files.iter().any(|file| file["rfilename"] == ROWS_FILE))
+    };
+    match look_up(client, hub, name).await {
+        Err(error) => {
+            report.skip(CHECK, format!("{name}: {error:#}"), "check again when the Hub can be reached")
+        }
+        Ok(about) if about.is_null() || about["private"] == true || about["disabled"] == true => {
+            let remedy = format!("{upload}, and make it public in its settings");
+            report.fail(CHECK, format!("{name} is private, disabled or not there"), remedy)
+        }
+        // The Hub says `false`, or how access is granted.
+        Ok(about) if about["gated"] == true || about["gated"].is_string() => {
+            report.fail(CHECK, format!("{name} is gated"), "turn access requests off in its settings")
+        }
+        Ok(about) if lacks_rows(&about) => report.warn(CHECK, format!("{name} has no {ROWS_FILE}"), upload),
+        Ok(_) => report.pass(CHECK, format!("{name} is public")),
+    }
+}
+
+/// Without a token, as anyone sees it. Null if they cannot.
+async fn look_up(client: &Client, hub: &Url, name: &str) -> Result<Value> {
+    let response =
+        web::get(client, &web::under(hub, &format!("api/datasets/{name}")), "application/json", None).await?;
+    match response.status() {
+        StatusCode::OK => web::json(response).await.context("the Hub did not describe it"),
+        StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN | StatusCode::NOT_FOUND => Ok(Value::Null),
+        status => bail!("the Hub answered {status}"),
+    }
+}

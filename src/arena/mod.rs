@@ -1,0 +1,19 @@
+//! A submission to the OpenEnv Arena: packing it, rehearsing its admission, sending it and following it.
+
+mod budget;
+pub mod check;
+pub mod client;
+pub mod contract;
+pub mod dataset;
+pub mod entries;
+pub mod folder;
+pub mod hub;
+pub mod image;
+mod modes;
+pub mod pack;
+pub mod progress;
+mod registry;
+mod rehearsal;
+pub mod report;
+pub mod submit;
+pub mod web;

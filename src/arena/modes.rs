@@ -1,0 +1,102 @@
+//! Whether a server's settings suit the Arena, which gives each rollout a container of its own and no seed.
+
+use std::collections::BTreeMap;
+
+use clap::ValueEnum;
+use serde_json::Value;
+
+use super::report::{Report, some_of};
+use super::web::items;
+use crate::interface::Interface;
+
+/// The rollouts of a group start seconds apart, so the ends of a shorter window would split many.
+pub const MIN_WINDOW_S: u64 = 300;
+const SPLIT: &str = "the rollouts of a group would get different instances";
+
+/// `modes` is the reply of `/api/modes`.
+pub fn check_server(modes: &Value, submission: &Value, report: &mut Report) {
+    // An id that names its instance is not in the map.
+    let ids = || items(&submission["tasks"]).iter().filter_map(|task| task["task_id"].as_str());
+    let under = |rule: &str| Vec::from_iter(ids().filter(|&id| modes["unseeded"][id] == rule));
+    let (fresh, fixed, windowed) = (under("fresh"), under("fixed"), under("window"));
+    let window_s = modes["window_s"].as_u64().unwrap_or_default();
+    let rules = [
+        (
+            !fresh.is_empty(),
+            format!("{SPLIT}, as each reset draws one: {}", some_of(&fresh)),
+            "UNSEEDED=window",
+        ),
+        (
+            !fixed.is_empty(),
+            format!("every step would train on one instance: {}", some_of(&fixed)),
+            "UNSEEDED=window",
+        ),
+        (
+            modes["ignore_seed"] != true && fresh.len() + fixed.len() + windowed.len() > 0,
+            format!("{SPLIT} if the trainer sent each another seed"),
+            "IGNORE_SEED=true",
+        ),
+        (
+            !windowed.is_empty() && window_s < MIN_WINDOW_S,
+            format!("{SPLIT} whenever they start in two windows of {window_s} s"),
+            "WINDOW_S=300 or more",
+        ),
+    ];
+    let before = report.findings.len();
+    for (_, fault, argument) in rules.into_iter().filter(|&(is_broken, ..)| is_broken) {
+        report.warn("seeding", fault, rebuild(argument));
+    }
+    if !windowed.is_empty() && modes["secret"] != "given" {
+        let remedy = "check a container of the image, which has one built in, or set DESKGYM_SECRET";
+        report.warn("seeding", format!("{SPLIT}, as each copy of this server draws its own secret"), remedy);
+    }
+    if report.findings.len() == before {
+        report.pass("seeding", format!("a group shares an instance; the window is {window_s} s"));
+    }
+    if modes["isolation"] == "best-effort" {
+        report.pass("isolation", "code runs even on a host without Landlock");
+    } else {
+        let fault =
+            "on a host without Landlock, which the Arena's may be, tasks that run code would be refused";
+        report.warn("isolation", fault, rebuild("ISOLATION=best-effort"));
+    }
+}
+
+/// The server that was played may have had settings that the pushed image lacks.
+pub fn check_image(image: &str, variables: &[Value], submission: &Value, report: &mut Report) {
+    let settings: BTreeMap<_, _> = (variables.iter())
+        .filter_map(|variable| variable.as_str()?.strip_prefix("DESKGYM_")?.split_once('='))
+        .map(|(name, value)| (name, value.trim().to_lowercase()))
+        .filter(|(_, value)| !value.is_empty())
+        .collect();
+    let served =
+        settings.get("INTERFACE").map_or(Ok(Interface::Tools), |name| Interface::from_str(name, true));
+    let packed =
+        Interface::ALL.into_iter().find(|known| known.schemas().action == submission["schema"]["action"]);
+    if let Some(packed) = packed.filter(|&packed| served != Ok(packed)) {
+        let fault = format!("{image} serves another interface than the submission's schema");
+        report.fail("image", fault, rebuild(&format!("INTERFACE={}", packed.name())));
+    }
+    if settings.contains_key("TOKEN") {
+        report.fail(
+            "image",
+            format!("{image} asks for a token, and the Arena has none"),
+            "build it without DESKGYM_TOKEN",
+        );
+    }
+    let wanted: [(_, &[_]); 3] = [
+        ("UNSEEDED", &["window"]),
+        ("IGNORE_SEED", &["true", "t", "yes", "y", "on", "1"]),
+        ("ISOLATION", &["best-effort"]),
+    ];
+    for (name, values) in wanted {
+        if !settings.get(name).is_some_and(|value| values.contains(&value.as_str())) {
+            let argument = format!("{name}={}", values[0]);
+            report.warn("image", format!("{image} was built without {argument}"), rebuild(&argument));
+        }
+    }
+}
+
+fn rebuild(argument: &str) -> String {
+    format!("build and push the image with --build-arg {argument}, as pack prints it")
+}

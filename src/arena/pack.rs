@@ -1,0 +1,112 @@
+//! Writes a submission and its dataset.
+
+use anyhow::{Result, ensure};
+use serde_json::{Value, json};
+
+use super::contract::{self, MAX_TASKS};
+use super::entries::Entry;
+use super::folder::{Folder, Pins};
+use super::image::Image;
+use super::modes::MIN_WINDOW_S;
+use super::report::Report;
+use super::{budget, dataset};
+use crate::episode::{END_EPISODE, ToolCall};
+use crate::interface::Interface;
+
+/// Entrants' shell tasks got 100 to 190 steps in four hours.
+const STEP_S: u64 = 100;
+const PORT: u16 = 8000;
+
+pub struct Plan {
+    pub id: String,
+    pub name: String,
+    pub image: Image,
+    pub dataset: String,
+    pub source: Option<String>,
+    pub interface: Interface,
+    pub entries: Vec<Entry>,
+    pub least_completion_tokens: u64,
+}
+
+impl Plan {
+    /// Returns what the contract's check found. It writes nothing that fails it.
+    pub fn write(&self, folder: &Folder) -> Result<Report> {
+        ensure!(
+            !folder.receipt_path().exists(),
+            "{} holds the receipt of a submission that was sent; give the next one another --out",
+            folder.path.display()
+        );
+        let submission = self.submission()?;
+        let report = contract::check(&submission);
+        report.ensure_sound()?;
+        dataset::write(&self.entries, &folder.dataset())?;
+        folder.keep_submission(&submission, &Pins::new())?;
+        Ok(report)
+    }
+
+    fn submission(&self) -> Result<Value> {
+        let (count, interface) = (self.entries.len(), self.interface);
+        ensure!(count <= MAX_TASKS, "--tasks names {count} tasks, and the Arena takes at most {MAX_TASKS}");
+        let limits = |entry: &Entry| {
+            ensure!(
+                interface.serves(&entry.task),
+                "the {} interface does not serve {}; leave it out, or use --interface tools",
+                interface.name(),
+                entry.id()
+            );
+            budget::limits(entry, interface, self.least_completion_tokens)
+        };
+        let (schemas, examples) = (interface.schemas(), example_actions(interface));
+        let mut submission = json!({
+            "submission_id": self.id,
+            "name": self.name,
+            "image": self.image.to_string(),
+            "server_port": PORT,
+            "dataset": self.dataset,
+            "schema": {"action": schemas.action, "observation": schemas.observation},
+            "tasks": self.entries.iter().map(limits).collect::<Result<Vec<_>>>()?,
+            "example_actions": examples,
+            "finish_action": examples.last(),
+        });
+        if let Some(source) = &self.source {
+            submission["source"] = json!(source);
+        }
+        Ok(submission)
+    }
+
+    /// The shell commands that lead from here to a submission.
+    pub fn next_steps(&self, folder: &Folder) -> Result<Vec<String>> {
+        let (tag, interface) = (self.image.tagged(), self.interface.name());
+        // A step takes the next task, so each pass over the list meets new instances.
+        let window_s = (self.entries.len() as u64 * STEP_S).max(MIN_WINDOW_S);
+        let [path, rows] = [&folder.path, &folder.dataset()].map(|path| path.display().to_string());
+        let (path, rows) = (shlex::try_quote(&path)?, shlex::try_quote(&rows)?);
+        Ok(vec![
+            format!(
+                "docker build --platform linux/amd64 --build-arg INTERFACE={interface} --build-arg UNSEEDED=window \
+                 --build-arg WINDOW_S={window_s} --build-arg IGNORE_SEED=true --build-arg ISOLATION=best-effort \
+                 --tag {tag} ."
+            ),
+            format!("docker push {tag}"),
+            format!("hf upload {} {rows} . --repo-type dataset", self.dataset),
+            format!("docker run --detach --rm --publish 127.0.0.1:{PORT}:{PORT} {}", self.image),
+            format!("deskgym arena check {path} --url http://127.0.0.1:{PORT}"),
+            format!("deskgym arena submit {path}"),
+        ])
+    }
+}
+
+/// The last one ends any episode, and grades what its workspace holds.
+fn example_actions(interface: Interface) -> Vec<Value> {
+    match interface {
+        // No other tool has one name in every instance.
+        Interface::Tools => vec![json!(ToolCall::end_episode())],
+        Interface::Terminal => {
+            vec![json!({"action_type": "exec", "command": "ls"}), json!({"action_type": "evaluate"})]
+        }
+        Interface::Evidence => {
+            vec![json!({"action": "open", "path": "brief.md"}), json!({"action": "finish"})]
+        }
+        Interface::Manager => vec![json!({"command": "list"}), json!({"command": END_EPISODE})],
+    }
+}

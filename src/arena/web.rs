@@ -1,0 +1,99 @@
+//! What the requests to the Arena, the Hub and a registry have in common.
+
+use std::net::IpAddr;
+
+use anyhow::{Context, Result, bail, ensure};
+use reqwest::header::{ACCEPT, LOCATION};
+use reqwest::{Client, Response, Url};
+use serde_json::Value;
+
+use crate::episode::clip;
+
+const MAX_REDIRECTS: usize = 5;
+const MAX_BODY_BYTES: usize = 8 << 20;
+const MAX_PRINTED_CHARS: usize = 1000;
+
+/// An address as typed. Without a scheme, this machine gets `http` and any other `https`.
+pub fn address(text: &str) -> Result<Url> {
+    let text = text.trim();
+    let mut url: Url = if text.contains("://") { text.parse()? } else { format!("http://{text}").parse()? };
+    if !text.contains("://") && !is_local(&url) {
+        url = format!("https://{text}").parse()?;
+    }
+    ensure!(["http", "https"].contains(&url.scheme()), "expected an http or https address");
+    Ok(url)
+}
+
+pub fn is_local(url: &Url) -> bool {
+    let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
+    host == "localhost" || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback() || ip.is_unspecified())
+}
+
+pub fn under(base: &Url, path: &str) -> String {
+    format!("{}/{path}", base.as_str().trim_end_matches('/'))
+}
+
+/// Follows redirects, but takes `bearer` to no other origin.
+pub async fn get(client: &Client, url: &str, accept: &str, bearer: Option<&str>) -> Result<Response> {
+    let mut url: Url = url.parse()?;
+    let origin = url.origin();
+    for _ in 0..=MAX_REDIRECTS {
+        let request = client.get(url.clone()).header(ACCEPT, accept);
+        let bearer = bearer.filter(|_| url.origin() == origin);
+        let response = (bearer.into_iter().fold(request, |request, token| request.bearer_auth(token)).send())
+            .await
+            .map_err(reqwest::Error::without_url)
+            .with_context(|| format!("cannot reach {}", url.origin().ascii_serialization()))?;
+        match response.headers().get(LOCATION).filter(|_| response.status().is_redirection()) {
+            Some(location) => url = url.join(location.to_str()?)?,
+            None => return Ok(response),
+        }
+    }
+    bail!("{} redirects without end", origin.ascii_serialization())
+}
+
+pub async fn bytes(mut response: Response) -> Result<Vec<u8>> {
+    let mut body = Vec::new();
+    while let Some(chunk) = response.chunk().await.map_err(reqwest::Error::without_url)? {
+        body.extend_from_slice(&chunk);
+        ensure!(body.len() <= MAX_BODY_BYTES, "the reply is larger than {} MiB", MAX_BODY_BYTES >> 20);
+    }
+    Ok(body)
+}
+
+pub async fn json(response: Response) -> Result<Value> {
+    serde_json::from_slice(&bytes(response).await?).context("the reply is not JSON")
+}
+
+/// Others' text as one line that cannot steer a terminal.
+pub fn printable(text: &str) -> String {
+    clip(text, MAX_PRINTED_CHARS).replace(char::is_control, " ")
+}
+
+/// A field of a reply, whatever its type. Null is empty.
+pub fn text(value: &Value) -> String {
+    match value {
+        Value::Null => String::new(),
+        Value::String(text) => printable(text),
+        other => printable(&other.to_string()),
+    }
+}
+
+/// The items of a list, and none of anything else.
+pub fn items(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_this_machine_is_taken_to_speak_plain_http() {
+        let read = |text| address(text).unwrap().to_string();
+        assert_eq!(read(" localhost:8000 "), "http://localhost:8000/");
+        assert_eq!(read("[::1]:8000/web"), "http://[::1]:8000/web");
+        assert_eq!(read("arena.example"), "https://arena.example/");
+        assert!(address("ftp://arena.example").is_err());
+    }
+}
