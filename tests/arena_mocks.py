@@ -215,9 +215,14 @@ class Hub(Mock):
             mode = {"uploadMode": "regular", "shouldIgnore": False}
             return 200, {"files": [file | mode for file in json.loads(request.body)["files"]]}
         if request.path == f"{repository}/commit/main":
-            files = [line["value"] for line in map(json.loads, request.body.splitlines()) if line["key"] == "file"]
+            files = [
+                line["value"] for line in map(json.loads, request.body.splitlines()) if line["key"] == "file"
+            ]
             self.files = {file["path"]: base64.b64decode(file["content"]) for file in files}
-            return 200, {"commitUrl": f"{self.url}/datasets/{DATASET}/commit/{'0' * 40}", "commitOid": "0" * 40}
+            return 200, {
+                "commitUrl": f"{self.url}/datasets/{DATASET}/commit/{'0' * 40}",
+                "commitOid": "0" * 40,
+            }
         return 401, {"error": "Invalid username or password."}
 
 
@@ -257,7 +262,9 @@ class Entrant:
 
     def pack(self, *arguments, tasks=("exact-count-L1",), image=IMAGE, dataset=DATASET, **options):
         if tasks is not None:
-            (self.home / "tasks.txt").write_bytes(tasks if isinstance(tasks, bytes) else "\n".join(tasks).encode())
+            (self.home / "tasks.txt").write_bytes(
+                tasks if isinstance(tasks, bytes) else "\n".join(tasks).encode()
+            )
             arguments += ("--tasks", "tasks.txt")
         named = ("--image", image, "--dataset", dataset, "--out", self.folder)
         return self.run("arena", "pack", *named, *arguments, **options)

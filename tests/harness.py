@@ -61,7 +61,10 @@ def task_ids(desk=None):
 
 @functools.cache
 def one_of_each_desk():
-    return list({task["desk"]: task["task_id"] for task in json.loads(deskgym("tasks").stdout)[::-1]}.values())[::-1]
+    first = {}
+    for task in json.loads(deskgym("tasks").stdout):
+        first.setdefault(task["desk"], task["task_id"])
+    return list(first.values())
 
 
 def eventually(condition, seconds=30):

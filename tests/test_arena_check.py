@@ -6,7 +6,9 @@ import pytest
 from arena_mocks import ARENA_SETTINGS, DATASET, IMAGE, MIB, RANGES, Mock
 from harness import Server, one_of_each_desk, without_syscalls
 
-AS_THE_IMAGE = {f"DESKGYM_{name}": value for name, value in ARENA_SETTINGS.items()} | {"DESKGYM_SECRET": "key"}
+AS_THE_IMAGE = {f"DESKGYM_{name}": value for name, value in ARENA_SETTINGS.items()} | {
+    "DESKGYM_SECRET": "key"
+}
 END_EPISODE, LIST_FILES = {"tool": "end_episode", "args": {}}, {"tool": "list_files", "args": {}}
 REPOSITORY = IMAGE.partition(":")[0]
 
@@ -40,7 +42,9 @@ def test_a_sound_submission_passes_and_its_image_is_pinned(entrant, container):
     printed = entrant.run("arena", "check", entrant.folder, "--url", container.url.removeprefix("http://"))
     assert "Failures: 0. Warnings: 0. Not checked: 0." in printed
     assert entrant.read() == packed | {"image": f"{REPOSITORY}@{digest}"}
-    played = [(row["task_id"], row["reward"]) for row in container.episodes(run="arena-check") if row not in earlier]
+    played = [
+        (row["task_id"], row["reward"]) for row in container.episodes(run="arena-check") if row not in earlier
+    ]
     assert sorted(played) == sorted([(task_id, 0) for task_id in one_of_each_desk()] * 2)
     assert not any("Authorization" in request.headers for request in entrant.hub.requests)
     assert entrant.arena.requests == []
@@ -56,13 +60,17 @@ def test_each_interface_must_be_the_one_at_the_root(entrant, container, start_se
     assert "fail schema" in found and "fail episodes" in found and f"INTERFACE={interface}" in found
     entrant.registry.push(INTERFACE=interface)
     found = check(entrant, start_server("--interface", interface, **AS_THE_IMAGE).url)
-    assert found.startswith("warn contract: the schema does not allow") if interface == "manager" else not found
+    assert (
+        found.startswith("warn contract: the schema does not allow") if interface == "manager" else not found
+    )
 
 
 def test_each_limit_is_held_at_both_ends(entrant, container):
     ends = [{name: limits[end] for name, limits in RANGES.items()} for end in (0, 1)]
     walls = {"rollout_wall_s": 1500, "memory_gib": 1.5, "tool_rate_burst": 4}
-    entrant.edit(task=ends[1] | walls, name="é" * 200, submission_id="a" * 128, example_actions=[END_EPISODE] * 16)
+    entrant.edit(
+        task=ends[1] | walls, name="é" * 200, submission_id="a" * 128, example_actions=[END_EPISODE] * 16
+    )
     assert not check(entrant, container.url)
     entrant.edit(task=ends[0])
     assert "fail contract" not in check(entrant, entrant.hub.url, "--offline", code=1)
@@ -116,7 +124,10 @@ def test_each_other_rule_of_the_contract_is_named(entrant, container):
 @pytest.mark.parametrize(
     ("changes", "complaint"),
     [
-        ({"example_actions": [LIST_FILES]}, "fail episodes: exact-count-L1: example_actions: the episode did not"),
+        (
+            {"example_actions": [LIST_FILES]},
+            "fail episodes: exact-count-L1: example_actions: the episode did not",
+        ),
         ({"finish_action": LIST_FILES}, "fail episodes: exact-count-L1: finish_action: the episode did not"),
         ({"example_actions": [LIST_FILES, END_EPISODE], "task": {"tool_calls_total": 1}}, "fail episodes"),
         ({"task": {"task_id": "gone"}}, "fail episodes: gone: reset: Invalid message: task_id: unknown task"),
@@ -146,7 +157,10 @@ def test_each_of_the_validators_criteria_can_fail(entrant):
 @pytest.mark.parametrize(
     ("settings", "warnings"),
     [
-        ({"DESKGYM_UNSEEDED": ""}, ["each reset draws one: numeric-math;", "one instance: task-manager-easy;"]),
+        (
+            {"DESKGYM_UNSEEDED": ""},
+            ["each reset draws one: numeric-math;", "one instance: task-manager-easy;"],
+        ),
         ({"DESKGYM_IGNORE_SEED": "", "DESKGYM_WINDOW_S": 299}, ["IGNORE_SEED=true", "two windows of 299 s"]),
         ({"DESKGYM_SECRET": "", "DESKGYM_ISOLATION": ""}, ["draws its own secret", "ISOLATION=best-effort"]),
     ],
@@ -170,7 +184,10 @@ def test_a_server_that_would_turn_the_arena_away_fails(entrant, start_server):
         ({"layers": [2048 * MIB, 1]}, f"fail image: {IMAGE} is too large: 2049 MiB"),
         ({"layers": [1] * 129}, f"fail image: {IMAGE} is too large: 1 MiB compressed, in 129 layers"),
         ({"architecture": "arm64"}, f"fail image: {IMAGE} is built for linux/arm64"),
-        ({"architecture": "arm64", "is_index": True}, f"fail image: {IMAGE} is built for unknown/unknown, linux/arm64"),
+        (
+            {"architecture": "arm64", "is_index": True},
+            f"fail image: {IMAGE} is built for unknown/unknown, linux/arm64",
+        ),
         ({"INTERFACE": "terminal"}, f"fail image: {IMAGE} serves another interface"),
         ({"TOKEN": "hush"}, f"fail image: {IMAGE} asks for a token"),
         *[({name: ""}, f"warn image: {IMAGE} was built without {name}") for name in ARENA_SETTINGS],
@@ -197,7 +214,9 @@ def test_the_images_of_tasks_are_pinned_and_count_toward_the_total(entrant, cont
     assert "the images hold 32868 MiB" in check(entrant, container.url, code=1)
     entrant.edit(tasks=tasks[:2])
     assert not check(entrant, container.url)
-    assert [task["image"] for task in entrant.read()["tasks"]] == [f"{REPOSITORY}@{one}" for one in digests[:2]]
+    assert [task["image"] for task in entrant.read()["tasks"]] == [
+        f"{REPOSITORY}@{one}" for one in digests[:2]
+    ]
 
 
 def test_a_pin_follows_its_tag_until_the_submission_is_sent(entrant, container):

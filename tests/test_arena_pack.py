@@ -124,11 +124,14 @@ def test_the_upload_line_works_with_the_hubs_own_client(entrant):
     entrant.pack(dataset=f"https://hub.example/datasets/{DATASET}/")
     (upload,) = (line for line in entrant.last.stdout.splitlines() if line.startswith("hf upload"))
     entrant.run("-m", "huggingface_hub.cli.hf", *shlex.split(upload)[1:], program=sys.executable)
-    assert entrant.hub.files == {path.name: path.read_bytes() for path in (entrant.folder / "dataset").iterdir()}
+    assert entrant.hub.files == {
+        path.name: path.read_bytes() for path in (entrant.folder / "dataset").iterdir()
+    }
 
 
 def test_the_dataset_holds_what_an_agent_is_given_and_nothing_else(entrant):
-    entrant.pack(tasks=one_of_each_desk())
+    tasks = [*one_of_each_desk(), "auth-hunt-L3"]
+    entrant.pack(tasks=tasks)
     entrant.run("export", "dataset", "--tasks", "tasks.txt", "--out", "exported")
     exported = entrant.home / "exported"
     assert {path.name: path.read_bytes() for path in exported.iterdir()} == {
@@ -137,7 +140,9 @@ def test_the_dataset_holds_what_an_agent_is_given_and_nothing_else(entrant):
     card = yaml.safe_load((exported / "README.md").read_text().split("---\n")[1])
     assert {feature["name"] for feature in card["dataset_info"]["features"]} == COLUMNS
     rows = rows_in(exported)
-    assert [(row["task_id"], row["seed"]) for row in rows] == [(one, n) for one in one_of_each_desk() for n in (0, 1)]
+    assert [(row["task_id"], row["seed"]) for row in rows] == [
+        (one, n) for one in tasks for n in (0, 1)
+    ]
     for number, row in enumerate(rows):
         given = entrant.home / str(number)
         shown = json.loads(deskgym("show", row["task_id"], "--seed", row["seed"], "--out", given).stdout)

@@ -10,7 +10,13 @@ QUEUED = {
     "slot": {"state": "used"},
     "run": {"run_id": "run-1", "dashboard": "https://arena.example/run-1"},
 }
-SCORE = {"state": "done", "solved": 3, "total": 40, "delta": -1, "scores": {"media": {"solved": 1, "total": 5}}}
+SCORE = {
+    "state": "done",
+    "solved": 3,
+    "total": 40,
+    "delta": -1,
+    "scores": {"media": {"solved": 1, "total": 5}},
+}
 SCORED = (QUEUED | {"state": "done"}, {"state": "completed", "policy_version": 108, "evaluation": SCORE})
 WATCH = ("--watch", "--every-s", 1)
 
@@ -134,13 +140,23 @@ def test_the_token_follows_no_redirect(entrant):
 def test_a_watch_follows_admission_training_and_the_score_through_an_outage(entrant):
     submit(entrant, DESKGYM_ARENA_URL=f"{entrant.arena.url}/api/openenv/")
     rolling = {"state": "rolling", "policy_version": 12, "group_retries": 2, "last_group_error": "late"}
-    evaluating = (QUEUED | {"state": "evaluating"}, {"state": "completed", "evaluation": {"state": "running"}})
+    evaluating = (
+        QUEUED | {"state": "evaluating"},
+        {"state": "completed", "evaluation": {"state": "running"}},
+    )
     entrant.arena.stages = [({}, None), (QUEUED, rolling), (QUEUED, rolling), evaluating, SCORED]
     entrant.arena.script = [refusal(503, "UPSTREAM_UNAVAILABLE")]
     printed = status(entrant, entrant.folder, *WATCH)
     states = [line for line in printed.splitlines() if line.startswith("first")]
     assert states == [f"first: {state}" for state in ("validating", "validated", "evaluating", "done")]
-    told = ("rolling, step 12", "2, late", "arena.example/run-1", "3 of 40, -1", "1 of 5 media", "still watching")
+    told = (
+        "rolling, step 12",
+        "2, late",
+        "arena.example/run-1",
+        "3 of 40, -1",
+        "1 of 5 media",
+        "still watching",
+    )
     assert all(part in printed for part in told)
 
 
@@ -149,12 +165,17 @@ def test_a_watch_follows_admission_training_and_the_score_through_an_outage(entr
 )
 def test_a_rejection_says_what_failed_and_whose_fault_it_was(entrant, origin, slot, remedy):
     submit(entrant)
-    checks = [{"name": "image_sizes", "status": "pass"}, {"name": "native_episode", "status": "fail", "task_id": "t"}]
+    checks = [
+        {"name": "image_sizes", "status": "pass"},
+        {"name": "native_episode", "status": "fail", "task_id": "t"},
+    ]
     report = {"checks": checks, "errors": ["no reward\x1b[2J"], "error_details": [{"step": 3}]}
     rejected = {"state": "rejected", "error_code": "BAD", "error_origin": origin, "report": report}
     entrant.arena.stages = [(rejected | {"slot": {"state": slot}}, None)]
     printed = status(entrant, "first", *WATCH, code=1)
-    assert all(part in printed for part in ("BAD", "native_episode, t", "no reward", '{"step":3}', slot, remedy))
+    assert all(
+        part in printed for part in ("BAD", "native_episode, t", "no reward", '{"step":3}', slot, remedy)
+    )
     assert "image_sizes" not in printed and "\x1b" not in printed
     assert "rejected" in submit(entrant, code=1) and len(entrant.arena.posts()) == 1
 
@@ -180,9 +201,16 @@ def test_without_a_name_it_shows_all_and_an_old_rejection_is_no_failure(entrant)
     assert "no submission" in status(entrant, code=1)
     assert "no submission first" in status(entrant, entrant.folder, *WATCH, code=1)
     assert "hf auth login" in status(entrant, *WATCH, HF_TOKEN="hf_expired", code=1)
-    entrant.arena.records["old"] = {"submission_id": "old", "state": "rejected", "slot": {"state": "returned"}}
+    entrant.arena.records["old"] = {
+        "submission_id": "old",
+        "state": "rejected",
+        "slot": {"state": "returned"},
+    }
     submit(entrant)
-    assert [line for line in status(entrant).splitlines() if line[0] != " "] == ["old: rejected", "first: validating"]
+    assert [line for line in status(entrant).splitlines() if line[0] != " "] == [
+        "old: rejected",
+        "first: validating",
+    ]
     entrant.arena.stages = [({}, None), SCORED]
     old, new = map(json.loads, status(entrant, "--json", *WATCH).splitlines())
     assert (old["run"], new["run"]["evaluation"]) == (None, SCORE)

@@ -89,7 +89,7 @@ pub fn prompt_tokens(action_schema: &Value, first_observation: &Value) -> u64 {
     SYSTEM_TOKENS + estimate(action_schema) + estimate(first_observation)
 }
 
-/// Too high for any usual tokenizer: a token for every two letters or spaces in a row, and for every other byte.
+/// Errs high: a token for every two letters or spaces in a row, and for every other byte.
 fn estimate(value: &Value) -> u64 {
     let is_prose = |byte: &u8| byte.is_ascii_alphabetic() || *byte == b' ';
     let text = value.to_string();

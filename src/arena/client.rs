@@ -163,3 +163,16 @@ fn remedy(status: StatusCode, body: &Value) -> Option<String> {
     };
     Some(remedy.into())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_token_leaves_this_machine_only_over_tls() {
+        let api =
+            |url: &str| Arena::new(&url.parse().unwrap(), "t".into()).ok().map(|arena| arena.url.to_string());
+        assert_eq!(api("http://arena.example"), None);
+        assert_eq!(api("https://arena.example/?tab=1").as_deref(), Some("https://arena.example/api/openenv"));
+    }
+}

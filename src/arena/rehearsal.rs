@@ -60,11 +60,11 @@ impl Rehearsal<'_> {
         }
         report.conclude("schema", "the server's is the submission's");
         self.replay_all(report, on_task).await;
-        match self.ask("api/modes", None).await {
-            Value::Null => {
-                report.skip("seeding", "the server does not tell its seeding and isolation", USE_THE_IMAGE)
-            }
-            found => modes::check_server(&found, self.submission, report),
+        let found = self.ask("api/modes", None).await;
+        if found["unseeded"].is_object() {
+            modes::check_server(&found, self.submission, report);
+        } else {
+            report.skip("seeding", "the server does not tell its seeding and isolation", USE_THE_IMAGE);
         }
     }
 

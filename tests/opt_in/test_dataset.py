@@ -1,4 +1,4 @@
-"""The `datasets` library loads what `deskgym export dataset` writes. It needs that library, and no network."""
+"""The `datasets` library loads what `deskgym export dataset` writes. It needs no network."""
 
 import json
 import subprocess
@@ -13,11 +13,15 @@ print(json.dumps(datasets.load_dataset(sys.argv[1], split="train").to_list()))
 """
 
 
-@pytest.mark.parametrize("chosen", [[], ["task-manager-easy", f"exact-count-L1-i{2**64 - 1}"]], ids=["all", "edges"])
+@pytest.mark.parametrize(
+    "chosen", [[], ["task-manager-easy", f"exact-count-L1-i{2**64 - 1}"]], ids=["all", "edges"]
+)
 def test_every_row_is_loaded_as_it_was_written(tmp_path, chosen):
     (listed := tmp_path / "tasks.txt").write_text("\n".join(chosen))
     deskgym("export", "dataset", "--out", tmp_path / "tasks", *["--tasks", listed] * bool(chosen))
     offline = clean_environment(HF_HUB_OFFLINE=1, HF_HOME=tmp_path / "cache")
-    loaded = json.loads(subprocess.check_output([sys.executable, "-c", LOAD, tmp_path / "tasks"], env=offline))
+    loaded = json.loads(
+        subprocess.check_output([sys.executable, "-c", LOAD, tmp_path / "tasks"], env=offline)
+    )
     assert loaded == [json.loads(line) for line in (tmp_path / "tasks/tasks.jsonl").read_bytes().splitlines()]
     assert list(dict.fromkeys(row["task_id"] for row in loaded)) == (chosen or task_ids())
