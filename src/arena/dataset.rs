@@ -42,9 +42,13 @@ pub fn write(entries: &[Entry], folder: &Path) -> Result<usize> {
 
 fn row(entry: &Entry, seed: u64) -> Result<Value> {
     let (task, instance) = (&entry.task, entry.task.generate(seed)?);
-    let file = |(path, text): (&String, &String)| {
+    let tree = instance.tree();
+    let files = Vec::from_iter(tree.iter().filter_map(|(path, node)| Some((path, node.bytes()?))));
+    let file = |&(path, bytes): &(&String, &[u8])| {
+        // Nothing of a file that is not text.
+        let text = str::from_utf8(bytes).unwrap_or_default();
         let head = &text[..text.floor_char_boundary(MAX_FILE_BYTES)];
-        json!({"path": path, "size_bytes": text.len(), "text": head, "is_whole": head.len() == text.len()})
+        json!({"path": path, "size_bytes": bytes.len(), "text": head, "is_whole": head.len() == bytes.len()})
     };
     Ok(json!({
         "task_id": entry.id(),
@@ -57,7 +61,7 @@ fn row(entry: &Entry, seed: u64) -> Result<Value> {
         "summary": task.family.summary,
         "seed": seed,
         "instruction": clip(&instance.instruction, MAX_INSTRUCTION_CHARS),
-        "file_count": instance.files.len(),
-        "files": Vec::from_iter(instance.files.iter().take(MAX_FILES).map(file)),
+        "file_count": files.len(),
+        "files": Vec::from_iter(files.iter().take(MAX_FILES).map(file)),
     }))
 }

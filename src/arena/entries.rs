@@ -9,6 +9,7 @@ use anyhow::{Context, Result, ensure};
 use super::contract::MAX_TASKS;
 use crate::desks::Catalog;
 use crate::interface::Interface;
+use crate::lab::harbor;
 use crate::task::Task;
 
 const SAMPLE_SEEDS: [u64; 2] = [0, 1];
@@ -57,11 +58,12 @@ pub fn read(path: &Path, catalog: &Catalog) -> Result<Vec<Entry>> {
 /// As many tasks as the Arena takes, and those that did not fit.
 ///
 /// Training goes down the list and may not reach its end, so the domains take turns, each from its lowest level.
+/// The user's own tasks come first in theirs.
 pub fn by_default(catalog: &Catalog, interface: Interface) -> (Vec<Entry>, Vec<Entry>) {
     let is_wanted = |task: &Task| interface == Interface::Manager || !Interface::Manager.serves(task);
     let mut entries = all(catalog);
     entries.retain(|entry| interface.serves(&entry.task) && is_wanted(&entry.task));
-    entries.sort_by_key(|entry| entry.task.level);
+    entries.sort_by_key(|entry| (entry.task.desk.name != harbor::DESK.name, entry.task.level));
     let turn = |index: usize| {
         let domain = entries[index].task.family.domain;
         entries[..index].iter().filter(|earlier| earlier.task.family.domain == domain).count()

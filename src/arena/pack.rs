@@ -12,6 +12,7 @@ use super::report::Report;
 use super::{budget, dataset};
 use crate::episode::{END_EPISODE, ToolCall};
 use crate::interface::Interface;
+use crate::lab::harbor;
 
 /// Entrants' shell tasks got 100 to 190 steps in four hours.
 const STEP_S: u64 = 100;
@@ -26,6 +27,8 @@ pub struct Plan {
     pub interface: Interface,
     pub entries: Vec<Entry>,
     pub least_completion_tokens: u64,
+    /// The pip requirements of the user's own tasks.
+    pub extra_packages: Vec<String>,
 }
 
 impl Plan {
@@ -74,6 +77,10 @@ impl Plan {
         Ok(submission)
     }
 
+    pub fn has_own_tasks(&self) -> bool {
+        self.entries.iter().any(|entry| entry.task.desk.name == harbor::DESK.name)
+    }
+
     /// The shell commands that lead from here to a submission.
     pub fn next_steps(&self, folder: &Folder) -> Result<Vec<String>> {
         let (tag, interface) = (self.image.tagged(), self.interface.name());
@@ -81,11 +88,19 @@ impl Plan {
         let window_s = (self.entries.len() as u64 * STEP_S).max(MIN_WINDOW_S);
         let [path, rows] = [&folder.path, &folder.dataset()].map(|path| path.display().to_string());
         let (path, rows) = (shlex::try_quote(&path)?, shlex::try_quote(&rows)?);
+        let mut for_own_tasks = String::new();
+        if self.has_own_tasks() {
+            for_own_tasks += " --build-arg TASKS_DIR=/srv/tasks";
+        }
+        if !self.extra_packages.is_empty() {
+            for_own_tasks +=
+                &format!(" --build-arg PIP={}", shlex::try_quote(&self.extra_packages.join(" "))?);
+        }
         Ok(vec![
             format!(
                 "docker build --platform linux/amd64 --build-arg INTERFACE={interface} --build-arg UNSEEDED=window \
-                 --build-arg WINDOW_S={window_s} --build-arg IGNORE_SEED=true --build-arg ISOLATION=best-effort \
-                 --tag {tag} ."
+                 --build-arg WINDOW_S={window_s} --build-arg IGNORE_SEED=true --build-arg ISOLATION=best-effort\
+                 {for_own_tasks} --tag {tag} ."
             ),
             format!("docker push {tag}"),
             format!("hf upload {} {rows} . --repo-type dataset", self.dataset),

@@ -12,6 +12,7 @@ use reqwest::Url;
 use serde_json::{Value, json};
 
 use super::output::{print, print_json, print_table, progress_bar};
+use super::own_tasks::OwnTasks;
 use crate::arena::check::{self, Remotes};
 use crate::arena::client::{Arena, Failure};
 use crate::arena::contract::{self, MAX_TOKENS};
@@ -29,7 +30,7 @@ use crate::interface::Interface;
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Write submission.json and the dataset, and print how to build and publish them
-    Pack(PackArgs),
+    Pack(Box<PackArgs>),
     /// Rehearse admission and pin the image; exits 1 on any failure
     Check(CheckArgs),
     /// Send the submission, which spends the day's slot
@@ -67,6 +68,8 @@ pub struct PackArgs {
     /// The least completion budget of a task; give the one that you screened with
     #[arg(long, value_name = "N", default_value_t = 8192, value_parser = value_parser!(u64).range(1..=MAX_TOKENS))]
     completion_tokens: u64,
+    #[command(flatten)]
+    own: OwnTasks,
 }
 
 #[derive(clap::Args)]
@@ -135,6 +138,8 @@ pub struct DatasetArgs {
     /// A file of task ids, as select writes it [default: every task]
     #[arg(long, value_name = "FILE")]
     tasks: Option<PathBuf>,
+    #[command(flatten)]
+    own: OwnTasks,
 }
 
 /// It may be pasted as its page's address.
@@ -144,18 +149,18 @@ fn dataset_name(text: &str) -> Result<String, &'static str> {
     contract::is_dataset(name).then(|| name.to_owned()).ok_or("expected OWNER/NAME")
 }
 
-#[tokio::main(flavor = "current_thread")]
-pub async fn run(command: Command, catalog: &Catalog) -> Result<ExitCode> {
+pub fn run(command: Command, catalog: &Catalog) -> Result<ExitCode> {
     let is_success = match command {
-        Command::Pack(args) => pack(args, catalog).map(|()| true)?,
-        Command::Check(args) => check(&args).await?,
-        Command::Submit(args) => submit(&args).await?,
-        Command::Status(args) => status(&args).await?,
+        Command::Pack(args) => pack(*args, catalog).map(|()| true)?,
+        Command::Check(args) => check(&args)?,
+        Command::Submit(args) => submit(&args)?,
+        Command::Status(args) => status(&args)?,
     };
     Ok(if is_success { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-pub fn export_dataset(DatasetArgs { out, tasks }: &DatasetArgs, catalog: &Catalog) -> Result<ExitCode> {
+pub fn export_dataset(DatasetArgs { out, tasks, own }: &DatasetArgs, catalog: &Catalog) -> Result<ExitCode> {
+    let catalog = &own.with(catalog.clone())?;
     let entries =
         tasks.as_ref().map_or_else(|| Ok(entries::all(catalog)), |path| entries::read(path, catalog))?;
     eprintln!("rows written: {}", dataset::write(&entries, out)?);
@@ -163,6 +168,7 @@ pub fn export_dataset(DatasetArgs { out, tasks }: &DatasetArgs, catalog: &Catalo
 }
 
 fn pack(args: PackArgs, catalog: &Catalog) -> Result<()> {
+    let catalog = &args.own.with(catalog.clone())?;
     let (entries, left_out) = match &args.tasks {
         Some(path) => (entries::read(path, catalog)?, Vec::new()),
         None => entries::by_default(catalog, args.interface),
@@ -179,6 +185,7 @@ fn pack(args: PackArgs, catalog: &Catalog) -> Result<()> {
         interface: args.interface,
         entries,
         least_completion_tokens: args.completion_tokens,
+        extra_packages: args.own.sandbox.settings(Vec::new()).extra_packages,
     };
     let folder = Folder::at(&args.out);
     plan.write(&folder)?.with(Status::Warn).for_each(|warning| eprintln!("{warning}"));
@@ -192,10 +199,17 @@ fn pack(args: PackArgs, catalog: &Catalog) -> Result<()> {
             "The image is named by its digest, so it must already have been built and pushed as below."
         );
     }
+    if plan.has_own_tasks() {
+        eprintln!(
+            "Copy your task folders to tasks/ in the checkout. The public image will hold their tests and \
+             solutions, which agent code can read on a host without Landlock."
+        );
+    }
     eprintln!("Next, in the checkout:\n");
     Ok(print(plan.next_steps(&folder)?.join("\n"))?)
 }
 
+#[tokio::main(flavor = "current_thread")]
 async fn check(args: &CheckArgs) -> Result<bool> {
     let folder = Folder::at(&args.dir);
     let remotes =
@@ -216,6 +230,7 @@ async fn check(args: &CheckArgs) -> Result<bool> {
     Ok(is_sound)
 }
 
+#[tokio::main(flavor = "current_thread")]
 async fn submit(args: &SubmitArgs) -> Result<bool> {
     let folder = Folder::at(&args.dir);
     let submission = folder.submission()?;
@@ -266,6 +281,7 @@ fn is_confirmed() -> Result<bool> {
 }
 
 /// Fails with the submission that was named, or with one that fails while it is watched.
+#[tokio::main(flavor = "current_thread")]
 async fn status(args: &StatusArgs) -> Result<bool> {
     let arena = Arena::new(&args.arena.arena_url, hub::token()?)?;
     let ids = match &args.submission {

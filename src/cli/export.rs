@@ -11,14 +11,13 @@ use rusqlite::Connection;
 
 use super::data_dir::is_servers_own;
 use super::options::DataOptions;
+use super::{arena, export_harbor};
 use crate::desks::Catalog;
 use crate::lab::export::{Export, Format};
 use crate::store::EpisodeFilter;
 
 #[derive(clap::Subcommand)]
 pub enum What {
-    /// Write sample instances without their answers, as a Hugging Face dataset
-    Dataset(super::arena::DatasetArgs),
     /// Write logged episodes, newest first
     Episodes {
         /// The file to write, or - for standard output
@@ -32,19 +31,24 @@ pub enum What {
         #[command(flatten, next_help_heading = "Filters")]
         filter: EpisodeFilter,
     },
+    /// Write built-in instances as Harbor task folders
+    Harbor(export_harbor::Args),
+    /// Write sample instances without their answers, as a Hugging Face dataset
+    Dataset(arena::DatasetArgs),
 }
 
 pub fn run(what: What, catalog: &Catalog) -> Result<ExitCode> {
     match what {
-        What::Dataset(args) => super::arena::export_dataset(&args, catalog),
-        What::Episodes { out, format, data, filter } => episodes(out, format, data, filter),
+        What::Episodes { out, format, data, filter } => episodes(out, format, &data, filter),
+        What::Harbor(args) => export_harbor::run(&args, catalog),
+        What::Dataset(args) => arena::export_dataset(&args, catalog),
     }
 }
 
 fn episodes(
     out: PathBuf,
     format: Option<Format>,
-    data: DataOptions,
+    data: &DataOptions,
     filter: EpisodeFilter,
 ) -> Result<ExitCode> {
     let log = data.open_log()?;
