@@ -252,9 +252,10 @@ class Entrant:
             mock.close()
         assert self.proxy.requests == []
 
-    def run(self, *arguments, code=0, answer="", program=BINARY, **variables):
+    def run(self, *arguments, code=0, answer="", program=BINARY, preexec_fn=None, **variables):
         """Returns all that it printed."""
         options = {"env": self.environment | variables, "cwd": self.home, "input": answer, "timeout": 300}
+        options["preexec_fn"] = preexec_fn
         self.last = subprocess.run([program, *map(str, arguments)], capture_output=True, text=True, **options)
         printed = self.last.stdout + self.last.stderr
         assert self.last.returncode == code and TOKEN not in printed, printed

@@ -10,7 +10,8 @@ import jsonschema
 import pytest
 import yaml
 from arena_mocks import DATASET, IMAGE, keeps_the_contract
-from harness import ROOT, deskgym, one_of_each_desk, show, task_ids
+from harness import ROOT, deskgym, one_of_each_desk, shared_runtime, show, task_ids
+from private_root import under_root
 
 TASKS = {task["task_id"]: task for task in json.loads(deskgym("tasks").stdout)}
 COLUMNS = {*next(iter(TASKS.values())), "seed", "instruction", "file_count", "files"}
@@ -140,9 +141,7 @@ def test_the_dataset_holds_what_an_agent_is_given_and_nothing_else(entrant):
     card = yaml.safe_load((exported / "README.md").read_text().split("---\n")[1])
     assert {feature["name"] for feature in card["dataset_info"]["features"]} == COLUMNS
     rows = rows_in(exported)
-    assert [(row["task_id"], row["seed"]) for row in rows] == [
-        (one, n) for one in tasks for n in (0, 1)
-    ]
+    assert [(row["task_id"], row["seed"]) for row in rows] == [(one, n) for one in tasks for n in (0, 1)]
     for number, row in enumerate(rows):
         given = entrant.home / str(number)
         shown = json.loads(deskgym("show", row["task_id"], "--seed", row["seed"], "--out", given).stdout)
@@ -163,3 +162,20 @@ def test_an_export_replaces_an_earlier_one_but_not_another_readme(entrant):
     (entrant.home / "README.md").write_text("mine")
     assert "name another folder" in entrant.run(*export, ".", code=1)
     assert (entrant.home / "README.md").read_text() == "mine"
+
+
+def test_own_task_folders_are_packed_without_their_tests_or_solution(entrant, tmp_path_factory):
+    (root := tmp_path_factory.mktemp("root")).chmod(0o755)
+    deskgym("setup", "--runtime-dir", shared_runtime(), "--links", root)
+    example = ROOT / "examples/harbor/overdue-invoices"
+    own = ("--tasks-dir", example, "--runtime-dir", shared_runtime())
+    printed = entrant.pack(*own, tasks=[example.name], preexec_fn=under_root(root))
+    assert "--build-arg TASKS_DIR=/srv/tasks" in printed and "will hold their tests" in printed
+    assert keeps_the_contract(entrant.read()) and packed_ids(entrant) == [example.name]
+    row, _ = rows_in(entrant.folder / "dataset")
+    published = row["instruction"] + "".join(file["text"] for file in row["files"])
+    assert row["files"] and row["instruction"] == (example / "instruction.md").read_text()
+    for hidden in [*example.glob("tests/*.*"), *example.glob("solution/*")]:
+        assert max(hidden.read_text().splitlines(), key=len) not in published
+    entrant.pack("--pip", "a>=1,<2 b")
+    assert "PIP=a>=1,<2 b" in shlex.split(entrant.last.stdout.splitlines()[0])
