@@ -85,6 +85,7 @@ def test_a_task_list_is_read_however_it_was_saved(entrant, text):
         ([], {"tasks": "exact-count-L1".encode("utf-16")}, "UTF-8"),
         ([], {"tasks": list(TASKS)[:51]}, "names 51 tasks"),
         ([], {"tasks": [f"exact-count-L1-i{2**52}"]}, "no task has the split train"),
+        ([], {"tasks": [f"exact-count-L1-i{2**63}"]}, "below 2^63"),
         (["--interface", "evidence"], {}, "does not serve exact-count-L1"),
         (["--id", "my entry"], {}, "submission_id is not valid"),
         (["--source", "http://example.org"], {}, "source is not valid"),
@@ -174,7 +175,7 @@ def test_own_task_folders_are_packed_without_their_tests_or_solution(entrant, tm
     assert keeps_the_contract(entrant.read()) and packed_ids(entrant) == [example.name]
     row, _ = rows_in(entrant.folder / "dataset")
     published = row["instruction"] + "".join(file["text"] for file in row["files"])
-    assert row["files"] and row["instruction"] == (example / "instruction.md").read_text()
+    assert row["files"] and row["instruction"] == (example / "instruction.md").read_text().removesuffix("\n")
     for hidden in [*example.glob("tests/*.*"), *example.glob("solution/*")]:
         assert max(hidden.read_text().splitlines(), key=len) not in published
     entrant.pack("--pip", "a>=1,<2 b")

@@ -214,7 +214,7 @@ fn check_actions(submission: &Value, report: &mut Report) {
     }
     let finish = submission.get("finish_action").filter(|action| !action.is_null());
     if finish.is_none() {
-        let fault = "without a finish_action, an episode that runs out of tokens has no reward, and its group is replayed";
+        let fault = "without a finish_action, an episode that runs out of tokens is discarded";
         report.warn(CHECK, fault, "keep the one that pack writes");
     }
     let mut actions: Vec<_> = examples.iter().take(MAX_EXAMPLE_ACTIONS).chain(finish).collect();

@@ -41,6 +41,12 @@ pub fn write(entries: &[Entry], folder: &Path) -> Result<usize> {
 }
 
 fn row(entry: &Entry, seed: u64) -> Result<Value> {
+    // The `datasets` library would read a larger one as a float.
+    ensure!(
+        i64::try_from(seed).is_ok(),
+        "a dataset cannot hold the seed of {}; name one below 2^63",
+        entry.id()
+    );
     let (task, instance) = (&entry.task, entry.task.generate(seed)?);
     let tree = instance.tree();
     let files = Vec::from_iter(tree.iter().filter_map(|(path, node)| Some((path, node.bytes()?))));

@@ -57,8 +57,8 @@ pub fn read(path: &Path, catalog: &Catalog) -> Result<Vec<Entry>> {
 
 /// As many tasks as the Arena takes, and those that did not fit.
 ///
-/// Training goes down the list and may not reach its end, so the domains take turns, each from its lowest level.
-/// The user's own tasks come first in theirs.
+/// Training goes down the list and may not reach its end, so the domains take turns. Each starts with the
+/// user's own tasks, then its lowest level.
 pub fn by_default(catalog: &Catalog, interface: Interface) -> (Vec<Entry>, Vec<Entry>) {
     let is_wanted = |task: &Task| interface == Interface::Manager || !Interface::Manager.serves(task);
     let mut entries = all(catalog);

@@ -98,9 +98,9 @@ impl Plan {
         }
         Ok(vec![
             format!(
-                "docker build --platform linux/amd64 --build-arg INTERFACE={interface} --build-arg UNSEEDED=window \
-                 --build-arg WINDOW_S={window_s} --build-arg IGNORE_SEED=true --build-arg ISOLATION=best-effort\
-                 {for_own_tasks} --tag {tag} ."
+                "docker build --platform linux/amd64 --build-arg INTERFACE={interface} \
+                 --build-arg UNSEEDED=window --build-arg WINDOW_S={window_s} --build-arg IGNORE_SEED=true \
+                 --build-arg ISOLATION=best-effort{for_own_tasks} --tag {tag} ."
             ),
             format!("docker push {tag}"),
             format!("hf upload {} {rows} . --repo-type dataset", self.dataset),

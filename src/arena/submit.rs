@@ -48,7 +48,8 @@ pub async fn send(arena: &Arena, folder: &Folder, submission: &Value) -> Result<
             bail!("{failure}\nThis attempt did not spend your slot.")
         }
         Err(failure) => bail!(
-            "{failure}\nIt may have stored the submission. Run this command again: it asks first, and sends nothing twice."
+            "{failure}\nIt may have stored the submission. \
+             Run this command again: it asks first, and sends nothing twice."
         ),
     }
     folder.keep_receipt(&receipt)?;

@@ -47,7 +47,7 @@ pub struct PackArgs {
     /// The Hugging Face dataset that you will upload the task list to
     #[arg(long, value_name = "OWNER/NAME", value_parser = dataset_name)]
     dataset: String,
-    /// A file of task ids, as select writes it [default: up to 50, the domains in turn, without the manager desk]
+    /// A file of task ids, as select writes it [default: up to 50, without the manager desk]
     #[arg(long, value_name = "FILE")]
     tasks: Option<PathBuf>,
     /// The interface that the model is trained on
@@ -66,7 +66,8 @@ pub struct PackArgs {
     #[arg(long, value_name = "URL")]
     source: Option<String>,
     /// The least completion budget of a task; give the one that you screened with
-    #[arg(long, value_name = "N", default_value_t = 8192, value_parser = value_parser!(u64).range(1..=MAX_TOKENS))]
+    #[arg(long, value_name = "N", default_value_t = 8192,
+          value_parser = value_parser!(u64).range(1..=MAX_TOKENS))]
     completion_tokens: u64,
     #[command(flatten)]
     own: OwnTasks,
@@ -86,7 +87,8 @@ pub struct CheckArgs {
     #[arg(long, env = "DESKGYM_REGISTRY_URL", value_name = "URL", value_parser = address)]
     registry_url: Option<Url>,
     /// Where to look up the dataset
-    #[arg(long, env = "HF_ENDPOINT", value_name = "URL", default_value = "https://huggingface.co", value_parser = address)]
+    #[arg(long, env = "HF_ENDPOINT", value_name = "URL", default_value = "https://huggingface.co",
+          value_parser = address)]
     hub_url: Url,
     /// Print JSON, not a table
     #[arg(long)]
@@ -125,8 +127,8 @@ pub struct StatusArgs {
 #[derive(clap::Args)]
 struct ArenaOption {
     /// The Arena, which is sent your Hugging Face token: HF_TOKEN, or the one that hf auth login saved
-    #[arg(long, env = "DESKGYM_ARENA_URL", value_name = "URL", default_value = "https://openenvarena-arena.hf.space",
-          value_parser = address)]
+    #[arg(long, env = "DESKGYM_ARENA_URL", value_name = "URL",
+          default_value = "https://openenvarena-arena.hf.space", value_parser = address)]
     arena_url: Url,
 }
 

@@ -14,7 +14,7 @@ print(json.dumps(datasets.load_dataset(sys.argv[1], split="train").to_list()))
 
 
 @pytest.mark.parametrize(
-    "chosen", [[], ["task-manager-easy", f"exact-count-L1-i{2**64 - 1}"]], ids=["all", "edges"]
+    "chosen", [[], ["task-manager-easy", f"exact-count-L1-i{2**63 - 1}"]], ids=["all", "edges"]
 )
 def test_every_row_is_loaded_as_it_was_written(tmp_path, chosen):
     (listed := tmp_path / "tasks.txt").write_text("\n".join(chosen))
