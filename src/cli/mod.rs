@@ -1,5 +1,6 @@
 //! The command line, a file a subcommand.
 
+mod arena;
 pub mod audit;
 mod data_dir;
 mod doctor;
@@ -63,6 +64,9 @@ enum Command {
     /// Write data out
     #[command(subcommand)]
     Export(export::What),
+    /// Prepare, rehearse, send and follow a submission to the OpenEnv Arena
+    #[command(subcommand)]
+    Arena(arena::Command),
 }
 
 pub fn main() -> ExitCode {
@@ -99,6 +103,7 @@ fn run() -> Result<ExitCode> {
         Command::Select(args) => select::run(&args, &catalog),
         Command::Replay(args) => replay::run(&args, &catalog),
         Command::Export(what) => export::run(what, &catalog),
+        Command::Arena(command) => arena::run(command, &catalog),
     }
 }
 

@@ -6,6 +6,7 @@ mod api;
 mod error;
 mod http;
 mod mcp;
+mod modes;
 mod openapi;
 mod origin;
 mod routing;
@@ -88,6 +89,7 @@ fn openenv(prefix: &str, interface: Interface) -> actix_web::Scope {
         .configure(http::routes)
         .configure(mcp::routes)
         .configure(about::routes)
+        .configure(modes::routes)
         .configure(openapi::routes)
         .configure(api::routes)
         .configure(weights::routes)

@@ -11,7 +11,7 @@ use super::sessions::Sessions;
 use super::weights::Rounds;
 use crate::desks::Catalog;
 use crate::interface::Interface;
-use crate::sandbox::Sandbox;
+use crate::sandbox::{IsolationMode, Sandbox};
 use crate::store::Log;
 use crate::task::Seeding;
 
@@ -20,6 +20,9 @@ pub struct Settings {
     /// The one served at the root.
     pub interface: Interface,
     pub seeding: Seeding,
+    /// Or else drawn by this server, so that another copy would draw other instances.
+    pub is_secret_given: bool,
+    pub isolation: IsolationMode,
     pub max_sessions: usize,
     pub idle_limit: Duration,
     /// For queueing, running and grading one call together.
