@@ -147,6 +147,13 @@ def test_the_example_is_served_through_both_interfaces_and_shown(harbor):
     assert "invoices.csv" in harbor.http.get("/web/tasks/overdue-invoices").raise_for_status().text
 
 
+def test_an_episode_is_replayed_from_its_folder(harbor, with_links):
+    _, row = play(harbor, "plain", "touch done; ls")
+    replay = ["replay", row["id"], "--url", harbor.url, "--json"]
+    steps = json.loads(run(harbor.folder / "plain", *replay, preexec_fn=with_links).stdout)
+    assert [step["replayed"]["reward"] for step in steps] == [0, 0, 1]
+
+
 @pytest.mark.parametrize("name", REFUSED)
 def test_a_folder_that_needs_more_is_refused_by_name_with_the_cause(harbor, name):
     (line,) = [line for line in harbor.messages().splitlines() if f'"{name}" is refused' in line]

@@ -99,9 +99,9 @@ fn run() -> Result<ExitCode> {
         Command::Show(args) => show::run(&args, &args.own.with(catalog)?),
         Command::Grade(args) => grade::run(&args, &catalog),
         Command::Audit(args) => audit::run(&args, &catalog),
-        Command::Screen(args) => screen::run(&args, catalog),
-        Command::Select(args) => select::run(&args, &catalog),
-        Command::Replay(args) => replay::run(&args, &catalog),
+        Command::Screen(args) => screen::run(&args, args.own.with(catalog)?),
+        Command::Select(args) => select::run(&args, &args.own.with(catalog)?),
+        Command::Replay(args) => replay::run(&args, &args.own.with(catalog)?),
         Command::Export(what) => export::run(what, &catalog),
         Command::Arena(command) => arena::run(command, &catalog),
     }

@@ -4,11 +4,11 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail};
 
-use super::options::{DataOptions, SandboxOptions, TokenOption};
+use super::options::{DataOptions, TokenOption};
 use super::output::{print, print_json, print_table};
+use super::own_tasks::OwnTasks;
 use crate::desks::Catalog;
 use crate::lab::replay::{Comparison, replay};
-use crate::sandbox::Sandbox;
 use crate::store;
 
 #[derive(clap::Args)]
@@ -25,8 +25,8 @@ pub struct Args {
     /// Print JSON, not a table
     #[arg(long)]
     json: bool,
-    #[command(flatten, next_help_heading = "Sandbox")]
-    sandbox: SandboxOptions,
+    #[command(flatten)]
+    pub own: OwnTasks,
 }
 
 #[tokio::main]
@@ -36,7 +36,7 @@ pub async fn run(args: &Args, catalog: &Catalog) -> Result<ExitCode> {
         None => store::transcript(&args.data.open_log()?, args.episode)?
             .with_context(|| format!("the log has no episode {}", args.episode))?,
     };
-    let sandbox = Sandbox::start(&args.sandbox.settings(vec![args.data.folder()])).await;
+    let sandbox = args.own.start_sandbox([args.data.folder()]).await;
     if let Some(cause) = sandbox.refusal() {
         bail!("replaying needs the sandbox: {cause}");
     }

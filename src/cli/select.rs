@@ -12,6 +12,7 @@ use serde_json::json;
 use super::data_dir::is_servers_own;
 use super::options::{DataOptions, TokenOption};
 use super::output::{print_json, print_table};
+use super::own_tasks::OwnTasks;
 use super::screen::{chance, label};
 use crate::desks::Catalog;
 use crate::interface::Interface;
@@ -61,6 +62,8 @@ pub struct Args {
     /// Print JSON, not a table
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    pub own: OwnTasks,
 }
 
 #[tokio::main]

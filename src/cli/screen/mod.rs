@@ -9,7 +9,8 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{ArgGroup, value_parser};
 
-use super::options::{DataOptions, SandboxOptions, TokenOption};
+use super::options::{DataOptions, TokenOption};
+use super::own_tasks::OwnTasks;
 use crate::desks::Catalog;
 use crate::task::{Split, Stream, TEST_SEEDS};
 
@@ -53,7 +54,7 @@ pub struct Args {
     #[command(flatten, next_help_heading = "A server of its own")]
     data: DataOptions,
     #[command(flatten)]
-    sandbox: SandboxOptions,
+    pub own: OwnTasks,
 }
 
 impl Args {

@@ -12,7 +12,6 @@ use super::Args;
 use crate::cli::data_dir::DataDir;
 use crate::dashboard;
 use crate::desks::Catalog;
-use crate::sandbox::Sandbox;
 use crate::server::{self, Service, Settings, Token};
 use crate::store::Log;
 use crate::task::Seeding;
@@ -37,13 +36,15 @@ pub async fn with_server<T>(
         // Twice the need, so that the playground has room.
         max_sessions: 2 * usize::from(args.concurrency),
         idle_limit: Duration::from_secs(24 * 3600),
-        deadline: Duration::from_secs(55),
+        deadline: args.own.deadline(),
+        is_secret_given: false,
+        isolation: args.own.sandbox.isolation,
         token: args.token.token.as_deref().and_then(Token::new),
         allowed_origins: Vec::new(),
         is_loopback_only: true,
     };
     let log = Arc::new(Log::open(&data.path)?);
-    let sandbox = Sandbox::start(&args.sandbox.settings(vec![data.path.clone()])).await;
+    let sandbox = args.own.start_sandbox([data.path.clone()]).await;
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
     let url = format!("http://{}", listener.local_addr()?);
     tracing::info!("isolation: {}", sandbox.describe());
