@@ -9,6 +9,7 @@ import urllib.error
 import urllib.parse
 from collections.abc import Iterable, Iterator, Mapping
 from http import HTTPStatus
+from http.client import HTTPException
 from typing import TYPE_CHECKING, Any
 
 from deskgym_env.client import TOKEN_HEADER
@@ -82,7 +83,7 @@ def _fetch_patiently(base_url: str, path: str, headers: Mapping[str, str], patie
     while True:
         try:
             return fetch_json(base_url, path, headers)
-        except OSError as error:
+        except (OSError, HTTPException) as error:
             status = error.code if isinstance(error, urllib.error.HTTPError) else None
             is_refusal = status is not None and status < 500 and status != HTTPStatus.TOO_MANY_REQUESTS
             if is_refusal or (left := deadline - time.monotonic()) <= 0:

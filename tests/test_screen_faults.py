@@ -164,6 +164,20 @@ def test_leaving_at_once_loses_only_the_reply_in_flight(endpoint, screen, how):
     assert [request.turn for request in endpoint.requests] == [0, 1, 1]
 
 
+def test_a_server_that_stops_ends_the_screening_and_keeps_what_was_paid_for(endpoint, screen, start_server):
+    screen.server = start_server()
+    release = hold_turn(endpoint, 1, {"tool": "guess"}, FINISH)
+    process = screen.start(INSTANCE, group_size=3, concurrency=1)
+    eventually(lambda: len(endpoint.requests) == 2)
+    screen.server.stop()
+    release.set()
+    _, message = process.communicate(timeout=60)
+    assert process.returncode == 1 and message.count("has no reward: cannot reach the server") == 1
+    screen.server.start()
+    assert outcomes(screen(INSTANCE)) == ["abandoned", "gave_up"]
+    assert [request.turn for request in endpoint.requests] == [0, 1, 1]
+
+
 def test_a_reply_is_not_reused_for_another_observation(endpoint, screen):
     endpoint.in_order(command("date +%s%N"), WRITE_ANSWER, Raw(400), FINISH)
     screen(INSTANCE, interface="terminal", status=1)

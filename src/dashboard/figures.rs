@@ -8,10 +8,11 @@ use serde::Deserialize;
 use super::chart::Chart;
 use super::context::Context;
 use super::rate::Rate;
+use crate::interface::Interface;
 use crate::lab::weights::Weight;
 use crate::server::HttpError;
 use crate::store::{self, Axis, Bucket, Cause, TaskStats};
-use crate::task::Split;
+use crate::task::{Split, Task};
 
 const RUNS_OFFERED: u32 = 50;
 
@@ -128,9 +129,13 @@ impl Figures {
         self.run.is_some() && self.split == Split::Train
     }
 
-    pub fn weight_of(&self, log: &Connection, task_id: &str) -> rusqlite::Result<Option<Weight>> {
-        let run = self.run.as_deref().filter(|_| self.has_weights());
-        run.map(|run| Weight::of(log, run, self.of_task(task_id))).transpose()
+    pub fn weight_of(&self, log: &Connection, task: &Task) -> rusqlite::Result<Option<Weight>> {
+        let is_served = |interface: Interface| interface.serves(task);
+        let run = self
+            .run
+            .as_deref()
+            .filter(|_| self.has_weights() && Interface::from_name(&self.interface).is_some_and(is_served));
+        run.map(|run| Weight::of(log, run, self.of_task(&task.id))).transpose()
     }
 
     pub fn causes(&self) -> Option<Causes> {

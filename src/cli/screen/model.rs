@@ -254,7 +254,13 @@ async fn play(
         match play(attempt).await {
             Ok(()) => bar.inc(1),
             Err(error) if error.is::<Stopped>() => {}
-            Err(error) => warn(bar, &format!("an episode of {} has no reward: {error:#}", attempt.task_id)),
+            Err(error) => {
+                warn(bar, &format!("an episode of {} has no reward: {error:#}", attempt.task_id));
+                // A server that has gone would refuse all the rest too.
+                if error.downcast_ref().is_some_and(reqwest::Error::is_connect) {
+                    player.stop.cancel();
+                }
+            }
         }
     });
     playing.await

@@ -81,7 +81,7 @@ pub fn render(context: &Context, log: &Connection) -> Rendered {
             solved: stats.map(Rate::solved).unwrap_or_default(),
             mean_reward: stats.and_then(|stats| stats.mean_reward),
             mixed: stats.map(Rate::mixed).unwrap_or_default(),
-            weight: figures.weight_of(log, &task.id)?.map(|weight| weight.weight),
+            weight: figures.weight_of(log, task)?.map(|weight| weight.weight),
             median_calls: stats.and_then(|stats| stats.median_calls),
             sparkline: stats.map(|stats| sparkline(curves.of(stats))).unwrap_or_default(),
         })

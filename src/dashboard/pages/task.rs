@@ -64,7 +64,7 @@ pub fn render(context: &Context, log: &Connection) -> Rendered {
         solved: figures.rate_of(&task.id),
         mean_reward: stats.and_then(|stats| stats.mean_reward),
         mixed: stats.map(Rate::mixed).unwrap_or_default(),
-        weight: figures.weight_of(log, &task.id)?,
+        weight: figures.weight_of(log, task)?,
         median_calls: stats.and_then(|stats| stats.median_calls),
         chart: figures.chart(&figures.curves(log)?),
         outcomes: shares(outcomes.into_iter().map(in_words).collect(), None),
