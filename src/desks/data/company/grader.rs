@@ -1,0 +1,142 @@
+//! Checks each file of the report.
+
+use serde_json::{Map, Value, json};
+
+use super::measures::Measures;
+use super::usage::{COUNTRIES, DAYS, FUNNEL, PLATFORMS};
+use super::{picture, summary};
+use crate::desks::data::{Expected, MAX_TEXT_BYTES};
+use crate::desks::table::csv_text;
+use crate::task::{Field, OutputFile, Outputs, Rejection, Tolerance, WorkGrader, read_object};
+
+const RESULTS: &str = "submission/results.json";
+const SUMMARY: &str = "submission/summary.md";
+const BY_COUNTRY: &str = "country_engagement_changes";
+
+#[derive(Debug)]
+pub struct ReportGrader {
+    segment: &'static str,
+    /// But for the countries, which are an object of their own.
+    results: Expected,
+    countries: Expected,
+    funnel_table: Expected,
+    /// The plotted values. Each picture lies beside its table.
+    charts: [Expected; 5],
+}
+
+fn percent(name: &'static str) -> Field {
+    Field::percent(name, Tolerance::Absolute(0.1))
+}
+
+fn engagement(name: &'static str) -> Field {
+    Field::number(name, Tolerance::Absolute(0.01))
+}
+
+/// The key and the values each come as a kind of field and names.
+fn table<const N: usize>(
+    path: &'static str,
+    key: (fn(&'static str) -> Field, &'static str),
+    values: (fn(&'static str) -> Field, [&'static str; N]),
+    rows: impl IntoIterator<Item = (impl ToString, [f64; N])>,
+) -> Expected {
+    let line = |(key, values): (_, [f64; N])| {
+        values.iter().fold(ToString::to_string(&key), |line, value| format!("{line},{value}"))
+    };
+    Expected {
+        file: OutputFile::table(path, vec![key.0(key.1)], values.1.map(values.0).into()),
+        text: csv_text(&format!("{},{}", key.1, values.1.join(",")), rows.into_iter().map(line)),
+    }
+}
+
+impl ReportGrader {
+    pub fn new(measures: &Measures<'_>) -> Self {
+        let platform = measures.regression.platform;
+        let on_day = |day| [0, 1].map(|wanted| measures.engagement(day..=day, |user| user.platform == wanted));
+        let trend = Vec::from_iter((1..=DAYS).map(|day| (day, on_day(day))));
+        let gaps = trend.iter().map(|&(day, [mobile, desktop])| (day, [desktop - mobile]));
+        let volumes = (1..=DAYS).map(|day| (day, [0, 1, 2, 3].map(|step| measures.events(day, step).into())));
+        let rates = [1, 2, 3]
+            .map(|stage| (FUNNEL[stage], measures.periods().map(|days| measures.rate(days, platform, stage))));
+        let countries: [_; COUNTRIES.len()] =
+            std::array::from_fn(|index| (COUNTRIES[index], [measures.engagement_change(|user| user.country == index)]));
+        let by_country = Map::from_iter(countries.map(|(country, [change])| (country.into(), change.into())));
+
+        let day = (Field::integer as fn(_) -> _, "day");
+        Self {
+            segment: PLATFORMS[platform],
+            results: results(measures),
+            countries: Expected {
+                file: OutputFile::object(RESULTS, COUNTRIES.map(percent).into()),
+                text: Value::Object(by_country).to_string(),
+            },
+            funnel_table: table(
+                SUMMARY,
+                (Field::text, "Stage"),
+                (percent, ["Baseline Rate", "Recent Rate", "Change"]),
+                rates.map(|(stage, [baseline, recent])| (stage, [baseline, recent, recent - baseline])),
+            ),
+            charts: [
+                table("submission/engagement_trend.csv", day, (engagement, PLATFORMS), trend.clone()),
+                table("submission/platform_gap.csv", day, (engagement, ["gap"]), gaps),
+                table(
+                    "submission/funnel_comparison.csv",
+                    (Field::text, "stage"),
+                    (percent, ["baseline_rate", "recent_rate"]),
+                    rates,
+                ),
+                table("submission/segment_event_volume.csv", day, (Field::integer, FUNNEL), volumes),
+                table("submission/geographic_breakdown.csv", (Field::text, "country"), (percent, ["change_pct"]), countries),
+            ],
+        }
+    }
+
+    fn check_results(&self, text: String) -> Result<(), Rejection> {
+        let mut results = read_object(&text.into()).map_err(|fault| format!("{RESULTS}: {fault}"))?;
+        let countries = results.as_object_mut().and_then(|results| results.remove(BY_COUNTRY));
+        self.results.check(&results.to_string())?;
+        self.countries.check(&countries.ok_or(format!("{RESULTS}: the key {BY_COUNTRY} is missing"))?.to_string())
+    }
+}
+
+fn results(measures: &Measures<'_>) -> Expected {
+    let regression = measures.regression;
+    let [baseline, recent] = measures.periods().map(|days| format!("{}-{}", days.start(), days.end()));
+    let [mobile, desktop] = [0, 1].map(|wanted| measures.engagement_change(|user| user.platform == wanted));
+    let entries: [(fn(_) -> _, _, _); 7] = [
+        (Field::text, "segment_with_decline", json!(PLATFORMS[regression.platform])),
+        (Field::text, "largest_drop_event", json!(FUNNEL[regression.stage])),
+        (Field::integer, "regression_start_day", json!(regression.first_day)),
+        (Field::text, "baseline_period", json!(baseline)),
+        (Field::text, "regression_period", json!(recent)),
+        (percent, "mobile_engagement_change_pct", json!(mobile)),
+        (percent, "desktop_engagement_change_pct", json!(desktop)),
+    ];
+    Expected {
+        file: OutputFile::object(RESULTS, entries.iter().map(|(field, name, _)| field(name)).collect()),
+        text: Value::from_iter(entries.map(|(_, name, value)| (name, value))).to_string(),
+    }
+}
+
+impl WorkGrader for ReportGrader {
+    fn judge(&self, outputs: &dyn Outputs) -> Result<(), Rejection> {
+        self.check_results(outputs.text(RESULTS, MAX_TEXT_BYTES)?)?;
+        let funnel_table = summary::read(&outputs.text(SUMMARY, MAX_TEXT_BYTES)?, self.segment)
+            .map_err(|fault| format!("{SUMMARY}: {fault}"))?;
+        self.funnel_table.check(&funnel_table)?;
+        for chart in &self.charts {
+            chart.check(&outputs.text(chart.file.path, MAX_TEXT_BYTES)?)?;
+        }
+        // Last, as they cost the most.
+        let mut seen = Vec::new();
+        for chart in &self.charts {
+            let path = chart.file.path.replace(".csv", ".png");
+            let marks = picture::marks(&outputs.bytes(&path, picture::MAX_BYTES)?)
+                .map_err(|fault| format!("{path} {fault}"))?;
+            if seen.contains(&marks) {
+                return Err(format!("{path} repeats another chart").into());
+            }
+            seen.push(marks);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,59 @@
+//! The data desk: an analyst's longer jobs, each graded on the files or the notebook that it leaves.
+
+mod company;
+mod sales;
+mod solution;
+mod spending;
+
+use crate::task::{Desk, Family, Kit, OutputFile, Rejection, SeedRule};
+
+pub static DESK: Desk = Desk {
+    name: "data",
+    unseeded: SeedRule::Fresh,
+    kit: Kit::Shell,
+    task_id: Family::unnumbered,
+    families: &[company::FAMILY, spending::FAMILY, sales::FAMILY],
+};
+
+const BUDGETS: &[u32] = &[60];
+const MAX_TEXT_BYTES: u64 = 2 << 20;
+
+/// What one of several outputs must say.
+#[derive(Debug)]
+struct Expected {
+    file: OutputFile,
+    text: String,
+}
+
+impl Expected {
+    fn check(&self, text: &str) -> Result<(), Rejection> {
+        let right = self.file.read(&self.text).map_err(|fault| Rejection::Io(std::io::Error::other(fault)))?;
+        let fault = self.file.read(text).map_or_else(Some, |given| self.file.difference(&given, &right, 1.0));
+        fault.map_or(Ok(()), |fault| Err(format!("{}: {fault}", self.file.path).into()))
+    }
+}
+
+#[cfg(test)]
+mod testing {
+    use std::collections::BTreeMap;
+    use std::io::{Cursor, Read};
+
+    use crate::task::{Outputs, Rejection};
+
+    pub struct Folder(pub BTreeMap<String, Vec<u8>>);
+
+    impl Outputs for Folder {
+        fn open_output(&self, path: &str, _: u64) -> Result<Box<dyn Read>, Rejection> {
+            Ok(Box::new(Cursor::new(self.0.get(path).ok_or(format!("{path} is missing"))?.clone())))
+        }
+    }
+
+    /// Empty for work that passes.
+    pub fn reason<T>(judged: Result<T, Rejection>) -> String {
+        match judged {
+            Ok(_) => String::new(),
+            Err(Rejection::Wrong(reason)) => reason,
+            Err(Rejection::Io(error)) => panic!("an agent's file caused an error: {error}"),
+        }
+    }
+}

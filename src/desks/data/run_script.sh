@@ -1,0 +1,2 @@
+python - <<'END_OF_SCRIPT'
+{script}END_OF_SCRIPT

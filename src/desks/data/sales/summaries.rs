@@ -1,0 +1,150 @@
+//! The five tables that sum the orders up.
+
+use super::TOLERANCE;
+use super::orders::{CALENDAR, CATEGORIES, Order, PROFIT_SHARE};
+use crate::desks::data::{Expected, MAX_TEXT_BYTES};
+use crate::desks::table::csv_text;
+use crate::task::{Field, OutputFile, Outputs, Rejection, Tolerance};
+
+const BY_CATEGORY: &str = "output/category_summary.csv";
+const STATISTICS: [&str; 8] = [
+    "revenue sum",
+    "revenue mean",
+    "revenue std",
+    "quantity sum",
+    "quantity mean",
+    "quantity std",
+    "profit_margin mean",
+    "profit_margin std",
+];
+
+#[derive(Clone, Copy, Default)]
+struct Moments {
+    count: f64,
+    sum: f64,
+    squares: f64,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Totals {
+    revenue: Moments,
+    quantity: Moments,
+}
+
+/// The key's cells, and each category's totals.
+type Period = (String, [Totals; CATEGORIES.len()]);
+
+impl Moments {
+    fn of(value: f64) -> Self {
+        Self { count: 1.0, sum: value, squares: value * value }
+    }
+
+    fn add(&mut self, other: Self) {
+        *self = Self { count: self.count + other.count, sum: self.sum + other.sum, squares: self.squares + other.squares };
+    }
+
+    /// The sum, the mean and the sample deviation.
+    fn statistics(self) -> [f64; 3] {
+        let mean = self.sum / self.count;
+        [self.sum, mean, libm::sqrt((self.squares - self.sum * mean) / (self.count - 1.0))]
+    }
+}
+
+impl Totals {
+    fn add(&mut self, other: Self) {
+        self.revenue.add(other.revenue);
+        self.quantity.add(other.quantity);
+    }
+}
+
+pub fn check(orders: &[Order], outputs: &dyn Outputs) -> Result<(), Rejection> {
+    for table in expected(orders) {
+        let text = outputs.text(table.file.path, MAX_TEXT_BYTES)?;
+        table.check(&if table.file.path == BY_CATEGORY { with_one_header(&text) } else { text })?;
+    }
+    Ok(())
+}
+
+pub fn expected(orders: &[Order]) -> [Expected; 5] {
+    let mut days: Vec<Period> = CALENDAR.iter().map(|day| (day.text.clone(), Default::default())).collect();
+    for order in orders {
+        let totals = Totals { revenue: Moments::of(order.revenue()), quantity: Moments::of(order.quantity.into()) };
+        days[usize::from(order.day)].1[usize::from(order.category)].add(totals);
+    }
+    let month_of = |day: usize| format!("{},{}", CALENDAR[day].year, CALENDAR[day].month);
+    let (months, whole) = (merged(&days, month_of), merged(&days, |_| String::new()));
+    [
+        by_category(&whole),
+        summary("output/monthly_summary.csv", &["year", "month"], &months),
+        pivot("output/pivot_monthly.csv", &["year", "month"], &months),
+        summary("output/daily_summary.csv", &["date"], &days),
+        pivot("output/pivot_daily.csv", &["date"], &days),
+    ]
+}
+
+/// Joins neighbouring days that have one key.
+fn merged(days: &[Period], key_of: impl Fn(usize) -> String) -> Vec<Period> {
+    let mut periods: Vec<Period> = Vec::new();
+    for (index, (_, day)) in days.iter().enumerate() {
+        match (periods.last_mut(), key_of(index)) {
+            (Some((last, totals)), key) if *last == key => {
+                totals.iter_mut().zip(day).for_each(|(totals, more)| totals.add(*more));
+            }
+            (_, key) => periods.push((key, *day)),
+        }
+    }
+    periods
+}
+
+fn groups(periods: &[Period]) -> impl Iterator<Item = (&str, &str, Totals)> {
+    let all = periods.iter().flat_map(|(key, totals)| {
+        CATEGORIES.into_iter().zip(totals).map(|(category, totals)| (key.as_str(), category, *totals))
+    });
+    all.filter(|(.., totals)| totals.revenue.count > 0.0)
+}
+
+fn summary(path: &'static str, keys: &[&'static str], periods: &[Period]) -> Expected {
+    let rows = groups(periods).map(|(key, category, Totals { revenue, quantity })| {
+        (format!("{key},{category}"), [revenue.sum, quantity.sum, PROFIT_SHARE * revenue.sum / revenue.count])
+    });
+    table(path, &[keys, &["category"]].concat(), ["revenue", "quantity", "profit_margin"], rows)
+}
+
+fn pivot(path: &'static str, keys: &[&'static str], periods: &[Period]) -> Expected {
+    let rows = periods.iter().map(|(key, totals)| (key.clone(), totals.map(|totals| totals.revenue.sum)));
+    table(path, keys, CATEGORIES, rows.filter(|(_, revenues)| revenues.iter().any(|&revenue| revenue > 0.0)))
+}
+
+fn by_category(whole: &[Period]) -> Expected {
+    let rows = groups(whole).map(|(_, category, totals)| {
+        let ([sum, mean, std], [units, mean_units, std_units]) = (totals.revenue.statistics(), totals.quantity.statistics());
+        (category.into(), [sum, mean, std, units, mean_units, std_units, PROFIT_SHARE * mean, PROFIT_SHARE * std])
+    });
+    table(BY_CATEGORY, &["category"], STATISTICS, rows)
+}
+
+fn table<const N: usize>(
+    path: &'static str,
+    keys: &[&'static str],
+    values: [&'static str; N],
+    rows: impl Iterator<Item = (String, [f64; N])>,
+) -> Expected {
+    let key = |&name| if ["year", "month"].contains(&name) { Field::integer(name) } else { Field::text(name) };
+    let value = |name| Field::number(name, Tolerance::Relative(TOLERANCE));
+    let line = |(key, values): (String, [f64; N])| values.iter().fold(key, |line, value| format!("{line},{value}"));
+    Expected {
+        file: OutputFile::table(path, keys.iter().map(key).collect(), values.map(value).into()),
+        text: csv_text(&[keys, &values].concat().join(","), rows.map(line)),
+    }
+}
+
+/// Joins the two header rows. pandas puts the index's name in the first, or on a third row of its own.
+fn with_one_header(text: &str) -> String {
+    let cells = |line| str::split(line, ',').map(|cell| cell.trim().trim_matches('"'));
+    let is_index_name = |line| cells(line).enumerate().all(|(at, cell)| cell == if at == 0 { "category" } else { "" });
+    let mut lines = text.lines().filter(|line| !line.trim().is_empty());
+    let (upper, lower) = (lines.next().unwrap_or_default(), lines.next().unwrap_or_default());
+    let names = cells(upper).zip(cells(lower)).skip(1);
+    let header = names.fold(String::from("category"), |header, (upper, lower)| header + "," + upper + " " + lower);
+    csv_text(&header, lines.filter(|line| !is_index_name(line)).map(String::from))
+}

@@ -1,0 +1,92 @@
+//! Checks every order in the files by year, a line at a time.
+
+use std::io::{BufRead, BufReader, Read};
+
+use super::TOLERANCE;
+use super::orders::{CALENDAR, CATEGORIES, Order, PROFIT_SHARE, TAX_SHARE, YEARS};
+use crate::task::{Outputs, Rejection};
+
+const COLUMNS: [&str; 8] = ["order_id", "date", "category", "year", "month", "revenue", "profit_margin", "tax"];
+/// Twice what the longest year takes with every digit written out.
+const MAX_BYTES: u64 = 32 << 20;
+const MAX_LINE_BYTES: u64 = 1024;
+
+type Row<'a> = [&'a str; COLUMNS.len()];
+
+pub fn check(orders: &[Order], first_id: u32, outputs: &dyn Outputs) -> Result<(), Rejection> {
+    let mut is_listed = vec![false; orders.len()];
+    for year in YEARS {
+        let path = format!("output/data_{year}.csv");
+        let mut missing = orders.iter().filter(|order| CALENDAR[usize::from(order.day)].year == year).count();
+        let check_row = |row: Row<'_>| {
+            let index = row[0].parse::<u32>().ok().and_then(|id| id.checked_sub(first_id)).map(|index| index as usize);
+            let index = index.filter(|&index| index < orders.len()).ok_or("an order_id is unknown")?;
+            if std::mem::replace(&mut is_listed[index], true) {
+                return Err("a row is repeated");
+            }
+            check_order(row, orders[index], year)?;
+            missing -= 1;
+            Ok(())
+        };
+        let read = for_each_row(outputs.open_output(&path, MAX_BYTES)?, check_row);
+        match read.and_then(|()| if missing == 0 { Ok(()) } else { Err("a row is missing".into()) }) {
+            Err(Rejection::Wrong(fault)) => return Err(format!("{path}: {fault}").into()),
+            other => other?,
+        }
+    }
+    Ok(())
+}
+
+fn check_order(row: Row<'_>, order: Order, file_year: i16) -> Result<(), &'static str> {
+    let [_, date, category, year, month, revenue, profit_margin, tax] = row;
+    let (day, right_revenue) = (&CALENDAR[usize::from(order.day)], order.revenue());
+    let is = |cell: &str, right: f64| cell.parse().is_ok_and(|value: f64| (value - right).abs() <= TOLERANCE * right);
+    if day.year != file_year {
+        Err("an order is of another year")
+    } else if date != day.text || !is(year, day.year.into()) || !is(month, day.month.into()) {
+        Err("a date is wrong")
+    } else if category != CATEGORIES[usize::from(order.category)] {
+        Err("a category is wrong")
+    } else if !is(revenue, right_revenue)
+        || !is(profit_margin, PROFIT_SHARE * right_revenue)
+        || !is(tax, TAX_SHARE * right_revenue)
+    {
+        Err("an amount is wrong")
+    } else {
+        Ok(())
+    }
+}
+
+/// Gives each row's cells in the order of `COLUMNS`. No CSV reader bounds a row, and no right cell needs quotes.
+fn for_each_row(
+    file: impl Read,
+    mut visit: impl FnMut(Row<'_>) -> Result<(), &'static str>,
+) -> Result<(), Rejection> {
+    let (mut file, mut bytes, mut positions) = (BufReader::new(file), Vec::new(), None);
+    loop {
+        bytes.clear();
+        match file.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut bytes).map_err(Rejection::Io)? as u64 {
+            0 => return Ok(()),
+            MAX_LINE_BYTES => return Err("a line is too long".into()),
+            _ => {}
+        }
+        let line = str::from_utf8(&bytes).map_err(|_| "the file is not UTF-8 text")?.trim_ascii();
+        if line.is_empty() {
+            continue;
+        }
+        let Some(positions) = &positions else {
+            let names = cells(&line.replace(['\u{feff}', '"'], "")).map(|names| {
+                COLUMNS.iter().map(|&column| names.iter().position(|&name| name == column)).collect()
+            });
+            positions = Some::<Vec<usize>>(names.flatten().ok_or("the columns are wrong")?);
+            continue;
+        };
+        let unquoted = line.contains('"').then(|| line.replace('"', ""));
+        let row = cells(unquoted.as_deref().unwrap_or(line)).ok_or("a row and the header differ in length")?;
+        visit(std::array::from_fn(|column| row[positions[column]]))?;
+    }
+}
+
+fn cells(line: &str) -> Option<Row<'_>> {
+    Vec::from_iter(line.split(',')).try_into().ok()
+}

@@ -1,0 +1,2 @@
+cat > {path} <<'END_OF_NOTEBOOK'
+{notebook}END_OF_NOTEBOOK

@@ -1,0 +1,40 @@
+//! Draws three charts of customers' spending in a notebook, which is graded on other customers.
+
+mod customers;
+mod facts;
+mod grader;
+
+use std::sync::Arc;
+
+use self::customers::{KNOWN_FREQUENCIES, csv, draw_customers};
+use self::facts::Facts;
+use self::grader::{ChartGrader, NOTEBOOK};
+use super::solution::{decoys, save_notebook};
+use crate::task::{Domain, Draw, Family, Files, Grader, Instance};
+
+pub const FAMILY: Family = Family {
+    name: "customers-spending-behavior",
+    version: 1,
+    domain: Domain::Finance,
+    summary: "Write a notebook that charts customers' annual value, categories and correlations",
+    budgets: super::BUDGETS,
+    draw: &draw,
+};
+
+const SOLUTION: &str = include_str!("solution.py");
+const UNSEEN_FREQUENCIES: [&str; 5] = ["Occasionally", "Rarely", "Seasonally", "Irregularly", "Once"];
+
+fn draw(draw: &mut Draw) -> Option<Instance> {
+    let frequencies = [&KNOWN_FREQUENCIES[..], &draw.hidden.sample(&UNSEEN_FREQUENCIES, 2)].concat();
+    let graded = draw_customers(&mut draw.hidden, &frequencies);
+    let facts = Facts::of(&graded)?;
+    let shown = draw_customers(&mut draw.stream, &KNOWN_FREQUENCIES);
+    let command = |script: &str| save_notebook(NOTEBOOK.path, script);
+    Some(Instance {
+        instruction: include_str!("brief.md").into(),
+        files: Files::from([(NOTEBOOK.input_path.into(), csv(&shown, &mut draw.stream))]),
+        grader: Grader::Work(Arc::new(ChartGrader { input: csv(&graded, &mut draw.hidden), facts })),
+        reference: command(SOLUTION),
+        decoys: decoys(SOLUTION, include_str!("mistakes.diff"), command),
+    })
+}
