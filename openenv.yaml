@@ -14,8 +14,8 @@ validation:
     memory_mb: 2048
     # A workspace may hold 256 MiB, and the log shares the disk.
     disk_mb: 1024
-    # 32 calls, each with a deadline of 55 s.
-    episode_timeout_s: 1800
+    # 60 calls, each with a deadline of 55 s.
+    episode_timeout_s: 3300
   network:
     mode: no-network
   # No `declared_tools`: an episode draws its own names for them.

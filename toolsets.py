@@ -46,7 +46,7 @@ class ScriptTools(Rollout):
 
 
 class ShellTools(Rollout):
-    """The science desk's tools."""
+    """The science and data desks' tools."""
 
     def bash(self, command: str) -> str:
         """Run a command in a new shell, and get what it prints.

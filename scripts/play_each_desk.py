@@ -21,6 +21,7 @@ TASKS: dict[str, dict[str, Any] | None] = {
     "module-repair-L1": {"tool": "python", "args": {"code": "print(6 * 7)"}},
     "sec-path-v2": {"tool": "calc", "args": {"expression": "6 * 7"}},
     "sci_units-L1": {"tool": "bash", "args": {"command": SHELL}},
+    "customers-spending-behavior": None,
     "task-manager-easy": None,
 }
 

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 from harness import bash, deskgym, shared_runtime, show
+from wire import unique
 
 COMPANY, SPENDING = "analyze-company-data", "customers-spending-behavior"
 SALES = "pandas-memory-optimization-colab"
@@ -27,7 +28,7 @@ def write(path, content):
 
 def verdict(server, task_id, *actions, seed=SEED):
     """The reward and its reason."""
-    run = f"data-{id(actions)}-{hash(json.dumps([actions, seed]))}"
+    run = unique()
     with server.client() as env:
         env.reset(task_id=task_id, seed=seed, run=run)
         for action in actions:

@@ -1,6 +1,7 @@
 //! The task families, a folder a desk.
 
 mod catalog;
+mod data;
 mod evidence;
 mod line;
 mod manager;
@@ -12,4 +13,4 @@ pub use catalog::{Catalog, Found, Listing, UnknownTask};
 
 use crate::task::Desk;
 
-static DESKS: &[&Desk] = &[&shift::DESK, &evidence::DESK, &science::DESK, &manager::DESK];
+static DESKS: &[&Desk] = &[&shift::DESK, &evidence::DESK, &science::DESK, &data::DESK, &manager::DESK];
