@@ -20,7 +20,7 @@ pub use family::{Desk, Domain, Draw, Family, GenerationError, Kit, Task};
 pub use grader::{CodeRunner, Grader, Need, Node, ProgramGrader, ProgramOutcome, RunnerError, Tree, Verdict};
 pub use id::TaskRef;
 pub use instance::{Decoy, Files, Instance};
-pub use json::Numbers;
+pub use json::{Numbers, read_object};
 pub use output::{Contents, Field, OutputFile};
 pub use seed::{Secret, SeedRule, Seeding, Split, TEST_SEEDS};
 pub use stream::Stream;

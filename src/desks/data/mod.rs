@@ -27,7 +27,8 @@ struct Expected {
 
 impl Expected {
     fn check(&self, text: &str) -> Result<(), Rejection> {
-        let right = self.file.read(&self.text).map_err(|fault| Rejection::Io(std::io::Error::other(fault)))?;
+        let right =
+            self.file.read(&self.text).map_err(|fault| Rejection::Io(std::io::Error::other(fault)))?;
         let fault = self.file.read(text).map_or_else(Some, |given| self.file.difference(&given, &right, 1.0));
         fault.map_or(Ok(()), |fault| Err(format!("{}: {fault}", self.file.path).into()))
     }

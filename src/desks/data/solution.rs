@@ -27,7 +27,8 @@ pub fn notebook(script: &str) -> String {
     };
     let cells = Vec::from_iter(script.split("# %%\n").enumerate().skip(1).map(cell));
     let kernel = json!({"display_name": "Python 3", "language": "python", "name": "python3"});
-    let notebook = json!({"cells": cells, "metadata": {"kernelspec": kernel}, "nbformat": 4, "nbformat_minor": 5});
+    let notebook =
+        json!({"cells": cells, "metadata": {"kernelspec": kernel}, "nbformat": 4, "nbformat_minor": 5});
     format!("{notebook:#}\n")
 }
 
@@ -35,7 +36,8 @@ pub fn notebook(script: &str) -> String {
 pub fn decoys(script: &str, mistakes: &'static str, command: impl Fn(&str) -> String) -> Vec<Decoy> {
     let decoy = |mistake: &'static str| {
         let (method, change) = mistake.split_once('\n').unwrap_or_default();
-        let side = |sign| String::from_iter(change.split_inclusive('\n').filter_map(|line| line.strip_prefix(sign)));
+        let side =
+            |sign| String::from_iter(change.split_inclusive('\n').filter_map(|line| line.strip_prefix(sign)));
         debug_assert_eq!(script.matches(&side('-')).count(), 1, "{method}");
         Decoy::new(method, command(&script.replace(&side('-'), &side('+'))))
     };

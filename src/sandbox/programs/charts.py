@@ -1,11 +1,14 @@
-"""As `notebook.py`, and it writes what each of the notebook's figures shows, as plain data.
+"""As `notebook.py`, and it writes what each of the notebook's charts shows, as plain data.
 
 The notebook shares this process and could forge that file, but only by working out the right values.
 """
 
 import importlib
 import json
+import math
 import os
+from collections.abc import Iterator
+from itertools import cycle
 from typing import Any
 
 import notebook
@@ -15,7 +18,9 @@ __all__ = ["enter", "prepare", "run", "warm_up"]
 
 CHARTS_FILE = "/tmp/charts.json"
 PRELOADED = "numpy pandas matplotlib.pyplot matplotlib.backends.backend_agg seaborn notebook_kernel"
-COLOUR_MAP_STOPS = 9
+# A larger grid is a picture, not a table.
+MAX_CELLS = 400
+NOT_DRAWN = (None, "None", "none", "", " ")
 
 Json = dict[str, Any]
 
@@ -33,84 +38,123 @@ def run(path: str, channel: int) -> int:
     matplotlib.use(os.environ["MPLBACKEND"])
     exit_code = notebook.run_cells(path, kernel)
     with open(CHARTS_FILE, "w") as file:
-        json.dump(charts.describe_all(), file)
+        file.write(json.dumps(charts.describe_all()))
     return exit_code
 
 
 class Charts:
-    """Follows every figure, as `plt.show`, `plt.close` and `plt.clf` each discard one."""
+    """Follows every set of axes, as `plt.show`, `plt.close`, `plt.clf` and `plt.cla` each discard some."""
 
     def __init__(self) -> None:
-        from matplotlib.figure import Figure
+        from matplotlib.axes import Axes
 
-        self.figures: list[Any] = []
-        self.cleared: list[Json] = []
-        clear = Figure.clear
+        # In the order in which they were begun. One that was cleared is kept as it last was.
+        self.charts: list[Json | None] = []
+        self.live: dict[Any, int] = {}
+        clear = Axes.clear
 
-        # A new figure clears itself too.
-        def describe_and_clear(figure: Any, *arguments: object, **options: object) -> None:
-            if figure in self.figures:
-                self.cleared += map(describe, figure.axes)
-            else:
-                self.figures.append(figure)
-            clear(figure, *arguments, **options)
+        # New axes clear themselves too.
+        def describe_and_clear(axes: Any) -> None:
+            if axes in self.live:
+                self.charts[self.live[axes]] = describe(axes)
+            clear(axes)
+            self.live[axes] = len(self.charts)
+            self.charts.append(None)
 
-        Figure.clear = describe_and_clear
+        Axes.clear = Axes.cla = describe_and_clear
 
     def describe_all(self) -> list[Json]:
-        return self.cleared + [describe(axes) for figure in self.figures for axes in figure.axes]
+        for axes, place in self.live.items():
+            self.charts[place] = describe(axes)
+        return [chart for chart in self.charts if chart]
 
 
-def describe(axes: Any) -> Json:
-    from matplotlib.collections import PathCollection, QuadMesh
+def describe(axes: Any) -> Json | None:
+    from matplotlib.legend import Legend
 
-    legends = [legend for legend in (axes.get_legend(), *axes.figure.legends) if legend]
-    grids = [*axes.images, *(mesh for mesh in axes.collections if isinstance(mesh, QuadMesh))]
+    if axes.name != "rectilinear" or not axes.figure or not (title := title_of(axes)):
+        return None
+    shown = [artist for artist in axes.get_children() if artist.get_visible()]
+    legends = [artist for artist in (*shown, *axes.figure.legends) if isinstance(artist, Legend)]
     return {
-        "title": " ".join(axes.get_title(side) for side in ("left", "center", "right")).strip(),
-        "figure_title": axes.figure.get_suptitle(),
-        "points": [
-            point
-            for collection in axes.collections
-            if isinstance(collection, PathCollection) and collection.get_visible()
-            for point in points_of(collection)
+        "title": title,
+        "points": [point for artist in shown for point in points_of(artist)],
+        "dashed_heights": [
+            float(line[0, 1])
+            for artist in shown
+            for line in dashed_lines_of(artist)
+            if len(line) > 1 and math.isfinite(line[0, 1]) and (line[:, 1] == line[0, 1]).all()
         ],
-        "lines": [
-            {"points": numbers(line.get_xydata()), "style": line.get_linestyle()}
-            for line in axes.lines
-            if line.get_visible()
-        ],
-        "legend": [text.get_text() for legend in legends for text in legend.get_texts()],
+        "legend_entries": max((len(legend.get_texts()) for legend in legends), default=0),
         "texts": [
-            {"text": text.get_text(), "at": numbers([axes.convert_xunits(x), axes.convert_yunits(y)])}
+            [x, y, text.get_text()]
             for text in axes.texts
-            for x, y in [text.get_position()]
+            for x, y in [text.get_unitless_position()]
+            if text.get_visible() and math.isfinite(x + y)
         ],
-        "x_labels": [label.get_text() for label in axes.get_xticklabels()],
-        "y_labels": [label.get_text() for label in axes.get_yticklabels()],
-        "grids": [
-            {
-                "limits": numbers(grid.get_clim()),
-                "colours": numbers(grid.get_cmap().resampled(COLOUR_MAP_STOPS)(range(COLOUR_MAP_STOPS))),
-            }
-            for grid in grids
-        ],
+        "heatmaps": [heatmap for artist in shown if (heatmap := heatmap_of(artist))],
     }
 
 
-def points_of(collection: Any) -> list[Json]:
-    collection.update_scalarmappable()
-    colours = numbers(collection.get_facecolor()) or numbers(collection.get_edgecolor()) or [None]
-    sizes = numbers(collection.get_sizes()) or [None]
-    return [
-        {"at": at, "colour": colours[index % len(colours)], "size": sizes[index % len(sizes)]}
-        for index, at in enumerate(numbers(collection.get_offsets()))
-        if None not in at
-    ]
+def title_of(axes: Any) -> str:
+    """With the figure's, where the figure holds nothing else but colour bars."""
+    titles = [axes.get_title(side) for side in ("left", "center", "right")]
+    if [other for other in axes.figure.axes if not hasattr(other, "_colorbar")] == [axes]:
+        titles.append(axes.figure.get_suptitle())
+    return " ".join(" ".join(titles).split())
 
 
-def numbers(values: object) -> Any:
-    """Nested lists, with None for what is not finite."""
+def points_of(artist: Any) -> Iterator[Json]:
     import numpy
+    from matplotlib.collections import PathCollection
+    from matplotlib.colors import to_rgba_array
+    from matplotlib.lines import Line2D
 
-    return numpy.ma.masked_invalid(numpy.ma.asarray(values, dtype=float)).tolist()
+    if isinstance(artist, PathCollection):
+        artist.update_scalarmappable()
+        places, sizes = artist.get_offsets(), artist.get_sizes()
+        faces, edges = artist.get_facecolor(), artist.get_edgecolor()
+    elif isinstance(artist, Line2D) and artist.get_marker() not in NOT_DRAWN:
+        places, sizes = artist.get_xydata(), [artist.get_markersize() ** 2]
+        faces, edges = to_rgba_array(artist.get_markerfacecolor()), to_rgba_array(artist.get_markeredgecolor())
+    else:
+        return
+    colours = (faces if len(faces) and faces[:, 3].any() else edges).tolist()
+    places = numpy.ma.filled(places, math.nan).tolist()
+    for (x, y), size, colour in zip(places, cycle(numpy.ma.filled(sizes, math.nan)), cycle(colours)):
+        if math.isfinite(x + y + size) and colour[3] > 0:
+            yield {"x": x, "y": y, "size": float(size), "colour": bytes_of(colour)}
+
+
+def dashed_lines_of(artist: Any) -> list[Any]:
+    from matplotlib.collections import LineCollection
+    from matplotlib.lines import AxLine, Line2D
+
+    if isinstance(artist, LineCollection):
+        styled = zip(artist.get_segments(), cycle(artist.get_linestyle()))
+        return [segment for segment, (_, dashes) in styled if dashes is not None]
+    if not isinstance(artist, Line2D) or artist.get_linestyle() in ("-", *NOT_DRAWN):
+        return []
+    if isinstance(artist, AxLine):
+        # Its data are a stand-in, which its transform stretches across the axes.
+        return [(artist.get_transform() - artist.axes.transData).transform(artist.get_xydata()).round(6)]
+    return [artist.get_xydata()]
+
+
+def heatmap_of(artist: Any) -> Json | None:
+    import numpy
+    from matplotlib.collections import PolyQuadMesh, QuadMesh
+    from matplotlib.image import AxesImage
+
+    cells = artist.get_array() if isinstance(artist, AxesImage | PolyQuadMesh | QuadMesh) else None
+    if cells is None or cells.size > MAX_CELLS or not numpy.isfinite(numpy.array(artist.get_clim(), float)).all():
+        return None
+    return {
+        "cells": numpy.ma.masked_invalid(cells.astype(float)).compressed().tolist(),
+        "limits": [float(limit) for limit in artist.get_clim()],
+        "colours": [bytes_of(artist.get_cmap()(place)) for place in (0.0, 0.5, 1.0)],
+    }
+
+
+def bytes_of(colour: Any) -> list[int]:
+    return [round(255 * float(part)) for part in colour[:3]]

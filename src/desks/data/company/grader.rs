@@ -51,14 +51,17 @@ fn table<const N: usize>(
 impl ReportGrader {
     pub fn new(measures: &Measures<'_>) -> Self {
         let platform = measures.regression.platform;
-        let on_day = |day| [0, 1].map(|wanted| measures.engagement(day..=day, |user| user.platform == wanted));
+        let on_day =
+            |day| [0, 1].map(|wanted| measures.engagement(day..=day, |user| user.platform == wanted));
         let trend = Vec::from_iter((1..=DAYS).map(|day| (day, on_day(day))));
         let gaps = trend.iter().map(|&(day, [mobile, desktop])| (day, [desktop - mobile]));
         let volumes = (1..=DAYS).map(|day| (day, [0, 1, 2, 3].map(|step| measures.events(day, step).into())));
-        let rates = [1, 2, 3]
-            .map(|stage| (FUNNEL[stage], measures.periods().map(|days| measures.rate(days, platform, stage))));
-        let countries: [_; COUNTRIES.len()] =
-            std::array::from_fn(|index| (COUNTRIES[index], [measures.engagement_change(|user| user.country == index)]));
+        let rates = [1, 2, 3].map(|stage| {
+            (FUNNEL[stage], measures.periods().map(|days| measures.rate(days, platform, stage)))
+        });
+        let countries: [_; COUNTRIES.len()] = std::array::from_fn(|index| {
+            (COUNTRIES[index], [measures.engagement_change(|user| user.country == index)])
+        });
         let by_country = Map::from_iter(countries.map(|(country, [change])| (country.into(), change.into())));
 
         let day = (Field::integer as fn(_) -> _, "day");
@@ -85,7 +88,12 @@ impl ReportGrader {
                     rates,
                 ),
                 table("submission/segment_event_volume.csv", day, (Field::integer, FUNNEL), volumes),
-                table("submission/geographic_breakdown.csv", (Field::text, "country"), (percent, ["change_pct"]), countries),
+                table(
+                    "submission/geographic_breakdown.csv",
+                    (Field::text, "country"),
+                    (percent, ["change_pct"]),
+                    countries,
+                ),
             ],
         }
     }
@@ -94,7 +102,8 @@ impl ReportGrader {
         let mut results = read_object(&text.into()).map_err(|fault| format!("{RESULTS}: {fault}"))?;
         let countries = results.as_object_mut().and_then(|results| results.remove(BY_COUNTRY));
         self.results.check(&results.to_string())?;
-        self.countries.check(&countries.ok_or(format!("{RESULTS}: the key {BY_COUNTRY} is missing"))?.to_string())
+        self.countries
+            .check(&countries.ok_or(format!("{RESULTS}: the key {BY_COUNTRY} is missing"))?.to_string())
     }
 }
 

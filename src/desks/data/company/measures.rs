@@ -25,11 +25,14 @@ impl Measures<'_> {
 
     pub fn engagement(&self, days: Days, is_in_group: impl Fn(&User) -> bool) -> f64 {
         let (mut events, mut is_active) = (0, vec![false; self.usage.users.len()]);
-        for Session { user, events: [opens, views, carts, purchases] } in self.sessions(days.clone(), is_in_group) {
+        for Session { user, events: [opens, views, carts, purchases] } in
+            self.sessions(days.clone(), is_in_group)
+        {
             events += opens + views + carts + purchases;
             is_active[*user] = true;
         }
-        f64::from(events) / (is_active.into_iter().filter(|&is_active| is_active).count() * days.count()) as f64
+        f64::from(events)
+            / (is_active.into_iter().filter(|&is_active| is_active).count() * days.count()) as f64
     }
 
     pub fn engagement_change(&self, is_in_group: impl Fn(&User) -> bool) -> f64 {
@@ -60,12 +63,14 @@ impl Measures<'_> {
             baseline - recent
         };
         let planted = drop_in(platform, stage);
-        let [before, after] = self.periods().map(|days| days.map(|day| self.rate(day..=day, platform, stage)));
+        let [before, after] =
+            self.periods().map(|days| days.map(|day| self.rate(day..=day, platform, stage)));
         let clearance = before.fold(f64::MAX, f64::min) - after.fold(f64::MIN, f64::max);
         let mut others = (0..2).flat_map(|platform| (1..=3).map(move |stage| (platform, stage)));
         let change_on = |wanted| self.engagement_change(|user| user.platform == wanted);
         clearance >= 0.4 * planted
-            && others.all(|other| other == (platform, stage) || drop_in(other.0, other.1).abs() < planted / 3.0)
+            && others
+                .all(|other| other == (platform, stage) || drop_in(other.0, other.1).abs() < planted / 3.0)
             && change_on(platform) < change_on(1 - platform).min(0.0) - 2.0
     }
 }
@@ -93,7 +98,9 @@ mod tests {
         let mut stream = Stream::new("company", 2, "test");
         for first_day in [9, 23] {
             let regression = Regression { platform: 1, stage: 3, first_day };
-            let is_clear = |_: &u8| Measures { usage: &Usage::draw(&mut stream, regression), regression }.is_unambiguous();
+            let is_clear = |_: &u8| {
+                Measures { usage: &Usage::draw(&mut stream, regression), regression }.is_unambiguous()
+            };
             let clear = (0..12).filter(is_clear).count();
             assert!(clear >= 3, "{clear} of 12 from day {first_day}");
         }

@@ -34,7 +34,8 @@ pub fn marks(png: &[u8]) -> Result<[u8; 32], &'static str> {
     }
     let ground = (0..=u8::MAX).max_by_key(|&shade| counts[usize::from(shade)]).unwrap_or(paper);
     let stands_out = |x: usize, y: usize| shades[y * width + x].abs_diff(ground) > CONTRAST;
-    let (columns, rows) = (off_grid(&columns, &rows, stands_out), off_grid(&rows, &columns, |y, x| stands_out(x, y)));
+    let (columns, rows) =
+        (off_grid(&columns, &rows, stands_out), off_grid(&rows, &columns, |y, x| stands_out(x, y)));
 
     let (mut hash, mut count) = (Sha256::new(), 0);
     for &y in &rows {
@@ -109,7 +110,11 @@ fn decode(png: &[u8]) -> Result<Grey, &'static str> {
 
 /// Of the first of `pixels`, on white paper.
 fn shade(pixels: &[u8], channels: usize) -> u8 {
-    let grey = if channels < 3 { pixels[0] as u32 } else { (pixels[0] as u32 + pixels[1] as u32 + pixels[2] as u32) / 3 };
+    let grey = if channels < 3 {
+        pixels[0] as u32
+    } else {
+        (pixels[0] as u32 + pixels[1] as u32 + pixels[2] as u32) / 3
+    };
     let alpha = if channels.is_multiple_of(2) { pixels[channels - 1] as u32 } else { 255 };
     (255 - (255 - grey) * alpha / 255) as u8
 }
@@ -147,9 +152,14 @@ mod tests {
 
     #[test]
     fn a_title_makes_no_new_chart() {
-        let chart = |has_title| marks(&png(400, 300, |x, y| is_grid(x, y) || is_curve(x, y) || has_title && is_title(x, y)));
+        let chart = |has_title| {
+            marks(&png(400, 300, |x, y| is_grid(x, y) || is_curve(x, y) || has_title && is_title(x, y)))
+        };
         assert_eq!(chart(true).unwrap(), chart(false).unwrap());
-        assert_ne!(chart(true).unwrap(), marks(&png(400, 300, |x, y| is_grid(x, y) || is_curve(399 - x, y))).unwrap());
+        assert_ne!(
+            chart(true).unwrap(),
+            marks(&png(400, 300, |x, y| is_grid(x, y) || is_curve(399 - x, y))).unwrap()
+        );
     }
 
     #[test]

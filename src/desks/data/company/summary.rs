@@ -12,7 +12,8 @@ const HEADINGS: [&str; 6] = [
 /// Checks the sections, and returns the funnel's table with tabs between its cells.
 pub fn read(text: &str, segment: &str) -> Result<String, String> {
     let lines = Vec::from_iter(text.trim_start_matches('\u{feff}').lines().map(str::trim));
-    let [overview, findings, impacted, funnel, geography, conclusion] = HEADINGS.map(|title| section(&lines, title));
+    let [overview, findings, impacted, funnel, geography, conclusion] =
+        HEADINGS.map(|title| section(&lines, title));
     overview.and(geography).and(conclusion)?;
     if findings?.iter().filter(|line| is_list_item(line)).count() < 3 {
         return Err("there are fewer than three findings".into());
@@ -31,7 +32,8 @@ fn depth(line: &str) -> usize {
 /// The lines under a heading, which may be numbered or bold, with its subsections.
 fn section<'a>(lines: &'a [&'a str], title: &str) -> Result<&'a [&'a str], String> {
     let is_wanted = |line: &&str| {
-        depth(line) > 0 && line.trim_matches(|letter: char| !letter.is_alphabetic()).eq_ignore_ascii_case(title)
+        depth(line) > 0
+            && line.trim_matches(|letter: char| !letter.is_alphabetic()).eq_ignore_ascii_case(title)
     };
     let start = lines.iter().position(is_wanted).ok_or(format!("the heading {title} is missing"))?;
     let rest = &lines[start + 1..];
@@ -44,11 +46,13 @@ fn section<'a>(lines: &'a [&'a str], title: &str) -> Result<&'a [&'a str], Strin
 fn is_list_item(line: &str) -> bool {
     let (marker, item) = line.trim_start_matches(['#', ' ']).split_once(' ').unwrap_or_default();
     let number = marker.trim_matches('*').strip_suffix(['.', ')']);
-    !item.is_empty() && (["-", "*", "+", "•"].contains(&marker) || number.is_some_and(|n| n.parse::<u8>().is_ok()))
+    !item.is_empty()
+        && (["-", "*", "+", "•"].contains(&marker) || number.is_some_and(|n| n.parse::<u8>().is_ok()))
 }
 
 fn table(lines: &[&str]) -> Option<String> {
-    let is_rule = |line: &str| line.contains('|') && line.contains('-') && line.chars().all(|c| "|-: ".contains(c));
+    let is_rule =
+        |line: &str| line.contains('|') && line.contains('-') && line.chars().all(|c| "|-: ".contains(c));
     let is_header = |line: &str| line.to_lowercase().contains("stage");
     let start = lines.windows(2).position(|pair| is_header(pair[0]) && is_rule(pair[1]))?;
     let cells = |line: &str| {

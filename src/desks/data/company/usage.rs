@@ -79,10 +79,15 @@ impl Usage {
         let sessions_on = |day: usize| {
             let mut sessions = Vec::new();
             for (index, user) in users.iter().enumerate() {
-                if (user.signup_day..=user.last_day).contains(&(day as i64)) && stream.chance(user.daily_chance) {
+                if (user.signup_day..=user.last_day).contains(&(day as i64))
+                    && stream.chance(user.daily_chance)
+                {
                     let is_hit = user.platform == regression.platform && day >= regression.first_day;
                     for _ in 0..=u8::from(stream.chance(0.1)) {
-                        sessions.push(Session { user: index, events: walk(stream, if is_hit { broken } else { usual }) });
+                        sessions.push(Session {
+                            user: index,
+                            events: walk(stream, if is_hit { broken } else { usual }),
+                        });
                     }
                 }
             }
@@ -103,7 +108,8 @@ impl Usage {
     }
 
     fn users_text(&self, stream: &mut Stream, eve: Date) -> String {
-        let mut text = String::from("user_id,platform,country,signup_date,age_bucket,referral_source,plan_type\n");
+        let mut text =
+            String::from("user_id,platform,country,signup_date,age_bucket,referral_source,plan_type\n");
         for (id, user) in (FIRST_USER_ID..).zip(&self.users) {
             let rest = format!(
                 "{},{},{},{},{}",
@@ -114,8 +120,11 @@ impl Usage {
                 stream.pick(&["free", "free", "basic", "premium"]),
             );
             for _ in 0..=u8::from(stream.chance(0.015)) {
-                let platform =
-                    if stream.chance(0.1) { stream.pick(&SPELLINGS[user.platform]) } else { PLATFORMS[user.platform] };
+                let platform = if stream.chance(0.1) {
+                    stream.pick(&SPELLINGS[user.platform])
+                } else {
+                    PLATFORMS[user.platform]
+                };
                 let _ = writeln!(text, "{id},{platform},{rest}");
             }
         }

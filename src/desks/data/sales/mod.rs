@@ -12,7 +12,8 @@ use std::sync::Arc;
 use self::orders::Ledger;
 use super::solution::{decoys, notebook, save_notebook};
 use crate::task::{
-    Decoy, Domain, Draw, Family, Files, Grader, Instance, Notebook, NotebookKind, Outputs, Rejection, WorkGrader,
+    Decoy, Domain, Draw, Family, Files, Grader, Instance, Notebook, NotebookKind, Outputs, Rejection,
+    WorkGrader,
 };
 
 pub const FAMILY: Family = Family {

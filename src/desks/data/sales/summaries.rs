@@ -40,7 +40,11 @@ impl Moments {
     }
 
     fn add(&mut self, other: Self) {
-        *self = Self { count: self.count + other.count, sum: self.sum + other.sum, squares: self.squares + other.squares };
+        *self = Self {
+            count: self.count + other.count,
+            sum: self.sum + other.sum,
+            squares: self.squares + other.squares,
+        };
     }
 
     /// The sum, the mean and the sample deviation.
@@ -68,7 +72,8 @@ pub fn check(orders: &[Order], outputs: &dyn Outputs) -> Result<(), Rejection> {
 pub fn expected(orders: &[Order]) -> [Expected; 5] {
     let mut days: Vec<Period> = CALENDAR.iter().map(|day| (day.text.clone(), Default::default())).collect();
     for order in orders {
-        let totals = Totals { revenue: Moments::of(order.revenue()), quantity: Moments::of(order.quantity.into()) };
+        let totals =
+            Totals { revenue: Moments::of(order.revenue()), quantity: Moments::of(order.quantity.into()) };
         days[usize::from(order.day)].1[usize::from(order.category)].add(totals);
     }
     let month_of = |day: usize| format!("{},{}", CALENDAR[day].year, CALENDAR[day].month);
@@ -117,8 +122,12 @@ fn pivot(path: &'static str, keys: &[&'static str], periods: &[Period]) -> Expec
 
 fn by_category(whole: &[Period]) -> Expected {
     let rows = groups(whole).map(|(_, category, totals)| {
-        let ([sum, mean, std], [units, mean_units, std_units]) = (totals.revenue.statistics(), totals.quantity.statistics());
-        (category.into(), [sum, mean, std, units, mean_units, std_units, PROFIT_SHARE * mean, PROFIT_SHARE * std])
+        let ([sum, mean, std], [units, mean_units, std_units]) =
+            (totals.revenue.statistics(), totals.quantity.statistics());
+        (
+            category.into(),
+            [sum, mean, std, units, mean_units, std_units, PROFIT_SHARE * mean, PROFIT_SHARE * std],
+        )
     });
     table(BY_CATEGORY, &["category"], STATISTICS, rows)
 }
@@ -129,9 +138,11 @@ fn table<const N: usize>(
     values: [&'static str; N],
     rows: impl Iterator<Item = (String, [f64; N])>,
 ) -> Expected {
-    let key = |&name| if ["year", "month"].contains(&name) { Field::integer(name) } else { Field::text(name) };
+    let key =
+        |&name| if ["year", "month"].contains(&name) { Field::integer(name) } else { Field::text(name) };
     let value = |name| Field::number(name, Tolerance::Relative(TOLERANCE));
-    let line = |(key, values): (String, [f64; N])| values.iter().fold(key, |line, value| format!("{line},{value}"));
+    let line =
+        |(key, values): (String, [f64; N])| values.iter().fold(key, |line, value| format!("{line},{value}"));
     Expected {
         file: OutputFile::table(path, keys.iter().map(key).collect(), values.map(value).into()),
         text: csv_text(&[keys, &values].concat().join(","), rows.map(line)),
@@ -141,10 +152,12 @@ fn table<const N: usize>(
 /// Joins the two header rows. pandas puts the index's name in the first, or on a third row of its own.
 fn with_one_header(text: &str) -> String {
     let cells = |line| str::split(line, ',').map(|cell| cell.trim().trim_matches('"'));
-    let is_index_name = |line| cells(line).enumerate().all(|(at, cell)| cell == if at == 0 { "category" } else { "" });
+    let is_index_name =
+        |line| cells(line).enumerate().all(|(at, cell)| cell == if at == 0 { "category" } else { "" });
     let mut lines = text.lines().filter(|line| !line.trim().is_empty());
     let (upper, lower) = (lines.next().unwrap_or_default(), lines.next().unwrap_or_default());
     let names = cells(upper).zip(cells(lower)).skip(1);
-    let header = names.fold(String::from("category"), |header, (upper, lower)| header + "," + upper + " " + lower);
+    let header =
+        names.fold(String::from("category"), |header, (upper, lower)| header + "," + upper + " " + lower);
     csv_text(&header, lines.filter(|line| !is_index_name(line)).map(String::from))
 }

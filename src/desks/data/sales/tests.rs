@@ -18,18 +18,29 @@ fn ledger(count: u32) -> Ledger {
 fn judge_edited(path: &str, edit: impl Fn(&mut Vec<String>)) -> String {
     let ledger = ledger(200);
     let orders = Vec::from_iter(ledger.orders());
-    let mut files = Files::from(summaries::expected(&orders).map(|table| (table.file.path.into(), table.text)));
+    let mut files =
+        Files::from(summaries::expected(&orders).map(|table| (table.file.path.into(), table.text)));
     files.insert(BY_CATEGORY.into(), format!("{HEADERS}{}", files[BY_CATEGORY].split_once('\n').unwrap().1));
     for (id, order) in (ledger.first_id..).zip(orders) {
-        let (day, category, revenue) = (&CALENDAR[order.day as usize], CATEGORIES[order.category as usize], order.revenue());
+        let (day, category, revenue) =
+            (&CALENDAR[order.day as usize], CATEGORIES[order.category as usize], order.revenue());
         let header = "order_id,date,category,year,month,revenue,profit_margin,tax\n";
-        *files.entry(format!("output/data_{}.csv", day.year)).or_insert(header.into()) +=
-            &format!("{id},{},{category},{},{},{revenue},{},{}\n", day.text, day.year, day.month, revenue * 0.3, revenue / 10.0);
+        *files.entry(format!("output/data_{}.csv", day.year)).or_insert(header.into()) += &format!(
+            "{id},{},{category},{},{},{revenue},{},{}\n",
+            day.text,
+            day.year,
+            day.month,
+            revenue * 0.3,
+            revenue / 10.0
+        );
     }
     let mut lines = Vec::from_iter(files[path].lines().map(String::from));
     edit(&mut lines);
     files.insert(path.into(), lines.join("\n"));
-    reason(SalesGrader(ledger).judge(&Folder(files.into_iter().map(|(path, text)| (path, text.into())).collect())))
+    reason(
+        SalesGrader(ledger)
+            .judge(&Folder(files.into_iter().map(|(path, text)| (path, text.into())).collect())),
+    )
 }
 
 fn scale_last_cell(lines: &mut [String], factor: f64) {
@@ -68,7 +79,9 @@ fn files_may_be_laid_out_otherwise() {
 
 #[test]
 fn each_fault_in_a_year_is_named() {
-    let check = |fault: &str, edit: fn(&mut Vec<String>)| assert_eq!(judge_edited(YEAR, edit), format!("{YEAR}: {fault}"));
+    let check = |fault: &str, edit: fn(&mut Vec<String>)| {
+        assert_eq!(judge_edited(YEAR, edit), format!("{YEAR}: {fault}"))
+    };
     check("a row is missing", |lines| drop(lines.pop()));
     check("a row is missing", Vec::clear);
     check("a row is repeated", |lines| lines[2] = lines[1].clone());
@@ -85,6 +98,7 @@ fn rows_take_500_bytes_with_unique_descriptions_and_one_category_comes_late() {
     ledger(3000).write(&mut text).unwrap();
     assert!((490..=510).contains(&(text.len() / 3000)), "{}", text.len());
     let rows = Vec::from_iter(csv::Reader::from_reader(&text[..]).into_records().map(Result::unwrap));
-    let distinct = |rows: &[csv::StringRecord], column| BTreeSet::from_iter(rows.iter().map(|row| &row[column])).len();
+    let distinct =
+        |rows: &[csv::StringRecord], column| BTreeSet::from_iter(rows.iter().map(|row| &row[column])).len();
     assert_eq!([distinct(&rows, 8), distinct(&rows[..1000], 2), distinct(&rows, 2)], [3000, 7, 8]);
 }

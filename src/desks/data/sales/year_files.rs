@@ -6,7 +6,8 @@ use super::TOLERANCE;
 use super::orders::{CALENDAR, CATEGORIES, Order, PROFIT_SHARE, TAX_SHARE, YEARS};
 use crate::task::{Outputs, Rejection};
 
-const COLUMNS: [&str; 8] = ["order_id", "date", "category", "year", "month", "revenue", "profit_margin", "tax"];
+const COLUMNS: [&str; 8] =
+    ["order_id", "date", "category", "year", "month", "revenue", "profit_margin", "tax"];
 /// Twice what the longest year takes with every digit written out.
 const MAX_BYTES: u64 = 32 << 20;
 const MAX_LINE_BYTES: u64 = 1024;
@@ -19,7 +20,11 @@ pub fn check(orders: &[Order], first_id: u32, outputs: &dyn Outputs) -> Result<(
         let path = format!("output/data_{year}.csv");
         let mut missing = orders.iter().filter(|order| CALENDAR[usize::from(order.day)].year == year).count();
         let check_row = |row: Row<'_>| {
-            let index = row[0].parse::<u32>().ok().and_then(|id| id.checked_sub(first_id)).map(|index| index as usize);
+            let index = row[0]
+                .parse::<u32>()
+                .ok()
+                .and_then(|id| id.checked_sub(first_id))
+                .map(|index| index as usize);
             let index = index.filter(|&index| index < orders.len()).ok_or("an order_id is unknown")?;
             if std::mem::replace(&mut is_listed[index], true) {
                 return Err("a row is repeated");
@@ -40,7 +45,9 @@ pub fn check(orders: &[Order], first_id: u32, outputs: &dyn Outputs) -> Result<(
 fn check_order(row: Row<'_>, order: Order, file_year: i16) -> Result<(), &'static str> {
     let [_, date, category, year, month, revenue, profit_margin, tax] = row;
     let (day, right_revenue) = (&CALENDAR[usize::from(order.day)], order.revenue());
-    let is = |cell: &str, right: f64| cell.parse().is_ok_and(|value: f64| (value - right).abs() <= TOLERANCE * right);
+    let is = |cell: &str, right: f64| {
+        cell.parse().is_ok_and(|value: f64| (value - right).abs() <= TOLERANCE * right)
+    };
     if day.year != file_year {
         Err("an order is of another year")
     } else if date != day.text || !is(year, day.year.into()) || !is(month, day.month.into()) {
@@ -65,7 +72,8 @@ fn for_each_row(
     let (mut file, mut bytes, mut positions) = (BufReader::new(file), Vec::new(), None);
     loop {
         bytes.clear();
-        match file.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut bytes).map_err(Rejection::Io)? as u64 {
+        match file.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut bytes).map_err(Rejection::Io)? as u64
+        {
             0 => return Ok(()),
             MAX_LINE_BYTES => return Err("a line is too long".into()),
             _ => {}
@@ -82,7 +90,8 @@ fn for_each_row(
             continue;
         };
         let unquoted = line.contains('"').then(|| line.replace('"', ""));
-        let row = cells(unquoted.as_deref().unwrap_or(line)).ok_or("a row and the header differ in length")?;
+        let row =
+            cells(unquoted.as_deref().unwrap_or(line)).ok_or("a row and the header differ in length")?;
         visit(std::array::from_fn(|column| row[positions[column]]))?;
     }
 }

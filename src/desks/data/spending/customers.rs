@@ -3,7 +3,8 @@
 use crate::desks::table::csv_text;
 use crate::task::Stream;
 
-pub const KNOWN_FREQUENCIES: [&str; 6] = ["Weekly", "Bi-Weekly", "Fortnightly", "Monthly", "Quarterly", "Annually"];
+pub const KNOWN_FREQUENCIES: [&str; 6] =
+    ["Weekly", "Bi-Weekly", "Fortnightly", "Monthly", "Quarterly", "Annually"];
 pub const CATEGORIES: [(&str, [&str; 3]); 4] = [
     ("Accessories", ["Belt", "Scarf", "Backpack"]),
     ("Clothing", ["Shirt", "Jeans", "Dress"]),

@@ -39,11 +39,15 @@ impl Facts {
             && !categories.is_sorted_by_key(|category| category.discounts)
             && !categories.is_sorted_by_key(|category| category.position[1])
             && customers.iter().any(|customer| customer.previous_purchases == 10)
-            && all.iter().zip(of_loyal).any(|(right, wrong)| (right - wrong).abs() > 3.0 * CORRELATION_TOLERANCE);
+            && all
+                .iter()
+                .zip(of_loyal)
+                .any(|(right, wrong)| (right - wrong).abs() > 3.0 * CORRELATION_TOLERANCE);
         is_telling.then(|| Self {
             points,
             bubbles: categories.iter().map(|category| category.position).collect(),
-            mean_revenue: categories.iter().map(|category| category.position[1]).sum::<f64>() / categories.len() as f64,
+            mean_revenue: categories.iter().map(|category| category.position[1]).sum::<f64>()
+                / categories.len() as f64,
             correlations: all,
         })
     }
@@ -52,9 +56,13 @@ impl Facts {
 fn category(customers: &[Customer], index: usize) -> Category {
     let rows = Vec::from_iter(customers.iter().filter(|customer| customer.category == index));
     let total = |value: fn(&&Customer) -> u32| f64::from(rows.iter().map(value).sum::<u32>());
-    let (count, discounts) = (rows.len() as f64, rows.iter().filter(|customer| customer.is_discounted).count());
+    let (count, discounts) =
+        (rows.len() as f64, rows.iter().filter(|customer| customer.is_discounted).count());
     Category {
-        position: [total(|customer| customer.rating_tenths) / 10.0 / count, total(|customer| customer.amount)],
+        position: [
+            total(|customer| customer.rating_tenths) / 10.0 / count,
+            total(|customer| customer.amount),
+        ],
         discounts,
         discount_share: discounts as f64 / count,
     }
@@ -63,7 +71,8 @@ fn category(customers: &[Customer], index: usize) -> Category {
 fn correlations(customers: &[&Customer]) -> Vec<f64> {
     let (mut sums, mut products) = ([0_i64; 4], [0_i64; 16]);
     for customer in customers {
-        let row = [customer.age, customer.previous_purchases, customer.rating_tenths, customer.annual_value()];
+        let row =
+            [customer.age, customer.previous_purchases, customer.rating_tenths, customer.annual_value()];
         for one in 0..4 {
             sums[one] += i64::from(row[one]);
             for other in 0..4 {
@@ -71,8 +80,9 @@ fn correlations(customers: &[&Customer]) -> Vec<f64> {
             }
         }
     }
-    let spread =
-        |one: usize, other: usize| (customers.len() as i64 * products[4 * one + other] - sums[one] * sums[other]) as f64;
+    let spread = |one: usize, other: usize| {
+        (customers.len() as i64 * products[4 * one + other] - sums[one] * sums[other]) as f64
+    };
     let correlation = |one, other| spread(one, other) / libm::sqrt(spread(one, one) * spread(other, other));
     (0..16).map(|cell| correlation(cell / 4, cell % 4)).collect()
 }

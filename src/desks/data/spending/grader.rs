@@ -8,8 +8,11 @@ use serde::Deserialize;
 use super::facts::{CORRELATION_TOLERANCE, Facts};
 use crate::task::{CHARTS_FILE, Notebook, NotebookKind, Outputs, Rejection, WorkGrader};
 
-pub const NOTEBOOK: Notebook =
-    Notebook { path: "analysis.ipynb", input_path: "data/customer_spending.csv", kind: NotebookKind::Drawing };
+pub const NOTEBOOK: Notebook = Notebook {
+    path: "analysis.ipynb",
+    input_path: "data/customer_spending.csv",
+    kind: NotebookKind::Drawing,
+};
 const MAX_CHARTS_BYTES: u64 = 8 << 20;
 /// A fraction of the value.
 const POSITION_TOLERANCE: f64 = 0.001;
@@ -70,7 +73,8 @@ impl WorkGrader for ChartGrader {
             ("Drivers of Value", check_heatmap),
         ];
         for (name, check) in checks {
-            let chart = charts.iter().rfind(|chart| chart.title.to_lowercase().contains(&name.to_lowercase()));
+            let chart =
+                charts.iter().rfind(|chart| chart.title.to_lowercase().contains(&name.to_lowercase()));
             let checked = chart.map_or(Err("no chart has this title"), |chart| check(chart, &self.facts));
             checked.map_err(|fault| format!("{name}: {fault}"))?;
         }
@@ -88,7 +92,10 @@ fn check_scatter(chart: &Chart, facts: &Facts) -> Result<(), &'static str> {
     for Point { x, y, colour, .. } in &chart.points {
         // On a logarithmic axis, seaborn gives a whole number back a little changed.
         let whole = [x, y].map(|value| value.round() as u32);
-        require((x - f64::from(whole[0])).abs() < 1e-6 && (y - f64::from(whole[1])).abs() < 1e-6, WRONG_POINTS)?;
+        require(
+            (x - f64::from(whole[0])).abs() < 1e-6 && (y - f64::from(whole[1])).abs() < 1e-6,
+            WRONG_POINTS,
+        )?;
         groups.entry(*colour).or_default().push(whole);
     }
     let sorted = |mut points: Vec<_>| {
@@ -110,7 +117,10 @@ fn check_bubbles(chart: &Chart, facts: &Facts) -> Result<(), &'static str> {
     let sizes = sizes.filter(|sizes| sizes.len() == chart.points.len()).ok_or("the bubbles are wrong")?;
     require(sizes.is_sorted_by(|one, next| one < next), "the bubbles' sizes are wrong")?;
     require(!chart.dashed_heights.is_empty(), "the dashed line is missing")?;
-    require(chart.dashed_heights.iter().all(|&height| is_near(height, facts.mean_revenue)), "the dashed line is wrong")
+    require(
+        chart.dashed_heights.iter().all(|&height| is_near(height, facts.mean_revenue)),
+        "the dashed line is wrong",
+    )
 }
 
 fn check_heatmap(chart: &Chart, facts: &Facts) -> Result<(), &'static str> {
@@ -126,7 +136,8 @@ fn check_heatmap(chart: &Chart, facts: &Facts) -> Result<(), &'static str> {
     require(heatmap.limits == [-1.0, 1.0], "the colours do not run from -1 to 1")?;
     require(is_diverging(heatmap.colours), "the colour map does not diverge")?;
 
-    let number = |(x, y, text): &(f64, f64, String)| Some((*y, *x, text.trim().replace('−', "-").parse().ok()?));
+    let number =
+        |(x, y, text): &(f64, f64, String)| Some((*y, *x, text.trim().replace('−', "-").parse().ok()?));
     let mut numbers: Vec<(f64, f64, f64)> = chart.texts.iter().filter_map(number).collect();
     numbers.sort_by(|one, other| one.0.total_cmp(&other.0).then(one.1.total_cmp(&other.1)));
     require(are_right(&Vec::from_iter(numbers.iter().map(|number| number.2))), "the annotations are wrong")
@@ -135,9 +146,8 @@ fn check_heatmap(chart: &Chart, facts: &Facts) -> Result<(), &'static str> {
 /// By its looks, as seaborn drops the name of a map that it centres: two unlike ends, and a dull middle that is
 /// lighter than both or darker than both.
 fn is_diverging(colours: [Colour; 3]) -> bool {
-    let [low, middle, high] = colours.map(|[red, green, blue]| {
-        0.3 * f64::from(red) + 0.59 * f64::from(green) + 0.11 * f64::from(blue)
-    });
+    let [low, middle, high] = colours
+        .map(|[red, green, blue]| 0.3 * f64::from(red) + 0.59 * f64::from(green) + 0.11 * f64::from(blue));
     let [red, green, blue] = colours[1];
     (middle > low.max(high) + 20.0 || middle < low.min(high) - 20.0)
         && red.max(green).max(blue) - red.min(green).min(blue) < 90
@@ -156,8 +166,10 @@ mod tests {
     }
 
     fn right_charts() -> Value {
-        let point = |x: f64, y: f64, size: f64, red: u8| json!({"x": x, "y": y, "size": size, "colour": [red, 0, 0]});
-        let texts = (0..).zip(correlations()).map(|(cell, value)| json!([cell % 4, cell / 4, format!("{value:.2}")]));
+        let point =
+            |x: f64, y: f64, size: f64, red: u8| json!({"x": x, "y": y, "size": size, "colour": [red, 0, 0]});
+        let texts =
+            (0..).zip(correlations()).map(|(cell, value)| json!([cell % 4, cell / 4, format!("{value:.2}")]));
         let colours = [[59, 76, 192], [221, 220, 220], [180, 4, 38]];
         let heatmap = json!({"cells": correlations(), "limits": [-1, 1], "colours": colours});
         let texts = Value::from_iter(texts.chain([json!([0, 9, "n = 3900"])]));
@@ -169,8 +181,14 @@ mod tests {
         };
         json!([
             chart("True Value Scatter, a draft", json!([])),
-            chart("1. TRUE VALUE SCATTER", json!([point(30., 52., 1., 9), point(40., 20., 1., 0), point(30., 52., 1., 9)])),
-            chart("Category Performance Matrix", json!([point(4.0, 3000., 8., 0), point(3.502, 1000., 5., 0)])),
+            chart(
+                "1. TRUE VALUE SCATTER",
+                json!([point(30., 52., 1., 9), point(40., 20., 1., 0), point(30., 52., 1., 9)])
+            ),
+            chart(
+                "Category Performance Matrix",
+                json!([point(4.0, 3000., 8., 0), point(3.502, 1000., 5., 0)])
+            ),
             chart("Drivers of Value", json!([])),
         ])
     }
@@ -189,7 +207,8 @@ mod tests {
     #[test]
     fn each_fault_in_a_chart_is_named() {
         assert_eq!(judge(&right_charts()), "");
-        let (viridis, jet) = ([[68, 1, 84], [33, 145, 140], [253, 231, 37]], [[0, 0, 128], [124, 255, 121], [128, 0, 0]]);
+        let (viridis, jet) =
+            ([[68, 1, 84], [33, 145, 140], [253, 231, 37]], [[0, 0, 128], [124, 255, 121], [128, 0, 0]]);
         for (pointer, value, fault) in [
             ("/1/points/0/x", json!(30.2), "the points are wrong"),
             ("/1/points/0/x", json!(31), "the points are wrong"),
