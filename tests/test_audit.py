@@ -12,12 +12,14 @@ def audit(*arguments):
 def test_every_task_passes_the_audit(desk):
     # Only the shift desk's instances are quick enough to make for the default of 2,000 others.
     seeds, options = (10, []) if desk == "shift" else (2, ["--others", 100])
+    # A seed of the data desk takes about a minute of a core.
+    seeds = 1 if desk == "data" else seeds
     reports = json.loads(audit(*task_ids(desk), "--seeds", seeds, *options, "--json"))
     assert [report["task_id"] for report in reports] == task_ids(desk)
     for report in reports:
         assert (report["references_solved"], report["empty_answers_failed"]) == (seeds, seeds)
         assert report["decoys_failed"] == report["decoys_tried"] >= 3 * seeds
-        is_exempt = report["task_id"].startswith(("module-repair", "sec-", "task-manager"))
+        is_exempt = desk == "data" or report["task_id"].startswith(("module-repair", "sec-", "task-manager"))
         assert (report["best_guess_share"] is None) == is_exempt
 
 

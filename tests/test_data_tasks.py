@@ -101,7 +101,9 @@ def test_a_report_may_round_its_figures(server, report):
 )
 def test_one_figure_just_past_its_tolerance_fails_the_report(server, report, name, before, error, column):
     pattern = f"(?<={re.escape(before)})-?[0-9.]+"
-    report[name] = re.sub(pattern, lambda number: str(float(number[0]) + error), report[name].decode()).encode()
+    report[name] = re.sub(
+        pattern, lambda number: str(float(number[0]) + error), report[name].decode()
+    ).encode()
     assert hand_in(server, report) == (0, f"submission/{name}: {column} is wrong")
 
 
@@ -112,7 +114,9 @@ def test_charts_of_any_style_pass_and_their_empty_axes_do_not(server, workshop, 
     for pictures in (drawn[:5], drawn[5:]):
         redrawn = {f"{name}.png": picture for name, picture in zip(CHARTS, pictures, strict=True)}
         assert hand_in(server, report | redrawn) == SOLVED
-    verdicts = {path.name: hand_in(server, report | {f"{CHARTS[0]}.png": path.read_bytes()}) for path in empty}
+    verdicts = {
+        path.name: hand_in(server, report | {f"{CHARTS[0]}.png": path.read_bytes()}) for path in empty
+    }
     assert verdicts == dict.fromkeys(verdicts, (0, f"submission/{CHARTS[0]}.png is blank"))
 
 
@@ -156,12 +160,12 @@ def test_the_starter_works_on_the_sample(server):
 @pytest.mark.quiet
 def test_four_notebooks_at_once_keep_their_verdicts_and_the_server_holds_no_input(start_server):
     def starter_with(option):
-        change = {"path": "process_data.ipynb", "old_str": "low_memory=False", "new_str": option}
+        change = {"path": "process_data.ipynb", "old_str": "(INPUT,", "new_str": f"(INPUT, {option},"}
         return {"tool": "str_replace", "args": change}
 
     server = start_server()
     plays = [[show(SALES, SEED)["reference"][0]], [starter_with("usecols=range(6)")]]
-    plays += [[], [starter_with("dtype={'category': 'category', 'quantity': 'int8'}")]]
+    plays += [[bash("ls")], [starter_with("dtype={'category': 'category', 'quantity': 'int8'}")]]
     with ThreadPoolExecutor(4) as pool:
         verdicts = list(pool.map(lambda actions: verdict(server, SALES, *actions), plays))
     too_large = (0, "the notebook's memory reached 400 MB")

@@ -15,7 +15,12 @@ def from_zero(axes):
 STYLES = {
     "black-line-at-the-top": ("default", {}, from_zero, {}),
     "grey-bars": ("ggplot", {}, lambda axes: axes.bar([5, 15, 25], [2.9, 2.8, 2.9], 8, color="grey"), {}),
-    "pale-bars": (sns.axes_style("whitegrid"), {}, lambda axes: axes.bar(days, values, color="lightblue"), {}),
+    "pale-bars": (
+        sns.axes_style("whitegrid"),
+        {},
+        lambda axes: axes.bar(days, values, color="lightblue"),
+        {},
+    ),
     "few-dots": (sns.axes_style("darkgrid"), {}, lambda axes: axes.scatter([5, 12, 22], [1, 2, 0.5]), {}),
     "dark": ("dark_background", {}, lambda axes: axes.step(days, values / 2), {}),
     "clear": ("default", {}, lambda axes: axes.fill_between(days, values), {"transparent": True}),

@@ -116,7 +116,10 @@ def points_of(artist: Any) -> Iterator[Json]:
         faces, edges = artist.get_facecolor(), artist.get_edgecolor()
     elif isinstance(artist, Line2D) and artist.get_marker() not in NOT_DRAWN:
         places, sizes = artist.get_xydata(), [artist.get_markersize() ** 2]
-        faces, edges = to_rgba_array(artist.get_markerfacecolor()), to_rgba_array(artist.get_markeredgecolor())
+        faces, edges = (
+            to_rgba_array(artist.get_markerfacecolor()),
+            to_rgba_array(artist.get_markeredgecolor()),
+        )
     else:
         return
     colours = (faces if len(faces) and faces[:, 3].any() else edges).tolist()
@@ -147,7 +150,11 @@ def heatmap_of(artist: Any) -> Json | None:
     from matplotlib.image import AxesImage
 
     cells = artist.get_array() if isinstance(artist, AxesImage | PolyQuadMesh | QuadMesh) else None
-    if cells is None or cells.size > MAX_CELLS or not numpy.isfinite(numpy.array(artist.get_clim(), float)).all():
+    if (
+        cells is None
+        or cells.size > MAX_CELLS
+        or not numpy.isfinite(numpy.array(artist.get_clim(), float)).all()
+    ):
         return None
     return {
         "cells": numpy.ma.masked_invalid(cells.astype(float)).compressed().tolist(),

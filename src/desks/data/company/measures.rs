@@ -57,21 +57,33 @@ impl Measures<'_> {
 
     /// Whether any sound way of looking finds the planted platform, stage and day.
     pub fn is_unambiguous(&self) -> bool {
-        let Regression { platform, stage, .. } = self.regression;
-        let drop_in = |platform, stage| {
-            let [baseline, recent] = self.periods().map(|days| self.rate(days, platform, stage));
-            baseline - recent
+        let Regression { platform, stage, first_day } = self.regression;
+        let (drop, clearance) =
+            (self.drop_in(platform, stage), self.clearances(platform, stage)[first_day - 2]);
+        let has_no_rival = |(other_platform, other_stage)| {
+            let is_planted = (other_platform, other_stage) == (platform, stage);
+            let mut splits = (2..).zip(self.clearances(other_platform, other_stage));
+            splits.all(|(day, other)| is_planted && day == first_day || other < clearance / 2.0)
+                && (is_planted || self.drop_in(other_platform, other_stage).abs() < drop / 3.0)
         };
-        let planted = drop_in(platform, stage);
-        let [before, after] =
-            self.periods().map(|days| days.map(|day| self.rate(day..=day, platform, stage)));
-        let clearance = before.fold(f64::MAX, f64::min) - after.fold(f64::MIN, f64::max);
-        let mut others = (0..2).flat_map(|platform| (1..=3).map(move |stage| (platform, stage)));
         let change_on = |wanted| self.engagement_change(|user| user.platform == wanted);
-        clearance >= 0.4 * planted
-            && others
-                .all(|other| other == (platform, stage) || drop_in(other.0, other.1).abs() < planted / 3.0)
+        clearance >= 0.4 * drop
+            && (0..2).flat_map(|platform| (1..=3).map(move |stage| (platform, stage))).all(has_no_rival)
             && change_on(platform) < change_on(1 - platform).min(0.0) - 2.0
+    }
+
+    fn drop_in(&self, platform: usize, stage: usize) -> f64 {
+        let [baseline, recent] = self.periods().map(|days| self.rate(days, platform, stage));
+        baseline - recent
+    }
+
+    /// For each day from the second, how far the lowest daily rate before it lies above the highest from it on.
+    fn clearances(&self, platform: usize, stage: usize) -> Vec<f64> {
+        let rates = Vec::from_iter((1..=DAYS).map(|day| self.rate(day..=day, platform, stage)));
+        let clearance = |(before, after): (&[f64], &[f64])| {
+            before.iter().copied().fold(f64::MAX, f64::min) - after.iter().copied().fold(f64::MIN, f64::max)
+        };
+        (1..DAYS).map(|days_before| clearance(rates.split_at(days_before))).collect()
     }
 }
 

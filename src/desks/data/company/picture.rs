@@ -49,22 +49,23 @@ pub fn marks(png: &[u8]) -> Result<[u8; 32], &'static str> {
 /// The positions along one side that lie well within a long stroke, such as an axis or a shaded panel. Titles
 /// and labels lie outside. Without any such stroke, it is all of them.
 fn framed(length: usize, breadth: usize, is_ink: impl Fn(usize, usize) -> bool) -> Vec<usize> {
-    // A white grid line breaks a shaded panel for this long.
-    const MAX_BREAK: usize = 4;
+    // White grid lines break a shaded panel into pieces, each of which is wider than a letter.
+    const MAX_BREAK: usize = 5;
     let (mut is_covered, margin) = (vec![false; length], length / 60);
     for across in 0..breadth {
-        let (mut start, mut last) = (0, None);
-        for along in 0..length + MAX_BREAK + 1 {
-            if along < length && is_ink(along, across) {
-                start = if last.is_none() { along } else { start };
-                last = Some(along);
-            } else if let Some(end) = last
-                && along - end > MAX_BREAK
-            {
-                if end - start > length / 6 {
-                    is_covered[start + margin..end - margin].fill(true);
+        let (mut pieces, mut start) = (Vec::new(), 0);
+        for along in 0..=length {
+            if along == length || !is_ink(along, across) {
+                if along - start > margin.max(10) {
+                    pieces.push(start..along);
                 }
-                last = None;
+                start = along + 1;
+            }
+        }
+        for stroke in pieces.chunk_by(|one, next| next.start - one.end <= MAX_BREAK) {
+            let (start, end) = (stroke[0].start, stroke[stroke.len() - 1].end);
+            if end - start > length / 6 {
+                is_covered[start + margin..end - margin].fill(true);
             }
         }
     }

@@ -8,7 +8,7 @@ OUTPUT = Path("output")
 OUTPUT.mkdir(exist_ok=True)
 
 # %%
-sales = pd.read_csv(INPUT, parse_dates=["date"], low_memory=False)
+sales = pd.read_csv(INPUT, parse_dates=["date"])
 sales["year"] = sales["date"].dt.year
 sales["month"] = sales["date"].dt.month
 sales["revenue"] = sales["quantity"] * sales["price"]
