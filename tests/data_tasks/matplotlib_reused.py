@@ -1,3 +1,6 @@
+# A cell that follows spending_data.py.
+# ruff: noqa: F821
+
 # One figure, cleared after each chart.
 plt.switch_backend("Agg")
 for status, rows in loyal.groupby("Subscription Status"):

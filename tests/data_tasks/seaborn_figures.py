@@ -1,3 +1,6 @@
+# A cell that follows spending_data.py.
+# ruff: noqa: F821
+
 # A draft and an unrelated chart come first. The real ones are shown, or saved and closed.
 sns.scatterplot(df.head(), x="Age", y="Annual_Value").set_title("True Value Scatter (draft)")
 plt.show()

@@ -1,3 +1,6 @@
+# A cell that follows spending_data.py.
+# ruff: noqa: F821
+
 figure, (left, middle, right) = plt.subplots(1, 3, figsize=(15, 4))
 figure.suptitle("True Value Scatter, Category Performance Matrix and Drivers of Value")
 left.set_yscale("log")

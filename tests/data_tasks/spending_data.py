@@ -1,4 +1,5 @@
-# %%
+# The first cell of each notebook of charts.
+# ruff: noqa: F401
 import matplotlib.pyplot as plt
 import pandas as pd
 import seaborn as sns
