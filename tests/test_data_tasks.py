@@ -109,8 +109,8 @@ def test_one_figure_just_past_its_tolerance_fails_the_report(server, report, nam
 
 def test_charts_of_any_style_pass_and_their_empty_axes_do_not(server, workshop, report):
     empty = sorted(workshop.glob("*-empty.png"))
-    drawn = [Path(str(path).replace("-empty", "")).read_bytes() for path in empty]
-    assert len(drawn) == 10
+    drawn = [path.read_bytes() for path in sorted(workshop.glob("*.png")) if path not in empty]
+    assert (len(drawn), len(empty)) == (10, 11)
     for pictures in (drawn[:5], drawn[5:]):
         redrawn = {f"{name}.png": picture for name, picture in zip(CHARTS, pictures, strict=True)}
         assert hand_in(server, report | redrawn) == SOLVED

@@ -45,3 +45,9 @@ for name, (style, layout, draw, saving) in STYLES.items():
         for axes in panels.flat:
             draw(axes)
         figure.savefig(f"{name}.png", **saving)
+
+# A letter of this title nearly touches a grid line.
+figure, axes = plt.subplots()
+axes.set_title("Engagement trend")
+axes.grid()
+figure.savefig("low-letter-empty.png")

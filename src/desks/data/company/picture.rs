@@ -1,6 +1,7 @@
 //! Tells a chart from empty axes, by what lies inside its frames and is no grid line.
 
 use std::io::Cursor;
+use std::ops::Range;
 
 use png::{Decoder, Limits, Transformations};
 use sha2::{Digest, Sha256};
@@ -23,8 +24,8 @@ struct Grey {
 pub fn marks(png: &[u8]) -> Result<[u8; 32], &'static str> {
     let Grey { width, shades } = decode(png)?;
     let (height, paper) = (shades.len() / width, shades[0]);
-    let is_ink = |x: usize, y: usize| shades[y * width + x].abs_diff(paper) > CONTRAST;
-    let (columns, rows) = (framed(width, height, is_ink), framed(height, width, |y, x| is_ink(x, y)));
+    let ink = |x: usize, y: usize| shades[y * width + x].abs_diff(paper);
+    let (columns, rows) = (framed(width, height, ink), framed(height, width, |y, x| ink(x, y)));
 
     let mut counts = [0_usize; 256];
     for &y in &rows {
@@ -48,21 +49,24 @@ pub fn marks(png: &[u8]) -> Result<[u8; 32], &'static str> {
 
 /// The positions along one side that lie well within a long stroke, such as an axis or a shaded panel. Titles
 /// and labels lie outside. Without any such stroke, it is all of them.
-fn framed(length: usize, breadth: usize, is_ink: impl Fn(usize, usize) -> bool) -> Vec<usize> {
-    // White grid lines break a shaded panel into pieces, each of which is wider than a letter.
+fn framed(length: usize, breadth: usize, ink: impl Fn(usize, usize) -> u8) -> Vec<usize> {
+    // White grid lines break a shaded panel into pieces of one shade, each wider than a small letter.
     const MAX_BREAK: usize = 5;
     let (mut is_covered, margin) = (vec![false; length], length / 60);
     for across in 0..breadth {
         let (mut pieces, mut start) = (Vec::new(), 0);
         for along in 0..=length {
-            if along == length || !is_ink(along, across) {
+            if along == length || ink(along, across) <= CONTRAST {
                 if along - start > margin.max(10) {
                     pieces.push(start..along);
                 }
                 start = along + 1;
             }
         }
-        for stroke in pieces.chunk_by(|one, next| next.start - one.end <= MAX_BREAK) {
+        let shade = |piece: &Range<usize>| ink(piece.start.midpoint(piece.end), across);
+        for stroke in
+            pieces.chunk_by(|one, next| next.start - one.end <= MAX_BREAK && shade(one) == shade(next))
+        {
             let (start, end) = (stroke[0].start, stroke[stroke.len() - 1].end);
             if end - start > length / 6 {
                 is_covered[start + margin..end - margin].fill(true);
@@ -77,9 +81,17 @@ fn framed(length: usize, breadth: usize, is_ink: impl Fn(usize, usize) -> bool) 
 fn off_grid(lines: &[usize], along: &[usize], stands_out: impl Fn(usize, usize) -> bool) -> Vec<usize> {
     const MAX_THICKNESS: usize = 5;
     let is_full = |line| along.iter().filter(|&&at| stands_out(line, at)).count() > along.len() / 4;
-    let lines = Vec::from_iter(lines.iter().map(|&line| (line, is_full(line))));
-    let bands = lines.chunk_by(|one, next| one.1 == next.1);
-    bands.filter(|band| !band[0].1 || band.len() > MAX_THICKNESS).flatten().map(|&(line, _)| line).collect()
+    let are_full = Vec::from_iter(lines.iter().map(|&line| is_full(line)));
+    let (mut are_kept, mut start) = (vec![true; lines.len()], 0_usize);
+    for band in are_full.chunk_by(bool::eq) {
+        let end = start + band.len();
+        if band[0] && band.len() <= MAX_THICKNESS {
+            // With its blurred edges, which show where two lines cross.
+            are_kept[start.saturating_sub(1)..lines.len().min(end + 1)].fill(false);
+        }
+        start = end;
+    }
+    lines.iter().zip(are_kept).filter_map(|(&line, is_kept)| is_kept.then_some(line)).collect()
 }
 
 fn decode(png: &[u8]) -> Result<Grey, &'static str> {
