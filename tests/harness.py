@@ -60,6 +60,14 @@ def task_ids(desk=None):
     return [task["task_id"] for task in json.loads(deskgym("tasks").stdout) if desk in (None, task["desk"])]
 
 
+@functools.cache
+def one_of_each_desk():
+    first = {}
+    for task in json.loads(deskgym("tasks").stdout):
+        first.setdefault(task["desk"], task["task_id"])
+    return list(first.values())
+
+
 def eventually(condition, seconds=30):
     """Waits for a truthy value. The limit only keeps a failure from hanging."""
     deadline = time.monotonic() + seconds

@@ -7,6 +7,7 @@ use clap::builder::RangedU64ValueParser;
 use clap::value_parser;
 use rusqlite::Connection;
 
+use crate::lab::remote::Remote;
 use crate::sandbox::{IsolationMode, MAX_SLOTS, NEWEST_ABI, SandboxSettings};
 use crate::store;
 
@@ -35,7 +36,7 @@ impl RuntimeOptions {
 pub struct SandboxOptions {
     /// What to do where the kernel lacks Landlock or seccomp
     #[arg(long, env = "DESKGYM_ISOLATION", default_value = "strict", ignore_case = true)]
-    isolation: IsolationMode,
+    pub isolation: IsolationMode,
     /// How many scripts may run at once [default: as many as fit in memory]
     #[arg(long, env = "DESKGYM_MAX_CALLS", value_name = "N",
           value_parser = RangedU64ValueParser::<usize>::from(1..=MAX_SLOTS as u64))]
@@ -88,4 +89,13 @@ pub struct TokenOption {
     /// The server's token, if it has one
     #[arg(long, env = "DESKGYM_TOKEN", hide_env_values = true)]
     pub token: Option<String>,
+    /// A Hugging Face token that may read the Space, if it is private; prefer the variable to the flag
+    #[arg(long, env = "DESKGYM_SPACE_TOKEN", value_name = "TOKEN", hide_env_values = true)]
+    space_token: Option<String>,
+}
+
+impl TokenOption {
+    pub fn remote(&self, url: &str) -> Result<Remote> {
+        Ok(Remote::new(url, self.token.clone())?.with_bearer(self.space_token.as_deref()))
+    }
 }

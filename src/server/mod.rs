@@ -6,6 +6,7 @@ mod api;
 mod error;
 mod http;
 mod mcp;
+mod modes;
 mod openapi;
 mod origin;
 mod routing;
@@ -14,6 +15,7 @@ mod session;
 mod sessions;
 mod task_api;
 mod websocket;
+mod weights;
 
 use std::net::TcpListener;
 use std::sync::Arc;
@@ -87,7 +89,9 @@ fn openenv(prefix: &str, interface: Interface) -> actix_web::Scope {
         .configure(http::routes)
         .configure(mcp::routes)
         .configure(about::routes)
+        .configure(modes::routes)
         .configure(openapi::routes)
         .configure(api::routes)
+        .configure(weights::routes)
         .configure(task_api::routes)
 }

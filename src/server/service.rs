@@ -8,9 +8,10 @@ use tokio_util::task::TaskTracker;
 
 use super::Token;
 use super::sessions::Sessions;
+use super::weights::Rounds;
 use crate::desks::Catalog;
 use crate::interface::Interface;
-use crate::sandbox::Sandbox;
+use crate::sandbox::{IsolationMode, Sandbox};
 use crate::store::Log;
 use crate::task::Seeding;
 
@@ -19,6 +20,9 @@ pub struct Settings {
     /// The one served at the root.
     pub interface: Interface,
     pub seeding: Seeding,
+    /// Or else drawn by this server, so that another copy would draw other instances.
+    pub is_secret_given: bool,
+    pub isolation: IsolationMode,
     pub max_sessions: usize,
     pub idle_limit: Duration,
     /// For queueing, running and grading one call together.
@@ -36,6 +40,7 @@ pub struct Service {
     pub sandbox: Sandbox,
     pub log: Arc<Log>,
     pub(super) sessions: Sessions,
+    pub(super) rounds: Rounds,
     /// Cancelled when the server begins to shut down.
     pub stopping: CancellationToken,
     /// The sockets and requests that must end before it does.
@@ -46,6 +51,7 @@ impl Service {
     pub fn new(settings: Settings, catalog: Catalog, sandbox: Sandbox, log: Arc<Log>) -> Self {
         Self {
             sessions: Sessions::new(settings.max_sessions),
+            rounds: Rounds::default(),
             settings,
             catalog,
             sandbox,
