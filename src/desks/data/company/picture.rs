@@ -77,10 +77,16 @@ fn framed(length: usize, breadth: usize, ink: impl Fn(usize, usize) -> u8) -> Ve
     (0..length).filter(|&along| is_covered[along] || !has_frame).collect()
 }
 
-/// Those of `lines` that hold no grid line, which is long, perhaps dotted, and thinner than any bar.
+/// Those of `lines` that hold no grid line, which is thinner than any bar and, unlike a level curve,
+/// runs from edge to edge.
 fn off_grid(lines: &[usize], along: &[usize], stands_out: impl Fn(usize, usize) -> bool) -> Vec<usize> {
     const MAX_THICKNESS: usize = 5;
-    let is_full = |line| along.iter().filter(|&&at| stands_out(line, at)).count() > along.len() / 4;
+    // Longer than the gap between two dashes.
+    const STRETCH: usize = 10;
+    let is_full = |line| {
+        let gaps = along.chunks(STRETCH).filter(|stretch| !stretch.iter().any(|&at| stands_out(line, at)));
+        gaps.count() <= along.len() / STRETCH / 25
+    };
     let are_full = Vec::from_iter(lines.iter().map(|&line| is_full(line)));
     let (mut are_kept, mut start) = (vec![true; lines.len()], 0_usize);
     for band in are_full.chunk_by(bool::eq) {
