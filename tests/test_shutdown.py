@@ -9,7 +9,7 @@ import httpx
 import pytest
 from harness import ORDINARY_UID, eventually, is_running, python
 from websockets.exceptions import ConnectionClosed
-from wire import RESET, HeldCall, HttpSession, ask, message, open_socket, receive, transcript
+from wire import LIST_FILES, RESET, HeldCall, HttpSession, ask, message, open_socket, receive, transcript
 
 
 @pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGINT])
@@ -76,3 +76,15 @@ def test_a_start_and_a_stop_leave_a_running_servers_workspaces_alone(start_serve
     session.step(python("open('mine', 'w').write('kept')"))
     assert start_server(TMPDIR=first.tmp_dir).stop() == 0
     assert session.step(python("print(open('mine').read())"))["observation"]["output"] == "kept\n"
+
+
+def test_a_drain_refuses_resets_serves_steps_and_ends_at_its_limit(start_server):
+    server = start_server("--drain-s", 5)
+    session = HttpSession(server)
+    server.process.terminate()
+    eventually(lambda: server.http.get("/ready").status_code == 503)
+    assert session.post("/reset", RESET).json()["code"] == "BUSY"
+    assert session.step(LIST_FILES)["observation"]["ok"]
+    assert server.process.wait(60) == 0
+    server.start()
+    assert [row["outcome"] for row in server.episodes()] == ["abandoned"]

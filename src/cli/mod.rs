@@ -8,6 +8,7 @@ mod export_harbor;
 mod grade;
 mod history;
 mod init;
+mod messages;
 mod options;
 mod output;
 mod own_tasks;
@@ -19,12 +20,11 @@ mod setup;
 mod show;
 mod tasks;
 
-use std::io::{self, IsTerminal};
+use std::io;
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
-use tracing_subscriber::EnvFilter;
 
 use crate::desks::Catalog;
 use crate::sandbox::is_inside_sandbox;
@@ -36,6 +36,9 @@ struct Cli {
     command: Option<Command>,
     #[command(flatten)]
     serve: serve::Args,
+    /// How the program's own messages are written
+    #[arg(long, env = "DESKGYM_LOG_FORMAT", default_value = "text", ignore_case = true, global = true)]
+    log_format: messages::Format,
 }
 
 #[derive(Subcommand)]
@@ -71,7 +74,7 @@ pub fn main() -> ExitCode {
         if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
             return ExitCode::SUCCESS;
         }
-        eprintln!("error: {error:#}");
+        messages::report(&error);
         ExitCode::FAILURE
     })
 }
@@ -82,9 +85,7 @@ fn run() -> Result<ExitCode> {
         return init::run();
     }
     let cli = Cli::from_arg_matches(&without_empty_variables(Cli::command()).get_matches())?;
-    let filter = EnvFilter::try_from_env("DESKGYM_LOG").unwrap_or_else(|_| "warn,deskgym=info".into());
-    let messages = tracing_subscriber::fmt().with_env_filter(filter).with_target(false);
-    messages.with_writer(io::stderr).with_ansi(io::stderr().is_terminal()).init();
+    messages::start(cli.log_format);
 
     let catalog = Catalog::built_in();
     match cli.command.unwrap_or(Command::Serve(cli.serve)) {

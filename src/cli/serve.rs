@@ -49,6 +49,10 @@ pub struct Args {
     #[arg(long, env = "DESKGYM_IDLE_S", value_name = "SECONDS", default_value_t = 3600,
           value_parser = value_parser!(u64).range(1..=YEAR_S))]
     idle_s: u64,
+    /// When stopped, first give the open episodes this long to end
+    #[arg(long, env = "DESKGYM_DRAIN_S", value_name = "SECONDS", default_value_t = 0,
+          value_parser = value_parser!(u64).range(..=YEAR_S))]
+    drain_s: u64,
     /// Ask for this token before playing, transcripts and exports; prefer the variable to the flag
     #[arg(long, env = "DESKGYM_TOKEN", hide_env_values = true)]
     token: Option<String>,
@@ -146,7 +150,12 @@ pub async fn run(args: Args, mut catalog: Catalog) -> Result<ExitCode> {
     );
 
     let service = Arc::new(Service::new(settings, catalog, sandbox, log));
-    server::run(service.clone(), listener, dashboard::start(service), stop).await?;
+    let draining = service.clone();
+    let drained = async move {
+        stop.await;
+        draining.drain(Duration::from_secs(args.drain_s)).await;
+    };
+    server::run(service.clone(), listener, dashboard::start(service), drained).await?;
     Ok(ExitCode::SUCCESS)
 }
 

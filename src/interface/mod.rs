@@ -17,7 +17,7 @@ use serde_json::Value;
 
 pub use dialect::Dialect;
 pub use game::{Game, StartError, StepError};
-pub use reset::{Label, ResetRequest};
+pub use reset::{Label, MAX_LABEL_CHARS, ResetRequest};
 pub use validation::{Invalid, parse_json, validate};
 
 use crate::task::Task;

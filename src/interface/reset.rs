@@ -5,7 +5,7 @@ use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
-const MAX_LABEL_CHARS: usize = 255;
+pub const MAX_LABEL_CHARS: usize = 255;
 
 /// Other keys are ignored, so a whole dataset row can be sent.
 #[derive(Debug, Default, Deserialize, JsonSchema)]

@@ -71,8 +71,9 @@ pub fn validate<T: DeserializeOwned>(value: &Value) -> Result<T, Invalid> {
 /// Reads JSON as Python's `json.dumps` writes it, with bare `NaN` and `Infinity` and with lone
 /// surrogates. Refusing those would let an agent turn a wrong answer into an error, which trainers discard.
 pub fn parse_json(bytes: &[u8]) -> serde_json::Result<Value> {
+    // An unclosed string matches too, or each constant in it would cost another search to its end.
     static STRING_OR_CONSTANT: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r#"(?s-u)"(?:[^"\\]|\\.)*"|NaN|-?Infinity"#));
+        LazyLock::new(|| pattern(r#"(?s-u)"(?:[^"\\]|\\.)*"?|NaN|-?Infinity"#));
     static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
         pattern(r"(?is-u)\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(\\ud[89a-f][0-9a-f]{2})|\\.")
     });

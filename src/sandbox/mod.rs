@@ -47,7 +47,7 @@ pub use isolation::{Isolation, IsolationMode};
 pub use limits::{SCRIPT_CPU_S, SCRIPT_LIMITS, SHELL_LIMITS, is_inside_sandbox};
 use packaged::Packaged;
 use profile::Profile;
-pub use queue::{MAX_SLOTS, cores};
+pub use queue::{Load, MAX_SLOTS, cores};
 use queue::{Priority, Queue};
 pub use runtime::Runtime;
 pub use shell::Shell;
@@ -140,6 +140,10 @@ impl Sandbox {
     /// Why no code can be run, if none can.
     pub fn refusal(&self) -> Option<&str> {
         self.executors.as_ref().err().map(String::as_str)
+    }
+
+    pub fn load(&self) -> Load {
+        self.executors.as_ref().map(|executors| executors.scripts.common.queue.load()).unwrap_or_default()
     }
 
     pub fn is_fully_isolating(&self) -> bool {

@@ -25,6 +25,15 @@ pub struct Queue {
     slots: Arc<Semaphore>,
     /// Tool calls line up here first, so grading never finds them ahead of it in `slots`.
     tool_gate: Arc<Semaphore>,
+    size: usize,
+    /// Each waiting call holds a clone, so one that is cancelled leaves the count.
+    waiting: Arc<()>,
+}
+
+#[derive(Default)]
+pub struct Load {
+    pub queued: usize,
+    pub running: usize,
 }
 
 pub struct Slot {
@@ -34,10 +43,23 @@ pub struct Slot {
 impl Queue {
     pub fn new(slots: usize) -> Self {
         let tool_slots = slots.saturating_sub(1).max(1);
-        Self { slots: Arc::new(Semaphore::new(slots)), tool_gate: Arc::new(Semaphore::new(tool_slots)) }
+        Self {
+            slots: Arc::new(Semaphore::new(slots)),
+            tool_gate: Arc::new(Semaphore::new(tool_slots)),
+            size: slots,
+            waiting: Arc::default(),
+        }
+    }
+
+    pub fn load(&self) -> Load {
+        Load {
+            queued: Arc::strong_count(&self.waiting) - 1,
+            running: self.size - self.slots.available_permits(),
+        }
     }
 
     pub async fn admit(&self, priority: Priority) -> Result<Slot, AcquireError> {
+        let _waiting = self.waiting.clone();
         let gate = match priority {
             Priority::Tool => Some(self.tool_gate.clone().acquire_owned().await?),
             Priority::Grading => None,

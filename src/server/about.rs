@@ -4,6 +4,7 @@ use actix_web::web::{Data, Json, ServiceConfig};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::Service;
 use super::routing::route;
 use crate::interface::Interface;
 
@@ -34,6 +35,9 @@ pub fn routes(config: &mut ServiceConfig) {
     };
     config.service((
         route("/health").get(|| async { Json(Health { status: "healthy" }) }),
+        route("/ready").get(|service: Data<Service>| async move {
+            service.check_ready().map(|()| Json(Health { status: "ready" }))
+        }),
         route("/metadata").get(move || async move { Json(metadata()) }),
         route("/schema").get(|interface: Data<Interface>| async move { Json(interface.schemas()) }),
     ));

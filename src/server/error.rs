@@ -19,6 +19,8 @@ pub enum Refusal {
     Invalid(Invalid),
     #[error("The message is larger than the limit of {} MiB", MAX_MESSAGE_BYTES >> 20)]
     TooLarge,
+    #[error("The request's body did not arrive in time")]
+    TooSlow,
     #[error("No episode is open in this session; send a reset first")]
     NoEpisode,
     #[error("Tasks that run code are refused: {0}")]
@@ -68,6 +70,7 @@ impl Refusal {
             Self::UnknownType(_) => ("UNKNOWN_TYPE", StatusCode::UNPROCESSABLE_ENTITY),
             Self::Invalid(_) => ("VALIDATION_ERROR", StatusCode::UNPROCESSABLE_ENTITY),
             Self::TooLarge => ("VALIDATION_ERROR", StatusCode::PAYLOAD_TOO_LARGE),
+            Self::TooSlow => ("SESSION_ERROR", StatusCode::REQUEST_TIMEOUT),
             Self::NoEpisode => ("EXECUTION_ERROR", StatusCode::CONFLICT),
             Self::NoSandbox(_) | Self::NoShell(_) => ("EXECUTION_ERROR", StatusCode::NOT_IMPLEMENTED),
             Self::Busy | Self::Stopping | Self::ShellNotReady => ("BUSY", StatusCode::SERVICE_UNAVAILABLE),

@@ -5,7 +5,9 @@ mod access;
 mod api;
 mod error;
 mod http;
+mod limits;
 mod mcp;
+mod metrics;
 mod openapi;
 mod origin;
 mod routing;
@@ -31,6 +33,7 @@ pub use routing::route;
 pub use service::{Service, Settings};
 
 use crate::interface::Interface;
+use crate::sandbox::cores;
 
 /// The most that one WebSocket message or request body may hold.
 pub const MAX_MESSAGE_BYTES: usize = 1 << 20;
@@ -48,19 +51,26 @@ pub async fn run(
     pages: impl Fn(&mut ServiceConfig) + Clone + Send + 'static,
     stop: impl Future<Output = ()> + Send + 'static,
 ) -> std::io::Result<()> {
-    let (data, draining) = (Data::from(service.clone()), service.clone());
+    let (data, stopping) = (Data::from(service.clone()), service.clone());
+    let workers = cores();
+    limits::drop_clients_that_never_read(&listener, service.settings.idle_limit)?;
     let server = HttpServer::new(move || {
         let mut app = App::new()
             .app_data(data.clone())
             .wrap(origin::cors(&data.settings))
             .wrap(from_fn(origin::guard))
             .wrap(from_fn(access::identify))
+            .wrap(from_fn(limits::guard))
+            .configure(metrics::routes)
             .configure(&pages);
         for interface in Interface::ALL {
             app = app.service(openenv(&format!("/{}", interface.name()), interface));
         }
         app.service(openenv("", data.settings.interface)).default_service(web::to(routing::not_found))
     })
+    .workers(workers)
+    .max_connections(limits::max_connections().div_ceil(workers))
+    .client_request_timeout(limits::time_to_send(&service.settings))
     .tcp_nodelay(true)
     .keep_alive(KEEP_ALIVE)
     // Lingering would hold up every WebSocket client's `close`. A short linger is worse than none:
@@ -69,7 +79,7 @@ pub async fn run(
     .shutdown_timeout(LAST_WRITES_S)
     .shutdown_signal(async move {
         stop.await;
-        draining.drain().await;
+        stopping.finish_calls().await;
     })
     .listen(listener)?
     .run();

@@ -128,10 +128,11 @@ fn task_operations() -> impl Iterator<Item = Operation> {
     .map(|operation| operation.with("path", "env_name", NAME))
 }
 
-fn other_operations() -> [Operation; 10] {
+fn other_operations() -> [Operation; 11] {
     let object = || json!({"type": "object"});
     [
         Operation::get("/health", "Whether the server is up", schema_of::<Health>()),
+        Operation::get("/ready", "Whether it takes new episodes", schema_of::<Health>()),
         Operation::get("/metadata", "Name and description", schema_of::<Metadata>()),
         Operation::get(
             "/schema",

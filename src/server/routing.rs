@@ -3,16 +3,12 @@
 use actix_web::http::StatusCode;
 use actix_web::web::{self, Payload};
 use actix_web::{HttpResponse, Resource, ResponseError};
-use futures_util::StreamExt;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::MAX_MESSAGE_BYTES;
 use super::error::{HttpError, Refusal};
 use crate::interface::{parse_json, validate};
-
-/// Most clients read no reply until they have sent the whole body, so this much is read to refuse it.
-const MAX_DISCARDED_BYTES: usize = 64 << 20;
 
 pub fn route(path: &str) -> Resource {
     let wrong_method =
@@ -25,20 +21,9 @@ pub async fn not_found() -> HttpResponse {
 }
 
 /// The body as JSON, whatever its content type, so that a bare `curl -d` works. No body reads as `{}`.
-pub async fn json_body(mut payload: Payload) -> Result<Value, Refusal> {
-    let (mut bytes, mut length) = (Vec::new(), 0);
-    while length <= MAX_DISCARDED_BYTES
-        && let Some(chunk) = payload.next().await
-    {
-        let chunk = chunk.map_err(|_| Refusal::BadSession("The request's body was cut short"))?;
-        length += chunk.len();
-        if length <= MAX_MESSAGE_BYTES {
-            bytes.extend_from_slice(&chunk);
-        }
-    }
-    if length > MAX_MESSAGE_BYTES {
-        return Err(Refusal::TooLarge);
-    }
+pub async fn json_body(payload: Payload) -> Result<Value, Refusal> {
+    let bytes = payload.to_bytes_limited(MAX_MESSAGE_BYTES).await.map_err(|_| Refusal::TooLarge)?;
+    let bytes = bytes.map_err(|error| Refusal::Fault(error.to_string()))?;
     Ok(if bytes.is_empty() { json!({}) } else { parse_json(&bytes)? })
 }
 

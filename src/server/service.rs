@@ -1,12 +1,15 @@
 //! All that the routes share.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 use super::Token;
+use super::error::Refusal;
+use super::metrics::Metrics;
 use super::sessions::Sessions;
 use super::weights::Rounds;
 use crate::desks::Catalog;
@@ -14,6 +17,8 @@ use crate::interface::Interface;
 use crate::sandbox::Sandbox;
 use crate::store::Log;
 use crate::task::Seeding;
+
+const DRAIN_POLL: Duration = Duration::from_millis(100);
 
 #[derive(Clone, Debug)]
 pub struct Settings {
@@ -38,6 +43,9 @@ pub struct Service {
     pub log: Arc<Log>,
     pub(super) sessions: Sessions,
     pub(super) rounds: Rounds,
+    pub(super) metrics: Metrics,
+    /// Set once no episode may begin.
+    is_draining: AtomicBool,
     /// Cancelled when the server begins to shut down.
     pub stopping: CancellationToken,
     /// The sockets and requests that must end before it does.
@@ -49,6 +57,8 @@ impl Service {
         Self {
             sessions: Sessions::new(settings.max_sessions),
             rounds: Rounds::default(),
+            metrics: Metrics::default(),
+            is_draining: AtomicBool::new(false),
             settings,
             catalog,
             sandbox,
@@ -62,7 +72,26 @@ impl Service {
         self.sessions.count_live()
     }
 
-    pub(super) async fn drain(&self) {
+    /// Lets no episode begin, and waits for the open ones to end.
+    pub async fn drain(&self, limit: Duration) {
+        self.is_draining.store(true, Ordering::Relaxed);
+        if !limit.is_zero() {
+            let open = &self.metrics.open_episodes;
+            tracing::info!("draining: {} open episodes have {} s to end", open.get(), limit.as_secs());
+            let all_ended = async {
+                while open.get() > 0 {
+                    tokio::time::sleep(DRAIN_POLL).await;
+                }
+            };
+            let _ = tokio::time::timeout(limit, all_ended).await;
+        }
+    }
+
+    pub(super) fn check_ready(&self) -> Result<(), Refusal> {
+        if self.is_draining.load(Ordering::Relaxed) { Err(Refusal::Stopping) } else { Ok(()) }
+    }
+
+    pub(super) async fn finish_calls(&self) {
         tracing::info!("stopping: finishing the calls in flight");
         self.stopping.cancel();
         self.in_flight.close();

@@ -11,6 +11,7 @@ use uuid::Uuid;
 
 use super::Service;
 use super::error::Refusal;
+use super::metrics::Meter;
 use crate::episode::{Ending, Outcome};
 use crate::interface::{Envelope, Game, Interface, Invalid, Label, ResetRequest, StartError, State, mcp};
 use crate::store::{Entry, EpisodeStart, Log, Report, Step};
@@ -36,6 +37,7 @@ struct Play {
     unanswered: Option<Sent>,
     log: Arc<Log>,
     entry: Arc<Entry>,
+    meter: Meter,
 }
 
 /// What the log keeps of a request. A reset has no action.
@@ -130,6 +132,8 @@ impl Play {
         request: ResetRequest,
     ) -> Result<(Self, Envelope), Refusal> {
         let arrival = Arrival::now();
+        service.check_ready()?;
+        service.log.keep_pace().await;
         let (task, seed) = choose_instance(service, interface, &request, arrival.time)?;
         let plain_names = request.plain_names.unwrap_or(false);
         let (game, envelope) =
@@ -156,8 +160,8 @@ impl Play {
             trainer_step: request.step,
             started_ms: arrival.time.as_millisecond(),
         });
-        let mut play =
-            Self { game, step_count: 0, logged_steps: 0, unanswered: None, log: service.log.clone(), entry };
+        let (log, meter) = (service.log.clone(), service.metrics.begin(task));
+        let mut play = Self { game, step_count: 0, logged_steps: 0, unanswered: None, log, entry, meter };
         play.record(Sent { action_json: None, report: None, arrival }, Ok(&envelope));
         Ok((play, envelope))
     }
@@ -182,6 +186,7 @@ impl Play {
             Err(Refusal::Fault(PANIC.into()))
         });
         if let Some(sent) = self.unanswered.take() {
+            self.meter.step(arrival.instant.elapsed());
             self.record(sent, result.as_ref().map_err(Refusal::to_string));
             if let Some(ending) = self.game.ending() {
                 self.record_end(ending).await;
@@ -208,6 +213,7 @@ impl Play {
     }
 
     fn record_end(&self, ending: Ending) -> impl Future<Output = ()> + use<> {
+        self.meter.end(&self.entry.start, ending.outcome);
         self.log.end(&self.entry, ending, self.game.episode.calls_made(), Timestamp::now().as_millisecond())
     }
 

@@ -15,7 +15,7 @@ use super::api::{query, read_log};
 use super::routing::route;
 use super::{Access, HttpError, Service};
 use crate::desks::Catalog;
-use crate::interface::Interface;
+use crate::interface::{Interface, MAX_LABEL_CHARS};
 use crate::lab::weights::Weight;
 use crate::store;
 use crate::task::Split;
@@ -65,6 +65,10 @@ async fn weights(
     let (question, interface): (Question, _) = (query(&request)?, **interface);
     let no_run = || HttpError::new(StatusCode::UNPROCESSABLE_ENTITY, "Name the run: /api/weights?run=NAME");
     let (run, shared) = (question.run.clone().ok_or_else(no_run)?, service.clone());
+    if run.chars().count() > MAX_LABEL_CHARS {
+        let too_long = format!("A run's name has at most {MAX_LABEL_CHARS} characters");
+        return Err(HttpError::new(StatusCode::UNPROCESSABLE_ENTITY, too_long).into());
+    }
     let mut body = read_log(&service, move |log| answer(log, &shared.catalog, interface, &run)).await?;
     if question.round.is_some() {
         access.require()?;

@@ -104,6 +104,13 @@ impl Log {
         wait_for_writer(wait).await;
     }
 
+    /// Waits while the writer is far behind. Resets that outran it would crowd out other episodes' rows.
+    pub async fn keep_pace(&self) {
+        if self.inbox.is_behind() {
+            self.catch_up().await;
+        }
+    }
+
     /// Signalled whenever something has been written.
     pub fn changes(&self) -> watch::Receiver<()> {
         self.inbox.changes.subscribe()

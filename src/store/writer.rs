@@ -17,6 +17,9 @@ use super::totals;
 const LINGER: Duration = Duration::from_millis(50);
 /// Past this, the disk is not keeping up, and steps are dropped so that memory stays bounded.
 const MAX_QUEUED_BYTES: usize = 256 << 20;
+/// A backlog that is written well within the time that a reward waits for its row.
+const PACED_RECORDS: usize = 4096;
+const PACED_BYTES: usize = 16 << 20;
 /// How far the totals may fall behind while nobody asks for them.
 const COUNTING_INTERVAL: Duration = Duration::from_secs(1);
 
@@ -56,6 +59,11 @@ impl Inbox {
         queue.is_urgent |= is_ending;
         queue.bytes += record.bytes();
         queue.batch.push((entry, record));
+    }
+
+    pub fn is_behind(&self) -> bool {
+        let queue = self.queue.lock();
+        queue.batch.len() > PACED_RECORDS || queue.bytes > PACED_BYTES
     }
 
     pub fn close(&self) {

@@ -1,10 +1,10 @@
 //! Harbor task folders: the user's own are served, and ours are written out.
 
-mod dockerfile;
+pub mod dockerfile;
 pub mod export;
 mod folder;
 mod manifest;
-mod scripts;
+pub mod scripts;
 
 use std::fs;
 use std::path::Path;

@@ -50,7 +50,7 @@ impl Dialect {
         match result {
             Ok(reply) => Response { is_last: reply.is_none(), reply },
             Err(refusal) => Response {
-                is_last: matches!(refusal, Refusal::BadSession(_)),
+                is_last: matches!(refusal, Refusal::BadSession(_) | Refusal::Stopping),
                 reply: Some(self.refuse(&refusal)),
             },
         }

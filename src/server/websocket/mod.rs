@@ -46,6 +46,10 @@ pub fn upgrade(
 ) -> actix_web::Result<HttpResponse> {
     Access::of(request).require()?;
     let Attachment { session_id } = api::query(request)?;
+    if session_id.is_none() {
+        // Before the handshake, so that a proxy can try another replica.
+        service.check_ready()?;
+    }
     let (response, sender, receiver) = actix_ws::handle(request, body)?;
     let mut wire = Wire::new(sender, receiver);
     let in_flight = service.in_flight.token();

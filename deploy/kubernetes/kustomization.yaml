@@ -1,0 +1,13 @@
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  - statefulset.yaml
+  - services.yaml
+  - disruption-budget.yaml
+images:
+  - name: deskgym
+    newName: ghcr.io/me/deskgym
+    newTag: latest
+replicas:
+  - name: deskgym
+    count: 2

@@ -1,0 +1,139 @@
+//! `/metrics`, for Prometheus. No label holds a client's text, so the catalog bounds the series.
+
+use std::time::Duration;
+
+use actix_web::HttpResponse;
+use actix_web::web::{self, Data, ServiceConfig};
+use prometheus_client::encoding::{EncodeLabelSet, text};
+use prometheus_client::metrics::counter::{ConstCounter, Counter};
+use prometheus_client::metrics::family::Family;
+use prometheus_client::metrics::gauge::{ConstGauge, Gauge};
+use prometheus_client::metrics::histogram::Histogram;
+use prometheus_client::registry::Registry;
+
+use super::routing::route;
+use super::{HttpError, Service};
+use crate::episode::Outcome;
+use crate::interface::Interface;
+use crate::store::{EpisodeStart, PLAYGROUND_RUN};
+use crate::task::{Split, Task};
+
+const MEDIA_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
+const BUCKETS_S: [f64; 13] = [0.0001, 0.001, 0.0025, 0.005, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 60.0];
+
+/// A solve rate never mixes versions, interfaces or splits.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, EncodeLabelSet)]
+struct EpisodeLabels {
+    task_id: String,
+    family_version: u32,
+    interface: &'static str,
+    split: &'static str,
+    outcome: &'static str,
+}
+
+pub struct Metrics {
+    episodes: Family<EpisodeLabels, Counter>,
+    step_seconds: Family<[(&'static str, &'static str); 1], Histogram>,
+    pub open_episodes: Gauge,
+}
+
+/// One episode's share of the metrics, looked up at its reset so that no step has to.
+pub struct Meter {
+    episodes: Family<EpisodeLabels, Counter>,
+    step_seconds: Histogram,
+    open_episodes: Gauge,
+}
+
+impl Default for Metrics {
+    fn default() -> Self {
+        Self {
+            episodes: Family::default(),
+            step_seconds: Family::new_with_constructor(|| Histogram::new(BUCKETS_S)),
+            open_episodes: Gauge::default(),
+        }
+    }
+}
+
+impl Metrics {
+    pub fn begin(&self, task: &Task) -> Meter {
+        self.open_episodes.inc();
+        Meter {
+            episodes: self.episodes.clone(),
+            step_seconds: self.step_seconds.get_or_create_owned(&[("desk", task.desk.name)]),
+            open_episodes: self.open_episodes.clone(),
+        }
+    }
+
+    /// Prometheus misses the first count of a series that it has not seen at zero.
+    fn start_at_zero(&self, task: &Task) {
+        for interface in Interface::ALL.into_iter().filter(|interface| interface.serves(task)) {
+            for (split, outcome) in
+                Split::ALL.into_iter().flat_map(|split| Outcome::ALL.map(|it| (split, it)))
+            {
+                self.episodes.get_or_create_owned(&EpisodeLabels {
+                    task_id: task.id.clone(),
+                    family_version: task.family.version,
+                    interface: interface.name(),
+                    split: split.name(),
+                    outcome: outcome.name(),
+                });
+            }
+        }
+        self.step_seconds.get_or_create_owned(&[("desk", task.desk.name)]);
+    }
+}
+
+impl Meter {
+    pub fn step(&self, duration: Duration) {
+        self.step_seconds.observe(duration.as_secs_f64());
+    }
+
+    pub fn end(&self, start: &EpisodeStart, outcome: Outcome) {
+        self.open_episodes.dec();
+        if start.run.as_deref() != Some(PLAYGROUND_RUN) {
+            let labels = EpisodeLabels {
+                task_id: start.task_id.clone(),
+                family_version: start.family_version,
+                interface: start.interface,
+                split: Split::of(start.seed).name(),
+                outcome: outcome.name(),
+            };
+            self.episodes.get_or_create(&labels).inc();
+        }
+    }
+}
+
+pub fn routes(config: &mut ServiceConfig) {
+    config.service(route("/metrics").get(scrape));
+}
+
+async fn scrape(service: Data<Service>) -> Result<HttpResponse, HttpError> {
+    let encoded = web::block(move || {
+        let mut body = String::new();
+        text::encode(&mut body, &registry(&service)).map(|()| body)
+    });
+    let body = encoded.await.map_err(HttpError::internal)?.map_err(HttpError::internal)?;
+    Ok(HttpResponse::Ok().content_type(MEDIA_TYPE).body(body))
+}
+
+/// What the server counts anyway is read here, and costs nothing between scrapes.
+fn registry(service: &Service) -> Registry {
+    let Service { metrics, catalog, sandbox, log, settings, .. } = service;
+    catalog.tasks().iter().for_each(|task| metrics.start_at_zero(task));
+    let mut registry = Registry::with_prefix("deskgym");
+    registry.register("episodes", "Episodes that have ended", metrics.episodes.clone());
+    registry.register("step_seconds", "From a step's arrival to its result", metrics.step_seconds.clone());
+    registry.register("open_episodes", "Episodes being played", metrics.open_episodes.clone());
+    let missed = ConstCounter::new(log.missed_episodes());
+    registry.register("log_missed_episodes", "Episodes that the log lacks, in whole or in part", missed);
+    let calls = sandbox.load();
+    for (name, help, value) in [
+        ("sessions", "Open sessions", service.live_sessions()),
+        ("max_sessions", "The limit on sessions", settings.max_sessions),
+        ("queued_calls", "Calls waiting for a slot in the sandbox", calls.queued),
+        ("running_calls", "Calls that hold a slot", calls.running),
+    ] {
+        registry.register(name, help, ConstGauge::new(value as i64));
+    }
+    registry
+}

@@ -1,0 +1,137 @@
+"""Two replicas with one secret, behind a real nginx that runs deploy/nginx.conf."""
+
+import shutil
+import signal
+import socket
+import subprocess
+from collections import Counter
+from contextlib import ExitStack, suppress
+
+import httpx
+import pytest
+from harness import ROOT, eventually, show
+from openenv.core.generic_client import GenericEnvClient
+from openenv.core.mcp_client import MCPToolClient
+from scrape import samples, total
+
+from deskgym_env import ScriptTools
+
+NGINX = shutil.which("nginx") or ROOT / ".venv/nginx/usr/sbin/nginx"
+TASK = "exact-count-L1"
+GROUP = 6
+YEAR_S = 365 * 24 * 3600
+
+
+@pytest.fixture
+def replicas(start_server):
+    settings = {"DESKGYM_SECRET": "shared", "DESKGYM_WINDOW_S": YEAR_S, "DESKGYM_DRAIN_S": 600}
+    started = [start_server(**settings) for _ in range(2)]
+    yield started
+    for replica in started:
+        replica.process.kill()
+
+
+@pytest.fixture
+def url(replicas, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        address = f"127.0.0.1:{free.getsockname()[1]}"
+    site = (ROOT / "deploy/nginx.conf").read_text()
+    for port, own in enumerate([address, *(one.url.removeprefix("http://") for one in replicas)], 8000):
+        assert f"127.0.0.1:{port}" in site
+        site = site.replace(f"127.0.0.1:{port}", own)
+    folders = "".join(
+        f"{kind}_temp_path {kind};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+    )
+    main = "daemon off; master_process off; pid nginx.pid; events {}"
+    (tmp_path / "nginx.conf").write_text(f"{main} http {{ access_log off; {folders} {site} }}")
+
+    def is_up():
+        assert nginx.poll() is None
+        with suppress(httpx.ConnectError):
+            return httpx.get(f"http://{address}/health").is_success
+
+    with subprocess.Popen([NGINX, "-p", tmp_path, "-c", "nginx.conf", "-e", "stderr"]) as nginx:
+        try:
+            eventually(is_up)
+            yield f"http://{address}"
+        finally:
+            nginx.kill()
+
+
+@pytest.fixture
+def group(url, replicas):
+    """A group that has been reset without a seed, and is split between the replicas."""
+    with ExitStack() as stack:
+        rollouts = [
+            stack.enter_context(ScriptTools(url, skip_lost=True, patience_s=30)) for _ in range(GROUP)
+        ]
+        assert len({rollout.reset(task_id=TASK) for rollout in rollouts}) == 1
+        assert [len(replica.episodes()) for replica in replicas] == [GROUP // 2] * 2
+        yield rollouts
+
+
+def right_answer(replica):
+    return show(TASK, replica.episodes()[0]["seed"])["reference"][-1]["args"]
+
+
+def rewards(rollouts, answer):
+    for rollout in rollouts:
+        rollout.submit(**answer)
+    return [rollout.get_reward() for rollout in rollouts]
+
+
+def test_a_split_group_plays_one_instance_and_the_counts_add_up(replicas, group):
+    assert len({row["seed"] for replica in replicas for row in replica.episodes()}) == 1
+    assert rewards(group[:4], right_answer(replicas[0])) == [1] * 4
+    assert rewards(group[4:], {"answer": "none"}) == [0] * 2
+    scraped = [sample for replica in replicas for sample in samples(replica)]
+    assert [total(scraped, "episodes_total", outcome=outcome) for outcome in ("solved", "wrong")] == [4, 2]
+
+
+def test_a_replica_stopped_mid_run_loses_no_episode(url, replicas, group):
+    stopped, kept = replicas
+    answer = right_answer(kept)
+    stopped.process.send_signal(signal.SIGTERM)
+    eventually(lambda: stopped.http.get("/ready").status_code == 503)
+    assert stopped.http.get("/health").is_success and kept.http.get("/ready").is_success
+
+    # Some of the group move on while the others still play. nginx dealt them out in turn.
+    early, late = group[:2], group[2:]
+    assert rewards(early, answer) == [1] * 2
+    for rollout in early:
+        rollout.reset(task_id=TASK)
+    for _ in range(2):
+        with kept.client() as direct, GenericEnvClient(base_url=url).sync() as proxied:
+            assert proxied.reset(task_id=TASK).observation == direct.reset(task_id=TASK).observation
+    assert len(stopped.episodes()) == GROUP // 2
+    assert all(rollout.python(code="print(6 * 7)").startswith("42") for rollout in late)
+    assert rewards(group, answer) == [1] * GROUP
+    assert stopped.process.wait(60) == 0
+
+    for rollout in group:
+        rollout.reset(task_id=TASK)
+    assert rewards(group, answer) == [1] * GROUP
+    stopped.start()
+    assert [row["outcome"] for row in stopped.episodes()] == ["solved"] * (GROUP // 2)
+
+
+def test_a_killed_replica_loses_its_episodes_without_a_score_and_the_run_goes_on(replicas, group):
+    answer = right_answer(replicas[1])
+    replicas[0].stop(signal.SIGKILL)
+    assert Counter(rewards(group, answer)) == {1: GROUP // 2, None: GROUP // 2}
+    for rollout in group:
+        rollout.reset(task_id=TASK)
+    assert rewards(group, answer) == [1] * GROUP
+
+
+def test_http_and_mcp_sessions_stay_on_one_replica(url):
+    with httpx.Client(base_url=url, headers={"Origin": url}) as http:
+        reset = http.post(
+            "/reset", json={"task_id": TASK}, headers={"X-Session-Id": "new"}
+        ).raise_for_status()
+        session = {"X-Session-Id": reset.headers["X-Session-Id"]}
+        assert [http.get("/state", headers=session).json()["task_id"] for _ in range(4)] == [TASK] * 4
+    for _ in range(2):
+        with MCPToolClient(base_url=url).sync() as env:
+            env.reset(task_id=TASK)
+            assert "42" in env.call_tool("python", code="print(6 * 7)")
