@@ -2,14 +2,14 @@
 
 import json
 import os
+import re
+import subprocess
+import sys
 
 import pytest
-import schemathesis
 from harness import Server
-from hypothesis import HealthCheck, Phase, given, settings
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from schemathesis.checks import not_a_server_error
-from schemathesis.specs.openapi.checks import response_schema_conformance
 from wire import END_EPISODE, TASK, HttpSession, ask, open_socket, receive
 
 CASES = int(os.environ.get("FUZZ_CASES", 25))
@@ -88,16 +88,13 @@ def fuzzed():
     assert "panicked" not in messages and "ERROR" not in messages, messages
 
 
-@pytest.fixture(scope="module")
-def document(fuzzed):
-    return schemathesis.openapi.from_url(f"{fuzzed.url}/openapi.json")
-
-
-@schemathesis.pytest.from_fixture("document").parametrize()
-@settings(seeded, max_examples=CASES // 5, phases=[Phase.generate, Phase.shrink])
-def test_the_openapi_document_holds_and_no_request_is_a_server_error(fuzzed, case):
-    checks = [not_a_server_error, response_schema_conformance]
-    case.call_and_validate(base_url=fuzzed.url, checks=checks)
+def test_the_openapi_document_holds_and_no_request_is_a_server_error(fuzzed, tmp_path):
+    command = [sys.executable, "-m", "schemathesis.cli", "run", f"{fuzzed.url}/openapi.json", "--url", fuzzed.url]
+    command += ["--seed=1", "--generation-database=none", "--phases=fuzzing", f"--max-examples={CASES // 5}"]
+    command += ["--checks=not_a_server_error,response_schema_conformance", "--request-timeout=60"]
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    print(result.stdout, result.stderr)
+    assert result.returncode == 0 and int(re.search(r"(\d+) generated", result.stdout)[1]) > CASES
 
 
 @pytest.mark.parametrize("interface", ACTIONS)

@@ -10,8 +10,8 @@ use anyhow::{Context, Result, ensure};
 use rusqlite::Connection;
 
 use super::data_dir::is_servers_own;
-use super::export_harbor;
 use super::options::DataOptions;
+use super::{arena, export_harbor};
 use crate::desks::Catalog;
 use crate::lab::export::{Export, Format};
 use crate::store::EpisodeFilter;
@@ -33,12 +33,15 @@ pub enum What {
     },
     /// Write built-in instances as Harbor task folders
     Harbor(export_harbor::Args),
+    /// Write sample instances without their answers, as a Hugging Face dataset
+    Dataset(arena::DatasetArgs),
 }
 
 pub fn run(what: What, catalog: &Catalog) -> Result<ExitCode> {
     match what {
         What::Episodes { out, format, data, filter } => episodes(out, format, &data, filter),
         What::Harbor(args) => export_harbor::run(&args, catalog),
+        What::Dataset(args) => arena::export_dataset(&args, catalog),
     }
 }
 

@@ -1,5 +1,6 @@
 //! The command line, a file a subcommand.
 
+mod arena;
 pub mod audit;
 mod data_dir;
 mod doctor;
@@ -66,6 +67,9 @@ enum Command {
     /// Write data out
     #[command(subcommand)]
     Export(export::What),
+    /// Prepare, rehearse, send and follow a submission to the OpenEnv Arena
+    #[command(subcommand)]
+    Arena(arena::Command),
 }
 
 pub fn main() -> ExitCode {
@@ -96,10 +100,11 @@ fn run() -> Result<ExitCode> {
         Command::Show(args) => show::run(&args, &args.own.with(catalog)?),
         Command::Grade(args) => grade::run(&args, &catalog),
         Command::Audit(args) => audit::run(&args, &catalog),
-        Command::Screen(args) => screen::run(&args, catalog),
-        Command::Select(args) => select::run(&args, &catalog),
-        Command::Replay(args) => replay::run(&args, &catalog),
+        Command::Screen(args) => screen::run(&args, args.own.with(catalog)?),
+        Command::Select(args) => select::run(&args, &args.own.with(catalog)?),
+        Command::Replay(args) => replay::run(&args, &args.own.with(catalog)?),
         Command::Export(what) => export::run(what, &catalog),
+        Command::Arena(command) => arena::run(command, &catalog),
     }
 }
 

@@ -23,7 +23,7 @@ pub struct OwnTasks {
           value_parser = clap::value_parser!(u64).range(55..=super::serve::YEAR_S))]
     deadline_s: u64,
     #[command(flatten, next_help_heading = "Sandbox")]
-    sandbox: SandboxOptions,
+    pub sandbox: SandboxOptions,
 }
 
 impl OwnTasks {

@@ -8,6 +8,7 @@ mod http;
 mod limits;
 mod mcp;
 mod metrics;
+mod modes;
 mod openapi;
 mod origin;
 mod routing;
@@ -98,6 +99,7 @@ fn openenv(prefix: &str, interface: Interface) -> actix_web::Scope {
         .configure(http::routes)
         .configure(mcp::routes)
         .configure(about::routes)
+        .configure(modes::routes)
         .configure(openapi::routes)
         .configure(api::routes)
         .configure(weights::routes)
