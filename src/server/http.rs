@@ -26,6 +26,7 @@ pub const SESSION_HEADER: &str = "X-Session-Id";
 pub struct StepRequest {
     action: Value,
     /// Accepted as OpenEnv defines it. The server's own deadline applies.
+    #[schemars(extend("exclusiveMinimum" = 0))]
     timeout_s: Option<f64>,
     /// For the log alone: the model's raw reply and its tokens.
     report: Option<Box<Report>>,

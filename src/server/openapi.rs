@@ -10,7 +10,7 @@ use super::http::{SESSION_HEADER, StepRequest, StepResponse};
 use super::mcp::RpcRequest;
 use super::routing::route;
 use super::task_api::{RangeRequest, SplitRequest, TaskRequest};
-use crate::interface::{Interface, Invalid, ResetRequest, Schemas, schema_of};
+use crate::interface::{Interface, Invalid, Label, ResetRequest, Schemas, schema_of};
 use crate::store::EpisodeFilter;
 
 /// OpenEnv's validator reads this as the version of its protocol, not of the server.
@@ -63,10 +63,19 @@ impl Operation {
         operation
     }
 
-    fn with(mut self, place: &str, name: &str, description: &str) -> Self {
-        let parameter = json!({
-            "name": name, "in": place, "required": place == "path", "description": description, "schema": {"type": "string"},
-        });
+    fn with(self, place: &str, name: &str, description: &str) -> Self {
+        self.with_parameter(json!({
+            "name": name, "in": place, "description": description, "schema": {"type": "string"},
+        }))
+    }
+
+    fn requiring(self, place: &str, name: &str, description: &str, schema: Value) -> Self {
+        self.with_parameter(json!({
+            "name": name, "in": place, "required": true, "description": description, "schema": schema,
+        }))
+    }
+
+    fn with_parameter(mut self, parameter: Value) -> Self {
         self.spec["parameters"]
             .as_array_mut()
             .into_iter()
@@ -125,7 +134,9 @@ fn task_operations() -> impl Iterator<Item = Operation> {
         Operation::post("/{env_name}/task_range", "A range of tasks", schema_of::<RangeRequest>(), object()),
     ]
     .into_iter()
-    .map(|operation| operation.with("path", "env_name", NAME))
+    .map(|operation| {
+        operation.requiring("path", "env_name", "The environment", json!({"type": "string", "enum": [NAME]}))
+    })
 }
 
 fn other_operations() -> [Operation; 11] {
@@ -143,7 +154,7 @@ fn other_operations() -> [Operation; 11] {
         Operation::post("/mcp", "JSON-RPC", schema_of::<RpcRequest>(), object()),
         Operation::get("/api/stats", "Solve rates by task", object()).with("query", "run", "Only this run"),
         Operation::get("/api/weights", "A sampling weight for each task of a run", object())
-            .with("query", "run", "The run, which must be given")
+            .requiring("query", "run", "The run", schema_of::<Label>())
             .with("query", "round", "Every request with this number gets the first one's answer"),
         filtered(Operation::get("/api/export", "Download episodes", json!({}))).with(
             "query",
@@ -153,10 +164,11 @@ fn other_operations() -> [Operation; 11] {
         filtered(Operation::get("/api/episodes", "Logged episodes, newest first", object()))
             .with("query", "limit", "Episodes a page, up to 1000")
             .with("query", "cursor", "The `next` of the page before"),
-        Operation::get("/api/episodes/{id}", "One episode with its steps", object()).with(
+        Operation::get("/api/episodes/{id}", "One episode with its steps", object()).requiring(
             "path",
             "id",
             "The log's id",
+            json!({"type": "integer", "minimum": 1}),
         ),
     ]
 }
