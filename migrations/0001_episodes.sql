@@ -30,7 +30,9 @@ CREATE TABLE episodes (
     -- From the last step's report, where a model's driver sent one. No cause without a reward.
     cause TEXT,
     completion_tokens INTEGER,
-    context_tokens INTEGER
+    context_tokens INTEGER,
+    -- Whether its steps have been deleted to make room.
+    pruned INTEGER NOT NULL DEFAULT false
 ) STRICT;
 
 CREATE INDEX episodes_by_task ON episodes (task_id);
@@ -86,6 +88,12 @@ CREATE INDEX compared_groups_by_run ON groups (run, task_id, split) WHERE episod
 
 -- Episodes that have ended and are not in the totals yet.
 CREATE TABLE uncounted (episode INTEGER PRIMARY KEY) STRICT;
+
+-- The size of the text in each counted episode's steps, until they are pruned.
+CREATE TABLE transcripts (episode INTEGER PRIMARY KEY, bytes INTEGER NOT NULL) STRICT;
+
+CREATE TABLE transcripts_total (bytes INTEGER NOT NULL) STRICT;
+INSERT INTO transcripts_total VALUES (0);
 
 CREATE TABLE scopes (
     id INTEGER PRIMARY KEY,

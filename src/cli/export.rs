@@ -49,7 +49,8 @@ fn episodes(
     filter: EpisodeFilter,
 ) -> Result<ExitCode> {
     let log = data.open_log()?;
-    let mut export = Export::new(filter, format.unwrap_or(Format::for_path(&out)));
+    let format = format.unwrap_or(Format::for_path(&out));
+    let mut export = Export::new(filter, format);
     if out == Path::new("-") {
         write_all(&mut export, &log, io::stdout())?;
     } else {
@@ -58,6 +59,10 @@ fn episodes(
         write_file(&mut export, &log, &out).with_context(|| format!("cannot write {}", out.display()))?;
     }
     eprintln!("episodes written: {}", export.episodes_written);
+    if export.episodes_pruned > 0 && format != Format::Csv {
+        let fate = if format == Format::Chat { "left out" } else { "written without steps" };
+        eprintln!("episodes {fate}, as their transcripts were pruned: {}", export.episodes_pruned);
+    }
     Ok(ExitCode::SUCCESS)
 }
 

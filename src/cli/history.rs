@@ -1,4 +1,4 @@
-//! Keeps the log beyond a restart that wipes the disk.
+//! How much of the log is kept, and keeping it beyond a restart that wipes the disk.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -16,6 +16,10 @@ const NO_BUCKET: &str = "This Space has no bucket, so its history will not last 
 
 #[derive(clap::Args)]
 pub struct HistoryOptions {
+    /// Prune the oldest transcripts past this size; their episodes and all statistics stay
+    #[arg(long, env = "DESKGYM_MAX_TRANSCRIPTS_MIB", value_name = "MIB", default_value_t = 10_240,
+          value_parser = value_parser!(u32).range(1..))]
+    max_transcripts_mib: u32,
     /// Keep snapshots of the log here, and restore the newest at a start without a log
     #[arg(long, env = "DESKGYM_SNAPSHOT_DIR", value_name = "DIR")]
     snapshot_dir: Option<PathBuf>,
@@ -49,6 +53,7 @@ impl HistoryOptions {
             self.folder().map(|folder| Snapshots::new(folder, data_dir.to_owned())).transpose()?;
         snapshots.iter().try_for_each(Snapshots::restore)?;
         let log = Arc::new(Log::open(data_dir)?);
+        log.limit_transcripts(i64::from(self.max_transcripts_mib) << 20);
         let Some(snapshots) = snapshots else {
             if is_space() {
                 warn(&log, Some(NO_BUCKET.into()));

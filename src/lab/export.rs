@@ -13,7 +13,7 @@ use crate::store::{self, EpisodeFilter, EpisodeRow, Transcript};
 const EPISODES_A_CHUNK: usize = 100;
 /// A chunk ends early past this, as one transcript can hold many megabytes.
 const CHUNK_BYTES: usize = 1 << 20;
-const CSV_COLUMNS: [&str; 24] = [
+const CSV_COLUMNS: [&str; 25] = [
     "id",
     "task_id",
     "family_version",
@@ -38,6 +38,7 @@ const CSV_COLUMNS: [&str; 24] = [
     "cause",
     "completion_tokens",
     "context_tokens",
+    "pruned",
 ];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, clap::ValueEnum)]
@@ -46,7 +47,7 @@ pub enum Format {
     /// An episode with its steps on each line.
     #[default]
     Jsonl,
-    /// JSONL with `messages` for fine-tuning; only episodes that have a reward.
+    /// JSONL with `messages` for fine-tuning; only episodes that have a reward and a transcript.
     Chat,
     /// An episode on each row, without steps.
     Csv,
@@ -80,11 +81,13 @@ pub struct Export {
     cursor: Option<i64>,
     is_finished: bool,
     pub episodes_written: u64,
+    /// Of those that the filter matched.
+    pub episodes_pruned: u64,
 }
 
 impl Export {
     pub fn new(filter: EpisodeFilter, format: Format) -> Self {
-        Self { filter, format, cursor: None, is_finished: false, episodes_written: 0 }
+        Self { filter, format, cursor: None, is_finished: false, episodes_written: 0, episodes_pruned: 0 }
     }
 
     /// The next part of the file, never empty, or `None` at its end.
@@ -108,6 +111,7 @@ impl Export {
     }
 
     fn write(&mut self, episode: &EpisodeRow, log: &Connection, chunk: &mut Vec<u8>) -> rusqlite::Result<()> {
+        self.episodes_pruned += u64::from(episode.pruned);
         if self.format == Format::Csv {
             let fields = json!(episode);
             write_csv(chunk, CSV_COLUMNS.map(|column| cell(&fields[column])));

@@ -39,6 +39,7 @@ impl Comparison {
 /// Steps that got an error are left out: they changed nothing.
 pub async fn replay(transcript: Transcript, catalog: &Catalog, sandbox: &Sandbox) -> Result<Vec<Comparison>> {
     let Transcript { episode: row, reset_observation, steps } = transcript;
+    ensure!(!row.pruned, "the transcript of episode {} was pruned, so there is nothing to replay", row.id);
     let (task, _) = catalog.find(&row.task_id)?;
     ensure!(
         task.family.version == row.family_version,

@@ -19,6 +19,8 @@ const CACHED_STATEMENTS: usize = 64;
 const LOCK_WAIT: Duration = Duration::from_secs(2);
 /// Checking a larger file would hold up the start. The writer sets it aside if it meets damage.
 const MAX_CHECKED_BYTES: u64 = 256 << 20;
+/// The WAL grows while a long read lasts, and would keep that size for good.
+const KEPT_WAL_BYTES: i64 = 64 << 20;
 
 /// What has gone wrong with the log since the server started.
 #[derive(Default)]
@@ -79,6 +81,7 @@ fn prepare(path: &Path) -> Result<(Connection, Latest)> {
     let mut connection = Connection::open(path)?;
     connection.busy_timeout(LOCK_WAIT)?;
     connection.pragma_update(None, "journal_mode", "WAL")?;
+    connection.pragma_update(None, "journal_size_limit", KEPT_WAL_BYTES)?;
     connection.set_prepared_statement_cache_capacity(CACHED_STATEMENTS);
     // A commit then survives the server's death, though not the machine's, and costs no fsync.
     connection.pragma_update(None, "synchronous", "NORMAL")?;
@@ -90,7 +93,13 @@ fn prepare(path: &Path) -> Result<(Connection, Latest)> {
         }
         migrated => migrated?,
     }
-    records::abandon_open_episodes(&mut connection)?;
+    match records::abandon_open_episodes(&mut connection) {
+        // A later start ends them.
+        Err(error) if error.sqlite_error_code() == Some(ErrorCode::DiskFull) => {
+            tracing::warn!("cannot end the episodes that the last server left open: {error}");
+        }
+        abandoned => abandoned?,
+    }
     // A step can outlive a lost episode row, and its id must not be given out again.
     let (id, started_ms) = connection.query_one(
         "SELECT max((SELECT ifnull(max(id), 0) FROM episodes), (SELECT ifnull(max(episode), 0) FROM steps)),

@@ -47,6 +47,8 @@ pub struct EpisodeRow {
     pub cause: Option<Cause>,
     pub completion_tokens: Option<u32>,
     pub context_tokens: Option<u32>,
+    /// Whether its transcript has been deleted to make room.
+    pub pruned: bool,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -118,6 +120,8 @@ fn select<T>(
 }
 
 pub fn transcript(connection: &Connection, id: i64) -> rusqlite::Result<Option<Transcript>> {
+    // Or the steps could be pruned between the two queries.
+    let _snapshot = connection.is_autocommit().then(|| connection.unchecked_transaction()).transpose()?;
     let Some(episode) =
         connection.query_one("SELECT * FROM episodes WHERE id = ?", [id], episode_row).optional()?
     else {
@@ -156,6 +160,7 @@ fn episode_row(row: &Row) -> rusqlite::Result<EpisodeRow> {
         cause: row.get::<_, Option<String>>("cause")?.as_deref().and_then(Cause::from_name),
         completion_tokens: row.get("completion_tokens")?,
         context_tokens: row.get("context_tokens")?,
+        pruned: row.get("pruned")?,
     })
 }
 

@@ -5,6 +5,7 @@ mod database;
 mod episodes;
 mod filter;
 mod groups;
+mod pruning;
 mod readers;
 mod records;
 mod report;
@@ -102,6 +103,11 @@ impl Log {
         let (settled, wait) = oneshot::channel();
         self.inbox.add_reader(settled);
         wait_for_writer(wait).await;
+    }
+
+    /// From now on, the oldest transcripts are pruned while all together hold more than this.
+    pub fn limit_transcripts(&self, max_bytes: i64) {
+        *self.inbox.max_transcript_bytes.lock() = Some(max_bytes);
     }
 
     /// Signalled whenever something has been written.

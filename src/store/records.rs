@@ -174,15 +174,15 @@ fn insert_step(episode: i64, step: &Step, connection: &Connection) -> rusqlite::
 
 /// Ends the episodes that a server which was killed left open, at the time of their last step.
 pub fn abandon_open_episodes(connection: &mut Connection) -> rusqlite::Result<()> {
-    connection.execute_batch(
-        "BEGIN;
-         INSERT INTO uncounted SELECT id FROM episodes WHERE outcome IS NULL;
+    let transaction = connection.transaction()?;
+    transaction.execute_batch(
+        "INSERT INTO uncounted SELECT id FROM episodes WHERE outcome IS NULL;
          UPDATE episodes SET
              outcome = 'abandoned',
              reason = 'the server stopped',
              ended_ms = ifnull((SELECT max(steps.started_ms) FROM steps WHERE episode = id), started_ms),
              calls = (SELECT count(*) FROM steps WHERE episode = id AND number > 0 AND error IS NULL)
-         WHERE outcome IS NULL;
-         COMMIT;",
-    )
+         WHERE outcome IS NULL;",
+    )?;
+    transaction.commit()
 }

@@ -8,7 +8,7 @@ use rusqlite::{Connection, TransactionBehavior, params};
 
 use super::curves::{self, Axis};
 use super::stats::{ALL_RUNS, Tally};
-use super::{PLAYGROUND_RUN, groups};
+use super::{PLAYGROUND_RUN, groups, pruning};
 use crate::episode::Outcome;
 
 const EPISODES_A_TRANSACTION: usize = 2000;
@@ -50,6 +50,7 @@ pub fn count_ended_episodes(connection: &mut Connection) -> rusqlite::Result<()>
         let mut counter = Counter { connection: &transaction, scopes: HashMap::new() };
         episodes.iter().try_for_each(|episode| counter.count(episode))?;
         counter.finish()?;
+        pruning::measure(&transaction, last.id)?;
         transaction.execute("DELETE FROM uncounted WHERE episode <= ?", [last.id])?;
         transaction.commit()?;
     }

@@ -11,7 +11,7 @@ use tokio::sync::{oneshot, watch};
 
 use super::database::{self, Health};
 use super::records::{Entry, Record};
-use super::totals;
+use super::{pruning, totals};
 
 /// How long steps gather before they are written. An ending never waits.
 const LINGER: Duration = Duration::from_millis(50);
@@ -27,6 +27,7 @@ pub struct Inbox {
     queue: Mutex<Queue>,
     arrival: Condvar,
     pub health: Health,
+    pub max_transcript_bytes: Mutex<Option<i64>>,
     /// Signalled after every commit.
     pub changes: watch::Sender<()>,
 }
@@ -72,10 +73,11 @@ impl Inbox {
         }
     }
 
-    fn take(&self) -> Queue {
+    /// A writer that `has_other_work` waits for no first record.
+    fn take(&self, has_other_work: bool) -> Queue {
         let mut queue = self.queue.lock();
         let can_wait = |queue: &mut Queue| !queue.is_urgent && !queue.is_closed;
-        self.arrival.wait_while(&mut queue, |queue| queue.batch.is_empty() && can_wait(queue));
+        self.arrival.wait_while(&mut queue, |queue| queue.batch.is_empty() && !has_other_work && can_wait(queue));
         self.arrival.wait_while_for(&mut queue, can_wait, LINGER);
         let emptied = Queue { is_closed: queue.is_closed, ..Queue::default() };
         std::mem::replace(&mut queue, emptied)
@@ -101,8 +103,9 @@ impl Writer {
     pub fn run(mut self) {
         // A server that was killed may have left some.
         let (mut has_uncounted, mut counted_at) = (true, Instant::now());
+        let mut is_pruning = false;
         loop {
-            let Queue { batch, readers, is_closed, .. } = self.inbox.take();
+            let Queue { batch, readers, is_closed, .. } = self.inbox.take(is_pruning);
             if !batch.is_empty() {
                 has_uncounted |= batch.iter().any(|(_, record)| matches!(record, Record::End { .. }));
                 if let Err(error) = self.attempt(|connection| write(connection, &batch)) {
@@ -117,16 +120,27 @@ impl Writer {
                 let counted = self.attempt(totals::count_ended_episodes);
                 has_uncounted =
                     counted.inspect_err(|error| tracing::warn!("cannot update the totals: {error}")).is_err();
-                counted_at = Instant::now();
+                (counted_at, is_pruning) = (Instant::now(), true);
             }
+            is_pruning = is_pruning && self.prune();
             if is_closed {
                 return;
             }
         }
     }
 
+    /// Says whether there was anything to prune, and so may be more.
+    fn prune(&mut self) -> bool {
+        let Some(max_bytes) = *self.inbox.max_transcript_bytes.lock() else {
+            return false;
+        };
+        self.attempt(|connection| pruning::prune(connection, max_bytes))
+            .inspect_err(|error| tracing::warn!("cannot prune the log: {error}"))
+            .unwrap_or(false)
+    }
+
     /// Does `work` on a file that is in place and sound, making a new one if need be.
-    fn attempt(&mut self, work: impl Fn(&mut Connection) -> rusqlite::Result<()>) -> rusqlite::Result<()> {
+    fn attempt<T>(&mut self, work: impl Fn(&mut Connection) -> rusqlite::Result<T>) -> rusqlite::Result<T> {
         // Rows written to a file that someone has deleted would vanish uncounted.
         if !self.path.exists()
             && let Ok((fresh, _)) = database::open_for_writing(&self.path, &self.inbox.health)

@@ -35,7 +35,7 @@ pub fn render(context: &Context, log: &Connection) -> Rendered {
         .collect::<Result<Vec<_>, _>>()?;
     Ok(GroupPage {
         context,
-        first: attempts.first().ok_or_else(no_such)?,
+        first: attempts.iter().min_by_key(|attempt| attempt.episode.pruned).ok_or_else(no_such)?,
         attempts,
         has_more: page.next.is_some(),
     }
