@@ -5,7 +5,7 @@ use std::io;
 use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::bail;
 use parking_lot::Mutex;
@@ -152,7 +152,9 @@ impl Executor {
             let slot = self.common.queue.admit(job.priority).await.map_err(|_| RunnerError::Busy)?;
             let workspace = self.workspace(job.files, folder)?;
             let mut output = Capture::new(job.keep_bytes);
+            let started = Instant::now();
             let (ending, peak_bytes) = self.attempt(job, &limits, &workspace, slot, &mut output).await;
+            let lacked_room = self.common.workspaces.was_full_since(started);
             let mut ending = match ending {
                 Ok(ending) => ending,
                 Err(Interruption::NoFork) => return Err(RunnerError::Busy),
@@ -175,6 +177,9 @@ impl Executor {
             if ending == Ending::Stopped(limits.disk()) || workspace.is_over_quota(&limits, 0) {
                 ending = Ending::Stopped(limits.disk());
                 folder.0 = None;
+            } else if lacked_room && (self.profile.has_app() || ending != Ending::Exited(0)) {
+                // It kept to its limit, so a write that failed is not its doing. A shell goes on after one.
+                return Err(runner_error(io::Error::from_raw_os_error(libc::ENOSPC)));
             }
             return Ok(Finished { ending, output, peak_bytes, workspace });
         }
@@ -293,7 +298,7 @@ pub fn runner_error(error: io::Error) -> RunnerError {
             | libc::EDQUOT
             | libc::ETOOMANYREFS,
         ) => {
-            tracing::warn!("cannot start a call: {error}");
+            tracing::warn!("cannot serve a call: {error}");
             RunnerError::Busy
         }
         _ => RunnerError::Fault(error.to_string()),

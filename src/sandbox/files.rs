@@ -7,7 +7,7 @@ use std::io::{self, Read, Write};
 use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
 use std::path::{Component, Path, PathBuf};
 
-use rustix::fs::{AtFlags, Mode, OFlags, mkdirat, openat, statat};
+use rustix::fs::{AtFlags, FallocateFlags, Mode, OFlags, fallocate, mkdirat, openat, statat};
 use rustix::io::Errno;
 
 use super::limits::MAX_DEPTH;
@@ -109,9 +109,17 @@ impl Workspace {
         String::from_utf8(bytes).map_err(|_| FileError::NotText)
     }
 
-    /// Makes the folders on the way.
+    /// Makes the folders on the way. On a full disk the old text stays, as the call will be sent again.
     pub fn write(&self, path: &str, text: &str) -> Result<(), FileError> {
-        Ok(self.create(path)?.write_all(text.as_bytes())?)
+        let (mut file, length) = (self.open(path, OFlags::WRONLY | OFlags::CREATE)?, text.len() as u64);
+        // Not every file system can reserve room, so only a lack of it is an error.
+        if let Err(errno @ (Errno::NOSPC | Errno::DQUOT)) =
+            fallocate(&file, FallocateFlags::KEEP_SIZE, 0, length)
+        {
+            return Err(errno.into());
+        }
+        file.write_all(text.as_bytes())?;
+        Ok(file.set_len(length)?)
     }
 
     pub(super) fn create(&self, path: &str) -> Result<File, FileError> {

@@ -7,7 +7,9 @@ use std::io::{self, Write};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc;
+use std::time::Instant;
 
+use parking_lot::Mutex;
 use uuid::Uuid;
 
 use super::files::FileError;
@@ -19,13 +21,16 @@ use super::trees::{give_to, write_tree};
 use crate::task::{Files, Tree};
 
 const ROOT_PREFIX: &str = "deskgym-workspaces-";
+/// With less room than this, the disk counts as full: some file systems refuse a write before the last block.
+const LEAST_FREE_BYTES: u64 = 1 << 20;
 
 /// One server's folder of workspaces. Others may pass through it but not list it, so a workspace's
 /// random name is needed to find it.
 pub struct Workspaces {
     root: PathBuf,
     /// Tells a later server that this folder is in use.
-    _lock: File,
+    lock: File,
+    last_seen_full: Mutex<Option<Instant>>,
     janitor: mpsc::Sender<PathBuf>,
 }
 
@@ -45,11 +50,25 @@ impl Workspaces {
             clear_after_dead_servers(&parent);
             discarded.iter().for_each(|path| remove_or_warn(&path));
         })?;
-        Ok(Self { root, _lock: lock, janitor })
+        Ok(Self { root, lock, last_seen_full: Mutex::default(), janitor })
     }
 
     pub fn root(&self) -> &Path {
         &self.root
+    }
+
+    /// Whether the disk is full now, or was when anyone asked after `start`.
+    pub fn was_full_since(&self, start: Instant) -> bool {
+        // A file system without a limit gives a total of 0.
+        let is_full = rustix::fs::fstatvfs(&self.lock).is_ok_and(|disk| {
+            (disk.f_blocks > 0 && disk.f_bavail.saturating_mul(disk.f_frsize) < LEAST_FREE_BYTES)
+                || (disk.f_files > 0 && disk.f_favail == 0)
+        });
+        let mut last_seen_full = self.last_seen_full.lock();
+        if is_full {
+            *last_seen_full = Some(Instant::now());
+        }
+        last_seen_full.is_some_and(|seen| seen >= start)
     }
 
     fn make_empty(&self, is_for_shell: bool, owner: Option<u32>) -> io::Result<Workspace> {

@@ -77,7 +77,8 @@ impl Inbox {
     fn take(&self, has_other_work: bool) -> Queue {
         let mut queue = self.queue.lock();
         let can_wait = |queue: &mut Queue| !queue.is_urgent && !queue.is_closed;
-        self.arrival.wait_while(&mut queue, |queue| queue.batch.is_empty() && !has_other_work && can_wait(queue));
+        self.arrival
+            .wait_while(&mut queue, |queue| queue.batch.is_empty() && !has_other_work && can_wait(queue));
         self.arrival.wait_while_for(&mut queue, can_wait, LINGER);
         let emptied = Queue { is_closed: queue.is_closed, ..Queue::default() };
         std::mem::replace(&mut queue, emptied)
