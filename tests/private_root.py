@@ -18,6 +18,18 @@ def checked(result):
         raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
 
 
+def enter_private_mounts():
+    """For a process that has one thread."""
+    uid, gid = os.geteuid(), os.getegid()
+    checked(libc.unshare(CLONE_NEWNS if IS_ROOT else CLONE_NEWNS | CLONE_NEWUSER))
+    if not IS_ROOT:
+        maps = {"setgroups": "deny", "uid_map": f"{uid} {uid} 1", "gid_map": f"{gid} {gid} 1"}
+        for name, text in maps.items():
+            Path("/proc/self", name).write_text(text)
+    # First, so that no mount reaches the host.
+    checked(libc.mount(None, b"/", None, MS_REC | MS_PRIVATE, None))
+
+
 def under_root(root):
     """A preexec_fn. The process sees the host's folders, but only `root`'s own links."""
     folders = []
@@ -30,17 +42,10 @@ def under_root(root):
             folders.append((bytes(path), bytes(own)))
         elif not own.is_symlink():
             own.symlink_to(path.readlink())
-    uid, gid = os.geteuid(), os.getegid()
 
     def enter():
         folder = os.getcwd()
-        checked(libc.unshare(CLONE_NEWNS if IS_ROOT else CLONE_NEWNS | CLONE_NEWUSER))
-        if not IS_ROOT:
-            maps = {"setgroups": "deny", "uid_map": f"{uid} {uid} 1", "gid_map": f"{gid} {gid} 1"}
-            for name, text in maps.items():
-                Path("/proc/self", name).write_text(text)
-        # First, so that no mount reaches the host.
-        checked(libc.mount(None, b"/", None, MS_REC | MS_PRIVATE, None))
+        enter_private_mounts()
         for path, own in folders:
             checked(libc.mount(path, own, None, MS_BIND | MS_REC, None))
         os.chroot(root)

@@ -1,0 +1,20 @@
+"""Runs one drill and prints its figures. docs/reliability.md describes them."""
+
+import argparse
+import inspect
+import json
+
+from drills.leaks import leaks
+from drills.load import load, overload
+from drills.losses import full_log, full_workspaces, kills, zygotes
+from drills.stage import perform
+
+parser = argparse.ArgumentParser("scripts/drill", description=__doc__)
+commands = parser.add_subparsers(required=True)
+for drill in (load, overload, kills, zygotes, full_log, full_workspaces, leaks):
+    command = commands.add_parser(drill.__name__.replace("_", "-"), help=drill.__doc__)
+    command.set_defaults(drill=drill)
+    for name, size in inspect.signature(drill).parameters.items():
+        flag = "--" + name.replace("_", "-")
+        command.add_argument(flag, type=int, default=size.default, metavar="N", help="default: %(default)s")
+print(json.dumps(perform(**vars(parser.parse_args())), indent=2))

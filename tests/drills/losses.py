@@ -1,0 +1,185 @@
+"""Nothing is lost: not to a kill, a dead zygote or a full disk."""
+
+import asyncio
+import os
+import random
+import signal
+import sqlite3
+from contextlib import AsyncExitStack, closing, suppress
+
+import pytest
+from harness import bash, eventually, python, show
+from websockets.exceptions import ConnectionClosed
+from wire import END_EPISODE, stats
+
+from drills.client import Clients, Refused, in_parallel, until
+from drills.plays import rehearse, without_packages
+from drills.stage import assert_no_orphan, children, serving, small_disk
+
+MAX_EPISODES_A_CLIENT = 100_000
+HELD_SCRIPT = ("line-oee-L1", python("import time\nopen('held', 'w')\ntime.sleep(30)"))
+HELD_COMMAND = ("sci_units-L1", bash("(setsid sleep 30 &); sleep 30 & touch held; wait"))
+
+
+def query(data_dir, sql, *values):
+    with closing(sqlite3.connect(f"file:{data_dir}/episodes.sqlite?mode=ro", uri=True)) as log:
+        return log.execute(sql, values).fetchall()
+
+
+def assert_log_is_sound(server, data_dir):
+    counted = sum(task["episodes"] for task in stats(server)["tasks"])
+    assert query(data_dir, "SELECT count(reward) FROM episodes") == [(counted,)]
+    assert query(data_dir, "PRAGMA integrity_check") == [("ok",)]
+    assert not list(data_dir.glob("*damaged*"))
+
+
+async def play_until_killed(clients, plays, at_once, run, count, held):
+    """Kills the server at the `count`th reward. Returns every reward received, by episode."""
+    server, received, choose = clients.server, {}, random.Random(run).choice
+
+    async def keep_playing(number, session):
+        with suppress(ConnectionClosed):
+            for turn in range(MAX_EPISODES_A_CLIENT):
+                name = f"{number}-{turn}"
+                received[name] = await session.check(choose(plays), run=run, episode_id=name)
+                if len(received) == count:
+                    server.process.kill()
+
+    async with AsyncExitStack() as stack:
+        sessions = [await stack.enter_async_context(clients.session()) for _ in range(at_once + len(held))]
+        for task_id, action in held:
+            holder = sessions.pop()
+            await holder.reset(task_id, 0)
+            await holder.send("step", action)
+        await until(lambda: len(list(server.tmp_dir.rglob("held"))) == len(held))
+        await asyncio.gather(*map(keep_playing, range(at_once), sessions))
+    assert len(received) >= count and server.stop(signal.SIGKILL) == -signal.SIGKILL
+    return received
+
+
+async def kills(times=100, at_once=32, most_rewards=300, shell_every=5, tasks_a_desk=6):
+    """A killed server keeps every reward that it sent, and its successor starts clean."""
+    # Small enough that kills fall on pruning too.
+    with serving("--max-transcripts-mib", 1) as server:
+        clients, counts, rewards = Clients(server), random.Random(0), 0
+        plays = await rehearse(clients, tasks_a_desk)
+        for number in range(times):
+            # The shell takes a second to warm up.
+            has_shell, run = number % shell_every == 0, f"kill-{number}"
+            held = [HELD_COMMAND, HELD_SCRIPT] if has_shell else [HELD_SCRIPT]
+            mix, count = plays if has_shell else without_packages(plays), counts.randint(1, most_rewards)
+            received = await play_until_killed(clients, mix, at_once, run, count, held)
+            assert server.workspaces()
+            server.start()
+            logged = query(server.data_dir, "SELECT episode_id, reward FROM episodes WHERE run = ?", run)
+            assert not received.items() - set(logged), f"{run} lost rewards"
+            assert query(server.data_dir, "SELECT id FROM episodes WHERE outcome IS NULL") == []
+            assert_log_is_sound(server, server.data_dir)
+            assert_no_orphan(server)
+            eventually(lambda: len(list(server.tmp_dir.iterdir())) == 1 and not server.workspaces())
+            rewards += len(received)
+        outcomes = query(server.data_dir, "SELECT outcome, count(*) FROM episodes GROUP BY outcome")
+        return {"kills": times, "rewards received": rewards, "logged": dict(outcomes)}
+
+
+async def zygotes(times=20, at_once=16, episodes_between=60, tasks_a_desk=6):
+    """Zygotes that are killed under load come back, and no episode gets another reward."""
+    with serving() as server:
+        clients, killed = Clients(server), 0
+        plays = [play for play in await rehearse(clients, tasks_a_desk) if play.runs != "nothing"]
+        choose = random.Random(0).choices
+
+        async def check(numbered):
+            nonlocal killed
+            number, play = numbered
+            await clients.check(play)
+            if number == episodes_between // 4:
+                for pid in children(server.process.pid):
+                    os.kill(pid, signal.SIGKILL)
+                    killed += 1
+
+        for _ in range(times):
+            await in_parallel(at_once, check, enumerate(choose(plays, k=episodes_between)))
+        await in_parallel(at_once, clients.check, plays)
+        assert_no_orphan(server)
+        assert killed >= times and "the zygote ended with signal: 9" in server.messages()
+        return {
+            "zygotes killed": killed,
+            "episodes": times * episodes_between + len(plays),
+            "calls run again": server.messages().count("running a call again"),
+            "refusals": clients.refusals,
+        }
+
+
+async def full_log(episodes=2000, at_once=32, tasks_a_desk=6):
+    """With the log's disk full, episodes go on, and exactly those that it lacks are counted."""
+    with small_disk(64) as disk, serving(DESKGYM_DATA_DIR=disk.path) as server:
+        clients, choose = Clients(server), random.Random(0).choices
+        plays = without_packages(await rehearse(clients, tasks_a_desk))
+
+        async def count_unlogged(run):
+            async def check(numbered):
+                name, play = str(numbered[0]), numbered[1]
+                return name, await clients.check(play, run=run, episode_id=name), len(play.alone)
+
+            played = await in_parallel(at_once, check, enumerate(choose(plays, k=episodes)))
+            sql = "SELECT episode_id, reward, (SELECT count(*) FROM steps WHERE episode = id) FROM episodes"
+            return len(set(played) - set(query(disk.path, f"{sql} WHERE run = ?", run)))
+
+        async with clients.session() as left_open:
+            await left_open.reset("line-oee-L1", 0)
+            stats(server)
+            disk.fill()
+            missed = await count_unlogged("full")
+            assert stats(server)["missed_episodes"] == missed > 0
+            assert f"missed so far: {missed}" in server.messages()
+            server.stop(signal.SIGKILL)
+        disk.fill()
+        server.start()
+        missed_after_restart = await count_unlogged("restarted")
+        assert stats(server)["missed_episodes"] == missed_after_restart > 0
+        disk.free()
+        assert await count_unlogged("freed") == 0
+        assert_log_is_sound(server, disk.path)
+        return {"episodes each time": episodes, "missed": missed, "after a restart": missed_after_restart}
+
+
+async def full_workspaces(episodes=500, at_once=32, tasks_a_desk=6):
+    """With the workspaces' disk full, calls that need it get BUSY, and never a score."""
+    with small_disk(64) as disk, serving(TMPDIR=disk.path) as server:
+        clients = Clients(server)
+        plays = await rehearse(clients, tasks_a_desk)
+        write = show("sci_units-L1", 1)["reference"][0]
+        path, text = write["args"]["path"], write["args"]["content"]
+        grow = {"tool": "str_replace", "args": {"path": "notes", "old_str": "short", "new_str": "x" * 10**5}}
+        # An episode's task, what it does while there is room, and what it then needs more room for.
+        cases = [
+            ("sci_units-L1", bash("true"), bash(f"cat > {path} <<'END'\n{text}END\necho written"), 1),
+            ("sci_units-L1", bash("true"), write, 1),
+            ("sci_units-L1", bash("echo short > notes"), grow, 0),
+            ("line-oee-L1", python("pass"), python("open('notes', 'w').write('x' * 10**5)"), 0),
+        ]
+        for task_id, before, writing, reward in cases:
+            async with clients.session() as session:
+                await session.reset(task_id, 1)
+                calls_left = (await session.ask("step", before))["observation"]["calls_left"]
+                eventually(lambda: len(list(disk.path.glob("*/*/app/labs.csv"))) == (task_id != "line-oee-L1"))
+                disk.fill()
+                with pytest.raises(Refused, match="BUSY"):
+                    await session.ask_once("step", writing)
+                disk.free()
+                observation = (await session.ask("step", writing))["observation"]
+                assert (observation["ok"], observation["calls_left"]) == (True, calls_left - 1), observation
+                assert (await session.ask("step", END_EPISODE))["reward"] == reward
+
+        drawn = random.Random(0).choices(plays, k=episodes)
+        without_code = [play for play in drawn if play.runs == "nothing"]
+        eventually(lambda: not list(disk.path.glob("*/*/app/labs.csv")))
+        disk.fill()
+        await in_parallel(at_once, clients.check, without_code)
+        assert clients.refusals == {"BUSY": len(cases)}
+        async with asyncio.TaskGroup() as group:
+            group.create_task(in_parallel(at_once, clients.check, drawn))
+            await until(lambda: clients.refusals["BUSY"] > len(cases) + 4 * at_once)
+            disk.free()
+        return {"served while full": len(without_code), "episodes": episodes, "refusals": clients.refusals}

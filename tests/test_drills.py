@@ -1,0 +1,22 @@
+"""The drills of docs/reliability.md, at small sizes."""
+
+import pytest
+from drills.leaks import leaks
+from drills.load import load, overload
+from drills.losses import full_log, full_workspaces, kills, zygotes
+from drills.stage import perform
+
+SIZES = {
+    load: {"episodes": 60, "at_once": 16, "hostile": 5, "slow_episodes": 0},
+    overload: {"clients": 48, "sessions": 4, "sleepers": 0},
+    kills: {"times": 3, "at_once": 8, "most_rewards": 40},
+    zygotes: {"times": 1, "at_once": 8, "episodes_between": 24},
+    full_log: {"episodes": 80, "at_once": 8},
+    full_workspaces: {"episodes": 30, "at_once": 4},
+    leaks: {"episodes": 800, "baseline": 400, "at_once": 8, "transcripts_mib": 1, "slow": 0},
+}
+
+
+@pytest.mark.parametrize("drill", SIZES, ids=lambda drill: drill.__name__)
+def test_a_drill_passes(drill):
+    perform(drill, tasks_a_desk=1, **SIZES[drill])
