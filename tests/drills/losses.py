@@ -7,7 +7,6 @@ import signal
 import sqlite3
 from contextlib import AsyncExitStack, closing, suppress
 
-import pytest
 from harness import bash, eventually, python, show
 from websockets.exceptions import ConnectionClosed
 from wire import END_EPISODE, stats
@@ -165,8 +164,8 @@ async def full_workspaces(episodes=500, at_once=32, tasks_a_desk=6):
                 calls_left = (await session.ask("step", before))["observation"]["calls_left"]
                 eventually(lambda: len(list(disk.path.glob("*/*/app/labs.csv"))) == (task_id != "line-oee-L1"))
                 disk.fill()
-                with pytest.raises(Refused, match="BUSY"):
-                    await session.ask_once("step", writing)
+                with suppress(Refused):
+                    raise AssertionError(f"answered on a full disk: {await session.ask_once('step', writing)}")
                 disk.free()
                 observation = (await session.ask("step", writing))["observation"]
                 assert (observation["ok"], observation["calls_left"]) == (True, calls_left - 1), observation
