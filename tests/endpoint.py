@@ -99,9 +99,18 @@ class Screening:
         defaults = {"model": "org/tiny", "base_url": f"{self.endpoint.url}/v1", "tokenizer": self.tokenizer}
         defaults |= {"url": self.server.url, "run": self.run, "groups": 1, "group_size": 1}
         given = {name: value for name, value in (defaults | flags).items() if value is not None}
-        command = [BINARY, "screen", *(f"--{name.replace('_', '-')}={value}" for name, value in given.items())]
+        command = [
+            BINARY,
+            "screen",
+            *(f"--{name.replace('_', '-')}={value}" for name, value in given.items()),
+        ]
         # Neither the user's keys nor the real Hub have any part in these tests.
-        settings = {"OPENAI_API_KEY": "", "OPENAI_BASE_URL": "", "HF_TOKEN": "", "HF_ENDPOINT": self.endpoint.url}
+        settings = {
+            "OPENAI_API_KEY": "",
+            "OPENAI_BASE_URL": "",
+            "HF_TOKEN": "",
+            "HF_ENDPOINT": self.endpoint.url,
+        }
         return subprocess.Popen(
             [*command, *arguments],
             env=clean_environment(**settings | (environment or {})),

@@ -15,7 +15,9 @@ def test_causes_lead_to_the_raw_reply_which_stays_text(server, endpoint, screen,
     mean = int(sum(episode["completion_tokens"] for episode in episodes) / 4 + 0.5)
     for path in ["/web", f"/web/tasks/{TASK}"]:
         page = visit(f"{server.url}{path}?run={screen.run}")
-        expect(page.locator("#model-causes li")).to_have_text(["malformed reply: 75% 3", "out of tokens: 25% 1"])
+        expect(page.locator("#model-causes li")).to_have_text(
+            ["malformed reply: 75% 3", "out of tokens: 25% 1"]
+        )
         expect(page.locator("#model-causes")).to_contain_text(f"{mean} completion tokens on average")
     page.get_by_role("link", name="malformed reply", exact=True).click()
     expect(page.locator("#list td.wide")).to_have_text(["malformed reply"] * 3)

@@ -33,7 +33,11 @@ def test_the_model_sees_the_schema_and_then_each_observation_as_json(server, end
     [episode] = screen(INSTANCE)
     assert (episode["outcome"], episode["cause"], episode["plain_names"]) == ("solved", "solved", False)
     first, second = endpoint.requests
-    assert (first.path, first.body["model"], first.body["temperature"]) == ("/v1/chat/completions", "org/tiny", 0.7)
+    assert (first.path, first.body["model"], first.body["temperature"]) == (
+        "/v1/chat/completions",
+        "org/tiny",
+        0.7,
+    )
     assert [message["role"] for message in second.body["messages"]] == ["system", "user", "assistant", "user"]
     system, task, reply, result = (message["content"] for message in second.body["messages"])
     assert json.loads(system[system.index("{") :]) == server.http.get("/schema").json()["action"]
@@ -116,7 +120,9 @@ def test_an_interface_plays_its_own_tasks_and_finishes_them(endpoint, screen, in
     endpoint.by_turn("Sure!")
     episodes = screen(interface=interface)
     assert sorted(episode["task_id"] for episode in episodes) == sorted(task_ids(interface))
-    assert {(episode["interface"], episode["cause"]) for episode in episodes} == {(interface, "malformed_reply")}
+    assert {(episode["interface"], episode["cause"]) for episode in episodes} == {
+        (interface, "malformed_reply")
+    }
 
 
 def test_tokens_are_counted_as_the_trainer_counts_them(endpoint, screen):
@@ -150,7 +156,10 @@ def test_reasoning_costs_tokens_whether_it_is_shown_or_hidden(endpoint, screen):
     reply = json.dumps(FINISH)
     endpoint.in_order(completion(reply, reasoning_content="hm" * 50), completion(reply, tokens=301))
     shown, hidden = screen(INSTANCE, group_size=2, concurrency=1)
-    assert (shown["completion_tokens"], hidden["completion_tokens"]) == (100 + len(reply) + FRAME, 300 + FRAME)
+    assert (shown["completion_tokens"], hidden["completion_tokens"]) == (
+        100 + len(reply) + FRAME,
+        300 + FRAME,
+    )
     assert shown["steps"][0]["report"]["reasoning"] == "hm" * 50
 
 
@@ -166,7 +175,11 @@ def test_extra_fields_pass_through(endpoint, screen):
 @pytest.mark.parametrize("ending", ["", "/", "/v1/", "/v1/chat/completions"])
 def test_the_base_url_is_taken_as_people_paste_it(endpoint, screen, ending):
     endpoint.by_turn(FINISH)
-    screen(INSTANCE, base_url=None, environment={"OPENAI_BASE_URL": endpoint.url.removeprefix("http://") + ending})
+    screen(
+        INSTANCE,
+        base_url=None,
+        environment={"OPENAI_BASE_URL": endpoint.url.removeprefix("http://") + ending},
+    )
     assert [request.path for request in endpoint.requests] == ["/v1/chat/completions"]
 
 
@@ -178,7 +191,9 @@ def test_the_tokenizer_comes_from_the_hub_by_the_models_name(endpoint, screen):
     assert "404" in screen.stderr and "--tokenizer" in screen.stderr
     [episode] = screen(INSTANCE, model="org/tiny:provider", tokenizer=None, environment={"HF_TOKEN": "hf_x"})
     assert episode["completion_tokens"] == len(json.dumps(FINISH)) + FRAME
-    assert [request.headers["Authorization"] for request in endpoint.requests[1:]] == ["Bearer hf_x"] * 2 + [None]
+    assert [request.headers["Authorization"] for request in endpoint.requests[1:]] == ["Bearer hf_x"] * 2 + [
+        None
+    ]
 
 
 def test_without_a_url_it_starts_a_server_whose_log_stays(endpoint, screen, start_server):
@@ -190,7 +205,9 @@ def test_without_a_url_it_starts_a_server_whose_log_stays(endpoint, screen, star
     turns = [("code", "import os; print(dict(os.environ))"), ("answer", RIGHT)]
     endpoint.script = lambda request: example(request, *turns[request.turn])
     for _ in range(2):
-        screen(INSTANCE, **own, group_size=2, environment={"OPENAI_API_KEY": "sk-secret", "TMPDIR": home.tmp_dir})
+        screen(
+            INSTANCE, **own, group_size=2, environment={"OPENAI_API_KEY": "sk-secret", "TMPDIR": home.tmp_dir}
+        )
     assert len(endpoint.requests) == 4 and list(home.tmp_dir.iterdir()) == []
     exported = deskgym("export", "episodes", "--out", "-", "--data-dir", home.data_dir).stdout
     episodes = [json.loads(line) for line in exported.splitlines()]
@@ -211,7 +228,9 @@ def test_a_private_space_gets_its_bearer_token_beside_the_servers_own(endpoint, 
         return Raw(reply.status_code, reply.text, {"X-Session-Id": reply.headers.get("X-Session-Id", "")})
 
     endpoint.script = space
-    screen(INSTANCE, url=endpoint.url, environment={"DESKGYM_TOKEN": "own", "HF_TOKEN": "hf_private"}, status=1)
+    screen(
+        INSTANCE, url=endpoint.url, environment={"DESKGYM_TOKEN": "own", "HF_TOKEN": "hf_private"}, status=1
+    )
     assert "DESKGYM_SPACE_TOKEN" in screen.stderr
     tokens = {"DESKGYM_TOKEN": "own", "DESKGYM_SPACE_TOKEN": "hf_private"}
     screen(INSTANCE, "--json", url=endpoint.url, environment=tokens)

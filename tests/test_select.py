@@ -66,7 +66,11 @@ def test_it_writes_the_best_with_the_domains_taking_turns_and_explains_every_tas
     expected = dict.fromkeys(task_ids(), "not played in its current version")
     expected |= dict.fromkeys(task_ids("manager"), "the manager desk is taken only if named")
     expected |= {f"line-oee-L{level}": f"number {level} in industrial" for level in (1, 2, 3)}
-    expected |= {"loan-desk-L1": "number 1 in finance", "loan-desk-L2": "too hard", "loan-desk-L3": "too easy"}
+    expected |= {
+        "loan-desk-L1": "number 1 in finance",
+        "loan-desk-L2": "too hard",
+        "loan-desk-L3": "too easy",
+    }
     expected |= {"exact-count-L1": "attempts at one instance agree too often"}
     expected |= {"exact-count-L2": "too few episodes"}
     assert {task_id: choice["why"] for task_id, choice in choices(result).items()} == expected
@@ -89,7 +93,10 @@ def test_one_solve_rate_ranks_by_its_evidence_and_by_its_instances(select):
 def test_the_table_says_in_or_out(select):
     rows = {line.split()[0]: line.split(maxsplit=5)[1:] for line in select().stdout.splitlines()}
     assert rows["line-oee-L1"][:3] == ["industrial", "8/16", "4"]
-    assert (rows["line-oee-L1"][-1], rows["loan-desk-L2"][-1]) == ("in: number 1 in industrial", "out: too hard")
+    assert (rows["line-oee-L1"][-1], rows["loan-desk-L2"][-1]) == (
+        "in: number 1 in industrial",
+        "out: too hard",
+    )
 
 
 @pytest.mark.parametrize(
@@ -119,11 +126,15 @@ def test_a_server_gives_what_its_data_folder_gives(played, select):
 def test_partial_rewards_that_differ_are_signal_and_interfaces_stay_apart(played, select):
     for titles in ["", "a", "ab", ""]:
         first = played.http.post(
-            "/manager/reset", json={"task_id": "task-manager-easy", "run": "two"}, headers={"X-Session-Id": "new"}
+            "/manager/reset",
+            json={"task_id": "task-manager-easy", "run": "two"},
+            headers={"X-Session-Id": "new"},
         )
         actions = [{"command": "add", "title": title} for title in titles] + [{"command": "end_episode"}]
         for action in actions:
-            played.http.post("/step", json={"action": action}, headers={"X-Session-Id": first.headers["X-Session-Id"]})
+            played.http.post(
+                "/step", json={"action": action}, headers={"X-Session-Id": first.headers["X-Session-Id"]}
+            )
     HttpSession(played, run="two").step(END_EPISODE)
     assert "tools and manager; choose one with --interface" in select(run="two", check=False).stderr
     choice = choices(select("manager", "--json", "--interface", "manager", run="two"))["task-manager-easy"]

@@ -79,7 +79,11 @@ def test_processes_that_ask_at_different_times_draw_the_same_rows(server):
     first = list(islice(early, 50))
     groups(server, run, 4, WRONG, WRONG)
     assert list(islice(late, 50)) == first
-    assert weights(server, run, round=0)[TASK] > weights(server, run, round=1)[TASK] == weights(server, run)[TASK]
+    assert (
+        weights(server, run, round=0)[TASK]
+        > weights(server, run, round=1)[TASK]
+        == weights(server, run)[TASK]
+    )
 
 
 def test_a_drawn_row_is_played_as_one_group_of_the_run(server):

@@ -1,14 +1,13 @@
-"""A WebSocket client that costs little, and waits and sends again as the protocol says to."""
+"""A client that waits and sends again as the protocol says to."""
 
 import asyncio
 import json
 from collections import Counter
 from contextlib import asynccontextmanager
 
-from websockets.asyncio.client import connect
+from drills.frames import connect
 
 MAX_TRIES = 200
-PLAIN = {"proxy": None, "compression": None, "ping_interval": None, "open_timeout": 90, "max_size": None}
 
 
 class Refused(Exception):
@@ -28,12 +27,12 @@ class Session:
     def __init__(self, socket, refusals):
         self.socket, self.refusals = socket, refusals
 
-    async def send(self, kind, data):
-        await self.socket.send(json.dumps({"type": kind, "data": data}))
+    def send(self, kind, data):
+        self.socket.send(json.dumps({"type": kind, "data": data}))
 
     async def ask_once(self, kind, data):
-        await self.send(kind, data)
-        reply = json.loads(await self.socket.recv())
+        self.send(kind, data)
+        reply = json.loads(await self.socket.receive())
         if reply["type"] == "error":
             self.refusals[reply["data"]["code"]] += 1
             raise Refused(reply["data"])
@@ -76,7 +75,7 @@ class Clients:
 
     @asynccontextmanager
     async def session(self):
-        async with connect(self.server.ws_url, **PLAIN) as socket:
+        async with connect(self.server.ws_url) as socket:
             yield Session(socket, self.refusals)
 
     async def check(self, play, **labels):

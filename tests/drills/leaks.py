@@ -76,7 +76,7 @@ async def leaks(episodes=200_000, baseline=10_000, at_once=32, transcripts_mib=1
                         rewards[await session.check(play, **labels)] += 1
                     ran[kind] += 1
                 await session.reset("line-oee-L1", 0, **labels)
-                await session.send("step", python("import time\ntime.sleep(10)"))
+                session.send("step", python("import time\ntime.sleep(10)"))
                 ran["left during a call"] += 1
 
         marks, figures = sorted({0, baseline, episodes, *range(0, episodes, 5 * baseline)}), {}

@@ -8,10 +8,10 @@ import sqlite3
 from contextlib import AsyncExitStack, closing, suppress
 
 from harness import bash, eventually, python, show
-from websockets.exceptions import ConnectionClosed
 from wire import END_EPISODE, stats
 
 from drills.client import Clients, Refused, in_parallel, until
+from drills.frames import CLOSED
 from drills.plays import rehearse, without_packages
 from drills.stage import assert_no_orphan, children, serving, small_disk
 
@@ -37,7 +37,7 @@ async def play_until_killed(clients, plays, at_once, run, count, held):
     server, received, choose = clients.server, {}, random.Random(run).choice
 
     async def keep_playing(number, session):
-        with suppress(ConnectionClosed):
+        with suppress(*CLOSED):
             for turn in range(MAX_EPISODES_A_CLIENT):
                 name = f"{number}-{turn}"
                 received[name] = await session.check(choose(plays), run=run, episode_id=name)
@@ -49,7 +49,7 @@ async def play_until_killed(clients, plays, at_once, run, count, held):
         for task_id, action in held:
             holder = sessions.pop()
             await holder.reset(task_id, 0)
-            await holder.send("step", action)
+            holder.send("step", action)
         await until(lambda: len(list(server.tmp_dir.rglob("held"))) == len(held))
         await asyncio.gather(*map(keep_playing, range(at_once), sessions))
     assert len(received) >= count and server.stop(signal.SIGKILL) == -signal.SIGKILL
@@ -158,14 +158,21 @@ async def full_workspaces(episodes=500, at_once=32, tasks_a_desk=6):
             ("sci_units-L1", bash("echo short > notes"), grow, 0),
             ("line-oee-L1", python("pass"), python("open('notes', 'w').write('x' * 10**5)"), 0),
         ]
+
+        def wait_for_old_workspaces():
+            """Removing one would make room again. A warm interpreter's own folder holds no task file."""
+            eventually(lambda: not [path for path in disk.path.rglob("*") if path.suffix in (".csv", ".py")])
+
         for task_id, before, writing, reward in cases:
+            wait_for_old_workspaces()
             async with clients.session() as session:
                 await session.reset(task_id, 1)
                 calls_left = (await session.ask("step", before))["observation"]["calls_left"]
-                eventually(lambda: len(list(disk.path.glob("*/*/app/labs.csv"))) == (task_id != "line-oee-L1"))
                 disk.fill()
                 with suppress(Refused):
-                    raise AssertionError(f"answered on a full disk: {await session.ask_once('step', writing)}")
+                    raise AssertionError(
+                        f"answered on a full disk: {await session.ask_once('step', writing)}"
+                    )
                 disk.free()
                 observation = (await session.ask("step", writing))["observation"]
                 assert (observation["ok"], observation["calls_left"]) == (True, calls_left - 1), observation
@@ -173,7 +180,7 @@ async def full_workspaces(episodes=500, at_once=32, tasks_a_desk=6):
 
         drawn = random.Random(0).choices(plays, k=episodes)
         without_code = [play for play in drawn if play.runs == "nothing"]
-        eventually(lambda: not list(disk.path.glob("*/*/app/labs.csv")))
+        wait_for_old_workspaces()
         disk.fill()
         await in_parallel(at_once, clients.check, without_code)
         assert clients.refusals == {"BUSY": len(cases)}

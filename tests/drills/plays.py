@@ -29,7 +29,7 @@ class Play:
         tools = {action["tool"] for action in self.actions}
         if self.desk == SLOW_DESK:
             return "analysis"
-        if "bash" in tools or self.task_id.startswith("sec-"):
+        if "bash" in tools or ("submit" in tools and self.task_id.startswith("sec-")):
             return "packages"
         return "script" if "python" in tools or self.task_id.startswith("module-repair") else "nothing"
 
@@ -38,10 +38,10 @@ def through_code(desk, actions):
     """The same attempt by way of the sandbox, where the desk has a tool for that."""
     if desk == "shift":
         return [READ_FILES, *actions]
-    if actions[0]["tool"] == "write_file":
+    if actions and actions[0]["tool"] == "write_file":
         path = actions[0]["args"]["path"]
         draft = {"tool": "write_file", "args": actions[0]["args"] | {"path": "/tmp/draft"}}
-        copy = bash(f"python -c 'import pandas; print(open(\"/tmp/draft\").read(), end=\"\")' > {path}")
+        copy = bash(f'python -c \'import pandas; print(open("/tmp/draft").read(), end="")\' > {path}')
         return [draft, copy, *actions[1:]]
     return actions
 
