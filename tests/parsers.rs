@@ -85,7 +85,8 @@ proptest! {
         let accepts = |given, right| Numbers::Decimals.accepts(given, right);
         prop_assert_eq!(accepts(&one, &other), accepts(&other, &one));
         let (damaged, repeated) = (format!("{{\"a\":{junk}}}"), format!("{{\"a\":0,{}", &one[1..]));
-        prop_assert!(!accepts(&damaged, r#"{"a": 963}"#) && !accepts(&repeated, &one));
+        let right = r#"{"a": 963}"#;
+        prop_assert!(!accepts(&damaged, right) && !accepts(&repeated, &one));
     }
 
     #[test]

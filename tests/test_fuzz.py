@@ -89,7 +89,8 @@ def fuzzed():
 
 
 def test_the_openapi_document_holds_and_no_request_is_a_server_error(fuzzed, tmp_path):
-    command = [sys.executable, "-m", "schemathesis.cli", "run", f"{fuzzed.url}/openapi.json", "--url", fuzzed.url]
+    command = [sys.executable, "-m", "schemathesis.cli", "run", f"{fuzzed.url}/openapi.json"]
+    command += ["--url", fuzzed.url]
     command += ["--seed=1", "--generation-database=none", "--phases=fuzzing", f"--max-examples={CASES // 5}"]
     command += ["--checks=not_a_server_error,response_schema_conformance", "--request-timeout=60"]
     result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
@@ -133,7 +134,10 @@ def test_any_envelope_whole_or_cut_gets_one_reply_and_the_session_goes_on(fuzzed
         assert ask(socket, "state")["type"] == "state"
 
 
-PARAMETERS = "run task outcome cause since until search group_id cursor limit format split axis sort desc a b next round"
+PARAMETERS = (
+    "run task outcome cause since until search group_id cursor limit format split axis sort desc "
+    "a b next round"
+)
 PAGES = [
     "/api/episodes",
     "/api/export",

@@ -205,7 +205,8 @@ def test_resets_that_outrun_the_log_are_slowed_and_none_is_refused_or_lost(start
     with closing(sqlite3.connect(file, timeout=30)) as log, ThreadPoolExecutor(sessions) as pool:
         # A slow disk: each row costs the writer as much as several resets cost the server.
         log.execute(
-            "CREATE TABLE ballast AS WITH n(i) AS (SELECT 1 UNION SELECT i + 1 FROM n LIMIT 9000) SELECT i FROM n"
+            "CREATE TABLE ballast AS "
+            "WITH n(i) AS (SELECT 1 UNION SELECT i + 1 FROM n LIMIT 9000) SELECT i FROM n"
         )
         log.execute("CREATE TRIGGER slow BEFORE INSERT ON episodes BEGIN SELECT sum(i) FROM ballast; END")
         floods, backlogs = [pool.submit(flood, session) for session in range(sessions)], []
