@@ -7,12 +7,12 @@ use reqwest::{Client, Url};
 use serde_json::{Value, json};
 
 use super::contract::{self, MAX_BYTES_OF_ALL_IMAGES, MAX_IMAGE_BYTES, MAX_LAYERS};
+use super::fields::items;
 use super::folder::{Folder, Pins};
 use super::image::Image;
 use super::registry::{self, Pulled, Unusable};
 use super::rehearsal::Rehearsal;
 use super::report::{Report, Status};
-use super::web::items;
 use super::{hub, modes};
 use crate::lab::remote::http_client;
 

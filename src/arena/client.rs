@@ -8,7 +8,8 @@ use reqwest::{Client, RequestBuilder, StatusCode, Url};
 use serde_json::Value;
 
 use super::contract::is_id;
-use super::web::{self, text};
+use super::fields::text;
+use super::web;
 use crate::lab::remote::http_client;
 
 const PREFIX: &str = "/api/openenv";

@@ -6,9 +6,9 @@ use std::ops::RangeInclusive;
 use reqwest::Url;
 use serde_json::{Map, Value, json};
 
+use super::fields::{items, text};
 use super::image::Image;
 use super::report::Report;
-use super::web::{items, text};
 
 pub const MAX_TASKS: usize = 50;
 pub const MAX_TOKENS: u64 = 32_768;

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
 use super::entries::Entry;
-use super::web::text;
+use super::fields::text;
 use crate::episode::clip;
 
 pub const ROWS_FILE: &str = "tasks.jsonl";

@@ -6,6 +6,7 @@ pub mod client;
 pub mod contract;
 pub mod dataset;
 pub mod entries;
+pub mod fields;
 pub mod folder;
 pub mod hub;
 pub mod image;

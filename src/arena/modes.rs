@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use clap::ValueEnum;
 use serde_json::Value;
 
+use super::fields::items;
 use super::report::{Report, some_of};
-use super::web::items;
 use crate::interface::Interface;
 
 /// The rollouts of a group start seconds apart, so the ends of a shorter window would split many.

@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::client::{Arena, Failure};
-use super::web::{items, text};
+use super::fields::{items, text};
 
 /// The Arena's two records, as it sent them.
 #[derive(Serialize)]

@@ -8,8 +8,9 @@ use reqwest::{Client, Response, StatusCode, Url};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
+use super::fields::{items, text};
 use super::image::Image;
-use super::web::{self, items, text};
+use super::web;
 
 const MANIFEST_TYPES: &str = "application/vnd.oci.image.index.v1+json, \
     application/vnd.oci.image.manifest.v1+json, \

@@ -15,8 +15,9 @@ use tokio_tungstenite::tungstenite::handshake::client::generate_key;
 use tokio_tungstenite::tungstenite::protocol::Role;
 
 use super::contract::limit;
+use super::fields::{items, text};
 use super::report::{Report, some_of};
-use super::web::{self, items, text};
+use super::web;
 use super::{budget, modes};
 
 /// As long as OpenEnv's validator waits.

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::web::printable;
+use super::fields::printable;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]

@@ -7,8 +7,8 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::client::Arena;
+use super::fields::text;
 use super::folder::{Folder, Receipt};
-use super::web::text;
 
 /// The Arena's record of this submission, if it was sent before and arrived.
 pub async fn find_earlier(arena: &Arena, folder: &Folder, submission: &Value) -> Result<Option<Value>> {

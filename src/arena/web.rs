@@ -7,11 +7,8 @@ use reqwest::header::{ACCEPT, LOCATION};
 use reqwest::{Client, Response, Url};
 use serde_json::Value;
 
-use crate::episode::clip;
-
 const MAX_REDIRECTS: usize = 5;
 const MAX_BODY_BYTES: usize = 8 << 20;
-const MAX_PRINTED_CHARS: usize = 1000;
 
 /// An address as typed. Without a scheme, this machine gets `http` and any other `https`.
 pub fn address(text: &str) -> Result<Url> {
@@ -63,25 +60,6 @@ pub async fn bytes(mut response: Response) -> Result<Vec<u8>> {
 
 pub async fn json(response: Response) -> Result<Value> {
     serde_json::from_slice(&bytes(response).await?).context("the reply is not JSON")
-}
-
-/// Others' text as one line that cannot steer a terminal.
-pub fn printable(text: &str) -> String {
-    clip(text, MAX_PRINTED_CHARS).replace(char::is_control, " ")
-}
-
-/// A field of a reply, whatever its type. Null is empty.
-pub fn text(value: &Value) -> String {
-    match value {
-        Value::Null => String::new(),
-        Value::String(text) => printable(text),
-        other => printable(&other.to_string()),
-    }
-}
-
-/// The items of a list, and none of anything else.
-pub fn items(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
 }
 
 #[cfg(test)]
