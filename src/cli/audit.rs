@@ -6,6 +6,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, bail};
 use clap::value_parser;
 
+use super::exit_code;
 use super::output::{print, print_json, print_table, progress_bar};
 use super::own_tasks::OwnTasks;
 use crate::desks::Catalog;
@@ -72,11 +73,7 @@ pub async fn run(args: &Args, catalog: &Catalog) -> Result<ExitCode> {
     } else {
         print_reports(&reports)?;
     }
-    Ok(if reports.iter().all(|report| report.faults.is_empty()) {
-        ExitCode::SUCCESS
-    } else {
-        ExitCode::FAILURE
-    })
+    Ok(exit_code(reports.iter().all(|report| report.faults.is_empty())))
 }
 
 fn print_reports(reports: &[Report]) -> std::io::Result<()> {

@@ -7,6 +7,7 @@ use anyhow::Result;
 use rustix::fs::{Access, access};
 use serde::Serialize;
 
+use super::exit_code;
 use super::options::{DataOptions, SandboxOptions};
 use super::output::{print_json, print_table};
 use crate::sandbox::{Isolation, Sandbox, ShellRuntime};
@@ -73,7 +74,7 @@ pub async fn run(args: &Args) -> Result<ExitCode> {
                 .map(|check| [check.name, if check.ok { "ok" } else { "FAULT" }, &check.detail]),
         )?;
     }
-    Ok(if ok { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(exit_code(ok))
 }
 
 async fn check_shell(sandbox: &Sandbox, extras: &[String]) -> Result<String, String> {

@@ -5,7 +5,6 @@ pub mod audit;
 mod data_dir;
 mod doctor;
 mod export;
-mod export_harbor;
 mod grade;
 mod history;
 mod init;
@@ -106,6 +105,10 @@ fn run() -> Result<ExitCode> {
         Command::Export(what) => export::run(what, &catalog),
         Command::Arena(command) => arena::run(command, &catalog),
     }
+}
+
+fn exit_code(is_success: bool) -> ExitCode {
+    if is_success { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
 
 /// An image's build argument or a Space's variable that is left blank means the default.

@@ -4,6 +4,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail};
 
+use super::exit_code;
 use super::options::{DataOptions, TokenOption};
 use super::output::{print, print_json, print_table};
 use super::own_tasks::OwnTasks;
@@ -46,7 +47,7 @@ pub async fn run(args: &Args, catalog: &Catalog) -> Result<ExitCode> {
     } else {
         print_comparisons(&comparisons)?;
     }
-    Ok(if comparisons.iter().all(|step| step.is_same) { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(exit_code(comparisons.iter().all(|step| step.is_same)))
 }
 
 /// The agent's text is escaped, so that it cannot drive the terminal.

@@ -1,5 +1,6 @@
 //! `deskgym export harbor`
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -28,7 +29,7 @@ pub fn run(Args { tasks, out, seed, image }: &Args, catalog: &Catalog) -> Result
     let mut chosen = catalog.select(tasks)?;
     chosen.retain(|(task, _)| !tasks.is_empty() || can_export(task));
     let chosen = chosen.into_iter().map(|(task, suffix)| (task, suffix.unwrap_or(*seed)));
-    let folders: std::collections::BTreeMap<_, _> =
+    let folders: BTreeMap<_, _> =
         chosen.map(|(task, seed)| (out.join(folder_name(task, seed)), (task, seed))).collect();
     for (folder, (task, _)) in &folders {
         ensure!(can_export(task), "{} has no files to grade, so it cannot be a Harbor folder", task.id);

@@ -1,4 +1,4 @@
-//! `deskgym export`
+//! `deskgym export episodes`
 
 use std::fs::{File, Permissions};
 use std::io::{self, Write};
@@ -9,48 +9,26 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, ensure};
 use rusqlite::Connection;
 
-use super::data_dir::is_servers_own;
-use super::options::DataOptions;
-use super::{arena, export_harbor};
-use crate::desks::Catalog;
+use crate::cli::data_dir::is_servers_own;
+use crate::cli::options::DataOptions;
 use crate::lab::export::{Export, Format};
 use crate::store::EpisodeFilter;
 
-#[derive(clap::Subcommand)]
-pub enum What {
-    /// Write logged episodes, newest first
-    Episodes {
-        /// The file to write, or - for standard output
-        #[arg(long, value_name = "PATH")]
-        out: PathBuf,
-        /// [default: csv for a path that ends so, else jsonl]
-        #[arg(long, ignore_case = true)]
-        format: Option<Format>,
-        #[command(flatten)]
-        data: DataOptions,
-        #[command(flatten, next_help_heading = "Filters")]
-        filter: EpisodeFilter,
-    },
-    /// Write built-in instances as Harbor task folders
-    Harbor(export_harbor::Args),
-    /// Write sample instances without their answers, as a Hugging Face dataset
-    Dataset(arena::DatasetArgs),
-}
-
-pub fn run(what: What, catalog: &Catalog) -> Result<ExitCode> {
-    match what {
-        What::Episodes { out, format, data, filter } => episodes(out, format, &data, filter),
-        What::Harbor(args) => export_harbor::run(&args, catalog),
-        What::Dataset(args) => arena::export_dataset(&args, catalog),
-    }
-}
-
-fn episodes(
+#[derive(clap::Args)]
+pub struct Args {
+    /// The file to write, or - for standard output
+    #[arg(long, value_name = "PATH")]
     out: PathBuf,
+    /// [default: csv for a path that ends so, else jsonl]
+    #[arg(long, ignore_case = true)]
     format: Option<Format>,
-    data: &DataOptions,
+    #[command(flatten)]
+    data: DataOptions,
+    #[command(flatten, next_help_heading = "Filters")]
     filter: EpisodeFilter,
-) -> Result<ExitCode> {
+}
+
+pub fn run(Args { out, format, data, filter }: Args) -> Result<ExitCode> {
     let log = data.open_log()?;
     let format = format.unwrap_or(Format::for_path(&out));
     let mut export = Export::new(filter, format);

@@ -1,0 +1,58 @@
+//! `deskgym arena check`
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use reqwest::Url;
+use serde_json::json;
+
+use crate::arena::check::{self, Remotes};
+use crate::arena::fields::items;
+use crate::arena::folder::Folder;
+use crate::arena::report::Status;
+use crate::arena::web::address;
+use crate::cli::output::{print, print_json, progress_bar};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The folder that pack wrote
+    dir: PathBuf,
+    /// A running container of the image
+    #[arg(long, default_value = "http://127.0.0.1:8000", value_parser = address)]
+    url: Url,
+    /// Look up neither the image nor the dataset
+    #[arg(long)]
+    offline: bool,
+    /// Where to look up the image [default: the registry in its name]
+    #[arg(long, env = "DESKGYM_REGISTRY_URL", value_name = "URL", value_parser = address)]
+    registry_url: Option<Url>,
+    /// Where to look up the dataset
+    #[arg(long, env = "HF_ENDPOINT", value_name = "URL", default_value = "https://huggingface.co",
+          value_parser = address)]
+    hub_url: Url,
+    /// Print JSON, not a table
+    #[arg(long)]
+    json: bool,
+}
+
+/// Whether nothing failed.
+#[tokio::main(flavor = "current_thread")]
+pub async fn run(args: &Args) -> Result<bool> {
+    let folder = Folder::at(&args.dir);
+    let remotes =
+        (!args.offline).then_some(Remotes { registry: args.registry_url.as_ref(), hub: &args.hub_url });
+    let bar =
+        progress_bar(items(&folder.submission()?["tasks"]).len() as u64)?.with_message("playing the tasks");
+    let report = check::run(&folder, &args.url, remotes, || bar.inc(1)).await?;
+    bar.finish_and_clear();
+    let is_sound = !report.has(Status::Fail);
+    if args.json {
+        print_json(&json!({"ok": is_sound, "findings": report.findings}))?;
+    } else {
+        report.findings.iter().try_for_each(print)?;
+        let [failed, warned, skipped] =
+            [Status::Fail, Status::Warn, Status::Skip].map(|kind| report.with(kind).count());
+        print(format!("\nFailures: {failed}. Warnings: {warned}. Not checked: {skipped}."))?;
+    }
+    Ok(is_sound)
+}

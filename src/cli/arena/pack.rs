@@ -1,0 +1,101 @@
+//! `deskgym arena pack`
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::value_parser;
+use jiff::Timestamp;
+
+use crate::arena::contract::{self, MAX_TOKENS};
+use crate::arena::entries::{self, Entry};
+use crate::arena::folder::Folder;
+use crate::arena::image::Image;
+use crate::arena::pack::Plan;
+use crate::arena::report::Status;
+use crate::cli::output::print;
+use crate::cli::own_tasks::OwnTasks;
+use crate::desks::Catalog;
+use crate::interface::Interface;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The name that you will push the image under, on ghcr.io or docker.io
+    #[arg(long, value_name = "REF")]
+    image: Image,
+    /// The Hugging Face dataset that you will upload the task list to
+    #[arg(long, value_name = "OWNER/NAME", value_parser = dataset_name)]
+    dataset: String,
+    /// A file of task ids, as select writes it [default: up to 50, without the manager desk]
+    #[arg(long, value_name = "FILE")]
+    tasks: Option<PathBuf>,
+    /// The interface that the model is trained on
+    #[arg(long, default_value = "tools", ignore_case = true)]
+    interface: Interface,
+    /// The folder to write
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// The submission's id, which no account may have used [default: the dataset's owner and the time]
+    #[arg(long)]
+    id: Option<String>,
+    /// The name on the leaderboard
+    #[arg(long, default_value = "Deskgym")]
+    name: String,
+    /// The https address of your source code
+    #[arg(long, value_name = "URL")]
+    source: Option<String>,
+    /// The least completion budget of a task; give the one that you screened with
+    #[arg(long, value_name = "N", default_value_t = 8192,
+          value_parser = value_parser!(u64).range(1..=MAX_TOKENS))]
+    completion_tokens: u64,
+    #[command(flatten)]
+    own: OwnTasks,
+}
+
+/// It may be pasted as its page's address.
+fn dataset_name(text: &str) -> Result<String, &'static str> {
+    let name = text.trim().trim_end_matches('/');
+    let name = name.split_once("/datasets/").map_or(name, |(_, name)| name);
+    contract::is_dataset(name).then(|| name.to_owned()).ok_or("expected OWNER/NAME")
+}
+
+pub fn run(args: Args, catalog: &Catalog) -> Result<()> {
+    let catalog = &args.own.with(catalog.clone())?;
+    let (entries, left_out) = match &args.tasks {
+        Some(path) => (entries::read(path, catalog)?, Vec::new()),
+        None => entries::by_default(catalog, args.interface),
+    };
+    let owner = args.dataset.split('/').next().unwrap_or_default();
+    let plan = Plan {
+        id: args
+            .id
+            .unwrap_or_else(|| format!("{owner}-deskgym-{}", Timestamp::now().strftime("%Y%m%d-%H%M%S"))),
+        name: args.name,
+        image: args.image,
+        dataset: args.dataset,
+        source: args.source,
+        interface: args.interface,
+        entries,
+        least_completion_tokens: args.completion_tokens,
+        extra_packages: args.own.sandbox.settings(Vec::new()).extra_packages,
+    };
+    let folder = Folder::at(&args.out);
+    plan.write(&folder)?.with(Status::Warn).for_each(|warning| eprintln!("{warning}"));
+    eprintln!("Packed {} in {}. Tasks: {}.", plan.id, folder.path.display(), plan.entries.len());
+    if !left_out.is_empty() {
+        let ids: Vec<_> = left_out.iter().map(Entry::id).collect();
+        eprintln!("The Arena takes no more; choose with --tasks. Left out: {}.", ids.join(", "));
+    }
+    if plan.image.digest.is_some() {
+        eprintln!(
+            "The image is named by its digest, so it must already have been built and pushed as below."
+        );
+    }
+    if plan.has_own_tasks() {
+        eprintln!(
+            "Copy your task folders to tasks/ in the checkout. The public image will hold their tests and \
+             solutions, which agent code can read on a host without Landlock."
+        );
+    }
+    eprintln!("Next, in the checkout:\n");
+    Ok(print(plan.next_steps(&folder)?.join("\n"))?)
+}
