@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail};
 use clap::value_parser;
 
 use super::exit_code;
-use super::output::{print, print_json, print_table, progress_bar};
+use super::output::{print, print_headed_table, print_json, progress_bar};
 use super::own_tasks::OwnTasks;
 use crate::desks::Catalog;
 use crate::episode::{Episode, Toolbox};
@@ -77,7 +77,7 @@ pub async fn run(args: &Args, catalog: &Catalog) -> Result<ExitCode> {
 }
 
 fn print_reports(reports: &[Report]) -> std::io::Result<()> {
-    let header =
+    let headings =
         ["task", "reference scores 1", "decoys score 0", "empty scores 0", "best guess wins", "result"];
     let row = |report: &Report| {
         [
@@ -91,7 +91,7 @@ fn print_reports(reports: &[Report]) -> std::io::Result<()> {
             if report.faults.is_empty() { "ok".into() } else { format!("FAULTS: {}", report.faults.len()) },
         ]
     };
-    print_table([header.map(String::from)].into_iter().chain(reports.iter().map(row)))?;
+    print_headed_table(headings, reports.iter().map(row))?;
     for report in reports {
         for fault in report.faults.iter().take(FAULTS_SHOWN_A_TASK) {
             print(format!("{}: {fault}", report.task_id))?;

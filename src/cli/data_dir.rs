@@ -63,11 +63,14 @@ impl DataDir {
     }
 }
 
-/// Whether the canonical `path` is a file that a server keeps in `folder`, SQLite's side files included.
-pub fn is_servers_own(path: &Path, folder: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    path.parent() == folder.canonicalize().ok().as_deref()
-        && (name.starts_with(store::FILE_NAME) || name == SECRET_FILE || name == LOCK_FILE)
+/// Keeps `--out` off the files that a server has in `folder`, SQLite's side files included.
+pub fn ensure_not_servers_own(out: &Path, folder: &Path) -> Result<()> {
+    let Ok(out) = out.canonicalize() else { return Ok(()) };
+    let name = out.file_name().unwrap_or_default().to_string_lossy();
+    let is_servers_own = out.parent() == folder.canonicalize().ok().as_deref()
+        && (name.starts_with(store::FILE_NAME) || name == SECRET_FILE || name == LOCK_FILE);
+    ensure!(!is_servers_own, "--out names the log itself, or another file that the server needs");
+    Ok(())
 }
 
 pub fn read_secret(path: &Path) -> Result<Secret> {

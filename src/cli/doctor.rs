@@ -58,7 +58,7 @@ pub async fn run(args: &Args) -> Result<ExitCode> {
             if sandbox.refusal().is_none() { Ok(sandbox.describe()) } else { Err(sandbox.describe()) },
         ),
         Check::new("runtime", described.ok_or_else(|| "none; see the line above".into())),
-        Check::new("shell", check_shell(&sandbox, &args.sandbox.settings(Vec::new()).extra_packages).await),
+        Check::new("shell", check_shell(&sandbox, &args.sandbox.extra_packages()).await),
         Check::new("log", check_log(&data)),
     ];
     let ok = checks.iter().all(|check| check.ok);

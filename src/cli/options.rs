@@ -7,6 +7,7 @@ use clap::builder::RangedU64ValueParser;
 use clap::value_parser;
 use rusqlite::Connection;
 
+use crate::interface::MAX_LABEL_CHARS;
 use crate::lab::remote::Remote;
 use crate::sandbox::{IsolationMode, MAX_SLOTS, NEWEST_ABI, SandboxSettings};
 use crate::store;
@@ -50,12 +51,16 @@ pub struct SandboxOptions {
 }
 
 impl SandboxOptions {
+    pub fn extra_packages(&self) -> Vec<String> {
+        self.runtime.extra_packages()
+    }
+
     pub fn settings(&self, private_paths: Vec<PathBuf>) -> SandboxSettings {
         SandboxSettings {
             mode: self.isolation,
             runtime_dir: self.runtime.runtime_dir.clone(),
             python: self.runtime.python.clone(),
-            extra_packages: self.runtime.extra_packages(),
+            extra_packages: self.extra_packages(),
             max_calls: self.max_calls,
             max_landlock_abi: self.landlock_abi,
             private_paths,
@@ -98,4 +103,36 @@ impl TokenOption {
     pub fn remote(&self, url: &str) -> Result<Remote> {
         Ok(Remote::new(url, self.token.clone())?.with_bearer(self.space_token.as_deref()))
     }
+}
+
+#[derive(clap::Args)]
+pub struct LogSource {
+    /// Read the log from this server, not from the data folder
+    #[arg(long)]
+    url: Option<String>,
+    #[command(flatten)]
+    token: TokenOption,
+    #[command(flatten)]
+    pub data: DataOptions,
+}
+
+impl LogSource {
+    /// `None` where the log is the data folder's.
+    pub fn remote(&self) -> Result<Option<Remote>> {
+        self.url.as_deref().map(|url| self.token.remote(url)).transpose()
+    }
+}
+
+pub fn chance(text: &str) -> Result<f64, &'static str> {
+    let (number, scale) = text.trim().strip_suffix('%').map_or((text, 1.0), |percent| (percent, 100.0));
+    let chance = number.trim().parse().ok().map(|number: f64| number / scale);
+    chance
+        .filter(|chance| (0.0..=1.0).contains(chance))
+        .ok_or("expected a number from 0 to 1, or a percentage")
+}
+
+/// As a filter, an empty one would match every run.
+pub fn label(text: &str) -> Result<String, String> {
+    let fits = (1..=MAX_LABEL_CHARS).contains(&text.chars().count());
+    fits.then(|| text.to_owned()).ok_or(format!("expected 1 to {MAX_LABEL_CHARS} characters"))
 }

@@ -21,6 +21,13 @@ pub fn print_table(rows: impl IntoIterator<Item = impl Into<Row>>) -> io::Result
     print(table.trim_fmt())
 }
 
+pub fn print_headed_table<const N: usize>(
+    headings: [&str; N],
+    rows: impl IntoIterator<Item = [String; N]>,
+) -> io::Result<()> {
+    print_table([headings.map(String::from)].into_iter().chain(rows))
+}
+
 /// Drawn on standard error, and only on a terminal.
 pub fn progress_bar(length: u64) -> anyhow::Result<ProgressBar> {
     Ok(ProgressBar::new(length)

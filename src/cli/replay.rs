@@ -5,8 +5,8 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, bail};
 
 use super::exit_code;
-use super::options::{DataOptions, TokenOption};
-use super::output::{print, print_json, print_table};
+use super::options::LogSource;
+use super::output::{print, print_headed_table, print_json};
 use super::own_tasks::OwnTasks;
 use crate::desks::Catalog;
 use crate::lab::replay::{Comparison, replay};
@@ -16,13 +16,8 @@ use crate::store;
 pub struct Args {
     /// The episode's id in the log
     episode: i64,
-    /// Fetch the episode from this server, not from the data folder
-    #[arg(long)]
-    url: Option<String>,
     #[command(flatten)]
-    token: TokenOption,
-    #[command(flatten)]
-    data: DataOptions,
+    log: LogSource,
     /// Print JSON, not a table
     #[arg(long)]
     json: bool,
@@ -32,12 +27,12 @@ pub struct Args {
 
 #[tokio::main]
 pub async fn run(args: &Args, catalog: &Catalog) -> Result<ExitCode> {
-    let transcript = match &args.url {
-        Some(url) => args.token.remote(url)?.transcript(args.episode).await?,
-        None => store::transcript(&args.data.open_log()?, args.episode)?
+    let transcript = match args.log.remote()? {
+        Some(remote) => remote.transcript(args.episode).await?,
+        None => store::transcript(&args.log.data.open_log()?, args.episode)?
             .with_context(|| format!("the log has no episode {}", args.episode))?,
     };
-    let sandbox = args.own.start_sandbox([args.data.folder()]).await;
+    let sandbox = args.own.start_sandbox([args.log.data.folder()]).await;
     if let Some(cause) = sandbox.refusal() {
         bail!("replaying needs the sandbox: {cause}");
     }
@@ -61,11 +56,7 @@ fn print_comparisons(comparisons: &[Comparison]) -> std::io::Result<()> {
             result.into(),
         ]
     };
-    print_table(
-        [["step", "tool", "reward", "result"].map(String::from)]
-            .into_iter()
-            .chain(comparisons.iter().map(row)),
-    )?;
+    print_headed_table(["step", "tool", "reward", "result"], comparisons.iter().map(row))?;
     for step in comparisons.iter().filter(|step| !step.is_same) {
         for (side, seen) in [("logged", &step.logged), ("replayed", &step.replayed)] {
             let observation = seen.observation.to_string().replace(char::is_control, "\u{fffd}");

@@ -9,11 +9,11 @@ use clap::builder::RangedU64ValueParser;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::data_dir::is_servers_own;
-use super::options::{DataOptions, TokenOption};
-use super::output::{print_json, print_table};
+use super::data_dir::ensure_not_servers_own;
+use super::options::{LogSource, chance, label};
+use super::output::{print_headed_table, print_json};
 use super::own_tasks::OwnTasks;
-use super::screen::{chance, label};
+use crate::arena::contract::MAX_TASKS;
 use crate::desks::Catalog;
 use crate::interface::Interface;
 use crate::lab::remote::{Remote, ServedTask};
@@ -21,8 +21,6 @@ use crate::lab::select::{Choice, Evidence, Limits, is_named, select};
 use crate::store::{self, EpisodeFilter};
 use crate::task::Split;
 
-/// The most that an Arena submission may have.
-const MAX_TASKS: u64 = 50;
 const EPISODES_A_PAGE: usize = 1000;
 
 #[derive(clap::Args)]
@@ -40,11 +38,10 @@ pub struct Args {
     #[arg(long, value_name = "CHANCE", default_value = "0.3", value_parser = chance)]
     min_chance: f64,
     /// The most tasks of one domain
-    #[arg(long, value_name = "N", default_value_t = 6, value_parser = RangedU64ValueParser::<usize>::from(1..=MAX_TASKS))]
+    #[arg(long, value_name = "N", default_value_t = 6, value_parser = task_count())]
     per_domain: usize,
     /// The most tasks in all
-    #[arg(long, value_name = "N", default_value_t = MAX_TASKS as usize,
-          value_parser = RangedU64ValueParser::<usize>::from(1..=MAX_TASKS))]
+    #[arg(long, value_name = "N", default_value_t = MAX_TASKS, value_parser = task_count())]
     count: usize,
     /// Whose episodes count [default: the run's only one]
     #[arg(long, ignore_case = true)]
@@ -52,13 +49,8 @@ pub struct Args {
     /// Whose episodes count
     #[arg(long, default_value = "train", ignore_case = true)]
     split: Split,
-    /// Read the run from this server, not from the data folder
-    #[arg(long)]
-    url: Option<String>,
     #[command(flatten)]
-    token: TokenOption,
-    #[command(flatten)]
-    data: DataOptions,
+    log: LogSource,
     /// Print JSON, not a table
     #[arg(long)]
     json: bool,
@@ -66,11 +58,14 @@ pub struct Args {
     pub own: OwnTasks,
 }
 
+fn task_count() -> RangedU64ValueParser<usize> {
+    (1..=MAX_TASKS as u64).into()
+}
+
 #[tokio::main]
 pub async fn run(args: &Args, catalog: &Catalog) -> Result<ExitCode> {
-    let is_servers = args.out.canonicalize().is_ok_and(|out| is_servers_own(&out, &args.data.folder()));
-    ensure!(!is_servers, "--out names the log itself, or another file that the server needs");
-    let remote = args.url.as_deref().map(|url| args.token.remote(url)).transpose()?;
+    ensure_not_servers_own(&args.out, &args.log.data.folder())?;
+    let remote = args.log.remote()?;
     let evidence = args.evidence(remote.as_ref()).await?;
     let interface = args.interface_in(&evidence)?;
     let tasks = match &remote {
@@ -120,7 +115,7 @@ impl Args {
         loop {
             let page = match remote {
                 Some(remote) => remote.episodes(&self.run, cursor).await?,
-                None => store::list_episodes(&self.data.open_log()?, &filter, cursor, EPISODES_A_PAGE)?,
+                None => store::list_episodes(&self.log.data.open_log()?, &filter, cursor, EPISODES_A_PAGE)?,
             };
             evidence.add(page.episodes, self.split);
             cursor = page.next;
@@ -161,6 +156,6 @@ fn print_choices(choices: &[Choice]) -> std::io::Result<()> {
             format!("{}: {}", if choice.selected { "in" } else { "out" }, choice.why),
         ]
     };
-    let headings = ["task", "domain", "solved", "instances", "mixed", "verdict"].map(String::from);
-    print_table([headings].into_iter().chain(choices.iter().map(row)))
+    let headings = ["task", "domain", "solved", "instances", "mixed", "verdict"];
+    print_headed_table(headings, choices.iter().map(row))
 }

@@ -76,7 +76,7 @@ pub fn run(args: Args, catalog: &Catalog) -> Result<()> {
         interface: args.interface,
         entries,
         least_completion_tokens: args.completion_tokens,
-        extra_packages: args.own.sandbox.settings(Vec::new()).extra_packages,
+        extra_packages: args.own.sandbox.extra_packages(),
     };
     let folder = Folder::at(&args.out);
     plan.write(&folder)?.with(Status::Warn).for_each(|warning| eprintln!("{warning}"));

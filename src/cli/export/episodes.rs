@@ -6,10 +6,10 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use rusqlite::Connection;
 
-use crate::cli::data_dir::is_servers_own;
+use crate::cli::data_dir::ensure_not_servers_own;
 use crate::cli::options::DataOptions;
 use crate::lab::export::{Export, Format};
 use crate::store::EpisodeFilter;
@@ -35,8 +35,7 @@ pub fn run(Args { out, format, data, filter }: Args) -> Result<ExitCode> {
     if out == Path::new("-") {
         write_all(&mut export, &log, io::stdout())?;
     } else {
-        let is_servers = out.canonicalize().is_ok_and(|out| is_servers_own(&out, &data.folder()));
-        ensure!(!is_servers, "--out names the log itself, or another file that the server needs");
+        ensure_not_servers_own(&out, &data.folder())?;
         write_file(&mut export, &log, &out).with_context(|| format!("cannot write {}", out.display()))?;
     }
     eprintln!("episodes written: {}", export.episodes_written);

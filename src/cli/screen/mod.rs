@@ -9,12 +9,10 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{ArgGroup, value_parser};
 
-use super::options::{DataOptions, TokenOption};
+use super::options::{DataOptions, TokenOption, label};
 use super::own_tasks::OwnTasks;
 use crate::desks::Catalog;
 use crate::task::{Split, Stream, TEST_SEEDS};
-
-const MAX_LABEL_CHARS: usize = 255;
 
 #[derive(clap::Args)]
 #[command(group = ArgGroup::new("player").args(["model", "policy"]).required(true))]
@@ -62,20 +60,6 @@ impl Args {
         let first_seed = if self.split == Split::Test { TEST_SEEDS.start } else { 0 };
         first_seed + stream.range(0..=TEST_SEEDS.start - 1)
     }
-}
-
-pub fn chance(text: &str) -> Result<f64, &'static str> {
-    let (number, scale) = text.trim().strip_suffix('%').map_or((text, 1.0), |percent| (percent, 100.0));
-    let chance = number.trim().parse().ok().map(|number: f64| number / scale);
-    chance
-        .filter(|chance| (0.0..=1.0).contains(chance))
-        .ok_or("expected a number from 0 to 1, or a percentage")
-}
-
-/// As a filter, an empty one would match every run.
-pub fn label(text: &str) -> Result<String, String> {
-    let fits = (1..=MAX_LABEL_CHARS).contains(&text.chars().count());
-    fits.then(|| text.to_owned()).ok_or(format!("expected 1 to {MAX_LABEL_CHARS} characters"))
 }
 
 #[tokio::main]

@@ -14,8 +14,9 @@ use sha2::{Digest, Sha256};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 
+use super::Args;
 use super::own_server::with_server;
-use super::{Args, label};
+use crate::cli::options::label;
 use crate::cli::output::{print_json, print_table, progress_bar};
 use crate::desks::Catalog;
 use crate::interface::Interface;

@@ -7,8 +7,9 @@ use anyhow::Result;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use serde::Serialize;
 
-use super::{Args, chance};
-use crate::cli::output::{print_json, print_table, progress_bar};
+use super::Args;
+use crate::cli::options::chance;
+use crate::cli::output::{print_headed_table, print_json, progress_bar};
 use crate::desks::{Catalog, Found};
 use crate::lab::scripted::{self, GroupPlan};
 use crate::task::Stream;
@@ -90,7 +91,7 @@ pub async fn run(args: &Args, catalog: &Catalog) -> Result<ExitCode> {
     } else {
         let cells =
             rows.iter().map(|row| [row.task_id.to_owned(), row.episodes.to_string(), row.solved.to_string()]);
-        print_table([["task", "episodes", "solved"].map(String::from)].into_iter().chain(cells))?;
+        print_headed_table(["task", "episodes", "solved"], cells)?;
     }
     Ok(ExitCode::SUCCESS)
 }
