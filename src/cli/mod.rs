@@ -18,6 +18,7 @@ mod select;
 mod serve;
 mod setup;
 mod show;
+mod signals;
 mod tasks;
 
 use std::io;

@@ -11,12 +11,12 @@ use anyhow::{Context, Result};
 use clap::builder::{BoolishValueParser, RangedU64ValueParser};
 use clap::value_parser;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
-use tokio::signal::unix::{SignalKind, signal};
 
 use super::data_dir::{DataDir, read_secret};
 use super::history::HistoryOptions;
 use super::options::DataOptions;
 use super::own_tasks::OwnTasks;
+use super::signals::StopSignals;
 use crate::dashboard;
 use crate::desks::Catalog;
 use crate::interface::Interface;
@@ -106,7 +106,7 @@ impl SeedOptions {
 #[actix_web::main]
 pub async fn run(args: Args, mut catalog: Catalog) -> Result<ExitCode> {
     // First, so that a signal during the start still leads to a clean stop.
-    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    let mut signals = StopSignals::listen()?;
     let listener = TcpListener::bind((args.host.as_str(), args.port))
         .with_context(|| format!("cannot listen on {}:{}", args.host, args.port))?;
     // The standard library's backlog would drop connections when a whole batch arrives at once.
@@ -136,15 +136,9 @@ pub async fn run(args: Args, mut catalog: Catalog) -> Result<ExitCode> {
         tracing::warn!("isolation: {}", sandbox.describe());
     }
     sandbox.start_installing();
-    let mut stop = Box::pin(async move {
-        tokio::select! {
-            _ = terminate.recv() => {}
-            _ = interrupt.recv() => {}
-        }
-    });
     tokio::select! {
         added = args.own.add_to(&mut catalog, &sandbox) => drop(added?),
-        () = &mut stop => return Ok(ExitCode::SUCCESS),
+        () = signals.next() => return Ok(ExitCode::SUCCESS),
     }
     tracing::info!("logging episodes in {}", data.path.display());
     tracing::info!(
@@ -155,7 +149,7 @@ pub async fn run(args: Args, mut catalog: Catalog) -> Result<ExitCode> {
     let service = Arc::new(Service::new(settings, catalog, sandbox, log));
     let draining = service.clone();
     let drained = async move {
-        stop.await;
+        signals.next().await;
         draining.drain(Duration::from_secs(args.drain_s)).await;
     };
     server::run(service.clone(), listener, dashboard::start(service), drained).await?;

@@ -2,7 +2,9 @@
 
 mod model;
 mod own_server;
+mod plan;
 mod scripted;
+mod summary;
 
 use std::process::ExitCode;
 

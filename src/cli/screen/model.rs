@@ -1,37 +1,32 @@
 //! `deskgym screen --model`
 
-use std::collections::BTreeMap;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, ensure};
 use clap::value_parser;
 use futures_util::{StreamExt, future, stream};
 use indicatif::ProgressBar;
-use serde::Serialize;
 use serde_json::{Map, Value, json};
 use sha2::{Digest, Sha256};
-use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 
 use super::Args;
 use super::own_server::with_server;
+use super::plan::plan;
+use super::summary::{print_rows, summarize};
 use crate::cli::options::label;
-use crate::cli::output::{print_json, print_table, progress_bar};
+use crate::cli::output::{print_json, progress_bar};
+use crate::cli::signals::StopSignals;
 use crate::desks::Catalog;
 use crate::interface::Interface;
-use crate::lab::remote::ServedTask;
 use crate::lab::screen::{
     Attempt, Budgets, Endpoint, EndpointSettings, Player, Progress, Stopped, TokenCounter,
 };
-use crate::store::Cause;
-use crate::task::{Stream, TaskRef};
 
-const GROUPS: u32 = 4;
 const KEY_VARIABLE: &str = "OPENAI_API_KEY";
 /// A new server makes its first shell task wait while it installs packages.
 const SERVER_PATIENCE: Duration = Duration::from_secs(900);
-const MAX_EPISODES: u128 = 1_000_000;
 const MAX_TOKENS: i64 = 1 << 24;
 const INTERRUPTED: u8 = 130;
 
@@ -113,18 +108,6 @@ impl Options {
     }
 }
 
-#[derive(Default, Serialize)]
-struct Row {
-    task_id: String,
-    /// Those with a reward.
-    episodes: u32,
-    solved: u32,
-    causes: BTreeMap<Cause, u32>,
-    mean_completion_tokens: Option<f64>,
-    /// Lost to a failure, or not reached.
-    unplayed: u32,
-}
-
 pub async fn run(args: &Args, model: &str, catalog: Catalog) -> Result<ExitCode> {
     let (options, stop) = (&args.model, CancellationToken::new());
     let run = args.run.as_deref().unwrap_or(model);
@@ -178,13 +161,12 @@ async fn until_interrupted<T>(
     stop: &CancellationToken,
     bar: &ProgressBar,
 ) -> Result<(Option<T>, bool)> {
-    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    let mut signals = StopSignals::listen()?;
     let (mut work, mut was_interrupted) = (Box::pin(work), false);
     loop {
         tokio::select! {
             result = &mut work => return Ok((Some(result?), was_interrupted)),
-            _ = interrupt.recv() => {}
-            _ = terminate.recv() => {}
+            () = signals.next() => {}
         }
         if std::mem::replace(&mut was_interrupted, true) {
             return Ok((None, true));
@@ -192,47 +174,6 @@ async fn until_interrupted<T>(
         stop.cancel();
         warn(bar, "stopping once the replies in flight are logged; press Ctrl-C again to leave without them");
     }
-}
-
-/// A group of every task before the next of any, so that a screening cut short still covers them all.
-fn plan(args: &Args, served: &[ServedTask], digest: &str) -> Result<Vec<Attempt>> {
-    let mut tasks = Vec::new();
-    for TaskRef { task_id, instance } in args.tasks.iter().map(|text| TaskRef::parse(text)) {
-        let task =
-            served.iter().find(|task| task.task_id.eq_ignore_ascii_case(task_id)).ok_or_else(|| {
-                let nearest =
-                    served.iter().map(|task| &task.task_id).min_by_key(|id| strsim::levenshtein(id, task_id));
-                let (interface, nearest) =
-                    (args.model.interface.name(), nearest.map_or("none", String::as_str));
-                anyhow!(
-                    "the server's {interface} interface has no task {task_id:?}; the nearest is {nearest}"
-                )
-            })?;
-        if !tasks.contains(&(&task.task_id, task.family_version, instance)) {
-            tasks.push((&task.task_id, task.family_version, instance));
-        }
-    }
-    if tasks.is_empty() {
-        tasks.extend(served.iter().map(|task| (&task.task_id, task.family_version, None)));
-    }
-    let groups = args.steps.unwrap_or(GROUPS);
-    let episodes = u128::from(groups) * u128::from(args.group_size) * tasks.len() as u128;
-    ensure!(episodes <= MAX_EPISODES, "that is {episodes} episodes, and the limit is {MAX_EPISODES}");
-
-    let mut plan = Vec::new();
-    for group in (0..groups).map(|number| format!("group-{number}")) {
-        for &(task_id, family_version, instance) in &tasks {
-            let drawn = args.draw_seed(&mut Stream::new(task_id, args.seed.unwrap_or(0), &group));
-            plan.extend((0..args.group_size).map(|number| Attempt {
-                task_id: task_id.clone(),
-                family_version,
-                seed: instance.unwrap_or(drawn),
-                group: group.clone(),
-                episode_id: format!("{digest}-{number}"),
-            }));
-        }
-    }
-    Ok(plan)
 }
 
 async fn play(
@@ -269,39 +210,4 @@ async fn play(
 
 fn warn(bar: &ProgressBar, text: &str) {
     bar.suspend(|| tracing::warn!("{text}"));
-}
-
-fn summarize(plan: &[Attempt], progress: &Progress) -> Vec<Row> {
-    let mut rows: Vec<Row> = Vec::new();
-    for attempt in plan {
-        let index = rows.iter().position(|row| row.task_id == attempt.task_id).unwrap_or_else(|| {
-            rows.push(Row { task_id: attempt.task_id.clone(), ..Row::default() });
-            rows.len() - 1
-        });
-        let row = &mut rows[index];
-        let Some((cause, tokens)) =
-            progress.result(attempt).and_then(|it| it.cause.zip(it.completion_tokens))
-        else {
-            row.unplayed += 1;
-            continue;
-        };
-        row.episodes += 1;
-        row.solved += u32::from(cause == Cause::Solved);
-        *row.causes.entry(cause).or_default() += 1;
-        let mean = row.mean_completion_tokens.get_or_insert(0.0);
-        *mean += (f64::from(tokens) - *mean) / f64::from(row.episodes);
-    }
-    rows
-}
-
-fn print_rows(rows: &[Row]) -> std::io::Result<()> {
-    let mut table = vec![["task", "episodes"].map(String::from).to_vec()];
-    table[0].extend(Cause::ALL.map(Cause::words).into_iter().chain(["mean tokens".into()]));
-    for row in rows {
-        let mut cells = vec![row.task_id.clone(), row.episodes.to_string()];
-        cells.extend(Cause::ALL.map(|cause| row.causes.get(&cause).unwrap_or(&0).to_string()));
-        cells.push(row.mean_completion_tokens.map_or("-".into(), |mean| format!("{mean:.0}")));
-        table.push(cells);
-    }
-    print_table(table)
 }

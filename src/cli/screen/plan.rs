@@ -1,0 +1,52 @@
+//! The episodes that a model is to play.
+
+use anyhow::{Result, anyhow, ensure};
+
+use super::Args;
+use crate::lab::remote::ServedTask;
+use crate::lab::screen::Attempt;
+use crate::task::{Stream, TaskRef};
+
+const GROUPS: u32 = 4;
+const MAX_EPISODES: u128 = 1_000_000;
+
+/// A group of every task before the next of any, so that a screening cut short still covers them all.
+pub fn plan(args: &Args, served: &[ServedTask], digest: &str) -> Result<Vec<Attempt>> {
+    let mut tasks = Vec::new();
+    for TaskRef { task_id, instance } in args.tasks.iter().map(|text| TaskRef::parse(text)) {
+        let task =
+            served.iter().find(|task| task.task_id.eq_ignore_ascii_case(task_id)).ok_or_else(|| {
+                let nearest =
+                    served.iter().map(|task| &task.task_id).min_by_key(|id| strsim::levenshtein(id, task_id));
+                let (interface, nearest) =
+                    (args.model.interface.name(), nearest.map_or("none", String::as_str));
+                anyhow!(
+                    "the server's {interface} interface has no task {task_id:?}; the nearest is {nearest}"
+                )
+            })?;
+        if !tasks.contains(&(&task.task_id, task.family_version, instance)) {
+            tasks.push((&task.task_id, task.family_version, instance));
+        }
+    }
+    if tasks.is_empty() {
+        tasks.extend(served.iter().map(|task| (&task.task_id, task.family_version, None)));
+    }
+    let groups = args.steps.unwrap_or(GROUPS);
+    let episodes = u128::from(groups) * u128::from(args.group_size) * tasks.len() as u128;
+    ensure!(episodes <= MAX_EPISODES, "that is {episodes} episodes, and the limit is {MAX_EPISODES}");
+
+    let mut plan = Vec::new();
+    for group in (0..groups).map(|number| format!("group-{number}")) {
+        for &(task_id, family_version, instance) in &tasks {
+            let drawn = args.draw_seed(&mut Stream::new(task_id, args.seed.unwrap_or(0), &group));
+            plan.extend((0..args.group_size).map(|number| Attempt {
+                task_id: task_id.clone(),
+                family_version,
+                seed: instance.unwrap_or(drawn),
+                group: group.clone(),
+                episode_id: format!("{digest}-{number}"),
+            }));
+        }
+    }
+    Ok(plan)
+}
