@@ -10,7 +10,6 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use clap::builder::{BoolishValueParser, RangedU64ValueParser};
 use clap::value_parser;
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 use super::data_dir::{DataDir, read_secret};
 use super::history::HistoryOptions;
@@ -24,8 +23,6 @@ use crate::server::{self, Service, Settings, Token};
 use crate::task::{Secret, SeedRule, Seeding};
 
 pub const YEAR_S: u64 = 365 * 24 * 3600;
-/// Left over from the sessions' sockets, for the sandbox, the log and the dashboard.
-const RESERVED_DESCRIPTORS: usize = 768;
 const BACKLOG: i32 = 4096;
 
 #[derive(clap::Args)]
@@ -87,9 +84,12 @@ struct SeedOptions {
 }
 
 impl SeedOptions {
+    fn secret_text(&self) -> Option<&str> {
+        self.secret.as_deref().filter(|text| !text.trim().is_empty())
+    }
+
     fn seeding(&self, data: &DataDir) -> Result<Seeding> {
-        let secret = match (self.secret.as_deref().filter(|text| !text.trim().is_empty()), &self.secret_file)
-        {
+        let secret = match (self.secret_text(), &self.secret_file) {
             (Some(text), _) => Secret::new(text),
             (None, Some(path)) => read_secret(path)?,
             (None, None) => data.secret()?,
@@ -116,10 +116,9 @@ pub async fn run(args: Args, mut catalog: Catalog) -> Result<ExitCode> {
     let settings = Settings {
         interface: args.interface,
         seeding: args.seeds.seeding(&data)?,
-        is_secret_given: args.seeds.secret_file.is_some()
-            || args.seeds.secret.is_some_and(|text| !text.trim().is_empty()),
+        is_secret_given: args.seeds.secret_file.is_some() || args.seeds.secret_text().is_some(),
         isolation: args.own.sandbox.isolation,
-        max_sessions: fit_descriptor_limit(args.max_sessions),
+        max_sessions: server::make_room_for_sessions(args.max_sessions),
         idle_limit: Duration::from_secs(args.idle_s),
         deadline: args.own.deadline(),
         token: args.token.as_deref().and_then(Token::new),
@@ -154,16 +153,4 @@ pub async fn run(args: Args, mut catalog: Catalog) -> Result<ExitCode> {
     };
     server::run(service.clone(), listener, dashboard::start(service), drained).await?;
     Ok(ExitCode::SUCCESS)
-}
-
-/// Raises the limit on open files as far as it goes, and returns how many sessions fit under it.
-fn fit_descriptor_limit(wanted: usize) -> usize {
-    let maximum = getrlimit(Resource::Nofile).maximum;
-    let _ = setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum });
-    let descriptors = getrlimit(Resource::Nofile).current.map_or(usize::MAX, |limit| limit as usize);
-    let fitting = descriptors.saturating_sub(RESERVED_DESCRIPTORS).max(descriptors / 4);
-    if fitting < wanted {
-        tracing::warn!("the limit of {descriptors} open files allows only {fitting} sessions");
-    }
-    wanted.min(fitting)
 }

@@ -11,7 +11,6 @@ use actix_web::middleware::Next;
 use actix_web::web::{Bytes, Data};
 use actix_web::{HttpMessage, HttpResponse, ResponseError};
 use futures_util::{StreamExt, stream};
-use rustix::process::{Resource, getrlimit};
 use tokio::time::timeout;
 
 use super::error::Refusal;
@@ -21,14 +20,6 @@ use super::{MAX_MESSAGE_BYTES, Service, Settings};
 const MAX_DISCARDED_BYTES: usize = 64 << 20;
 /// Twice as long as clients wait for a reply.
 const MAX_UNREAD: Duration = Duration::from_secs(120);
-/// Kept from the connections for the sandbox and the log. The session limit leaves more, so that a full
-/// server can still say so.
-const RESERVED_DESCRIPTORS: usize = 640;
-
-pub fn max_connections() -> usize {
-    let descriptors = getrlimit(Resource::Nofile).current.map_or(usize::MAX, |limit| limit as usize);
-    descriptors.saturating_sub(RESERVED_DESCRIPTORS).max(descriptors / 2)
-}
 
 /// For a request's head, and again for its body. actix's 5 s can pass while a worker serves a batch of resets.
 pub fn time_to_send(settings: &Settings) -> Duration {

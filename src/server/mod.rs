@@ -3,6 +3,7 @@
 mod about;
 mod access;
 mod api;
+mod descriptors;
 mod error;
 mod http;
 mod limits;
@@ -29,6 +30,7 @@ use actix_web::{App, HttpServer};
 
 pub use access::{Access, COOKIE, Token};
 pub use api::{parse_query, read_log_as_it_is};
+pub use descriptors::make_room_for_sessions;
 pub use error::HttpError;
 pub use routing::route;
 pub use service::{Service, Settings};
@@ -70,7 +72,7 @@ pub async fn run(
         app.service(openenv("", data.settings.interface)).default_service(web::to(routing::not_found))
     })
     .workers(workers)
-    .max_connections(limits::max_connections().div_ceil(workers))
+    .max_connections(descriptors::max_connections().div_ceil(workers))
     .client_request_timeout(limits::time_to_send(&service.settings))
     .tcp_nodelay(true)
     .keep_alive(KEEP_ALIVE)
