@@ -88,8 +88,7 @@ impl Repository<'_> {
             response = web::get(self.client, &url, MANIFEST_TYPES, self.token.as_deref()).await?;
         }
         let body = web::bytes(accepted(response)?).await?;
-        let hash: String = Sha256::digest(&body).iter().map(|byte| format!("{byte:02x}")).collect();
-        let digest = format!("sha256:{hash}");
+        let digest = format!("sha256:{}", hex::encode(Sha256::digest(&body)));
         ensure!(
             !version.starts_with("sha256:") || version == digest,
             "the registry sent other bytes than {version}"

@@ -13,9 +13,7 @@ struct Assets;
 
 pub async fn serve(request: HttpRequest, name: Path<String>) -> Result<HttpResponse, HttpError> {
     let file = Assets::get(&name).ok_or_else(|| HttpError::not_found("Not Found"))?;
-    let tag = EntityTag::new_strong(
-        file.metadata.sha256_hash()[..8].iter().map(|byte| format!("{byte:02x}")).collect(),
-    );
+    let tag = EntityTag::new_strong(hex::encode(&file.metadata.sha256_hash()[..8]));
     if matches!(request.get_header(), Some(IfNoneMatch::Items(known)) if known.iter().any(|known| known.weak_eq(&tag)))
     {
         return Ok(HttpResponse::NotModified().finish());

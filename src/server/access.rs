@@ -67,7 +67,7 @@ impl fmt::Debug for Token {
 }
 
 fn digest(text: &str) -> String {
-    Sha256::digest(text.trim()).iter().map(|byte| format!("{byte:02x}")).collect()
+    hex::encode(Sha256::digest(text.trim()))
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]

@@ -104,7 +104,7 @@ impl Options {
         let mut settings =
             json!([endpoint.model, endpoint.fields, self.completion_tokens, self.context_tokens]);
         settings.sort_all_objects();
-        Sha256::digest(settings.to_string())[..6].iter().map(|byte| format!("{byte:02x}")).collect()
+        hex::encode(&Sha256::digest(settings.to_string())[..6])
     }
 }
 

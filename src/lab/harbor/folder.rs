@@ -196,8 +196,8 @@ fn without_canary(instruction: &str) -> String {
 fn verifier(tests: &Entry, workspace: &Tree) -> String {
     let is_conftest = |name: &str| name.rsplit('/').next() == Some("conftest.py");
     let conftests = workspace.iter().chain(&tests.folder).filter(|(name, _)| is_conftest(name));
-    let hashes = conftests.filter_map(|(_, node)| node.bytes()).flat_map(Sha256::digest);
-    let shipped: String = hashes.map(|byte| format!("{byte:02x}")).collect();
+    let hashes = conftests.filter_map(|(_, node)| node.bytes()).map(Sha256::digest);
+    let shipped: String = hashes.map(hex::encode).collect();
     let config = match (pytest_config(&tests.folder), pytest_config(workspace)) {
         (Some(name), _) => format!("{}/{name}", TESTS.path),
         // The task is a project whose tests need its settings.
