@@ -35,10 +35,11 @@ pub async fn get(client: &Client, url: &str, accept: &str, bearer: Option<&str>)
     let mut url: Url = url.parse()?;
     let origin = url.origin();
     for _ in 0..=MAX_REDIRECTS {
-        let request = client.get(url.clone()).header(ACCEPT, accept);
-        let bearer = bearer.filter(|_| url.origin() == origin);
-        let response = (bearer.into_iter().fold(request, |request, token| request.bearer_auth(token)).send())
-            .await
+        let mut request = client.get(url.clone()).header(ACCEPT, accept);
+        if let Some(token) = bearer.filter(|_| url.origin() == origin) {
+            request = request.bearer_auth(token);
+        }
+        let response = (request.send().await)
             .map_err(reqwest::Error::without_url)
             .with_context(|| format!("cannot reach {}", url.origin().ascii_serialization()))?;
         match response.headers().get(LOCATION).filter(|_| response.status().is_redirection()) {

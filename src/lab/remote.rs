@@ -175,10 +175,16 @@ impl Remote {
         loop {
             let mut request = self.client.request(method.clone(), format!("{}{path}", self.base_url));
             for (name, value) in [("X-Session-Id", session), ("X-Deskgym-Token", self.token.as_deref())] {
-                request = value.into_iter().fold(request, |request, value| request.header(name, value));
+                if let Some(value) = value {
+                    request = request.header(name, value);
+                }
             }
-            request = self.bearer.iter().fold(request, |request, bearer| request.bearer_auth(bearer));
-            request = body.into_iter().fold(request, |request, body| request.json(body));
+            if let Some(bearer) = &self.bearer {
+                request = request.bearer_auth(bearer);
+            }
+            if let Some(body) = body {
+                request = request.json(body);
+            }
             // The address stays out of errors, as it may hold the token.
             let response = (request.send().await)
                 .map_err(reqwest::Error::without_url)

@@ -149,8 +149,10 @@ impl Endpoint {
     }
 
     async fn ask(&self, body: &Value, limit: u32) -> Result<Completion, Failure> {
-        let request = self.client.post(self.url.clone()).json(body);
-        let request = self.settings.key.iter().fold(request, |request, key| request.bearer_auth(key));
+        let mut request = self.client.post(self.url.clone()).json(body);
+        if let Some(key) = &self.settings.key {
+            request = request.bearer_auth(key);
+        }
         let response = request.send().await.map_err(|error| self.unreachable(error))?;
         self.has_answered.set(true);
         let status = response.status();
@@ -193,7 +195,8 @@ impl Endpoint {
 
     /// An endpoint may quote the key that it refuses, and its text must not drive the terminal.
     fn fit_to_print(&self, text: &str) -> String {
-        let text = self.settings.key.iter().fold(text.to_owned(), |text, key| text.replace(key, "[key]"));
+        let text =
+            self.settings.key.as_ref().map_or_else(|| text.to_owned(), |key| text.replace(key, "[key]"));
         clip(&text, MAX_ECHOED_CHARS).replace(char::is_control, " ")
     }
 }

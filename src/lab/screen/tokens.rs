@@ -53,7 +53,9 @@ async fn download(model: &str) -> Result<Vec<u8>> {
     let url = format!("{}/{repository}/resolve/main/{FILE_NAME}", hub.trim_end_matches('/'));
     // Large files are behind a redirect, on which reqwest drops the token if the host changes.
     let mut request = client_builder().read_timeout(STALLED_DOWNLOAD).build()?.get(url);
-    request = variable("HF_TOKEN").iter().fold(request, |request, token| request.bearer_auth(token));
+    if let Some(token) = variable("HF_TOKEN") {
+        request = request.bearer_auth(token);
+    }
     let response = request.send().await.context("cannot reach the Hub")?;
     let status = response.status();
     ensure!(status.is_success(), "the Hub answered {status}; a gated model needs HF_TOKEN");
