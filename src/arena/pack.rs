@@ -10,9 +10,9 @@ use super::image::Image;
 use super::modes::MIN_WINDOW_S;
 use super::report::Report;
 use super::{budget, dataset};
-use crate::episode::{END_EPISODE, ToolCall};
 use crate::interface::Interface;
 use crate::lab::harbor;
+use crate::lab::screen::finish_action;
 
 /// Entrants' shell tasks got 100 to 190 steps in four hours.
 const STEP_S: u64 = 100;
@@ -111,17 +111,14 @@ impl Plan {
     }
 }
 
-/// The last one ends any episode, and grades what its workspace holds.
+/// The last one is the finish action.
 fn example_actions(interface: Interface) -> Vec<Value> {
-    match interface {
+    let first_look = match interface {
         // No other tool has one name in every instance.
-        Interface::Tools => vec![json!(ToolCall::end_episode())],
-        Interface::Terminal => {
-            vec![json!({"action_type": "exec", "command": "ls"}), json!({"action_type": "evaluate"})]
-        }
-        Interface::Evidence => {
-            vec![json!({"action": "open", "path": "brief.md"}), json!({"action": "finish"})]
-        }
-        Interface::Manager => vec![json!({"command": "list"}), json!({"command": END_EPISODE})],
-    }
+        Interface::Tools => None,
+        Interface::Terminal => Some(json!({"action_type": "exec", "command": "ls"})),
+        Interface::Evidence => Some(json!({"action": "open", "path": "brief.md"})),
+        Interface::Manager => Some(json!({"command": "list"})),
+    };
+    first_look.into_iter().chain([finish_action(interface)]).collect()
 }
