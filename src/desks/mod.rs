@@ -5,6 +5,7 @@ mod data;
 mod evidence;
 mod line;
 mod manager;
+mod reaction_order;
 mod science;
 mod shift;
 mod table;

@@ -3,6 +3,7 @@
 use std::f64::consts::{LN_2, LN_10};
 
 use crate::desks::line::Line;
+use crate::desks::reaction_order::Order;
 use crate::desks::table::csv_text;
 use crate::task::{AnswerType, Decoy, Domain, Draw, Family, Files, Instance, Stream, Tolerance, Unit};
 
@@ -42,34 +43,6 @@ order 0: k = -slope, C0 = intercept, first half-life = C0 / (2 * k)
 order 1: k = -slope, first half-life = ln(2) / k
 order 2: k = slope, C0 = 1 / intercept, first half-life = 1 / (k * C0)
 ";
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Order {
-    Zero = 0,
-    First = 1,
-    Second = 2,
-}
-
-impl Order {
-    const ALL: [Self; 3] = [Self::Zero, Self::First, Self::Second];
-
-    /// The function of concentration that is linear in time at this order.
-    fn linearise(self, concentration: f64) -> f64 {
-        match self {
-            Self::Zero => concentration,
-            Self::First => libm::log(concentration),
-            Self::Second => 1.0 / concentration,
-        }
-    }
-
-    fn concentration(self, linearised: f64) -> f64 {
-        match self {
-            Self::Zero => linearised,
-            Self::First => libm::exp(linearised),
-            Self::Second => 1.0 / linearised,
-        }
-    }
-}
 
 #[derive(Clone, Copy)]
 struct Sample {

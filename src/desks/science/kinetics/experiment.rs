@@ -1,5 +1,6 @@
 //! Simulated runs of a reaction, and the table that records them.
 
+use crate::desks::reaction_order::Order;
 use crate::desks::table::csv_text;
 use crate::task::Stream;
 
@@ -9,33 +10,6 @@ pub const STANDARD_C: f64 = 25.0;
 const POINTS: u32 = 12;
 const NOISE: f64 = 0.01;
 const FAIL_FACTORS: [f64; 2] = [0.5, 1.8];
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Order {
-    Zero = 0,
-    First = 1,
-    Second = 2,
-}
-
-impl Order {
-    pub const ALL: [Self; 3] = [Self::Zero, Self::First, Self::Second];
-
-    /// The function of concentration that is linear in time at this order.
-    pub fn linearise(self, concentration: f64) -> f64 {
-        match self {
-            Self::Zero => concentration,
-            Self::First => libm::log(concentration),
-            Self::Second => 1.0 / concentration,
-        }
-    }
-
-    fn concentration(self, linearised: f64) -> f64 {
-        match self {
-            Self::First => libm::exp(linearised),
-            Self::Zero | Self::Second => self.linearise(linearised),
-        }
-    }
-}
 
 #[derive(Clone, Copy)]
 pub struct TimeUnit {

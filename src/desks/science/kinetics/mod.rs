@@ -5,10 +5,10 @@ mod experiment;
 use std::f64::consts::LN_10;
 
 use self::experiment::{
-    DIRECT, GAS_CONSTANT, MINUTES, Order, Reaction, Response, Run, STANDARD_C, Sample, ZERO_CELSIUS_K,
-    runs_csv,
+    DIRECT, GAS_CONSTANT, MINUTES, Reaction, Response, Run, STANDARD_C, Sample, ZERO_CELSIUS_K, runs_csv,
 };
 use crate::desks::line::Line;
+use crate::desks::reaction_order::Order;
 use crate::desks::table::csv_text;
 use crate::task::{Decoy, Domain, Draw, Family, Field, Files, Instance, OutputFile, Tolerance};
 
