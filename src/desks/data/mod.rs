@@ -5,7 +5,8 @@ mod sales;
 mod solution;
 mod spending;
 
-use crate::task::{Desk, Family, Kit, OutputFile, Rejection, SeedRule};
+use crate::desks::table::csv_text;
+use crate::task::{Desk, Family, Field, Kit, OutputFile, Rejection, SeedRule};
 
 pub static DESK: Desk = Desk {
     name: "data",
@@ -26,6 +27,20 @@ struct Expected {
 }
 
 impl Expected {
+    /// Each row is its keys' cells, already joined, and its values.
+    fn table<const N: usize>(
+        path: &'static str,
+        keys: Vec<Field>,
+        values: [Field; N],
+        rows: impl IntoIterator<Item = (impl ToString, [f64; N])>,
+    ) -> Self {
+        let header = Vec::from_iter(keys.iter().chain(&values).map(|field| field.name)).join(",");
+        let lines = rows.into_iter().map(|(key, values)| {
+            values.iter().fold(key.to_string(), |line, value| format!("{line},{value}"))
+        });
+        Self { file: OutputFile::table(path, keys, values.into()), text: csv_text(&header, lines) }
+    }
+
     fn check(&self, text: &str) -> Result<(), Rejection> {
         let right =
             self.file.read(&self.text).map_err(|fault| Rejection::Io(std::io::Error::other(fault)))?;

@@ -32,7 +32,7 @@ enum Shape {
 /// A column of a table, or a key of an object.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Field {
-    name: &'static str,
+    pub name: &'static str,
     answer_type: AnswerType,
     /// Rows with this key have their tolerance this many times as wide.
     wider_for: Option<(&'static str, f64)>,

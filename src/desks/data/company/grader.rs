@@ -6,7 +6,6 @@ use super::measures::Measures;
 use super::usage::{COUNTRIES, DAYS, FUNNEL, PLATFORMS};
 use super::{picture, summary};
 use crate::desks::data::{Expected, MAX_TEXT_BYTES};
-use crate::desks::table::csv_text;
 use crate::task::{Field, OutputFile, Outputs, Rejection, Tolerance, WorkGrader, read_object};
 
 const RESULTS: &str = "submission/results.json";
@@ -32,22 +31,6 @@ fn engagement(name: &'static str) -> Field {
     Field::number(name, Tolerance::Absolute(0.01))
 }
 
-/// The key and the values each come as a kind of field and names.
-fn table<const N: usize>(
-    path: &'static str,
-    key: (fn(&'static str) -> Field, &'static str),
-    values: (fn(&'static str) -> Field, [&'static str; N]),
-    rows: impl IntoIterator<Item = (impl ToString, [f64; N])>,
-) -> Expected {
-    let line = |(key, values): (_, [f64; N])| {
-        values.iter().fold(ToString::to_string(&key), |line, value| format!("{line},{value}"))
-    };
-    Expected {
-        file: OutputFile::table(path, vec![key.0(key.1)], values.1.map(values.0).into()),
-        text: csv_text(&format!("{},{}", key.1, values.1.join(",")), rows.into_iter().map(line)),
-    }
-}
-
 impl ReportGrader {
     pub fn new(measures: &Measures<'_>) -> Self {
         let platform = measures.regression.platform;
@@ -64,7 +47,7 @@ impl ReportGrader {
         });
         let by_country = Map::from_iter(countries.map(|(country, [change])| (country.into(), change.into())));
 
-        let day = (Field::integer as fn(_) -> _, "day");
+        let day = || vec![Field::integer("day")];
         Self {
             segment: PLATFORMS[platform],
             results: results(measures),
@@ -72,26 +55,36 @@ impl ReportGrader {
                 file: OutputFile::object(RESULTS, COUNTRIES.map(percent).into()),
                 text: Value::Object(by_country).to_string(),
             },
-            funnel_table: table(
+            funnel_table: Expected::table(
                 SUMMARY,
-                (Field::text, "Stage"),
-                (percent, ["Baseline Rate", "Recent Rate", "Change"]),
+                vec![Field::text("Stage")],
+                ["Baseline Rate", "Recent Rate", "Change"].map(percent),
                 rates.map(|(stage, [baseline, recent])| (stage, [baseline, recent, recent - baseline])),
             ),
             charts: [
-                table("submission/engagement_trend.csv", day, (engagement, PLATFORMS), trend.clone()),
-                table("submission/platform_gap.csv", day, (engagement, ["gap"]), gaps),
-                table(
+                Expected::table(
+                    "submission/engagement_trend.csv",
+                    day(),
+                    PLATFORMS.map(engagement),
+                    trend.clone(),
+                ),
+                Expected::table("submission/platform_gap.csv", day(), ["gap"].map(engagement), gaps),
+                Expected::table(
                     "submission/funnel_comparison.csv",
-                    (Field::text, "stage"),
-                    (percent, ["baseline_rate", "recent_rate"]),
+                    vec![Field::text("stage")],
+                    ["baseline_rate", "recent_rate"].map(percent),
                     rates,
                 ),
-                table("submission/segment_event_volume.csv", day, (Field::integer, FUNNEL), volumes),
-                table(
+                Expected::table(
+                    "submission/segment_event_volume.csv",
+                    day(),
+                    FUNNEL.map(Field::integer),
+                    volumes,
+                ),
+                Expected::table(
                     "submission/geographic_breakdown.csv",
-                    (Field::text, "country"),
-                    (percent, ["change_pct"]),
+                    vec![Field::text("country")],
+                    ["change_pct"].map(percent),
                     countries,
                 ),
             ],

@@ -4,7 +4,7 @@ use super::TOLERANCE;
 use super::orders::{CALENDAR, CATEGORIES, Order, PROFIT_SHARE};
 use crate::desks::data::{Expected, MAX_TEXT_BYTES};
 use crate::desks::table::csv_text;
-use crate::task::{Field, OutputFile, Outputs, Rejection, Tolerance};
+use crate::task::{Field, Outputs, Rejection, Tolerance};
 
 const BY_CATEGORY: &str = "output/category_summary.csv";
 const STATISTICS: [&str; 8] = [
@@ -141,12 +141,7 @@ fn table<const N: usize>(
     let key =
         |&name| if ["year", "month"].contains(&name) { Field::integer(name) } else { Field::text(name) };
     let value = |name| Field::number(name, Tolerance::Relative(TOLERANCE));
-    let line =
-        |(key, values): (String, [f64; N])| values.iter().fold(key, |line, value| format!("{line},{value}"));
-    Expected {
-        file: OutputFile::table(path, keys.iter().map(key).collect(), values.map(value).into()),
-        text: csv_text(&[keys, &values].concat().join(","), rows.map(line)),
-    }
+    Expected::table(path, keys.iter().map(key).collect(), values.map(value), rows)
 }
 
 /// Joins the two header rows. pandas puts the index's name in the first, or on a third row of its own.
