@@ -1,5 +1,7 @@
 //! Is it learning, and which tasks teach it nothing?
 
+use std::sync::Arc;
+
 use askama::Template;
 use rusqlite::Connection;
 use serde::Deserialize;
@@ -57,7 +59,7 @@ struct Overview<'a> {
 struct DeskGrid<'a> {
     name: &'a str,
     levels: usize,
-    families: Vec<&'a [std::sync::Arc<Task>]>,
+    families: Vec<&'a [Arc<Task>]>,
 }
 
 struct Row<'a> {
@@ -143,7 +145,7 @@ impl Overview<'_> {
 }
 
 impl<'a> DeskGrid<'a> {
-    fn new(tasks: &'a [std::sync::Arc<Task>]) -> Self {
+    fn new(tasks: &'a [Arc<Task>]) -> Self {
         let families: Vec<_> = tasks.chunk_by(|one, other| one.family.name == other.family.name).collect();
         Self {
             name: tasks[0].desk.name,
