@@ -6,12 +6,11 @@ import json
 import os
 import re
 import subprocess
-import threading
 from collections import namedtuple
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, urlsplit
 
 from harness import BINARY
+from loopback import Loopback
 
 TOKEN = "hf_dummy"
 IMAGE, DATASET = "ghcr.io/me/deskgym:arena", "me/deskgym-tasks"
@@ -37,43 +36,22 @@ RANGES = {
 Request = namedtuple("Request", "method path query headers body")
 
 
-class Handler(BaseHTTPRequestHandler):
-    def respond(self):
-        url, body = urlsplit(self.path), self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        request = Request(self.command, url.path, parse_qs(url.query), self.headers, body)
-        self.server.requests.append(request)
-        reply = self.server.script.pop(0) if self.server.script else self.server.answer
-        reply = reply(request) if callable(reply) else reply
-        if reply is None:
-            return
-        status, content, *headers = reply
-        content = content if isinstance(content, bytes) else json.dumps(content).encode()
-        self.send_response(status)
-        for name, value in [("Content-Length", len(content)), *headers]:
-            self.send_header(name, value)
-        self.end_headers()
-        self.wfile.write(content)
-
-    do_GET = do_POST = do_CONNECT = respond
-
-    def log_message(self, *_):
-        pass
-
-
-class Mock(ThreadingHTTPServer):
-    """A reply is a status, a body and any headers; None hangs up. Those in `script` come first."""
+class Mock(Loopback):
+    """The replies in `script`, or functions that give them, come before those of `answer`."""
 
     def __init__(self):
-        super().__init__(("127.0.0.1", 0), Handler)
-        self.url, self.requests, self.script = f"http://127.0.0.1:{self.server_port}", [], []
-        threading.Thread(target=self.serve_forever, args=[0.005], daemon=True).start()
+        super().__init__()
+        self.requests, self.script = [], []
+
+    def reply_to(self, handler):
+        url = urlsplit(handler.path)
+        request = Request(handler.command, url.path, parse_qs(url.query), handler.headers, handler.content)
+        self.requests.append(request)
+        reply = self.script.pop(0) if self.script else self.answer
+        return reply(request) if callable(reply) else reply
 
     def answer(self, request):
         return 502, {}
-
-    def close(self):
-        self.shutdown()
-        self.server_close()
 
 
 def keeps_the_contract(body):

@@ -2,12 +2,12 @@
 
 import json
 import subprocess
-import threading
 from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from functools import cached_property
 
 import pytest
 from harness import BINARY, clean_environment
+from loopback import Handler, Loopback
 from wire import transcript, unique
 
 # A token for each character, and settings that would falsify the counts if they were obeyed.
@@ -39,45 +39,30 @@ def completion(content, finish_reason="stop", tokens=None, **message):
     return Raw(200, {"choices": [choice]} | ({"usage": {"completion_tokens": tokens}} if tokens else {}))
 
 
-class Handler(BaseHTTPRequestHandler):
-    def do_POST(self):
-        self.content = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        self.body = json.loads(self.content or "{}")
-        self.server.requests.append(self)
-        answer = self.server.script(self)
-        if not isinstance(answer, Raw):
-            answer = completion(answer if isinstance(answer, str) else json.dumps(answer))
-        if answer.status:
-            content = (answer.body if isinstance(answer.body, str) else json.dumps(answer.body)).encode()
-            self.send_response(answer.status)
-            for name, value in ({"Content-Length": len(content)} | answer.headers).items():
-                self.send_header(name, str(value))
-            self.end_headers()
-            self.wfile.write(content)
-
-    do_GET = do_POST
+class ChatRequest(Handler):
+    @cached_property
+    def body(self):
+        return json.loads(self.content or "{}")
 
     @property
     def turn(self):
         return len(self.body["messages"]) // 2 - 1
 
-    def log_message(self, *_):
-        pass
 
-
-class Endpoint(ThreadingHTTPServer):
+class Endpoint(Loopback):
     """`script` turns a request into an action, a reply's text or a `Raw`."""
 
-    request_queue_size = 64
-
     def __init__(self):
-        super().__init__(("127.0.0.1", 0), Handler)
-        self.url, self.requests, self.script = f"http://127.0.0.1:{self.server_port}", [], None
-        threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
+        super().__init__(ChatRequest)
+        self.requests, self.script = [], None
 
-    def __exit__(self, *exception):
-        self.shutdown()
-        super().__exit__(*exception)
+    def reply_to(self, request):
+        self.requests.append(request)
+        answer = self.script(request)
+        if not isinstance(answer, Raw):
+            answer = completion(answer if isinstance(answer, str) else json.dumps(answer))
+        content = answer.body.encode() if isinstance(answer.body, str) else answer.body
+        return (answer.status, content, *answer.headers.items()) if answer.status else None
 
     def by_turn(self, *answers):
         self.script = lambda request: answers[request.turn]

@@ -12,9 +12,9 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+
+from loopback import Loopback
 
 ROOT = Path(__file__).resolve().parent.parent
 SPACE, TOKEN = "me/deskgym", "hf_dummy"
@@ -42,16 +42,14 @@ def write_files(folder, files):
         (folder / name).write_bytes(content)
 
 
-class Hub(ThreadingHTTPServer):
+class Hub(Loopback):
     """Holds one Space. It wants every binary file through LFS, where the real Hub lets some small ones by."""
 
     def __init__(self):
-        super().__init__(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
+        super().__init__()
         self.created, self.files, self.lfs_paths, self.lfs_objects = None, {}, set(), {}
 
-    def answer(self, request, body):
-        """The reply to a request, or None for one that the mock does not know."""
+    def reply_to(self, handler):
         routes = {
             "GET /api/whoami-v2": lambda _: {"name": "me"},
             "POST /api/validate-yaml": lambda _: {},
@@ -61,7 +59,9 @@ class Hub(ThreadingHTTPServer):
             "PUT /lfs": self.store,
             f"POST /api/spaces/{SPACE}/commit/main": self.commit,
         }
-        return routes[request](body) if request in routes else None
+        route = routes.get(f"{handler.command} {handler.path.partition('?')[0]}")
+        status, reply = (200, route(handler.content)) if route else (404, {"error": "not mocked"})
+        return status, reply, ("Content-Type", "application/json")
 
     def create(self, body):
         self.created = json.loads(body)
@@ -93,23 +93,6 @@ class Hub(ThreadingHTTPServer):
         return {"commitUrl": f"{self.url}/spaces/{SPACE}/commit/{'0' * 40}", "commitOid": "0" * 40}
 
 
-class Handler(BaseHTTPRequestHandler):
-    def respond(self):
-        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        reply = self.server.answer(f"{self.command} {self.path.partition('?')[0]}", body)
-        content = json.dumps({"error": "not mocked"} if reply is None else reply).encode()
-        self.send_response(404 if reply is None else 200)
-        self.send_header("Content-Type", "application/json")
-        self.send_header("Content-Length", str(len(content)))
-        self.end_headers()
-        self.wfile.write(content)
-
-    do_GET = do_POST = do_PUT = respond
-
-    def log_message(self, *_):
-        pass
-
-
 def push(checkout):
     """Runs a plain push in `checkout`, and returns the Hub that took it."""
     with Hub() as hub, tempfile.TemporaryDirectory() as home:
@@ -124,12 +107,8 @@ def push(checkout):
             "HF_HUB_DISABLE_TELEMETRY": "1",
             "GRADIO_ANALYTICS_ENABLED": "False",
         }
-        threading.Thread(target=hub.serve_forever, args=[0.02]).start()
-        try:
-            options = {"cwd": checkout, "env": environment, "stdin": subprocess.DEVNULL, "timeout": 300}
-            result = subprocess.run(PUSH, capture_output=True, text=True, **options)
-        finally:
-            hub.shutdown()
+        options = {"cwd": checkout, "env": environment, "stdin": subprocess.DEVNULL, "timeout": 300}
+        result = subprocess.run(PUSH, capture_output=True, text=True, **options)
     assert result.returncode == 0, result.stdout + result.stderr
     return hub
 
