@@ -10,7 +10,7 @@ use super::contract::MAX_TASKS;
 use crate::desks::Catalog;
 use crate::interface::Interface;
 use crate::lab::harbor;
-use crate::task::Task;
+use crate::task::{Task, instance_id};
 
 const SAMPLE_SEEDS: [u64; 2] = [0, 1];
 
@@ -23,7 +23,7 @@ pub struct Entry {
 
 impl Entry {
     pub fn id(&self) -> String {
-        self.instance.map_or_else(|| self.task.id.clone(), |seed| format!("{}-i{seed}", self.task.id))
+        self.instance.map_or_else(|| self.task.id.clone(), |seed| instance_id(&self.task.id, seed))
     }
 
     pub fn sample_seeds(&self) -> Vec<u64> {

@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::remote::Remote;
 use crate::episode::{Tool, ToolCall, Toolbox};
-use crate::task::{Stream, Task};
+use crate::task::{Stream, Task, instance_id};
 
 /// One instance, and how it is to be played.
 pub struct GroupPlan<'a> {
@@ -28,8 +28,7 @@ pub struct GroupPlan<'a> {
 pub async fn play(remote: &Remote, mut plan: GroupPlan<'_>, progress: impl Fn()) -> Result<u32> {
     let instance = plan.task.generate(plan.seed)?;
     let toolbox = Toolbox::for_instance(plan.task, plan.seed, false);
-    // By suffix, which even a server that ignores seeds honours.
-    let task_id = format!("{}-i{}", plan.task.id, plan.seed);
+    let task_id = instance_id(&plan.task.id, plan.seed);
     let reset = json!({"task_id": task_id, "run": plan.run, "step": plan.step, "group": format!("step-{}", plan.step)});
     let (mut session, mut solved) = (None, 0);
     for _ in 0..plan.size {

@@ -12,7 +12,7 @@ use super::routing::{route, typed_body};
 use super::{HttpError, Service};
 use crate::desks::Listing;
 use crate::interface::Interface;
-use crate::task::{Split, TEST_SEEDS};
+use crate::task::{Split, TEST_SEEDS, instance_id};
 
 #[derive(Deserialize, JsonSchema)]
 pub struct SplitRequest {
@@ -122,7 +122,7 @@ fn rows(service: &Service, interface: Interface, split: &str) -> Result<Vec<Valu
         if split == Split::Test {
             row["seed"] = json!(TEST_SEEDS.start);
             if service.settings.seeding.ignore_seed {
-                row["task_id"] = json!(format!("{}-i{}", listing.task_id, TEST_SEEDS.start));
+                row["task_id"] = json!(instance_id(listing.task_id, TEST_SEEDS.start));
             }
         }
         row

@@ -19,6 +19,11 @@ impl<'a> TaskRef<'a> {
     }
 }
 
+/// The id of one instance, which even a server that ignores seeds honours.
+pub fn instance_id(task_id: &str, seed: u64) -> String {
+    format!("{task_id}-i{seed}")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -19,7 +19,7 @@ mod world;
 pub use answer::{AnswerType, Tolerance, Unit, source_text};
 pub use family::{Desk, Domain, Draw, Family, GenerationError, Kit, Task};
 pub use grader::{CodeRunner, Grader, Need, ProgramGrader, ProgramOutcome, RunnerError, Verdict};
-pub use id::TaskRef;
+pub use id::{TaskRef, instance_id};
 pub use instance::{Decoy, Files, Instance};
 pub use json::{Numbers, read_object};
 pub use output::{Contents, Field, OutputFile};

@@ -8,7 +8,7 @@ use serde_json::json;
 use super::{INSTRUCTION, MANIFEST};
 use crate::episode::instruction;
 use crate::sandbox::trees::write_tree;
-use crate::task::{Instance, Kit, Node, Task, Tree};
+use crate::task::{Instance, Kit, Node, Task, Tree, instance_id};
 
 /// Where the folder's tests expect this program.
 pub const GRADER: &str = "tests/deskgym";
@@ -22,7 +22,7 @@ pub fn can_export(task: &Task) -> bool {
 }
 
 pub fn folder_name(task: &Task, seed: u64) -> String {
-    format!("{}-i{seed}", task.id)
+    instance_id(&task.id, seed)
 }
 
 /// All but the `GRADER`. `image` is the runtime without this program.

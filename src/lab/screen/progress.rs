@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use crate::interface::Interface;
 use crate::lab::remote::Remote;
 use crate::store::{EpisodeRow, Report, Transcript};
+use crate::task::instance_id;
 
 /// One episode of the plan.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -22,8 +23,7 @@ pub struct Attempt {
 
 impl Attempt {
     pub fn reset(&self, run: &str) -> Value {
-        // By suffix, which even a server that ignores seeds honours.
-        let task_id = format!("{}-i{}", self.task_id, self.seed);
+        let task_id = instance_id(&self.task_id, self.seed);
         json!({"task_id": task_id, "run": run, "group": self.group, "episode_id": self.episode_id})
     }
 }
