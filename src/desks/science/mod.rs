@@ -12,7 +12,7 @@ mod trend;
 mod units;
 mod vitals;
 
-use crate::task::{Desk, Family, Kit, SeedRule};
+use crate::task::{Decoy, Desk, Family, Kit, SeedRule};
 
 pub static DESK: Desk = Desk {
     name: "science",
@@ -32,3 +32,13 @@ pub static DESK: Desk = Desk {
         stoich::FAMILY,
     ],
 };
+
+/// Each of `methods` comes after the level from which it applies, and before its name.
+fn decoys_at_level<M: Copy>(
+    level: u8,
+    methods: &[(u8, M, &'static str)],
+    answer_by: impl Fn(M) -> String,
+) -> Vec<Decoy> {
+    let applying = methods.iter().filter(|&&(from, ..)| from <= level);
+    applying.map(|&(_, method, name)| Decoy::new(name, answer_by(method))).collect()
+}

@@ -2,6 +2,8 @@
 
 use std::ops::RangeInclusive;
 
+use num_integer::lcm;
+
 use crate::task::{AnswerType, Decoy, Domain, Draw, Family, Files, Instance, Stream};
 
 pub const FAMILY: Family = Family {
@@ -75,14 +77,6 @@ fn count_multiples(bound: u64, [first, second, excluded]: [u64; 3], common: Comm
 
 fn multiples_without(bound: u64, divisor: u64, excluded: u64, common: CommonMultiple) -> u64 {
     bound / divisor - bound / common(divisor, excluded)
-}
-
-fn lcm(left: u64, right: u64) -> u64 {
-    left / gcd(left, right) * right
-}
-
-fn gcd(left: u64, right: u64) -> u64 {
-    if right == 0 { left } else { gcd(right, left % right) }
 }
 
 fn paths_question(stream: &mut Stream) -> Option<Instance> {

@@ -5,8 +5,9 @@ mod gauges;
 use std::ops::RangeInclusive;
 
 use self::gauges::{DAYS, Gauge, METRES_PER_FOOT, Network, Reading, headers};
+use super::decoys_at_level;
 use crate::desks::table::csv_text;
-use crate::task::{Decoy, Domain, Draw, Family, Field, Instance, OutputFile};
+use crate::task::{Domain, Draw, Family, Field, Instance, OutputFile};
 
 pub const FAMILY: Family = Family {
     name: "sci_flood",
@@ -60,11 +61,7 @@ const WRONG_METHODS: [(u8, Method, &str); 13] = [
 fn draw(draw: &mut Draw) -> Option<Instance> {
     let level = draw.level;
     let network = Network::draw(&mut draw.stream, level);
-    let decoys = WRONG_METHODS
-        .iter()
-        .filter(|(from, ..)| *from <= level)
-        .map(|&(_, method, phrase)| Decoy::new(phrase, results(&network, method)))
-        .collect();
+    let decoys = decoys_at_level(level, &WRONG_METHODS, |method| results(&network, method));
     let mut files = network.files(level);
     if level >= 3 {
         files.insert("README.txt".into(), format!("{TIME_RULES}\n{CLEANING_RULES}\n"));

@@ -8,8 +8,9 @@ use std::f64::consts::LN_2;
 
 use self::study::{Row, Study};
 use self::welch::{Summary, pooled_p_value, welch_p_value};
+use super::decoys_at_level;
 use crate::desks::table::csv_text;
-use crate::task::{Decoy, Domain, Draw, Family, Field, Instance, OutputFile, Tolerance};
+use crate::task::{Domain, Draw, Family, Field, Instance, OutputFile, Tolerance};
 
 pub const FAMILY: Family = Family {
     name: "sci_protein",
@@ -81,11 +82,7 @@ fn draw(draw: &mut Draw) -> Option<Instance> {
     if sound.iter().any(|change| change.p_value < MIN_P_VALUE) {
         return None;
     }
-    let decoys = WRONG_METHODS
-        .iter()
-        .filter(|(from, ..)| *from <= level)
-        .map(|&(_, method, phrase)| Decoy::new(phrase, table(&changes(&study, level, method))))
-        .collect();
+    let decoys = decoys_at_level(level, &WRONG_METHODS, |method| table(&changes(&study, level, method)));
     let mut files = study.files(level);
     if level >= 3 {
         files.insert("README.txt".into(), PREPARATION.into());

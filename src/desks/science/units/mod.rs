@@ -3,8 +3,9 @@
 mod labs;
 
 use self::labs::{Analyte, Cell, Labs, Notation, Row};
+use super::decoys_at_level;
 use crate::desks::table::csv_text;
-use crate::task::{Decoy, Domain, Draw, Family, Field, Instance, OutputFile, Tolerance};
+use crate::task::{Domain, Draw, Family, Field, Instance, OutputFile, Tolerance};
 
 pub const FAMILY: Family = Family {
     name: "sci_units",
@@ -50,11 +51,7 @@ fn draw(draw: &mut Draw) -> Option<Instance> {
     let labs = Labs::draw(&mut draw.stream, draw.level);
     let columns = labs.analytes.iter().map(|analyte| Field::number(analyte.name, TOLERANCE)).collect();
     let output = OutputFile::table("harmonized.csv", vec![Field::text("patient_id")], columns);
-    let decoys = WRONG_METHODS
-        .iter()
-        .filter(|(level, ..)| *level <= draw.level)
-        .map(|&(_, method, phrase)| Decoy::new(phrase, harmonize(&labs, method)))
-        .collect();
+    let decoys = decoys_at_level(draw.level, &WRONG_METHODS, |method| harmonize(&labs, method));
     Some(Instance::job(
         instruction(draw.level),
         labs.files(),
