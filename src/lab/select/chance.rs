@@ -12,7 +12,7 @@ use libm::lgamma;
 
 const GROUP_SIZE: u32 = 4;
 const MEANS: u32 = 96;
-const CORRELATIONS: u32 = 24;
+const CORRELATIONS: u32 = 96;
 
 /// How many instances had each pair of successes and failures.
 pub type Results = BTreeMap<(u32, u32), u32>;
