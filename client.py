@@ -16,6 +16,14 @@ __all__ = ["DeskgymAction", "DeskgymEnv", "DeskgymObservation", "DeskgymState"]
 TOKEN_HEADER = "X-Deskgym-Token"
 
 
+def with_token(headers: Mapping[str, str] | None, token: str | None) -> dict[str, str]:
+    all_headers = dict(headers or {})
+    # `new_session` hands a child its parent's token among the headers.
+    if token := token or all_headers.get(TOKEN_HEADER) or os.environ.get("DESKGYM_TOKEN"):
+        all_headers[TOKEN_HEADER] = token
+    return all_headers
+
+
 def tools_url(base_url: str) -> str:
     """Where the `tools` interface is, whichever one the server has at its root."""
     base_url = base_url.rstrip("/")
@@ -41,11 +49,7 @@ class DeskgymEnv(EnvClient[DeskgymAction, DeskgymObservation, DeskgymState]):
         headers: Mapping[str, str] | None = None,
         **options: Any,
     ) -> None:
-        all_headers = dict(headers or {})
-        # `new_session` hands a child its parent's token among the headers.
-        if token := token or all_headers.get(TOKEN_HEADER) or os.environ.get("DESKGYM_TOKEN"):
-            all_headers[TOKEN_HEADER] = token
-        super().__init__(base_url, headers=all_headers, **options)
+        super().__init__(base_url, headers=with_token(headers, token), **options)
 
     def sync(self) -> SyncEnvClient[DeskgymAction, DeskgymObservation, DeskgymState]:
         """The same session, with blocking methods."""

@@ -2,7 +2,6 @@
 
 import functools
 import itertools
-import os
 import random
 import time
 import urllib.error
@@ -12,7 +11,7 @@ from http import HTTPStatus
 from http.client import HTTPException
 from typing import TYPE_CHECKING, Any
 
-from deskgym_env.client import TOKEN_HEADER
+from deskgym_env.client import with_token
 from deskgym_env.patient_session import FIRST_PAUSE_S, LONGEST_PAUSE_S, logger
 from deskgym_env.task_rows import PROMPT, Row, fetch_json, list_tasks, make_row
 
@@ -46,9 +45,7 @@ def draw_rows(
         raise ValueError("`run` is empty")
     if rows_a_round < 1:
         raise ValueError(f"`rows_a_round` must be at least 1, not {rows_a_round}")
-    all_headers = dict(headers or {})
-    if token := token or os.environ.get("DESKGYM_TOKEN"):
-        all_headers.setdefault(TOKEN_HEADER, token)
+    all_headers = with_token(headers, token)
     chosen = list_tasks(base_url, desk=desk, task_ids=task_ids, headers=all_headers)
 
     def rows() -> Iterator[Row]:

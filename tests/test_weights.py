@@ -102,6 +102,7 @@ def test_a_round_needs_the_token_and_plain_weights_do_not(start_server, monkeypa
     assert weights(server, "run")
     with pytest.raises(urllib.error.HTTPError, match="401"):
         next(draw_rows(server.url, run="run"))
+    assert next(draw_rows(server.url, run="run", token="secret", headers={"X-Deskgym-Token": "old"}))
     monkeypatch.setenv("DESKGYM_TOKEN", "secret")
     assert next(draw_rows(server.url, run="run"))["seed"] == 0
 
