@@ -46,6 +46,11 @@ def test_the_model_sees_the_schema_and_then_each_observation_as_json(server, end
     assert json.loads(result)["output"] == "42\n"
 
 
+def test_a_desks_name_stands_for_its_tasks(endpoint, screen):
+    endpoint.script = lambda request: FINISH
+    assert sorted(episode["task_id"] for episode in screen("Manager")) == sorted(task_ids("manager"))
+
+
 def test_a_group_shares_an_instance_and_the_table_counts_each_cause(server, endpoint, screen):
     answers = iter([RIGHT, WRONG, WRONG, FINISH, "Sure!", completion("{", "length")] * 2)
     endpoint.script = lambda request: (

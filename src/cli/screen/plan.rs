@@ -1,6 +1,6 @@
 //! The episodes that a model is to play.
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, ensure};
 
 use super::Args;
 use crate::lab::remote::ServedTask;
@@ -14,18 +14,10 @@ const MAX_EPISODES: u128 = 1_000_000;
 pub fn plan(args: &Args, served: &[ServedTask], digest: &str) -> Result<Vec<Attempt>> {
     let mut tasks = Vec::new();
     for TaskRef { task_id, instance } in args.tasks.iter().map(|text| TaskRef::parse(text)) {
-        let task =
-            served.iter().find(|task| task.task_id.eq_ignore_ascii_case(task_id)).ok_or_else(|| {
-                let nearest =
-                    served.iter().map(|task| &task.task_id).min_by_key(|id| strsim::levenshtein(id, task_id));
-                let (interface, nearest) =
-                    (args.model.interface.name(), nearest.map_or("none", String::as_str));
-                anyhow!(
-                    "the server's {interface} interface has no task {task_id:?}; the nearest is {nearest}"
-                )
-            })?;
-        if !tasks.contains(&(&task.task_id, task.family_version, instance)) {
-            tasks.push((&task.task_id, task.family_version, instance));
+        for task in named(args, served, task_id)? {
+            if !tasks.contains(&(&task.task_id, task.family_version, instance)) {
+                tasks.push((&task.task_id, task.family_version, instance));
+            }
         }
     }
     if tasks.is_empty() {
@@ -49,4 +41,20 @@ pub fn plan(args: &Args, served: &[ServedTask], digest: &str) -> Result<Vec<Atte
         }
     }
     Ok(plan)
+}
+
+/// The task of this id, or else those of this desk.
+fn named<'a>(args: &Args, served: &'a [ServedTask], name: &str) -> Result<Vec<&'a ServedTask>> {
+    if let Some(task) = served.iter().find(|task| task.task_id.eq_ignore_ascii_case(name)) {
+        return Ok(vec![task]);
+    }
+    let of_desk = Vec::from_iter(served.iter().filter(|task| task.desk.eq_ignore_ascii_case(name)));
+    let nearest = served.iter().map(|task| &*task.task_id).min_by_key(|id| strsim::levenshtein(id, name));
+    ensure!(
+        !of_desk.is_empty(),
+        "the server's {} interface has no task {name:?}; the nearest is {}",
+        args.model.interface.name(),
+        nearest.unwrap_or("none")
+    );
+    Ok(of_desk)
 }
