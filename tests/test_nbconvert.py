@@ -83,3 +83,8 @@ def test_a_notebook_becomes_a_script_and_several_share_no_variables(shell):
         shell(twice, "print('x' in dir(), file=open('seen', 'a'), flush=True); x = 1")["output"]
         == "False\n" * 2
     )
+
+
+def test_jupyter_lists_the_stand_in_among_its_versions(shell):
+    listed = shell("jupyter --version", "pass")
+    assert listed["ok"] and "a stand-in" in listed["output"]

@@ -44,8 +44,8 @@ pub fn files(instance: &Instance) -> String {
 /// What a command may count on.
 pub fn shell_facts() -> String {
     format!(
-        "a new bash shell in /app, with Python, numpy, scipy, pandas, astropy and matplotlib, no network, \
-         and {} s",
+        "a new bash shell in /app, with Python, numpy, scipy, pandas, astropy, matplotlib, seaborn and \
+         jupyter, no network, and {} s",
         SHELL_LIMITS.wall.as_secs()
     )
 }

@@ -14,6 +14,7 @@ import notebook_kernel
 from IPython.core.inputtransformer2 import TransformerManager
 from notebook_kernel import Json
 
+__version__ = "7 (a stand-in that opens no socket)"
 SUFFIXES = {"notebook": ".ipynb", "script": ".py", "python": ".py", "nothing": ""}
 SWITCHES = ("--execute", "--inplace", "--stdout", "--allow-errors", "--clear-output")
 # There is one kernel, and nothing to log or to ask.
@@ -34,7 +35,7 @@ def read_options() -> argparse.Namespace:
 
     parser = argparse.ArgumentParser("jupyter nbconvert", description="Run or convert notebooks.")
     parser.add_argument("notebooks", nargs="+")
-    parser.add_argument("--version", action="version", version="7 (a stand-in that opens no socket)")
+    parser.add_argument("--version", action="version", version=__version__)
     parser.add_argument("--to", choices=SUFFIXES, default="notebook")
     parser.add_argument("--output")
     parser.add_argument("--output-dir")
