@@ -101,14 +101,14 @@ def test_a_head_past_its_limit_gets_431(impatient):
         assert read_until_closed(tcp).startswith(b"HTTP/1.1 431")
 
 
-@pytest.mark.parametrize("length", [1000, (1 << 63) - 1, (1 << 64) - 1])
-def test_a_frame_that_never_ends_is_idleness(impatient, length):
+@pytest.mark.parametrize("length", [1000, (1 << 63) - 1, 1 << 63, (1 << 64) - 1])
+def test_a_frame_that_never_ends_costs_only_its_socket(impatient, length):
     with connect(impatient) as tcp:
         tcp.sendall(UPGRADE)
         assert tcp.recv(MIB).startswith(b"HTTP/1.1 101")
         tcp.sendall(frame(b'{"type": ', length))
         assert b"\x88" in read_until_closed(tcp, b" ")
-    assert "panic" not in impatient.messages()
+    assert "panic" not in impatient.messages() and impatient.http.get("/health").is_success
 
 
 @pytest.mark.parametrize("kind", ["steps", "pings", "pages", "redirects", "not modified"])

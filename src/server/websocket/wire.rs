@@ -111,7 +111,11 @@ impl Wire {
         while !self.is_gone
             && let Some(earlier) = self.receiver.recv().now_or_never()
         {
-            ping = self.take(earlier).or(ping);
+            match earlier {
+                // No read holds two such frames. This is an illegal length, which it would report for ever.
+                Some(Err(ProtocolError::Overflow)) => self.is_gone = true,
+                earlier => ping = self.take(earlier).or(ping),
+            }
         }
         self.refuse_oversized();
         ping
