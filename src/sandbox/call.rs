@@ -58,6 +58,7 @@ pub struct Call {
     channel: UnixStream,
     output: pipe::Receiver,
     lifeline: Lines<BufReader<UnixStream>>,
+    pub zygote_pid: u32,
     /// Until the zygote says that the group is gone.
     leader: Option<Pid>,
     /// The most resident memory that the child ever had, as the kernel recorded it. Known once it is gone.
@@ -71,6 +72,7 @@ impl Call {
             channel: UnixStream::from_std(child.channel)?,
             output: pipe::Receiver::from_owned_fd_unchecked(OwnedFd::from(child.output))?,
             lifeline: BufReader::with_capacity(128, UnixStream::from_std(child.lifeline)?).lines(),
+            zygote_pid: child.zygote_pid,
             leader: None,
             peak_bytes: None,
         })

@@ -214,6 +214,9 @@ impl Executor {
             Running { call: None, held: Some((slot, workspace.clone())), pool: self.pool.clone() };
         let call = running.call.insert(call);
         let ending = call.follow(&mut Watchdog::new(limits, workspace, self.census.as_ref()), output).await;
+        if matches!(ending, Err(Interruption::ZygoteGone)) {
+            self.pool.lock().forget(call.zygote_pid);
+        }
         // The server may open the workspace's files next, and nothing must change them meanwhile.
         if self.profile.has_app() {
             call.end().await;

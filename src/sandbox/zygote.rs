@@ -20,6 +20,7 @@ pub struct Child {
     pub channel: UnixStream,
     pub output: PipeReader,
     pub lifeline: UnixStream,
+    pub zygote_pid: u32,
 }
 
 pub struct Pool {
@@ -54,6 +55,12 @@ impl Pool {
         self.zygote.insert(zygote).order()
     }
 
+    /// A dying zygote closes its descriptors one by one, so `take` could yet find some of them open.
+    pub fn forget(&mut self, zygote_pid: u32) {
+        self.waiting.retain(|child| child.zygote_pid != zygote_pid);
+        self.zygote.take_if(|zygote| zygote.pid == zygote_pid);
+    }
+
     /// Called after a call rather than before, so that the fork does not compete with it for a core.
     pub fn refill(&mut self) {
         while self.waiting.len() < self.size
@@ -67,7 +74,7 @@ impl Pool {
     pub fn close(&mut self) {
         self.closed = true;
         self.waiting.clear();
-        if let Some(Zygote { control, monitor }) = self.zygote.take() {
+        if let Some(Zygote { control, monitor, .. }) = self.zygote.take() {
             drop(control);
             let _ = monitor.join();
         }
@@ -75,6 +82,7 @@ impl Pool {
 }
 
 struct Zygote {
+    pid: u32,
     control: OwnedFd,
     /// Passes the zygote's own output to the log, and reaps it.
     monitor: JoinHandle<()>,
@@ -97,6 +105,7 @@ impl Zygote {
             .map_err(|error| {
                 io::Error::new(error.kind(), format!("cannot start {}: {error}", python.display()))
             })?;
+        let pid = process.id();
         let monitor = std::thread::Builder::new().name("zygote-monitor".into()).spawn(move || {
             for line in BufReader::new(messages).lines().map_while(Result::ok) {
                 tracing::warn!("zygote: {line}");
@@ -107,7 +116,7 @@ impl Zygote {
                 tracing::warn!("the zygote ended with {status}");
             }
         })?;
-        Ok(Self { control, monitor })
+        Ok(Self { pid, control, monitor })
     }
 
     fn order(&self) -> io::Result<Child> {
@@ -120,7 +129,7 @@ impl Zygote {
         channel.set_nonblocking(true)?;
         lifeline.set_nonblocking(true)?;
         rustix::io::ioctl_fionbio(&output, true)?;
-        Ok(Child { channel, output, lifeline })
+        Ok(Child { channel, output, lifeline, zygote_pid: self.pid })
     }
 }
 
