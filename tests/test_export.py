@@ -140,7 +140,7 @@ def test_jsonl_holds_whole_transcripts(six):
 def test_csv_holds_what_the_list_holds(six):
     rows = read_csv(download(six, format="csv"))
     for row, listed in zip(rows, six.episodes(), strict=True):
-        spelled = listed | {"plain_names": json.dumps(listed["plain_names"])}
+        spelled = listed | {flag: json.dumps(listed[flag]) for flag in ("plain_names", "pruned")}
         assert row == {column: "" if spelled[column] is None else str(spelled[column]) for column in row}
     assert (rows[3]["seed"], rows[3]["run"]) == (str(2**64 - 1), ODD_RUN)
 

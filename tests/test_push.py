@@ -136,4 +136,5 @@ def test_the_dockerfile_copies_only_what_was_uploaded(space, tmp_path):
     local = [words[1:-1] for words in copies if not any(word.startswith("--from=") for word in words)]
     patterns = [word for words in local for word in words if not word.startswith(("--", "<<"))]
     assert patterns
-    assert [each for each in patterns if each != "." and not any(tmp_path.glob(each))] == []
+    # The user's own tasks/ is optional.
+    assert [each for each in patterns if each != "." and not any(tmp_path.glob(each))] == ["task[s]"]

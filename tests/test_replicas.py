@@ -18,6 +18,7 @@ from deskgym_env import ScriptTools
 
 NGINX = shutil.which("nginx") or ROOT / ".venv/nginx/usr/sbin/nginx"
 TASK = "exact-count-L1"
+ROW = {"task_id": TASK, "seed": 7}
 GROUP = 6
 YEAR_S = 365 * 24 * 3600
 
@@ -60,12 +61,12 @@ def url(replicas, tmp_path):
 
 @pytest.fixture
 def group(url, replicas):
-    """A group that has been reset without a seed, and is split between the replicas."""
+    """A group that is split between the replicas."""
     with ExitStack() as stack:
         rollouts = [
             stack.enter_context(ScriptTools(url, skip_lost=True, patience_s=30)) for _ in range(GROUP)
         ]
-        assert len({rollout.reset(task_id=TASK) for rollout in rollouts}) == 1
+        assert len({rollout.reset(**ROW) for rollout in rollouts}) == 1
         assert [len(replica.episodes()) for replica in replicas] == [GROUP // 2] * 2
         yield rollouts
 
@@ -88,6 +89,14 @@ def test_a_split_group_plays_one_instance_and_the_counts_add_up(replicas, group)
     assert [total(scraped, "episodes_total", outcome=outcome) for outcome in ("solved", "wrong")] == [4, 2]
 
 
+def test_a_split_group_without_a_seed_gets_one_instance(url, replicas):
+    with ExitStack() as stack:
+        clients = [stack.enter_context(GenericEnvClient(base_url=url).sync()) for _ in range(GROUP)]
+        assert len({client.reset(task_id=TASK).observation["output"] for client in clients}) == 1
+    seeds = [[row["seed"] for row in replica.episodes()] for replica in replicas]
+    assert seeds == [[seeds[0][0]] * (GROUP // 2)] * 2
+
+
 def test_a_replica_stopped_mid_run_loses_no_episode(url, replicas, group):
     stopped, kept = replicas
     answer = right_answer(kept)
@@ -99,7 +108,7 @@ def test_a_replica_stopped_mid_run_loses_no_episode(url, replicas, group):
     early, late = group[:2], group[2:]
     assert rewards(early, answer) == [1] * 2
     for rollout in early:
-        rollout.reset(task_id=TASK)
+        rollout.reset(**ROW)
     for _ in range(2):
         with kept.client() as direct, GenericEnvClient(base_url=url).sync() as proxied:
             assert proxied.reset(task_id=TASK).observation == direct.reset(task_id=TASK).observation
@@ -109,7 +118,7 @@ def test_a_replica_stopped_mid_run_loses_no_episode(url, replicas, group):
     assert stopped.process.wait(60) == 0
 
     for rollout in group:
-        rollout.reset(task_id=TASK)
+        rollout.reset(**ROW)
     assert rewards(group, answer) == [1] * GROUP
     stopped.start()
     assert [row["outcome"] for row in stopped.episodes()] == ["solved"] * (GROUP // 2)
@@ -120,7 +129,7 @@ def test_a_killed_replica_loses_its_episodes_without_a_score_and_the_run_goes_on
     replicas[0].stop(signal.SIGKILL)
     assert Counter(rewards(group, answer)) == {1: GROUP // 2, None: GROUP // 2}
     for rollout in group:
-        rollout.reset(task_id=TASK)
+        rollout.reset(**ROW)
     assert rewards(group, answer) == [1] * GROUP
 
 
