@@ -16,7 +16,7 @@ def warm_up() -> None:
     """Loads nothing: a fork's peak memory would leave out the pages of what the zygote had loaded."""
 
 
-def prepare() -> None:
+def prepare(channel: int) -> None:
     pass
 
 

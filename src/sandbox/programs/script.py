@@ -6,6 +6,7 @@ import importlib
 import io
 import linecache
 import os
+import select
 import shutil
 import sys
 import traceback
@@ -19,6 +20,7 @@ PRELOADED = (
 )
 SCRIPT_NAME = "script.py"
 REHEARSAL = "import csv, json, re\nwords = [f'{n}' for n in json.loads('[1]')]\nprint(end='')"
+WARMING_REHEARSALS = 10
 
 
 def warm_up() -> None:
@@ -30,17 +32,26 @@ def warm_up() -> None:
     assert isinstance(sys.stdout, io.TextIOWrapper)
     sys.stdout.reconfigure(line_buffering=True)
     sys.argv = [SCRIPT_NAME]
+    # The interpreter writes to code that it runs until it has specialised it.
+    for _ in range(WARMING_REHEARSALS):
+        run_script(REHEARSAL)
 
 
-def prepare() -> None:
-    # A rehearsal, so that the pages which every call writes to are copied before the job comes.
-    run_script(REHEARSAL)
-    release_main()
+def prepare(channel: int) -> None:
+    # With time to spare, copy the pages that every call writes to before the job comes.
+    if not select.select([channel], [], [], 0)[0]:
+        move_home("/")
+        run_script(REHEARSAL)
+        release_main()
 
 
 def enter(job: dict[str, Any]) -> None:
     sys.path.insert(0, job["folder"])
-    os.environ["HOME"] = os.environ["TMPDIR"] = job["folder"]
+    move_home(job["folder"])
+
+
+def move_home(folder: str) -> None:
+    os.environ["HOME"] = os.environ["TMPDIR"] = folder
 
 
 def run(source: str, channel: int) -> int:

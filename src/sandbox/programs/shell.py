@@ -38,7 +38,7 @@ def warm_up() -> None:
     resource.setrlimit(resource.RLIMIT_NOFILE, (WORKSPACE + 1, hard_limit))
 
 
-def prepare() -> None:
+def prepare(channel: int) -> None:
     socket_pair.extend(socket.socketpair())
     with socket_pair.pop() as far_end:
         os.dup2(far_end.fileno(), WARM_SOCKET)

@@ -9,6 +9,7 @@ lifeline  the zygote writes the pid and, once the child's whole process group is
           CPU time and peak memory; end of file kills the child
 """
 
+import _signal  # type: ignore[import-not-found]
 import contextlib
 import ctypes
 import gc
@@ -59,7 +60,7 @@ class Profile(Protocol):
     def warm_up(self) -> None:
         """Once, in the zygote."""
 
-    def prepare(self) -> None:
+    def prepare(self, channel: int) -> None:
         """While the child waits for its job."""
 
     def enter(self, job: dict[str, Any]) -> None:
@@ -79,7 +80,8 @@ def prepare(channel: int, output: int, zygote_pid: int, cpu_s: int | None, filte
     if os.getppid() != zygote_pid:
         raise ProcessLookupError("the zygote is gone")
     signal.set_wakeup_fd(-1)
-    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+    # The wrapper in `signal` raises and catches an exception, which would copy dozens of pages.
+    _signal.signal(_signal.SIGCHLD, _signal.SIG_DFL)
     os.dup2(output, 1)
     os.dup2(output, 2)
     os.dup2(channel, CHANNEL)
@@ -182,7 +184,7 @@ class Zygote:
         exit_code = 1
         try:
             prepare(channel, output, self.pid, self.cpu_s, self.child_filters)
-            self.profile.prepare()
+            self.profile.prepare(CHANNEL)
             # The control socket's descriptor is the channel by now.
             exit_code = self.profile.run(take_job(self.control, self.profile), CHANNEL)
         except Exception as error:
