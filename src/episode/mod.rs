@@ -107,9 +107,10 @@ impl Episode {
 
     /// `output` for an agent that has no other way to see its score.
     pub fn with_score(&self, output: String) -> String {
-        self.standing
-            .iter()
-            .fold(output, |output, standing| format!("{output}\nScore: {:.3}", standing.score))
+        match &self.standing {
+            Some(standing) => format!("{output}\nScore: {:.3}", standing.score),
+            None => output,
+        }
     }
 
     /// What the sandbox must have ready. Nothing, for a task that runs no code.

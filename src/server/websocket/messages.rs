@@ -1,7 +1,7 @@
 //! What each message on a socket means, and its reply.
 
-use serde::Deserialize;
-use serde_json::{Map, Value, json};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
 use super::wire::Incoming;
 use crate::interface::{Interface, Invalid, parse_json, validate};
@@ -19,8 +19,14 @@ pub enum Dialect {
 }
 
 pub struct Response {
-    pub reply: Option<Value>,
+    pub reply: Option<String>,
     pub is_last: bool,
+}
+
+#[derive(Serialize)]
+struct Frame<T> {
+    r#type: &'static str,
+    data: T,
 }
 
 #[derive(Clone, Copy, Deserialize)]
@@ -41,7 +47,9 @@ impl Dialect {
             Incoming::TooLarge => Err(Refusal::TooLarge),
         };
         let result = match (self, message) {
-            (Self::JsonRpc, message) => Ok(Some(mcp::respond(service, Some(seat), message).await)),
+            (Self::JsonRpc, message) => {
+                Ok(Some(mcp::respond(service, Some(seat), message).await.to_string()))
+            }
             (Self::OpenEnv(interface), Ok(message)) => {
                 respond_to_openenv(service, interface, seat, message).await
             }
@@ -56,10 +64,10 @@ impl Dialect {
         }
     }
 
-    pub fn refuse(self, refusal: &Refusal) -> Value {
+    pub fn refuse(self, refusal: &Refusal) -> String {
         match self {
-            Self::OpenEnv(_) => refusal.to_frame(),
-            Self::JsonRpc => mcp::refuse(refusal),
+            Self::OpenEnv(_) => refusal.to_frame().to_string(),
+            Self::JsonRpc => mcp::refuse(refusal).to_string(),
         }
     }
 }
@@ -70,20 +78,25 @@ async fn respond_to_openenv(
     interface: Interface,
     seat: &Seat,
     message: Value,
-) -> Result<Option<Value>, Refusal> {
+) -> Result<Option<String>, Refusal> {
     let arrival = Arrival::now();
     let (kind, data) = open_envelope(message)?;
     let session = || seat.session.lock();
-    let (reply_type, data) = match kind {
+    match kind {
         Kind::Reset => {
-            ("observation", json!(session().await.reset(service, interface, validate(&data)?).await?))
+            frame("observation", session().await.reset(service, interface, validate(&data)?).await?)
         }
-        Kind::Step => ("observation", json!(session().await.step(service, &data, None, arrival).await?)),
-        Kind::State => ("state", json!(session().await.state(interface))),
-        Kind::Mcp => ("mcp", mcp::respond(service, Some(seat), Ok(data)).await),
-        Kind::Close => return Ok(None),
-    };
-    Ok(Some(Value::Object(Map::from_iter([("type".into(), reply_type.into()), ("data".into(), data)]))))
+        Kind::Step => frame("observation", session().await.step(service, &data, None, arrival).await?),
+        Kind::State => frame("state", session().await.state(interface)),
+        Kind::Mcp => frame("mcp", mcp::respond(service, Some(seat), Ok(data)).await),
+        Kind::Close => Ok(None),
+    }
+}
+
+fn frame(r#type: &'static str, data: impl Serialize) -> Result<Option<String>, Refusal> {
+    serde_json::to_string(&Frame { r#type, data })
+        .map(Some)
+        .map_err(|error| Refusal::Fault(error.to_string()))
 }
 
 fn open_envelope(message: Value) -> Result<(Kind, Value), Refusal> {

@@ -65,7 +65,7 @@ pub fn upgrade(
                 (code, reason)
             }
             Err(refusal) => {
-                wire.send(dialect.refuse(&refusal).to_string()).await;
+                wire.send(dialect.refuse(&refusal)).await;
                 let _ = timeout(REFUSAL_LINGER, wire.next()).await;
                 (CloseCode::Normal, "no session")
             }
@@ -113,7 +113,7 @@ async fn converse(
         let Response { reply, is_last } = response;
         // A client that never reads is as idle as one that never writes.
         if let Some(reply) = reply
-            && timeout(idle_limit, wire.send(reply.to_string())).await.is_err()
+            && timeout(idle_limit, wire.send(reply)).await.is_err()
         {
             return IDLE;
         }
