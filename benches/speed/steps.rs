@@ -12,13 +12,15 @@ use crate::contenders::{Kind, Server};
 use crate::{medians_ms, percentile_ms, print_row};
 
 pub const TASK: &str = "line-oee-L1";
-/// Inside every task's budget.
+/// Inside its budget.
 pub const CALLS_AN_EPISODE: usize = 6;
 const SESSIONS: usize = 256;
 /// Long enough for the log to write all that it was given.
 const SETTLING: Duration = Duration::from_millis(120);
 const OPEN: [usize; 2] = [100, 10_000];
 const STEPS_A_ROUND: usize = 100;
+/// Fewer than the smallest budget of the shift desk.
+const STEPS_BEFORE_A_RESET: usize = 3;
 
 pub async fn reset(client: &mut Client, task_id: &str, seed: usize) -> Result<()> {
     client.request("reset", &json!({"task_id": task_id, "seed": seed, "plain_names": true})).await.map(drop)
@@ -88,7 +90,7 @@ pub async fn open_episodes(rounds: usize) -> Result<()> {
                     step(client, kind).await?;
                     times.push(started.elapsed());
                     *calls += 1;
-                    if *calls % CALLS_AN_EPISODE == 0 {
+                    if *calls % STEPS_BEFORE_A_RESET == 0 {
                         open(client, index).await?;
                     }
                 }
