@@ -1,7 +1,9 @@
 """Starts the real binary, and talks to it through the stock OpenEnv client."""
 
+import contextlib
 import ctypes
 import functools
+import glob
 import json
 import os
 import re
@@ -75,6 +77,20 @@ def eventually(condition, seconds=30):
         assert time.monotonic() < deadline, "the condition never held"
         time.sleep(0.02)
     return value
+
+
+def find(folder, pattern):
+    """Unlike `Path.glob`, it passes over a folder that is removed meanwhile."""
+    names = glob.glob(pattern, root_dir=folder, recursive=True, include_hidden=True)
+    return [Path(folder, name) for name in names]
+
+
+def children(pid):
+    pids = []
+    for listing in find(f"/proc/{pid}/task", "*/children"):
+        with contextlib.suppress(OSError):
+            pids += map(int, listing.read_text().split())
+    return sorted(pids)
 
 
 def as_user(uid):
@@ -160,18 +176,14 @@ class Server:
         return self.http.get("/api/episodes", params=filters).raise_for_status().json()["episodes"]
 
     def workspaces(self):
-        return list(self.tmp_dir.glob("deskgym-workspaces-*/*"))
+        return find(self.tmp_dir, "deskgym-workspaces-*/*")
 
     def descendants(self):
-        """The zygotes' pids, then their children's."""
-        parents = {}
-        for stat in Path("/proc").glob("[0-9]*/stat"):
-            try:
-                parents[int(stat.parent.name)] = int(stat.read_text().rpartition(")")[2].split()[1])
-            except OSError:
-                continue
-        zygotes = [pid for pid, parent in parents.items() if parent == self.process.pid]
-        return zygotes + [pid for pid, parent in parents.items() if parent in zygotes]
+        """The zygotes' pids, then their children's, and so on."""
+        pids = children(self.process.pid)
+        for pid in pids:
+            pids.extend(children(pid))
+        return pids
 
 
 def is_running(pid):

@@ -11,7 +11,7 @@ import uuid
 from pathlib import Path
 
 import pytest
-from harness import IS_ROOT, NOBODY, ORDINARY_UID, Server, as_user, bash, python, without_syscalls
+from harness import IS_ROOT, NOBODY, ORDINARY_UID, Server, as_user, bash, find, python, without_syscalls
 
 SETUID, SETGID, SETGROUPS = 105, 106, 116
 
@@ -340,7 +340,7 @@ def test_every_route_is_closed_in_the_shell_too(user, abi):
         with server.client() as other:
             other.reset(task_id="sci_kinetics-L1")
             assert other.step(bash("echo canary | tee log-book /tmp/log-book")).observation["ok"]
-            paths = [path for workspace in server.workspaces() for path in workspace.glob("*/log-book")]
+            paths = find(server.tmp_dir, "deskgym-workspaces-*/*/*/log-book")
             paths += [server.data_dir / "secret", server.data_dir / "episodes.sqlite", server.binary]
             assert len(paths) == 5 and all(path.read_bytes() for path in paths)
             for path in [

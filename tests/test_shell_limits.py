@@ -5,7 +5,17 @@ import signal
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from harness import ORDINARY_UID, Server, bash, deskgym, eventually, is_running, python, without_syscalls
+from harness import (
+    ORDINARY_UID,
+    Server,
+    bash,
+    deskgym,
+    eventually,
+    find,
+    is_running,
+    python,
+    without_syscalls,
+)
 
 TASK = {"task_id": "sci_units-L1"}
 NO_LANDLOCK = without_syscalls([444, 445, 446])
@@ -109,7 +119,7 @@ def test_a_dead_zygote_leaves_no_process_of_a_running_call(start_server):
     with ThreadPoolExecutor(1) as pool:
         running = pool.submit(run, server, once)
         pid = eventually(
-            lambda: "".join(p.read_text() for w in server.workspaces() for p in w.glob("app/pid"))
+            lambda: "".join(p.read_text() for w in server.workspaces() for p in find(w, "app/pid"))
         )
         (shell_zygote,) = set(server.descendants()[:2]) - {script_zygote}
         os.kill(shell_zygote, signal.SIGKILL)

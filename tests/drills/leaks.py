@@ -8,13 +8,13 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from harness import eventually, python
+from harness import children, eventually, find, python
 from wire import END_EPISODE, stats
 
 from drills.client import Clients, in_parallel
 from drills.losses import query
 from drills.plays import rehearse
-from drills.stage import assert_no_orphan, children, descendants, serving
+from drills.stage import assert_no_orphan, serving
 
 EPISODES_A_CONNECTION = 50
 SHARES = {"nothing": 80, "new instance": 8, "script": 10, "packages": 2, "analysis": 0.005}
@@ -40,8 +40,8 @@ def measure(server):
         return {
             "server descriptors": count_descriptors(pid),
             "zygote descriptors": sum(map(count_descriptors, children(pid))),
-            "processes": len(descendants(pid)),
-            "temporary files": len(list(server.tmp_dir.rglob("*"))),
+            "processes": len(server.descendants()),
+            "temporary files": len(find(server.tmp_dir, "**/*")),
         }
 
     def settled():

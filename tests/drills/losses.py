@@ -7,13 +7,13 @@ import signal
 import sqlite3
 from contextlib import AsyncExitStack, closing, suppress
 
-from harness import bash, eventually, python, show
+from harness import bash, children, eventually, find, python, show
 from wire import END_EPISODE, stats
 
 from drills.client import Clients, Refused, in_parallel, until
 from drills.frames import CLOSED
 from drills.plays import rehearse, without_packages
-from drills.stage import assert_no_orphan, children, serving, small_disk
+from drills.stage import assert_no_orphan, serving, small_disk
 
 MAX_EPISODES_A_CLIENT = 100_000
 HELD_SCRIPT = ("line-oee-L1", python("import time\nopen('held', 'w')\ntime.sleep(30)"))
@@ -50,7 +50,7 @@ async def play_until_killed(clients, plays, at_once, run, count, held):
             holder = sessions.pop()
             await holder.reset(task_id, 0)
             holder.send("step", action)
-        await until(lambda: len(list(server.tmp_dir.rglob("held"))) == len(held))
+        await until(lambda: len(find(server.tmp_dir, "**/held")) == len(held))
         await asyncio.gather(*map(keep_playing, range(at_once), sessions))
     assert len(received) >= count and server.stop(signal.SIGKILL) == -signal.SIGKILL
     return received
@@ -161,7 +161,7 @@ async def full_workspaces(episodes=500, at_once=32, tasks_a_desk=6):
 
         def wait_for_old_workspaces():
             """Removing one would make room again. A warm interpreter's own folder holds no task file."""
-            eventually(lambda: not [path for path in disk.path.rglob("*") if path.suffix in (".csv", ".py")])
+            eventually(lambda: not find(disk.path, "**/*.csv") + find(disk.path, "**/*.py"))
 
         for task_id, before, writing, reward in cases:
             wait_for_old_workspaces()

@@ -7,10 +7,10 @@ import multiprocessing
 import os
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from pathlib import Path
 
-from harness import Server, eventually
+from harness import Server, children, eventually
 from private_root import checked, enter_private_mounts, libc
 
 PR_SET_CHILD_SUBREAPER, MNT_DETACH = 36, 2
@@ -59,18 +59,6 @@ def small_disk(mib):
             yield Disk(Path(folder), mib)
         finally:
             checked(libc.umount2(folder.encode(), MNT_DETACH))
-
-
-def children(pid):
-    pids = []
-    for listing in Path(f"/proc/{pid}/task").glob("*/children"):
-        with suppress(OSError):
-            pids += map(int, listing.read_text().split())
-    return pids
-
-
-def descendants(pid):
-    return [below for child in children(pid) for below in (child, *descendants(child))]
 
 
 def assert_no_orphan(server):
