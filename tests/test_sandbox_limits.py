@@ -85,6 +85,22 @@ def test_waiting_for_a_core_is_not_charged(start_server):
     assert "True\n" in [result["output"] for result in results], "no call was held up past the wall limit"
 
 
+RUNS_ONLY_AT_TIMER_TICKS = """
+import time
+COARSE_CLOCK = 6
+tick, end = time.clock_getres(COARSE_CLOCK), time.monotonic() + 12
+while time.monotonic() < end and time.process_time() < 7:
+    last = time.clock_gettime(COARSE_CLOCK)
+    while time.clock_gettime(COARSE_CLOCK) == last: pass
+    time.sleep(tick * 0.6)
+print('done')
+"""
+
+
+def test_cpu_time_is_what_was_used_and_not_the_ticks_at_which_it_ran(server):
+    assert call(server, python(RUNS_ONLY_AT_TIMER_TICKS)).observation["output"] == "done\n"
+
+
 def test_a_flood_on_both_streams_keeps_its_ends_and_marks_the_cut(server):
     code = "import sys\nprint('first')\nprint('x' * 10**7)\nprint('x' * 10**7, file=sys.stderr)\n"
     observation = call(server, python(code + "print('last')")).observation

@@ -4,6 +4,7 @@ use std::io;
 use std::os::fd::OwnedFd;
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
+use std::time::Duration;
 
 use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader, Lines};
@@ -162,15 +163,13 @@ fn peak_of(line: &str) -> Option<u64> {
 fn ending_of(line: &str, limits: &Limits) -> Result<Ending, Interruption> {
     let parse = |line: &str| {
         let mut fields = line.strip_prefix("ended ")?.split(' ');
-        Some((ExitStatus::from_raw(fields.next()?.parse().ok()?), fields.next()?.parse::<f64>().ok()?))
+        let status = ExitStatus::from_raw(fields.next()?.parse().ok()?);
+        Some((status, Duration::try_from_secs_f64(fields.next()?.parse().ok()?).ok()?))
     };
-    let (status, cpu_s) = parse(line).ok_or(Interruption::ZygoteGone)?;
+    let (status, cpu) = parse(line).ok_or(Interruption::ZygoteGone)?;
     match status.signal() {
         None => Ok(Ending::Exited(status.code().and_then(|code| code.try_into().ok()).unwrap_or(u8::MAX))),
-        // The kernel counts ticks for the limit and nanoseconds for the report, and the two drift apart.
-        Some(libc::SIGKILL) => (limits.cpu_s.filter(|&limit| cpu_s > limit as f64 * 0.75))
-            .map(|limit| Ending::Stopped(Limit::Cpu(limit)))
-            .ok_or(Interruption::Killed),
+        Some(libc::SIGKILL) => limits.spent_cpu(cpu).map(Ending::Stopped).ok_or(Interruption::Killed),
         Some(signal) => Ok(Ending::Signalled(signal)),
     }
 }

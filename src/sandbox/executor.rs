@@ -129,7 +129,7 @@ impl Executor {
             }
         }
         let policy = serde_json::to_vec(
-            &json!({"filters": seccomp::compile(profile)?, "cpu_s": profile.limits().cpu_s}),
+            &json!({"filters": seccomp::compile(profile)?, "cpu_s": profile.limits().cpu_backstop_s()}),
         )?;
         let pool = Pool::new(launch, profile.waiting_children(), common.identity, policy);
         Ok(Self {

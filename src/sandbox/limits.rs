@@ -95,6 +95,16 @@ impl Limits {
         Limit::Disk { bytes: self.workspace_bytes, entries: self.workspace_entries }
     }
 
+    pub fn spent_cpu(&self, used: Duration) -> Option<Limit> {
+        self.cpu_s.filter(|&limit| used >= Duration::from_secs(limit)).map(Limit::Cpu)
+    }
+
+    /// For when the watchdog stalls. `RLIMIT_CPU` charges a whole timer tick to whoever runs at it, which
+    /// under load is far more than was used, so it cannot be the limit itself.
+    pub fn cpu_backstop_s(&self) -> Option<u64> {
+        self.cpu_s.map(|limit| limit * 8)
+    }
+
     /// The hard limits that a child sets on itself when its job comes, by resource number.
     pub fn rlimits(&self) -> Vec<(u32, u64)> {
         // This limit counts every process of the uid, so it only keeps a share free for the server.

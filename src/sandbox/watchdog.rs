@@ -57,6 +57,8 @@ impl<'a> Watchdog<'a> {
             Some(Limit::Tasks(limits.tasks))
         } else if memory_bytes(&processes) > limits.memory_bytes {
             Some(Limit::Memory(limits.memory_bytes))
+        } else if let Some(limit) = processes.iter().find_map(|process| limits.spent_cpu(process.cpu)) {
+            Some(limit)
         } else if self.time_charged(&processes) > limits.wall {
             Some(Limit::Wall(limits.wall))
         } else if self.checks.is_multiple_of(CHECKS_PER_DISK_CHECK) {
