@@ -20,6 +20,7 @@ from harness import (
 TASK = {"task_id": "sci_units-L1"}
 NO_LANDLOCK = without_syscalls([444, 445, 446])
 HOLD = "python -c 'import time; held = b\"x\" * ({} << 20); time.sleep({})'"
+FORK_AND_SLEEP = 'import os, time; held = b"x" * (900 << 20); os.fork(); time.sleep(30)'
 AFTER_THE_MAIN_THREAD = """
 import ctypes, threading, time
 threading.Timer(0.1, lambda: (b"x" * (1700 << 20), time.sleep(30))).start()
@@ -48,6 +49,7 @@ def run(server, *commands):
         (f"for i in 1 2 3 4; do {HOLD.format(450, 30)} & done; wait", "more than 1536 MiB of memory"),
         (f"for i in 1 2 3 4; do (setsid {HOLD.format(450, 30)} &); done; sleep 30", "1536 MiB of memory"),
         (f"python -c '{AFTER_THE_MAIN_THREAD}'", "1536 MiB of memory"),
+        (f"python -c '{FORK_AND_SLEEP}'", "1536 MiB of memory"),
         ("mkdir -p $(printf 'a/%.0s' $(seq 40))", "folders 32 deep"),
         ("python -c 'bytearray(5 << 30)'", "MemoryError"),
         ("python -c 'import mmap; mmap.mmap(-1, 1 << 20)'", "Cannot allocate memory"),

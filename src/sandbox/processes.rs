@@ -11,6 +11,7 @@ use rustix::process::Pid;
 /// The unit of times in `/proc`, which is fixed on x86-64.
 const CLOCK_TICK: Duration = Duration::from_millis(10);
 const PAGE_BYTES: u64 = 4096;
+const GROWTH_BETWEEN_READS: u64 = 1 << 20;
 
 /// Every process on the machine, by group. All calls share one count, so many cost no more than one.
 #[derive(Default)]
@@ -95,9 +96,13 @@ impl Process {
             || (self.threads > 1 && numbered_entries(&format!("/proc/{}/task", self.pid)).any(is_running))
     }
 
-    /// Whether it sleeps in `vfork` while `child` borrows its memory.
+    /// Whether `child` borrows its memory, as after `vfork`. The parent sleeps for most of that time, but
+    /// not just before or after, when the child may be waiting for a core. A real fork passes for that only
+    /// until it sleeps or has run for a tick.
     pub fn lends_memory_to(&self, child: &Self) -> bool {
-        self.state == 'D' && child.parent == Some(self.pid) && child.memory_bytes == self.memory_bytes
+        child.parent == Some(self.pid)
+            && child.memory_bytes.abs_diff(self.memory_bytes) <= GROWTH_BETWEEN_READS
+            && (self.state == 'D' || (child.state == 'R' && child.cpu.is_zero()))
     }
 
     /// The inode and size of each file that it holds open although no folder names it.
@@ -121,4 +126,35 @@ fn numbered_entries(folder: &str) -> impl Iterator<Item = i32> + use<> {
 fn fields_after_name(stat: &[u8]) -> Option<Vec<&str>> {
     let after = stat.rsplit(|&byte| byte == b')').next()?;
     Some(str::from_utf8(after).ok()?.split_ascii_whitespace().collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn process(pid: i32, state: char, ticks: u32, mebibytes: u64) -> Process {
+        Process {
+            pid: Pid::from_raw(pid).unwrap(),
+            parent: Pid::from_raw(pid - 1),
+            threads: 1,
+            cpu: CLOCK_TICK * ticks,
+            faults_of_children: 0,
+            memory_bytes: mebibytes << 20,
+            state,
+            folder: String::new(),
+        }
+    }
+
+    #[test]
+    fn memory_is_lent_at_every_stage_of_a_vfork_and_never_to_a_fork_that_has_slept_or_run() {
+        let lends = |state, child| process(2, state, 50, 900).lends_memory_to(&child);
+        assert!(lends('D', process(3, 'D', 0, 900)));
+        for state in ['R', 'D', 'S'] {
+            assert!(lends(state, process(3, 'R', 0, 900)));
+            assert!(!lends(state, process(3, 'R', 0, 700)) && !lends(state, process(4, 'R', 0, 900)));
+        }
+        for state in ['R', 'S'] {
+            assert!(!lends(state, process(3, 'S', 0, 900)) && !lends(state, process(3, 'R', 1, 900)));
+        }
+    }
 }
