@@ -11,6 +11,7 @@ import pytest
 from harness import (
     BINARY,
     ORDINARY_UID,
+    as_user,
     deskgym,
     eventually,
     is_running,
@@ -141,6 +142,16 @@ def test_a_dead_zygote_takes_its_children_along_and_is_replaced(start_server):
     os.kill(zygote, signal.SIGKILL)
     assert call(server, python("print(1)")).observation["output"] == "1\n"
     eventually(lambda: not any(map(is_running, children)))
+
+
+def test_a_zygote_that_runs_out_of_descriptors_is_replaced(start_server):
+    server = start_server(uid=ORDINARY_UID)
+    call(server, python("pass"))
+    limit = ["prlimit", "--nofile=12", f"--pid={server.descendants()[0]}"]
+    subprocess.run(limit, check=True, **as_user(ORDINARY_UID))
+    for _ in range(12):
+        assert call(server, python("print(1)")).observation["output"] == "1\n"
+    eventually(lambda: "the zygote ended with exit status: 1" in server.messages())
 
 
 def test_a_missing_interpreter_is_an_error_and_never_a_score(start_server):

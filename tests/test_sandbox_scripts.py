@@ -3,8 +3,9 @@
 import subprocess
 
 import pytest
-from harness import python
+from harness import python, without_syscalls
 
+CLOSE_RANGE = 436
 SCRIPTS = {
     "main": "import sys\nif __name__ == '__main__':\n"
     "    print(sys.argv, sys.modules['__main__'].__dict__ is globals())",
@@ -38,6 +39,11 @@ SCRIPTS = {
     "alarm": "import signal, time\nsignal.signal(signal.SIGALRM, lambda *_: exit('rang'))\n"
     "signal.setitimer(signal.ITIMER_REAL, 0.01)\ntime.sleep(5)",
     "dates": "import datetime, time\nprint(datetime.datetime.strptime('Apr 9', '%b %d'), time.tzname)",
+    "archives": "import os, shutil\nos.mkdir('in')\nopen('in/a', 'w').close()\n"
+    "for kind in ('zip', 'gztar', 'bztar', 'xztar'):\n"
+    "    shutil.unpack_archive(shutil.make_archive('packed', kind, 'in'), kind)\n"
+    "    print(kind, os.listdir(kind))",
+    "signal handlers": "import signal\nprint(signal.getsignal(signal.SIGCHLD), signal.set_wakeup_fd(-1))",
     "runaway recursion": "def down():\n    down()\n"
     "try:\n    down()\nexcept RecursionError:\n    print('deep')",
 }
@@ -87,6 +93,21 @@ def test_an_unclosed_file_is_flushed_and_lasts_for_the_episode_only(env):
 
 def test_the_workspaces_random_path_reads_as_a_dot(env):
     assert env.step(python("import os\nprint(os.path.abspath('a'))")).observation["output"] == "./a\n"
+
+
+def test_its_folder_is_its_home_and_the_only_one_added_to_its_path(env):
+    code = "import os, sys\nprint(os.environ['HOME'], os.environ['TMPDIR'], sys.path[0], '/' in sys.path)"
+    for _ in range(3):
+        assert env.step(python(code)).observation["output"] == ". . . False\n"
+
+
+@pytest.mark.parametrize("missing", [[], [CLOSE_RANGE]], ids=["a new kernel", "no close_range"])
+def test_it_holds_no_descriptor_but_its_streams_and_its_channel(start_server, missing):
+    code = "import os\nprint([descriptor for descriptor in range(1024) if os.path.exists(descriptor)])"
+    with start_server(preexec_fn=without_syscalls(missing)).client() as env:
+        env.reset(task_id="exact-count-L3", seed=0, plain_names=True)
+        for _ in range(3):
+            assert env.step(python(code)).observation["output"] == "[0, 1, 2, 3]\n"
 
 
 def test_a_crash_is_not_ok_and_keeps_what_was_printed(env):

@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io;
 use std::os::fd::AsFd;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -24,7 +24,7 @@ use super::queue::{Priority, Queue, Slot};
 use super::syscalls::TOOL_NICE;
 use super::watchdog::Watchdog;
 use super::workspace::{Workspace, Workspaces};
-use super::zygote::{Pool, send};
+use super::zygote::Pool;
 use super::{links, seccomp};
 use crate::task::{Files, RunnerError};
 
@@ -85,15 +85,11 @@ impl Finished {
     }
 }
 
-/// What a child reads before it confines itself.
+/// What the profile's `enter` reads.
 #[derive(Serialize)]
-struct Header<'a> {
-    folder: &'a Path,
-    aliases: Option<String>,
+struct Details {
+    aliases: String,
     pinned: Vec<(i32, PathBuf)>,
-    rlimits: &'a [(u32, u64)],
-    nice: Option<i32>,
-    source_bytes: usize,
 }
 
 /// What the executors of all profiles share.
@@ -112,7 +108,6 @@ pub struct Executor {
     pub(super) profile: Profile,
     pool: Arc<Mutex<Pool>>,
     census: Option<Census>,
-    rlimits: Vec<(u32, u64)>,
     own_nice: i32,
 }
 
@@ -128,9 +123,11 @@ impl Executor {
                 bail!("agent code could read {}; move it out of {}", path.display(), folder.display());
             }
         }
-        let policy = serde_json::to_vec(
-            &json!({"filters": seccomp::compile(profile)?, "cpu_s": profile.limits().cpu_backstop_s()}),
-        )?;
+        let policy = serde_json::to_vec(&json!({
+            "filters": seccomp::compile(profile)?,
+            "cpu_s": profile.limits().cpu_backstop_s(),
+            "rlimits": profile.limits().rlimits(),
+        }))?;
         let pool = Pool::new(launch, profile.waiting_children(), common.identity, policy);
         Ok(Self {
             common,
@@ -138,7 +135,6 @@ impl Executor {
             profile,
             pool: Arc::new(pool.into()),
             census: profile.is_shell().then(Census::default),
-            rlimits: profile.limits().rlimits(),
             own_nice: rustix::process::getpriority_process(None).unwrap_or(0),
         })
     }
@@ -231,22 +227,20 @@ impl Executor {
         let ruleset = self.grants.ruleset(&folders).map_err(io::Error::other)?;
         let descriptors: Vec<_> =
             [folders[0].as_fd()].into_iter().chain(ruleset.as_ref().map(AsFd::as_fd)).collect();
-        let pinned = job.places.iter().chain(self.profile.is_shell().then_some(&links::WORKSPACE));
-        let header = serde_json::to_vec(&Header {
-            folder: &paths[0],
-            aliases: (self.profile.has_app())
-                .then(|| links::aliases(workspace.root(), job.places, self.grants.paths())),
-            pinned: pinned.map(|place| (place.descriptor, workspace.real_path(place.path))).collect(),
-            rlimits: &self.rlimits,
-            nice: (job.priority == Priority::Tool && self.own_nice < TOOL_NICE).then_some(TOOL_NICE),
-            source_bytes: job.source.len(),
-        })?;
+        let details = if self.profile.has_app() { self.details(job, workspace)? } else { Vec::new() };
+        let nice = if job.priority == Priority::Tool && self.own_nice < TOOL_NICE { TOOL_NICE } else { 0 };
         let child = self.pool.lock().take()?;
-        send(child.channel.as_fd(), &header, &descriptors)?;
-        if !job.source.is_empty() {
-            send(child.channel.as_fd(), job.source.as_bytes(), &[])?;
-        }
+        child.send_job(&details, job.source, nice, &descriptors)?;
         Call::new(child)
+    }
+
+    /// Where `/app` and the other places really are.
+    fn details(&self, job: &Job<'_>, workspace: &Workspace) -> serde_json::Result<Vec<u8>> {
+        let places = job.places.iter().chain(self.profile.is_shell().then_some(&links::WORKSPACE));
+        serde_json::to_vec(&Details {
+            aliases: links::aliases(workspace.root(), job.places, self.grants.paths()),
+            pinned: places.map(|place| (place.descriptor, workspace.real_path(place.path))).collect(),
+        })
     }
 
     /// Leaves no process.
@@ -275,8 +269,10 @@ impl Drop for Running {
         if let (Some(mut call), Ok(runtime)) = (self.call.take(), tokio::runtime::Handle::try_current()) {
             runtime.spawn(async move {
                 call.end().await;
-                pool.lock().refill();
-                drop(held);
+                // With every core in use, a child that is made ahead of time only adds work.
+                if held.as_ref().is_none_or(|(slot, _)| !slot.is_crowded()) {
+                    pool.lock().refill();
+                }
             });
         }
     }

@@ -1,5 +1,5 @@
 //! The server's end of the warm interpreter, and its pool of waiting children.
-//! `programs/zygote.py` describes the protocol.
+//! `programs/zygote.c` describes the protocol.
 
 use std::collections::VecDeque;
 use std::io::{self, BufRead, BufReader, IoSlice, PipeReader};
@@ -15,12 +15,29 @@ use rustix::net::{
 use super::identity::Identity;
 use super::profile::Launch;
 
+const LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/zygote.so"));
+
 /// A child that has been ordered. It may not be forked yet: its job can wait in the channel.
 pub struct Child {
     pub channel: UnixStream,
     pub output: PipeReader,
     pub lifeline: UnixStream,
     pub zygote_pid: u32,
+}
+
+impl Child {
+    /// As `programs/child.c` reads it. The workspace comes first among `descriptors`, and a `nice` of 0 is none.
+    pub fn send_job(
+        &self,
+        details: &[u8],
+        source: &str,
+        nice: i32,
+        descriptors: &[BorrowedFd<'_>],
+    ) -> io::Result<()> {
+        let length = |bytes: &[u8]| i32::try_from(bytes.len()).map_err(io::Error::other);
+        let header = [length(details)?, length(source.as_bytes())?, nice].map(i32::to_ne_bytes);
+        send(self.channel.as_fd(), &[header.as_flattened(), details, source.as_bytes()].concat(), descriptors)
+    }
 }
 
 pub struct Pool {
@@ -92,6 +109,7 @@ impl Zygote {
     fn start(pool: &Pool) -> io::Result<Self> {
         let (control, far_end) =
             net::socketpair(AddressFamily::UNIX, SocketType::SEQPACKET, SocketFlags::CLOEXEC, None)?;
+        send(control.as_fd(), LIBRARY, &[])?;
         send(control.as_fd(), &pool.policy_json, &[])?;
         let (messages, writer) = io::pipe()?;
         let Launch { python, arguments, environment } = &pool.launch;
@@ -134,7 +152,7 @@ impl Zygote {
 }
 
 /// Sends all of `bytes`, with up to three descriptors, or fails without waiting.
-pub fn send(socket: BorrowedFd<'_>, bytes: &[u8], descriptors: &[BorrowedFd<'_>]) -> io::Result<()> {
+fn send(socket: BorrowedFd<'_>, bytes: &[u8], descriptors: &[BorrowedFd<'_>]) -> io::Result<()> {
     let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(3))];
     let mut ancillary = SendAncillaryBuffer::new(&mut space);
     if !descriptors.is_empty() {

@@ -2,7 +2,6 @@
 
 import atexit
 import builtins
-import contextlib
 import gc
 import io
 import itertools
@@ -38,8 +37,10 @@ def exit_code_of(error: BaseException, default_hook: Hook = sys.__excepthook__) 
 
 def flush(*files: object) -> None:
     for file in files:
-        with contextlib.suppress(Exception):
+        try:  # noqa: SIM105 (`suppress` would copy several pages in every call)
             file.flush()  # type: ignore[attr-defined]
+        except Exception:
+            pass
 
 
 def finalize() -> None:
@@ -53,15 +54,16 @@ def finalize() -> None:
 def release_main() -> None:
     # The collector may close a file's descriptor before its buffer, so flush first.
     flush(*[item for item in gc.get_objects() if type(item) in BUFFERED_FILES])
-    # Its own modules were loaded after `__main__`, and may hold an archive that is yet to be closed.
-    later = (
-        [*itertools.takewhile("__main__".__ne__, reversed(sys.modules))] if "__main__" in sys.modules else []
-    )
-    for name in later:
-        if not str(getattr(sys.modules[name], "__dict__", {}).get("__file__", sys.prefix)).startswith(
-            LIBRARIES
-        ):
-            del sys.modules[name]
+    if "__main__" in sys.modules and next(reversed(sys.modules)) != "__main__":
+        release_own_modules()
     sys.modules.pop("__main__", None)
     gc.collect()
     flush(sys.stdout, sys.stderr, sys.__stdout__, sys.__stderr__)
+
+
+def release_own_modules() -> None:
+    """They were loaded after `__main__`, and may hold an archive that is yet to be closed."""
+    for name in [*itertools.takewhile("__main__".__ne__, reversed(sys.modules))]:
+        path = getattr(sys.modules[name], "__dict__", {}).get("__file__", sys.prefix)
+        if not str(path).startswith(LIBRARIES):
+            del sys.modules[name]

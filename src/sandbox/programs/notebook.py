@@ -4,7 +4,7 @@ import gc
 import json
 import os
 import tempfile
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from interpreter import finalize
 
@@ -16,12 +16,12 @@ def warm_up() -> None:
     """Loads nothing: a fork's peak memory would leave out the pages of what the zygote had loaded."""
 
 
-def prepare(channel: int) -> None:
+def prepare(is_idle: bool) -> None:
     pass
 
 
-def enter(job: dict[str, Any]) -> None:
-    os.environ["SANDBOX_ALIASES"] = job["aliases"]
+def enter(details: bytes) -> None:
+    os.environ["SANDBOX_ALIASES"] = json.loads(details)["aliases"]
     tempfile.tempdir = None
 
 

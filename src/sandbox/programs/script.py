@@ -1,22 +1,19 @@
 """The profile of the Python tool and of graders: a call is one script, in the child itself."""
 
-import contextlib
 import gc
 import importlib
 import io
 import linecache
 import os
-import select
-import shutil
 import sys
 import traceback
-from typing import Any
+import types
 
 from interpreter import exit_code_of, finalize, new_main, release_main
 
 PRELOADED = (
-    "bisect collections csv datetime decimal fractions functools heapq ipaddress itertools math pathlib "
-    "random re statistics string textwrap encodings.utf_8_sig"
+    "bisect collections csv datetime decimal fractions functools heapq ipaddress itertools json math "
+    "pathlib random re statistics string textwrap encodings.utf_8_sig"
 )
 SCRIPT_NAME = "script.py"
 REHEARSAL = "import csv, json, re\nwords = [f'{n}' for n in json.loads('[1]')]\nprint(end='')"
@@ -26,31 +23,46 @@ WARMING_REHEARSALS = 10
 def warm_up() -> None:
     for name in PRELOADED.split():
         importlib.import_module(name)
-    # The policy refuses chmod and utime, which would fail every `shutil.copy`.
-    shutil.copymode = shutil.copystat = lambda *_, **__: None
+    load_shutil()
     # As on a terminal, so that the two streams interleave and a killed script's lines survive.
     assert isinstance(sys.stdout, io.TextIOWrapper)
     sys.stdout.reconfigure(line_buffering=True)
     sys.argv = [SCRIPT_NAME]
+    # Or each rehearsal would scan all that is loaded.
+    gc.freeze()
     # The interpreter writes to code that it runs until it has specialised it.
     for _ in range(WARMING_REHEARSALS):
-        run_script(REHEARSAL)
+        rehearse()
 
 
-def prepare(channel: int) -> None:
+def load_shutil() -> None:
+    # It imports these only to see that they exist, and each library that is mapped slows every fork.
+    stand_ins = {name: types.ModuleType(name) for name in ("bz2", "lzma", "zlib") if name not in sys.modules}
+    sys.modules.update(stand_ins)
+    import shutil
+
+    for name in stand_ins:
+        del sys.modules[name]
+    # The policy refuses chmod and utime, which would fail every `shutil.copy`.
+    shutil.copymode = shutil.copystat = lambda *_, **__: None
+
+
+def rehearse() -> None:
+    enter(b"")
+    del sys.path[0]
+    run_script(REHEARSAL)
+    release_main()
+
+
+def prepare(is_idle: bool) -> None:
     # With time to spare, copy the pages that every call writes to before the job comes.
-    if not select.select([channel], [], [], 0)[0]:
-        move_home("/")
-        run_script(REHEARSAL)
-        release_main()
+    if is_idle:
+        rehearse()
 
 
-def enter(job: dict[str, Any]) -> None:
-    sys.path.insert(0, job["folder"])
-    move_home(job["folder"])
-
-
-def move_home(folder: str) -> None:
+def enter(details: bytes) -> None:
+    folder = os.getcwd()
+    sys.path.insert(0, folder)
     os.environ["HOME"] = os.environ["TMPDIR"] = folder
 
 
@@ -59,8 +71,10 @@ def run(source: str, channel: int) -> int:
     exit_code = run_script(source)
     finalize()
     # Saying so lets the server reply without waiting for this process to be torn down.
-    with contextlib.suppress(OSError):
-        os.write(channel, bytes([exit_code]))
+    try:  # noqa: SIM105 (as in `flush`)
+        os.write(channel, exit_code.to_bytes())
+    except OSError:
+        pass
     return exit_code
 
 

@@ -7,6 +7,7 @@ the pid of its fork, and later with that fork's wait status.
 import contextlib
 import ctypes
 import importlib
+import json
 import os
 import resource
 import select
@@ -14,7 +15,6 @@ import signal
 import socket
 import struct
 import sys
-from typing import Any
 
 import warm_python
 
@@ -38,13 +38,14 @@ def warm_up() -> None:
     resource.setrlimit(resource.RLIMIT_NOFILE, (WORKSPACE + 1, hard_limit))
 
 
-def prepare(channel: int) -> None:
+def prepare(is_idle: bool) -> None:
     socket_pair.extend(socket.socketpair())
     with socket_pair.pop() as far_end:
         os.dup2(far_end.fileno(), WARM_SOCKET)
 
 
-def enter(job: dict[str, Any]) -> None:
+def enter(details: bytes) -> None:
+    job = json.loads(details)
     # The links, such as /app, point to these descriptors.
     for descriptor, path in job["pinned"]:
         folder = os.open(path, os.O_PATH)

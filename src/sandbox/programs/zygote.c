@@ -1,0 +1,142 @@
+/* The zygote's loop, which `zygote.py` loads. It is not in Python, as the interpreter writes to every object that
+ * it reads, and each page written after a fork is copied.
+ *
+ * Each packet on the control socket asks for a child, and carries three descriptors:
+ *
+ * channel   the job comes in; the child answers once confined, and may add one byte: its exit code
+ * output    the child's standard output and error
+ * lifeline  the zygote writes the pid and, once the child's whole process group is gone, its wait status,
+ *           CPU time and peak memory; end of file kills the child */
+
+#include "zygote.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/time.h>
+#include <sys/wait.h>
+
+enum { MAX_CHILDREN = 1024 };
+/* A group's last member may vanish without a signal to us. */
+enum { SWEEP_MS = 10 };
+
+static struct child {
+    pid_t pid;
+    int lifeline;
+    /* An ended child's report waits for the last member of its group to die. */
+    enum { RUNNING, KILLED, ENDED } state;
+    char report[64];
+} children[MAX_CHILDREN];
+static int child_count;
+static int wake_pipe[2];
+
+static void wake(int signal_number) {
+    int interrupted_errno = errno;
+    (void)!write(wake_pipe[1], &signal_number, 1);
+    errno = interrupted_errno;
+}
+
+static void tell(int lifeline, const char *line) { (void)!write(lifeline, line, strlen(line)); }
+
+static void stop(struct child *child) {
+    if (child->state != RUNNING) return;
+    kill(child->pid, SIGKILL);
+    child->state = KILLED;
+}
+
+/* Whether any child has ended and still has a group. */
+static int sweep(const struct policy *policy) {
+    int is_any_left = 0;
+    for (struct child *child = children + child_count; child-- > children;) {
+        if (child->state != ENDED) continue;
+        /* Without seccomp, a process could leave the group and keep a dead member in it for ever. */
+        if (kill(-child->pid, SIGKILL) == 0 && policy->filter_count) {
+            is_any_left = 1;
+            continue;
+        }
+        tell(child->lifeline, child->report);
+        close(child->lifeline);
+        *child = children[--child_count];
+    }
+    return is_any_left;
+}
+
+static void reap(const struct policy *policy, int options) {
+    struct rusage usage;
+    int status;
+    for (pid_t pid; child_count && (pid = wait4(-1, &status, options, &usage)) > 0; sweep(policy)) {
+        /* Any other pid is an orphan that a child left. */
+        for (struct child *child = children; child < children + child_count; child++) {
+            if (child->pid != pid || child->state == ENDED) continue;
+            struct timeval cpu;
+            timeradd(&usage.ru_utime, &usage.ru_stime, &cpu);
+            snprintf(child->report, sizeof child->report, "ended %d %ld.%06ld %ld\n", status, cpu.tv_sec, cpu.tv_usec,
+                     usage.ru_maxrss);
+            child->state = ENDED;
+        }
+    }
+}
+
+/* Returns 0 in the child. */
+static pid_t fork_child(int channel, int output, int lifeline, const struct policy *policy, pid_t zygote) {
+    pid_t pid = child_count < MAX_CHILDREN ? fork() : -1;
+    if (pid == 0) {
+        become_child(channel, output, policy, zygote);
+        return 0;
+    }
+    if (pid < 0) {
+        tell(lifeline, "busy\n");
+        close(lifeline);
+    } else {
+        char line[32];
+        snprintf(line, sizeof line, "pid %d\n", pid);
+        tell(lifeline, line);
+        children[child_count++] = (struct child){.pid = pid, .lifeline = lifeline, .state = RUNNING};
+    }
+    close(channel);
+    close(output);
+    return pid;
+}
+
+/* Returns only in a child, with whether that has yet to be sent its job. */
+int serve(const struct policy *policy) {
+    pid_t zygote = getpid();
+    require(pipe2(wake_pipe, O_NONBLOCK) == 0, "make a pipe");
+    signal(SIGCHLD, wake);
+    /* Once is enough, as no Python runs in this process again. */
+    PyOS_BeforeFork();
+    for (;;) {
+        int timeout_ms = sweep(policy) ? SWEEP_MS : -1;
+        struct pollfd watched[2 + child_count], *control = watched, *ended = watched + 1, *lifelines = watched + 2;
+        *control = (struct pollfd){CONTROL, POLLIN, 0};
+        *ended = (struct pollfd){wake_pipe[0], POLLIN, 0};
+        for (int index = 0; index < child_count; index++)
+            lifelines[index] = (struct pollfd){children[index].state == RUNNING ? children[index].lifeline : -1, POLLIN, 0};
+        if (poll(watched, 2 + child_count, timeout_ms) < 0) {
+            require(errno == EINTR, "wait for orders");
+            continue;
+        }
+        /* First, as reaping reorders the children. */
+        for (int index = 0; index < child_count; index++)
+            if (lifelines[index].revents) stop(children + index);
+        if (ended->revents) {
+            char signals[256];
+            (void)!read(wake_pipe[0], signals, sizeof signals);
+            reap(policy, WNOHANG);
+        }
+        if (control->revents) {
+            char order;
+            int descriptors[MAX_DESCRIPTORS];
+            if (receive(CONTROL, &order, 1, descriptors) != 3) {
+                /* Unless the server is done, the calls must see that the zygote ended, and not that they were killed. */
+                require(control->revents & POLLHUP, "receive an order");
+                break;
+            }
+            if (fork_child(descriptors[0], descriptors[1], descriptors[2], policy, zygote) == 0)
+                return poll(&(struct pollfd){CHANNEL, POLLIN, 0}, 1, 0) == 0;
+        }
+    }
+    for (int index = 0; index < child_count; index++) stop(children + index);
+    reap(policy, 0);
+    _exit(0);
+}
