@@ -14,7 +14,8 @@ from drills.plays import SLOW_DESK, rehearse
 from drills.stage import serving, small_disk
 
 DEADLINE_S, NAP_S = 55, 14
-MAX_HOSTILE_EPISODES = 500
+# The quickest hostile client must outlast the drill.
+MAX_HOSTILE_EPISODES = 20_000
 HOLD = "python -c 'import time; held = b\"x\" * (450 << 20); time.sleep(30)'"
 # Each would end by itself if no limit stopped it.
 HOSTILE = [
