@@ -22,6 +22,7 @@ from harness import (
     without_syscalls,
 )
 
+WAITING_CHILDREN = 8
 TASK = {"task_id": "exact-count-L1", "seed": 0, "plain_names": True}
 NO_LANDLOCK = without_syscalls([444, 445, 446])
 NO_SECCOMP = without_syscalls([157], errno=22, first_argument=22)  # prctl(PR_SET_SECCOMP)
@@ -142,6 +143,15 @@ def test_a_dead_zygote_takes_its_children_along_and_is_replaced(start_server):
     os.kill(zygote, signal.SIGKILL)
     assert call(server, python("print(1)")).observation["output"] == "1\n"
     eventually(lambda: not any(map(is_running, children)))
+
+
+def test_as_many_children_wait_after_a_crowd_of_calls_as_before_it(start_server):
+    server = start_server()
+    eventually(lambda: len(server.descendants()) == 1 + WAITING_CHILDREN)
+    with ThreadPoolExecutor(24) as crowd:
+        naps = crowd.map(lambda _: call(server, python("import time\ntime.sleep(0.3)")), range(24))
+        assert all(nap.observation["ok"] for nap in naps)
+    eventually(lambda: len(server.descendants()) == 1 + WAITING_CHILDREN)
 
 
 def test_a_zygote_that_runs_out_of_descriptors_is_replaced(start_server):

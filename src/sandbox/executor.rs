@@ -206,6 +206,7 @@ impl Executor {
             Ok(call) => call,
             Err(error) => return (Err(error.into()), None),
         };
+        self.pool.lock().call_began();
         let mut running =
             Running { call: None, held: Some((slot, workspace.clone())), pool: self.pool.clone() };
         let call = running.call.insert(call);
@@ -269,10 +270,8 @@ impl Drop for Running {
         if let (Some(mut call), Ok(runtime)) = (self.call.take(), tokio::runtime::Handle::try_current()) {
             runtime.spawn(async move {
                 call.end().await;
-                // With every core in use, a child that is made ahead of time only adds work.
-                if held.as_ref().is_none_or(|(slot, _)| !slot.is_crowded()) {
-                    pool.lock().refill();
-                }
+                pool.lock().call_ended();
+                drop(held);
             });
         }
     }

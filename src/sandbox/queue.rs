@@ -26,7 +26,6 @@ pub struct Queue {
     /// Tool calls line up here first, so grading never finds them ahead of it in `slots`.
     tool_gate: Arc<Semaphore>,
     size: usize,
-    cores: usize,
     /// Each waiting call holds a clone, so one that is cancelled leaves the count.
     waiting: Arc<()>,
 }
@@ -38,16 +37,7 @@ pub struct Load {
 }
 
 pub struct Slot {
-    permit: OwnedSemaphorePermit,
-    _gate: Option<OwnedSemaphorePermit>,
-    /// With fewer slots free than this, more calls run than there are cores.
-    least_free: usize,
-}
-
-impl Slot {
-    pub fn is_crowded(&self) -> bool {
-        self.permit.semaphore().available_permits() < self.least_free
-    }
+    _permits: (OwnedSemaphorePermit, Option<OwnedSemaphorePermit>),
 }
 
 impl Queue {
@@ -57,7 +47,6 @@ impl Queue {
             slots: Arc::new(Semaphore::new(slots)),
             tool_gate: Arc::new(Semaphore::new(tool_slots)),
             size: slots,
-            cores: cores(),
             waiting: Arc::default(),
         }
     }
@@ -75,8 +64,7 @@ impl Queue {
             Priority::Tool => Some(self.tool_gate.clone().acquire_owned().await?),
             Priority::Grading => None,
         };
-        let permit = self.slots.clone().acquire_owned().await?;
-        Ok(Slot { permit, _gate: gate, least_free: self.size.saturating_sub(self.cores) })
+        Ok(Slot { _permits: (self.slots.clone().acquire_owned().await?, gate) })
     }
 }
 
@@ -114,18 +102,6 @@ mod tests {
         assert!(tool.as_mut().now_or_never().is_none());
         drop(grading.await.unwrap());
         assert!(tool.now_or_never().is_some());
-    }
-
-    #[tokio::test]
-    async fn a_slot_is_crowded_while_more_calls_run_than_there_are_cores() {
-        let queue = Queue { cores: 2, ..Queue::new(8) };
-        let admit = async || queue.admit(Priority::Tool).await.unwrap();
-        let (first, _second) = (admit().await, admit().await);
-        assert!(!first.is_crowded());
-        let third = admit().await;
-        assert!(first.is_crowded());
-        drop(third);
-        assert!(!first.is_crowded());
     }
 
     #[tokio::test]

@@ -14,6 +14,7 @@ use rustix::net::{
 
 use super::identity::Identity;
 use super::profile::Launch;
+use super::queue::cores;
 
 const LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/zygote.so"));
 
@@ -47,12 +48,24 @@ pub struct Pool {
     policy_json: Vec<u8>,
     zygote: Option<Zygote>,
     waiting: VecDeque<Child>,
+    calls: usize,
+    cores: usize,
     closed: bool,
 }
 
 impl Pool {
     pub fn new(launch: Launch, size: usize, identity: Identity, policy_json: Vec<u8>) -> Self {
-        Self { launch, size, identity, policy_json, zygote: None, waiting: VecDeque::new(), closed: false }
+        Self {
+            launch,
+            size,
+            identity,
+            policy_json,
+            zygote: None,
+            waiting: VecDeque::new(),
+            calls: 0,
+            cores: cores(),
+            closed: false,
+        }
     }
 
     /// A waiting child, or else a new one. A zygote that has died is replaced.
@@ -78,9 +91,16 @@ impl Pool {
         self.zygote.take_if(|zygote| zygote.pid == zygote_pid);
     }
 
-    /// Called after a call rather than before, so that the fork does not compete with it for a core.
-    pub fn refill(&mut self) {
-        while self.waiting.len() < self.size
+    pub fn call_began(&mut self) {
+        self.calls += 1;
+    }
+
+    /// Refills the pool now, so that the fork does not compete with the call for a core. While other calls
+    /// could use every core, a child that is made ahead of time would only add work.
+    pub fn call_ended(&mut self) {
+        self.calls -= 1;
+        while self.calls < self.cores
+            && self.waiting.len() < self.size
             && let Some(Ok(child)) = self.zygote.as_ref().map(Zygote::order)
         {
             self.waiting.push_back(child);
