@@ -1,14 +1,17 @@
 """The shell's limits hold over all of a call's processes, and nothing of a call outlives it."""
 
+import json
 import os
 import signal
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 from harness import (
     ORDINARY_UID,
     Server,
     bash,
+    children,
     deskgym,
     eventually,
     find,
@@ -16,6 +19,7 @@ from harness import (
     python,
     without_syscalls,
 )
+from websockets.sync.client import connect
 
 TASK = {"task_id": "sci_units-L1"}
 NO_LANDLOCK = without_syscalls([444, 445, 446])
@@ -112,6 +116,22 @@ def test_no_command_outlasts_the_deadline_and_so_turns_into_an_error(server):
 def test_a_calls_processes_are_gone_by_its_reply(server, start):
     (observation,) = run(server, start)
     assert observation["ok"] and not is_running(int(observation["output"]))
+
+
+def test_a_warm_up_goes_on_and_holds_up_nothing_when_its_client_leaves(start_server):
+    server = start_server()
+    (script_zygote,) = children(server.process.pid)
+    with connect(server.ws_url, close_timeout=0) as socket:
+        socket.send(json.dumps({"type": "reset", "data": TASK}))
+        (shell_zygote,) = eventually(lambda: set(children(server.process.pid)) - {script_zygote})
+        eventually(lambda: b"zygote" in Path(f"/proc/{shell_zygote}/cmdline").read_bytes())
+        os.kill(shell_zygote, signal.SIGSTOP)
+    try:
+        eventually(lambda: "deskgym_sessions 0\n" in server.http.get("/metrics", timeout=20).text)
+    finally:
+        os.kill(shell_zygote, signal.SIGCONT)
+    assert run(server, "true")[0]["ok"]
+    assert set(children(server.process.pid)) == {script_zygote, shell_zygote}
 
 
 def test_a_dead_zygote_leaves_no_process_of_a_running_call(start_server):

@@ -2,18 +2,17 @@
 
 use std::sync::{Arc, OnceLock};
 
-use anyhow::{Result, anyhow, ensure};
-use tokio::sync::{OnceCell, watch};
+use anyhow::{Result, anyhow};
+use tokio::sync::watch;
 
-use super::call::Ending;
-use super::executor::{Common, Executor, Folder, Job};
+use super::executor::{Common, Executor};
 use super::grants::Grants;
 use super::notebooks::Notebooks;
 use super::profile::Profile;
-use super::queue::Priority;
 use super::runtime::Runtime;
 use super::shell::Shell;
 use super::shell_runtime::ShellRuntime;
+use super::warming::Warming;
 use crate::task::{Files, NotebookKind};
 
 /// Proves bash, the warm interpreter and the aliases at once.
@@ -33,16 +32,23 @@ pub struct Packaged {
     extras: Vec<String>,
     base: Runtime,
     installation: OnceLock<Installation>,
-    shell: OnceCell<Shell>,
-    flask: OnceCell<Executor>,
+    shell: Warming<Shell>,
+    flask: Warming<Executor>,
     /// The measured and the drawing.
-    notebooks: [OnceCell<Notebooks>; 2],
+    notebooks: [Warming<Notebooks>; 2],
 }
 
 impl Packaged {
     pub fn new(common: Arc<Common>, base: Runtime, extras: Vec<String>) -> Self {
-        let (installation, shell, flask, notebooks) = Default::default();
-        Self { common, extras, base, installation, shell, flask, notebooks }
+        Self {
+            common,
+            extras,
+            base,
+            installation: OnceLock::new(),
+            shell: Warming::new(|shell| &shell.0),
+            flask: Warming::new(|executor| executor),
+            notebooks: std::array::from_fn(|_| Warming::new(|notebooks: &Notebooks| &notebooks.executor)),
+        }
     }
 
     /// Starts to install what is missing, once, and returns at once.
@@ -66,7 +72,7 @@ impl Packaged {
     }
 
     pub async fn shell(&self) -> Result<&Shell> {
-        let start = async || {
+        let make = async {
             let runtime = self.runtime().await?;
             let grants = Grants::for_shell(&runtime.readable_paths(), self.common.max_landlock_abi);
             let profile = Profile::Shell {
@@ -75,26 +81,24 @@ impl Packaged {
                     && !grants.has_any_owned_by(self.common.identity.uid(), &runtime.own_folders()),
             };
             let launch = profile.launch(runtime.python(), runtime.environment());
-            let executor = Executor::new(self.common.clone(), profile, grants, launch)?;
-            tested(executor, SHELL_TEST, &Files::new()).await.map(Shell)
+            Executor::new(self.common.clone(), profile, grants, launch).map(Shell)
         };
-        self.shell.get_or_try_init(start).await
+        self.shell.get(make, SHELL_TEST, &[]).await
     }
 
     pub async fn flask(&self) -> Result<&Executor> {
-        let start = async || {
+        let make = async {
             let runtime = self.runtime().await?;
             let grants = Grants::for_flask(&runtime.readable_paths(), self.common.max_landlock_abi);
             let launch = Profile::Flask.launch(runtime.python(), Vec::new());
-            let executor = Executor::new(self.common.clone(), Profile::Flask, grants, launch)?;
-            tested(executor, FLASK_TEST, &Files::new()).await
+            Executor::new(self.common.clone(), Profile::Flask, grants, launch)
         };
-        self.flask.get_or_try_init(start).await
+        self.flask.get(make, FLASK_TEST, &[]).await
     }
 
     pub async fn notebooks(&self, kind: NotebookKind) -> Result<&Notebooks> {
         let is_drawing = kind == NotebookKind::Drawing;
-        let start = async || {
+        let make = async {
             let (runtime, profile) = (self.runtime().await?, Profile::Notebook { is_drawing });
             let grants = Grants::for_shell(&runtime.readable_paths(), self.common.max_landlock_abi);
             let home = self.common.workspaces.make_for_shell(&Files::new(), self.common.identity)?;
@@ -102,11 +106,9 @@ impl Packaged {
             environment.push(("MPLCONFIGDIR", home.scratch_folder().display().to_string()));
             let launch = profile.launch(runtime.python(), environment);
             let executor = Executor::new(self.common.clone(), profile, grants, launch)?;
-            let (name, text) = NOTEBOOK_TEST;
-            let executor = tested(executor, name, &Files::from([(name.into(), text.into())])).await?;
             Ok(Notebooks::new(executor, home))
         };
-        self.notebooks[usize::from(is_drawing)].get_or_try_init(start).await
+        self.notebooks[usize::from(is_drawing)].get(make, NOTEBOOK_TEST.0, &[NOTEBOOK_TEST]).await
     }
 
     /// A failure is not final: `deskgym setup` can mend it while the server runs.
@@ -120,20 +122,8 @@ impl Packaged {
     }
 
     pub fn shut_down(&self) {
-        self.shell
-            .get()
-            .map(|shell| &shell.0)
-            .into_iter()
-            .chain(self.flask.get())
-            .chain(self.notebooks.iter().filter_map(|notebooks| Some(&notebooks.get()?.executor)))
-            .for_each(Executor::shut_down);
+        self.shell.shut_down();
+        self.flask.shut_down();
+        self.notebooks.iter().for_each(Warming::shut_down);
     }
-}
-
-/// A broken runtime must show as an error now, and not later as the agent's failure.
-async fn tested(executor: Executor, source: &str, files: &Files) -> Result<Executor> {
-    let job = Job::new(source, files, Priority::Grading, 1024);
-    let finished = executor.run(&job, &mut Folder::default()).await?;
-    ensure!(finished.ending == Ending::Exited(0), "the self-test failed: {}", finished.into_text().trim());
-    Ok(executor)
 }
