@@ -12,6 +12,7 @@ use tokio::sync::{oneshot, watch};
 use super::database::{self, Health};
 use super::records::{Entry, Record};
 use super::{pruning, totals};
+use crate::sandbox::return_free_memory;
 
 /// How long steps gather before they are written. An ending never waits.
 const LINGER: Duration = Duration::from_millis(50);
@@ -22,6 +23,8 @@ const PACED_RECORDS: usize = 4096;
 const PACED_BYTES: usize = 16 << 20;
 /// How far the totals may fall behind while nobody asks for them.
 const COUNTING_INTERVAL: Duration = Duration::from_secs(1);
+/// With no record for this long, no client is likely to be kept waiting by the allocator's lock.
+const LULL: Duration = Duration::from_millis(500);
 
 type Records = Vec<(Arc<Entry>, Record)>;
 
@@ -92,6 +95,12 @@ impl Inbox {
         std::mem::replace(&mut queue, emptied)
     }
 
+    /// Returns as soon as there is work.
+    fn is_in_a_lull(&self) -> bool {
+        let is_idle = |queue: &mut Queue| queue.batch.is_empty() && !queue.is_urgent && !queue.is_closed;
+        self.arrival.wait_while_for(&mut self.queue.lock(), is_idle, LULL).timed_out()
+    }
+
     fn count_missed<'a>(&self, entries: impl IntoIterator<Item = &'a Entry>, cause: &dyn std::fmt::Display) {
         let newly =
             entries.into_iter().filter(|entry| !entry.missed.swap(true, Ordering::Relaxed)).count() as u64;
@@ -112,10 +121,15 @@ impl Writer {
     pub fn run(mut self) {
         // A server that was killed may have left some.
         let (mut has_uncounted, mut counted_at) = (true, Instant::now());
-        let mut is_pruning = false;
+        let (mut is_pruning, mut has_worked) = (false, false);
         loop {
+            if has_worked && !is_pruning && self.inbox.is_in_a_lull() {
+                return_free_memory();
+                has_worked = false;
+            }
             let Queue { batch, readers, is_closed, .. } = self.inbox.take(is_pruning);
             if !batch.is_empty() {
+                has_worked = true;
                 has_uncounted |= batch.iter().any(|(_, record)| matches!(record, Record::End { .. }));
                 if let Err(error) = self.attempt(|connection| write(connection, &batch)) {
                     self.inbox.count_missed(batch.iter().map(|(entry, _)| &**entry), &error);
