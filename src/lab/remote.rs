@@ -171,7 +171,7 @@ impl Remote {
         session: Option<&str>,
         body: Option<&Value>,
     ) -> Result<Response> {
-        let first_try = Instant::now();
+        let mut first_reply = None;
         loop {
             let mut request = self.client.request(method.clone(), format!("{}{path}", self.base_url));
             for (name, value) in [("X-Session-Id", session), ("X-Deskgym-Token", self.token.as_deref())] {
@@ -189,7 +189,9 @@ impl Remote {
             let response = (request.send().await)
                 .map_err(reqwest::Error::without_url)
                 .context("cannot reach the server; start it, or name it with --url")?;
-            let waited = first_try.max(*self.last_served.lock()).elapsed();
+            // A refusal may itself take most of a minute, as while the server installs its packages.
+            let waited =
+                (*first_reply.get_or_insert_with(Instant::now)).max(*self.last_served.lock()).elapsed();
             match response.status() {
                 status if status.is_success() => {
                     *self.last_served.lock() = Instant::now();
