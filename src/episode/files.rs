@@ -9,12 +9,18 @@ pub const MAX_READ_CHARS: usize = 2500;
 pub const NO_SUCH_FILE: &str = "no such file or line";
 
 pub fn list(files: &Files) -> String {
-    let describe = |(name, text): (&String, &String)| match text.lines().count() {
+    let describe = |(name, text): (&String, &String)| match count_lines(text) {
         1 => format!("{name} (1 line)"),
         lines => format!("{name} ({lines} lines)"),
     };
     let listed: Vec<_> = files.iter().map(describe).collect();
     if listed.is_empty() { "Files: none".into() } else { format!("Files: {}", listed.join(", ")) }
+}
+
+/// `lines().count()` would take a sixth of a step's time.
+fn count_lines(text: &str) -> usize {
+    memchr::memchr_iter(b'\n', text.as_bytes()).count()
+        + usize::from(!text.is_empty() && !text.ends_with('\n'))
 }
 
 pub fn find<'a>(files: &'a Files, path: &Value) -> Result<&'a str, String> {
@@ -30,7 +36,7 @@ pub fn read(files: &Files, path: &Value, offset: &Value, offset_name: &str) -> R
 /// Whole lines from `offset`, or how to mend the call.
 pub fn page(text: &str, offset: &Value, offset_name: &str) -> Result<String, String> {
     let lines = || text.split_inclusive('\n');
-    let total = lines().count();
+    let total = count_lines(text);
     let last = total.max(1);
     let first = line_number(offset)
         .filter(|&first| first <= last)
@@ -95,5 +101,10 @@ mod tests {
             assert_eq!(page("a\nb\n", offset), Err("\"from\" must be a line number from 1 to 2.".into()));
         }
         assert_eq!(page("", json!(1)), Ok(String::new()));
+    }
+
+    #[test]
+    fn lines_are_counted_with_or_without_a_last_line_break() {
+        assert_eq!(["", "\n", "a", "a\n", "a\r\n\nb"].map(count_lines), [0, 1, 1, 1, 3]);
     }
 }
