@@ -4,6 +4,7 @@ pub mod audit;
 pub mod export;
 mod guessing;
 pub mod harbor;
+pub mod http;
 pub mod remote;
 pub mod replay;
 pub mod screen;

@@ -4,17 +4,16 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow};
 use parking_lot::Mutex;
-use reqwest::{Client, ClientBuilder, Method, Response, StatusCode, Url};
+use reqwest::{Client, Method, Response, StatusCode};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
+use super::http::{http_client, parse_url};
 use crate::episode::ToolCall;
 use crate::interface::Interface;
 use crate::store::{EpisodePage, Report, Transcript};
 
-/// As long as OpenEnv's clients wait.
-const REPLY_WAIT: Duration = Duration::from_secs(60);
 /// How long a busy server is tried again while it serves none of our requests.
 const PATIENCE: Duration = Duration::from_secs(30);
 
@@ -204,23 +203,6 @@ impl Remote {
             }
         }
     }
-}
-
-/// An address as a person types it, with or without its scheme.
-pub fn parse_url(text: &str) -> Result<Url> {
-    let scheme = if text.contains("://") { "" } else { "http://" };
-    Ok(format!("{scheme}{}", text.trim()).parse()?)
-}
-
-pub fn client_builder() -> ClientBuilder {
-    #[allow(deprecated, reason = "only for lacking post-quantum key exchange")]
-    let _already_installed = rustls::crypto::ring::default_provider().install_default();
-    Client::builder()
-}
-
-pub fn http_client() -> reqwest::Result<Client> {
-    // A redirect could take the token to another host.
-    client_builder().timeout(REPLY_WAIT).redirect(reqwest::redirect::Policy::none()).build()
 }
 
 async fn read<T: DeserializeOwned>(response: Response) -> Result<T> {

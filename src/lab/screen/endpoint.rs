@@ -16,7 +16,7 @@ use tokio_util::sync::CancellationToken;
 use super::Stopped;
 use crate::episode::clip;
 use crate::interface::parse_json;
-use crate::lab::remote::{client_builder, parse_url};
+use crate::lab::http::{client_builder, parse_url};
 
 const ROUTE: &str = "/chat/completions";
 /// Their values follow from how an episode is played.

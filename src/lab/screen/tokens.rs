@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow, ensure};
 use tokenizers::Tokenizer;
 
-use crate::lab::remote::client_builder;
+use crate::lab::http::client_builder;
 
 const FILE_NAME: &str = "tokenizer.json";
 const STALLED_DOWNLOAD: Duration = Duration::from_secs(120);
