@@ -7,13 +7,15 @@ use reqwest::header::{ACCEPT, LOCATION};
 use reqwest::{Client, Response, Url};
 use serde_json::Value;
 
+use crate::lab::http::parse_url;
+
 const MAX_REDIRECTS: usize = 5;
 const MAX_BODY_BYTES: usize = 8 << 20;
 
 /// An address as typed. Without a scheme, this machine gets `http` and any other `https`.
 pub fn address(text: &str) -> Result<Url> {
     let text = text.trim();
-    let mut url: Url = if text.contains("://") { text.parse()? } else { format!("http://{text}").parse()? };
+    let mut url = parse_url(text)?;
     if !text.contains("://") && !is_local(&url) {
         url = format!("https://{text}").parse()?;
     }

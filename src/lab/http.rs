@@ -21,6 +21,10 @@ pub fn client_builder() -> ClientBuilder {
 }
 
 pub fn http_client() -> reqwest::Result<Client> {
+    http_client_with_timeout(REPLY_WAIT)
+}
+
+pub fn http_client_with_timeout(timeout: Duration) -> reqwest::Result<Client> {
     // A redirect could take the token to another host.
-    client_builder().timeout(REPLY_WAIT).redirect(reqwest::redirect::Policy::none()).build()
+    client_builder().timeout(timeout).redirect(reqwest::redirect::Policy::none()).build()
 }

@@ -7,7 +7,6 @@ use anyhow::{Context, Result, bail};
 use jiff::Timestamp;
 use jiff::fmt::rfc2822::DateTimeParser;
 use reqwest::header::RETRY_AFTER;
-use reqwest::redirect::Policy;
 use reqwest::{Client, StatusCode, Url};
 use serde_json::{Map, Value, json};
 use tokio::time::{Instant, sleep_until};
@@ -16,7 +15,7 @@ use tokio_util::sync::CancellationToken;
 use super::Stopped;
 use crate::episode::clip;
 use crate::interface::parse_json;
-use crate::lab::http::{client_builder, parse_url};
+use crate::lab::http::{http_client_with_timeout, parse_url};
 
 const ROUTE: &str = "/chat/completions";
 /// Their values follow from how an episode is played.
@@ -76,7 +75,7 @@ impl Endpoint {
         let base = url.path().trim_end_matches('/').trim_end_matches(ROUTE);
         url.set_path(&format!("{}{ROUTE}", if url.path() == "/" { "/v1" } else { base }));
         Ok(Self {
-            client: client_builder().timeout(settings.timeout).redirect(Policy::none()).build()?,
+            client: http_client_with_timeout(settings.timeout)?,
             not_before: Instant::now().into(),
             has_answered: false.into(),
             failures_in_a_row: 0.into(),
