@@ -14,7 +14,10 @@ use rusqlite_migration::{M, MigrationDefinitionError, Migrations};
 use super::records;
 
 pub const FILE_NAME: &str = "episodes.sqlite";
-const MIGRATIONS: &[M] = &[M::up(include_str!("../../migrations/0001_episodes.sql"))];
+const MIGRATIONS: &[M] = &[
+    M::up(include_str!("../../migrations/0001_episodes.sql")),
+    M::up(include_str!("../../migrations/0002_owner_and_identity.sql")),
+];
 const CACHED_STATEMENTS: usize = 64;
 const LOCK_WAIT: Duration = Duration::from_secs(2);
 /// Checking a larger file would hold up the start. The writer sets it aside if it meets damage.

@@ -5,6 +5,7 @@ mod database;
 mod episodes;
 mod filter;
 mod groups;
+mod owner;
 mod pruning;
 mod readers;
 mod records;
@@ -31,6 +32,8 @@ pub use database::{FILE_NAME, check_integrity, open_for_reading};
 pub use episodes::{EpisodePage, EpisodeRow, StepRow, Transcript, list_episodes, transcript};
 pub use filter::{EpisodeFilter, Moment};
 pub use groups::{Group, latest_groups};
+use owner::Runs;
+pub use owner::read_drawn_token;
 use readers::Readers;
 use records::Record;
 pub use records::{Entry, EpisodeStart, Step};
@@ -48,6 +51,8 @@ const COMMIT_WAIT: Duration = Duration::from_secs(4);
 
 pub struct Log {
     readers: Readers,
+    drawn_token: String,
+    runs: Runs,
     latest: Mutex<Latest>,
     inbox: Arc<Inbox>,
     writer: Mutex<Option<JoinHandle<()>>>,
@@ -60,14 +65,38 @@ impl Log {
         let inbox = Arc::new(Inbox::default());
         let (connection, latest) = database::open_for_writing(&path, &inbox.health)
             .with_context(|| format!("cannot open the log {}", path.display()))?;
+        let drawn_token = owner::offer_token(&connection, &owner::draw_token())?;
+        let runs = Runs::default();
+        runs.load(&connection)?;
         let writer = Writer { connection, path: path.clone(), inbox: inbox.clone() };
         let writer = std::thread::Builder::new().name("log-writer".into()).spawn(|| writer.run())?;
         Ok(Self {
             readers: Readers::new(path),
+            drawn_token,
+            runs,
             latest: latest.into(),
             inbox,
             writer: Mutex::new(Some(writer)),
         })
+    }
+
+    /// The owner's token where the server was given none. It lasts as long as the log and its snapshots.
+    pub fn drawn_token(&self) -> &str {
+        &self.drawn_token
+    }
+
+    /// Notes who started a run, unless it has been started before, and says whether it is the owner's.
+    /// It waits for no disk.
+    pub fn start_run(&self, run: &str, is_owner: bool) -> bool {
+        if self.runs.start(run, is_owner) {
+            self.inbox.push_run(run, is_owner);
+        }
+        self.is_owners_run(run)
+    }
+
+    /// Whether the owner started this run. It waits for no disk.
+    pub fn is_owners_run(&self, run: &str) -> bool {
+        self.runs.is_owners(run)
     }
 
     pub fn begin(&self, mut start: EpisodeStart) -> Arc<Entry> {

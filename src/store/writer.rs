@@ -11,7 +11,7 @@ use tokio::sync::{oneshot, watch};
 
 use super::database::{self, Health};
 use super::records::{Entry, Record};
-use super::{pruning, totals};
+use super::{owner, pruning, totals};
 use crate::sandbox::return_free_memory;
 
 /// How long steps gather before they are written. An ending never waits.
@@ -41,6 +41,8 @@ pub struct Inbox {
 #[derive(Default)]
 struct Queue {
     batch: Records,
+    /// New runs, each with whether the owner started it.
+    runs: Vec<(String, bool)>,
     /// Each is dropped once all that came before it is written and counted.
     readers: Vec<oneshot::Sender<()>>,
     bytes: usize,
@@ -63,6 +65,11 @@ impl Inbox {
         queue.is_urgent |= is_ending;
         queue.bytes += record.bytes();
         queue.batch.push((entry, record));
+    }
+
+    /// It is written with the next batch, which holds the run's first episode.
+    pub fn push_run(&self, run: &str, is_owners: bool) {
+        self.queue.lock().runs.push((run.to_owned(), is_owners));
     }
 
     pub fn is_behind(&self) -> bool {
@@ -127,11 +134,11 @@ impl Writer {
                 return_free_memory();
                 has_worked = false;
             }
-            let Queue { batch, readers, is_closed, .. } = self.inbox.take(is_pruning);
-            if !batch.is_empty() {
+            let Queue { batch, runs, readers, is_closed, .. } = self.inbox.take(is_pruning);
+            if !batch.is_empty() || !runs.is_empty() {
                 has_worked = true;
                 has_uncounted |= batch.iter().any(|(_, record)| matches!(record, Record::End { .. }));
-                if let Err(error) = self.attempt(|connection| write(connection, &batch)) {
+                if let Err(error) = self.attempt(|connection| write(connection, &runs, &batch)) {
                     self.inbox.count_missed(batch.iter().map(|(entry, _)| &**entry), &error);
                 }
                 self.inbox.changes.send_replace(());
@@ -181,8 +188,9 @@ impl Writer {
     }
 }
 
-fn write(connection: &mut Connection, batch: &Records) -> rusqlite::Result<()> {
+fn write(connection: &mut Connection, runs: &[(String, bool)], batch: &Records) -> rusqlite::Result<()> {
     let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+    runs.iter().try_for_each(|(run, is_owners)| owner::insert_run(&transaction, run, *is_owners))?;
     batch.iter().try_for_each(|(entry, record)| record.write(entry, &transaction))?;
     transaction.commit()
 }
