@@ -29,7 +29,11 @@ pub enum Refusal {
     NoShell(String),
     #[error("The runtime is still being set up; send the reset again")]
     ShellNotReady,
-    #[error("The server is too busy to serve this call in time; it cost no budget, so send it again")]
+    #[error("The task is still being generated; send the reset again")]
+    InstanceNotReady,
+    #[error(
+        "No result yet: the call is waiting or still running. Send the same action again to get its result; it takes effect once"
+    )]
     Busy,
     #[error("The server is shutting down")]
     Stopping,
@@ -73,7 +77,9 @@ impl Refusal {
             Self::TooSlow => ("SESSION_ERROR", StatusCode::REQUEST_TIMEOUT),
             Self::NoEpisode => ("EXECUTION_ERROR", StatusCode::CONFLICT),
             Self::NoSandbox(_) | Self::NoShell(_) => ("EXECUTION_ERROR", StatusCode::NOT_IMPLEMENTED),
-            Self::Busy | Self::Stopping | Self::ShellNotReady => ("BUSY", StatusCode::SERVICE_UNAVAILABLE),
+            Self::Busy | Self::Stopping | Self::ShellNotReady | Self::InstanceNotReady => {
+                ("BUSY", StatusCode::SERVICE_UNAVAILABLE)
+            }
             Self::Capacity(_) => ("CAPACITY_REACHED", StatusCode::SERVICE_UNAVAILABLE),
             Self::UnknownSession => ("SESSION_ERROR", StatusCode::NOT_FOUND),
             Self::BadSession(_) => ("SESSION_ERROR", StatusCode::BAD_REQUEST),
