@@ -32,7 +32,7 @@ _jitter = random.Random()
 
 
 class PatientSession:
-    """Retries each message for up to `patience_s`, then raises its last failure."""
+    """Retries a reset for up to `patience_s`, then raises its last failure."""
 
     def __init__(self, client: DeskgymEnv, patience_s: float) -> None:
         self._client = client
@@ -42,24 +42,12 @@ class PatientSession:
         weakref.finalize(self, _submit, self._loop, client.close).atexit = False
 
     def reset(self, **request: Any) -> Result:
-        return self._retry(lambda: self._client.reset(**request), _may_reset_again)
-
-    def step(self, action: DeskgymAction) -> Result:
-        # An episode dies with its connection, so only a refusal leaves something to retry.
-        return self._retry(lambda: self._client.step(action), _is_busy)
-
-    def close(self) -> None:
-        _submit(self._loop, self._client.close).result()
-
-    def _retry(
-        self, send: Callable[[], Awaitable[Result]], is_temporary: Callable[[BaseException], bool]
-    ) -> Result:
         deadline, pause = time.monotonic() + self._patience_s, FIRST_PAUSE_S
         while True:
             try:
-                return _submit(self._loop, send).result()
+                return _submit(self._loop, lambda: self._client.reset(**request)).result()
             except Exception as error:
-                if not is_temporary(error):
+                if not _may_reset_again(error):
                     raise
                 if (left := deadline - time.monotonic()) <= 0:
                     error.add_note(f"Retried for {self._patience_s:g} s; `patience_s` sets how long.")
@@ -68,6 +56,13 @@ class PatientSession:
             # Jitter keeps the processes of one run from coming back together.
             time.sleep(min(pause * _jitter.uniform(0.5, 1), left))
             pause = min(2 * pause, LONGEST_PAUSE_S)
+
+    def step(self, action: DeskgymAction) -> Result:
+        # The client waits out BUSY. An episode dies with its connection, so nothing else can be retried.
+        return _submit(self._loop, lambda: self._client.step(action)).result()
+
+    def close(self) -> None:
+        _submit(self._loop, self._client.close).result()
 
 
 def describe(error: BaseException) -> str:
@@ -78,10 +73,6 @@ def describe(error: BaseException) -> str:
 def _unwrap(error: BaseException) -> BaseException:
     """OpenEnv wraps every failure to connect, in a message whose URL may hold the token."""
     return (error.__cause__ or error) if type(error) is ConnectionError else error
-
-
-def _is_busy(error: BaseException) -> bool:
-    return isinstance(error, ServerError) and error.code == "BUSY"
 
 
 def _may_reset_again(error: BaseException) -> bool:

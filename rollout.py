@@ -12,6 +12,7 @@ from deskgym_env.errors import EpisodeLostError, ServerError
 from deskgym_env.models import DeskgymAction
 from deskgym_env.patient_session import PatientSession, describe, logger
 
+RESET_PATIENCE_S = 600
 DEFAULT_RUN = time.strftime("trl-%Y%m%d-%H%M%S")
 OVER = "The episode is over."
 # The server could not read the call: it was too long, say. The episode is as it was.
@@ -30,7 +31,8 @@ class Rollout:
         step: Gives the trainer's step, as `lambda: trainer.state.global_step` does.
         skip_lost: Have `get_reward` return None for a lost episode, and not raise. TRL leaves out a
             rollout only if all its rewards are None, and otherwise counts this one as 0.
-        patience_s: How long to retry a refused reset or a `BUSY` step.
+        patience_s: How long to retry a refused reset, and to wait for a `BUSY` call. By default a reset
+            is retried for 600 s, and a call is waited for until it has ended.
         client_options: For `DeskgymEnv`, such as `token`, `headers` and `message_timeout_s`.
     """
 
@@ -44,10 +46,11 @@ class Rollout:
         run: str | None = None,
         step: Callable[[], int] | None = None,
         skip_lost: bool = False,
-        patience_s: float = 600,
+        patience_s: float | None = None,
         **client_options: Any,
     ) -> None:
-        self._session = PatientSession(DeskgymEnv(base_url, **client_options), patience_s)
+        client = DeskgymEnv(base_url, patience_s=patience_s, **client_options)
+        self._session = PatientSession(client, RESET_PATIENCE_S if patience_s is None else patience_s)
         self._run, self._trainer_step, self._skip_lost = run, step, skip_lost
         self._instance: str | None = None
         self._reward: float | None = None

@@ -33,7 +33,7 @@ def start_again(server):
 
 @contextmanager
 def proxy(server, *, busy=(), statuses=()):
-    """Answers the messages with these numbers `BUSY`, which the real server says only after 55 s.
+    """Answers the messages with these numbers `BUSY`, without passing them on.
 
     The first handshakes get `statuses`.
     """

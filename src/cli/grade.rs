@@ -36,7 +36,7 @@ pub async fn run(args: &Args, catalog: &Catalog) -> Result<ExitCode> {
     ensure!(can_export(task), "{} has no files to grade", task.id);
     let instance = task.generate(suffix.unwrap_or(args.seed))?;
     let sandbox = Sandbox::start(&args.sandbox.settings(Vec::new())).await;
-    let graded = grade_work(&instance, Arc::new(PlainFolder(args.folder.clone())), &sandbox).await;
+    let graded = grade_work(&instance, Arc::new(PlainFolder(args.folder.clone())), &sandbox, None).await;
     sandbox.shut_down();
     let (verdict, _) = graded?;
     if let Some(path) = &args.reward_file {

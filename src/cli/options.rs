@@ -9,7 +9,7 @@ use rusqlite::Connection;
 
 use crate::interface::MAX_LABEL_CHARS;
 use crate::lab::remote::Remote;
-use crate::sandbox::{IsolationMode, MAX_SLOTS, NEWEST_ABI, SandboxSettings};
+use crate::sandbox::{IsolationMode, MAX_CALLS, NEWEST_ABI, SandboxSettings};
 use crate::store;
 
 #[derive(clap::Args)]
@@ -38,10 +38,13 @@ pub struct SandboxOptions {
     /// What to do where the kernel lacks Landlock or seccomp
     #[arg(long, env = "DESKGYM_ISOLATION", default_value = "strict", ignore_case = true)]
     pub isolation: IsolationMode,
-    /// How many scripts may run at once [default: as many as fit in memory]
+    /// How many calls may have started at once [default: as many as fit in memory and on disk]
     #[arg(long, env = "DESKGYM_MAX_CALLS", value_name = "N",
-          value_parser = RangedU64ValueParser::<usize>::from(1..=MAX_SLOTS as u64))]
+          value_parser = RangedU64ValueParser::<usize>::from(1..=MAX_CALLS as u64))]
     max_calls: Option<usize>,
+    /// For Deskgym's own tests: divide every limit on time by this. Tasks still state the real limits
+    #[arg(long, hide = true, default_value_t = 1, value_parser = value_parser!(u32).range(1..))]
+    speedup: u32,
     /// Enforce no more than this Landlock ABI, to see how an older kernel would behave
     #[arg(long, env = "DESKGYM_LANDLOCK_ABI", value_name = "N", default_value_t = NEWEST_ABI,
           value_parser = value_parser!(u8).range(0..=i64::from(NEWEST_ABI)))]
@@ -62,6 +65,7 @@ impl SandboxOptions {
             python: self.runtime.python.clone(),
             extra_packages: self.extra_packages(),
             max_calls: self.max_calls,
+            speedup: self.speedup,
             max_landlock_abi: self.landlock_abi,
             private_paths,
         }

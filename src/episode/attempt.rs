@@ -9,16 +9,30 @@ use super::shell::Bench;
 use super::tools::Arguments;
 use super::work::{NoWork, grade_work};
 use super::{Ending, Outcome, Reply, Tool, calculator, files, python};
-use crate::sandbox::{Folder, SHELL_LIMITS, Sandbox};
-use crate::task::{Command, Grader, Instance, Kit, Need, RunnerError, Standing};
+use crate::sandbox::{Fixture, Folder, SHELL_LIMITS, Sandbox};
+use crate::task::{Command, Grader, Instance, Kit, Need, RunnerError, Standing, World};
 
-/// What a command and the grading that follows it at once may take together. It must fit in the shortest
-/// deadline, or a slow command could turn a wrong answer into `BUSY`.
+/// What a command and the grading that follows it at once may take together. On an idle server it fits in
+/// the deadline, so a slow command cannot turn a wrong answer into `BUSY` for a client that does not wait.
 const WALL_WITH_GRADING: Duration = Duration::from_secs(50);
 const SHORTEST_WALL: Duration = Duration::from_secs(15);
 
-pub struct Attempt {
+/// An instance, and what is made from it for grading. All the episodes of a task and seed share one.
+pub struct Shared {
     pub instance: Instance,
+    fixture: Fixture,
+}
+
+impl From<Instance> for Shared {
+    fn from(instance: Instance) -> Self {
+        Self { instance, fixture: Fixture::default() }
+    }
+}
+
+pub struct Attempt {
+    shared: Arc<Shared>,
+    /// The episode's own copy, if the task keeps state.
+    world: Option<Box<dyn World>>,
     kit: Kit,
     folder: Folder,
 }
@@ -30,8 +44,10 @@ pub enum Effect {
 }
 
 impl Attempt {
-    pub fn new(instance: Instance, kit: Kit) -> Self {
-        Self { instance, kit, folder: Folder::default() }
+    pub fn new(shared: Arc<Shared>, kit: Kit) -> Self {
+        let world =
+            if let Grader::World(world) = &shared.instance.grader { Some(world.copy()) } else { None };
+        Self { shared, world, kit, folder: Folder::default() }
     }
 
     pub fn needs(&self) -> Vec<Need> {
@@ -40,7 +56,7 @@ impl Attempt {
             Kit::Shell => Some(Need::Shell),
             Kit::Calculator | Kit::Commands(_) => None,
         };
-        let of_grader = match &self.instance.grader {
+        let of_grader = match &self.shared.instance.grader {
             Grader::Program(grader) => Some(grader.need()),
             Grader::Work(grader) => grader.notebook().map(|notebook| Need::Notebooks(notebook.kind)),
             _ => None,
@@ -49,17 +65,17 @@ impl Attempt {
     }
 
     pub fn standing(&self) -> Option<Standing> {
-        if let Grader::World(world) = &self.instance.grader { Some(world.standing()) } else { None }
+        self.world.as_ref().map(|world| world.standing())
     }
 
     pub async fn perform(
         &mut self,
         tool: Tool,
-        Arguments { values, optional_name }: Arguments<'_>,
+        Arguments { values, optional_name }: &Arguments<'_>,
         is_last_call: bool,
         sandbox: &Sandbox,
     ) -> Result<Effect, RunnerError> {
-        let files = &self.instance.files;
+        let files = &self.shared.instance.files;
         Ok(Effect::Replied(match tool {
             Tool::ListFiles => Reply::done(files::list(files)),
             Tool::ReadFile if self.kit == Kit::Shell => {
@@ -70,17 +86,17 @@ impl Attempt {
             Tool::OpenFile => files::find(files, values[0])
                 .map_or_else(|remedy| Reply::mistake(files::NO_SUCH_FILE, remedy), Reply::done),
             Tool::Calc => calculator::run(values[0], values[1]),
-            Tool::Command(command) => return Ok(self.command(command, &values)),
+            Tool::Command(command) => return Ok(self.command(command, values)),
             Tool::Python => python::run(values[0], files, &mut self.folder, sandbox).await?,
             Tool::Bash => {
-                let grading = if is_last_call { self.instance.grading_wall() } else { Duration::ZERO };
+                let grading = if is_last_call { self.shared.instance.grading_wall() } else { Duration::ZERO };
                 let wall = WALL_WITH_GRADING.saturating_sub(grading).clamp(SHORTEST_WALL, SHELL_LIMITS.wall);
                 self.bench(sandbox).await?.run(values[0], wall).await?
             }
             Tool::WriteFile => self.bench(sandbox).await?.write(values[0], values[1])?,
             Tool::StrReplace => self.bench(sandbox).await?.replace(values[0], values[1], values[2])?,
             Tool::Submit => {
-                let verdict = self.instance.grade(values[0], sandbox).await?;
+                let verdict = self.shared.instance.grade(values[0], sandbox).await?;
                 let ending = Ending::graded(verdict, Some(values[0]), Outcome::Wrong);
                 return Ok(Effect::Ended(Reply::done("Answer submitted."), ending));
             }
@@ -92,7 +108,7 @@ impl Attempt {
     }
 
     fn command(&mut self, command: &Command, arguments: &[&Value]) -> Effect {
-        let Grader::World(world) = &mut self.instance.grader else {
+        let Some(world) = &mut self.world else {
             unreachable!("a desk with commands generates worlds");
         };
         let reply = world
@@ -135,17 +151,19 @@ impl Attempt {
             None => {
                 let work =
                     if folder.is_untouched() { Arc::new(NoWork) } else { shell.outputs(files, folder)? };
-                grade_work(&self.instance, work, sandbox).await?
+                let is_shared = Arc::strong_count(&self.shared) > 1;
+                grade_work(&self.shared.instance, work, sandbox, is_shared.then_some(&self.shared.fixture))
+                    .await?
             }
         };
         Ok(Ending::graded(verdict, answer.map(Value::from).as_ref(), unsolved))
     }
 
     async fn bench<'a>(&'a mut self, sandbox: &'a Sandbox) -> Result<Bench<'a>, RunnerError> {
-        let (shell, suite) = (sandbox.shell().await?, self.instance.suite());
+        let (shell, suite) = (sandbox.shell().await?, self.shared.instance.suite());
         if let Some(suite) = suite {
             shell.furnish(suite, &mut self.folder).await?;
         }
-        Ok(Bench { shell, files: &self.instance.files, folder: &mut self.folder, suite })
+        Ok(Bench { shell, files: &self.shared.instance.files, folder: &mut self.folder, suite })
     }
 }

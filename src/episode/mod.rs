@@ -14,20 +14,24 @@ mod tools;
 mod work;
 
 use std::sync::Arc;
+use std::time::Duration;
 
-use tokio::time::{Instant, timeout_at};
-
+pub use attempt::Shared;
 use attempt::{Attempt, Effect};
 pub use briefing::{instruction, shell_facts};
 pub use calc::SUMMARY as CALCULATOR;
 pub use clip::clip;
 pub use ending::{Ending, Outcome};
 pub use reply::Reply;
+use tools::Arguments;
 pub use tools::{END_EPISODE, Tool, ToolCall, Toolbox};
 pub use work::grade_work;
 
 use crate::sandbox::Sandbox;
 use crate::task::{GenerationError, Kit, Need, RunnerError, Standing, Task};
+
+/// How long a call waits before it tries again, when the machine has no room for it.
+const WAIT_FOR_ROOM: Duration = Duration::from_millis(250);
 
 pub struct Episode {
     task: Arc<Task>,
@@ -66,22 +70,28 @@ pub struct Briefing {
 
 impl Episode {
     pub fn start(task: Arc<Task>, seed: u64, toolbox: Toolbox) -> Result<(Self, Briefing), GenerationError> {
-        let instance = task.generate(seed)?;
+        let shared = Arc::new(task.generate(seed)?.into());
+        Ok(Self::join(task, shared, toolbox))
+    }
+
+    /// Starts on an instance that other episodes may be playing too.
+    pub fn join(task: Arc<Task>, shared: Arc<Shared>, toolbox: Toolbox) -> (Self, Briefing) {
+        let instance = &shared.instance;
         let briefing = Briefing {
-            with_tools: briefing::with_tools(&instance, &toolbox, task.budget_calls),
-            files: briefing::files(&instance),
+            with_tools: briefing::with_tools(instance, &toolbox, task.budget_calls),
+            files: briefing::files(instance),
         };
-        let attempt = Attempt::new(instance, toolbox.kit());
+        let attempt = Attempt::new(shared.clone(), toolbox.kit());
         let episode = Self {
             calls_left: task.budget_calls,
-            instruction: briefing::instruction(&attempt.instance, toolbox.kit()),
-            file_names: attempt.instance.files.keys().cloned().collect(),
+            instruction: briefing::instruction(instance, toolbox.kit()),
+            file_names: instance.files.keys().cloned().collect(),
             standing: attempt.standing(),
             phase: Phase::Open(attempt),
             task,
             toolbox,
         };
-        Ok((episode, briefing))
+        (episode, briefing)
     }
 
     pub fn task(&self) -> &Task {
@@ -136,13 +146,21 @@ impl Episode {
         }
     }
 
-    /// `Busy` costs no budget, and neither does dropping the future. A fault ends the episode.
-    pub async fn act(
-        &mut self,
-        action: &Action,
-        sandbox: &Sandbox,
-        deadline: Instant,
-    ) -> Result<Reply, RunnerError> {
+    /// Whether `action` is sure to take well under a millisecond.
+    pub fn is_quick(&self, action: &Action) -> bool {
+        match (self.kit(), action) {
+            (Kit::Shell, _) => false,
+            (Kit::Commands(_), _) => true,
+            _ => !matches!(
+                resolve(action, &self.toolbox),
+                Request::Tool(Tool::Python | Tool::Calc | Tool::Submit, _)
+            ),
+        }
+    }
+
+    /// It waits as long as the machine has no room, so the only error is a fault, which ends the episode.
+    /// Dropping the future kills the call half done, so only do that to give the episode up.
+    pub async fn act(&mut self, action: &Action, sandbox: &Sandbox) -> Result<Reply, RunnerError> {
         let attempt = match &mut self.phase {
             Phase::Open(attempt) => attempt,
             Phase::Ended(Ending { outcome: Outcome::Error, reason, .. }) => {
@@ -157,10 +175,9 @@ impl Episode {
                 ));
             }
         };
-        let effect =
-            timeout_at(deadline, play(attempt, action, &self.toolbox, self.calls_left == 1, sandbox)).await;
+        let effect = play(attempt, resolve(action, &self.toolbox), self.calls_left == 1, sandbox).await;
         self.standing = attempt.standing();
-        let effect = effect.unwrap_or(Err(RunnerError::Busy)).inspect_err(|error| {
+        let effect = effect.inspect_err(|error| {
             if let RunnerError::Fault(cause) = error {
                 self.end(Ending::ungraded(Outcome::Error, cause));
             }
@@ -202,38 +219,60 @@ impl Action {
     }
 }
 
+/// What an action asks for, once its tool's name has been looked up.
+enum Request<'a> {
+    Tool(Tool, Arguments<'a>),
+    Mistaken(Reply),
+    End,
+    Quit,
+}
+
+fn resolve<'a>(action: &'a Action, toolbox: &Toolbox) -> Request<'a> {
+    let resolved = match action {
+        Action::Quit => return Request::Quit,
+        Action::Mistaken(reply) => Err(reply.clone()),
+        Action::Call(call) | Action::PlainCall(call) if call.tool == END_EPISODE => return Request::End,
+        Action::Call(call) => toolbox.resolve(call),
+        // A model that has read the drawn names may use those.
+        Action::PlainCall(call) => Toolbox::plain(toolbox.kit())
+            .resolve(call)
+            .or_else(|mistake| toolbox.resolve(call).or(Err(mistake))),
+    };
+    resolved.map_or_else(Request::Mistaken, |(tool, arguments)| Request::Tool(tool, arguments))
+}
+
 async fn play(
     attempt: &mut Attempt,
-    action: &Action,
-    toolbox: &Toolbox,
+    request: Request<'_>,
     is_last_call: bool,
     sandbox: &Sandbox,
 ) -> Result<Effect, RunnerError> {
     let ended = |ending| Effect::Ended(Reply::done("Episode ended."), ending);
-    let effect = match action {
-        Action::Quit => ended(Ending::ungraded(Outcome::GaveUp, "closed without grading")),
-        Action::Mistaken(reply) => Effect::Replied(reply.clone()),
-        Action::Call(call) | Action::PlainCall(call) if call.tool == END_EPISODE => {
-            ended(attempt.finish(Outcome::GaveUp, sandbox).await?)
-        }
-        Action::Call(call) | Action::PlainCall(call) => {
-            let resolved = match action {
-                // A model that has read the drawn names may use those.
-                Action::PlainCall(_) => Toolbox::plain(toolbox.kit())
-                    .resolve(call)
-                    .or_else(|mistake| toolbox.resolve(call).or(Err(mistake))),
-                _ => toolbox.resolve(call),
-            };
-            match resolved {
-                Ok((tool, arguments)) => attempt.perform(tool, arguments, is_last_call, sandbox).await?,
-                Err(mistake) => Effect::Replied(mistake),
+    let effect = match request {
+        Request::Quit => ended(Ending::ungraded(Outcome::GaveUp, "closed without grading")),
+        Request::End => ended(finish(attempt, Outcome::GaveUp, sandbox).await?),
+        Request::Mistaken(reply) => Effect::Replied(reply),
+        Request::Tool(tool, arguments) => loop {
+            match attempt.perform(tool, &arguments, is_last_call, sandbox).await {
+                Err(RunnerError::Busy) => tokio::time::sleep(WAIT_FOR_ROOM).await,
+                effect => break effect?,
             }
-        }
+        },
     };
     Ok(match effect {
         Effect::Replied(reply) if is_last_call => {
-            Effect::Ended(reply, attempt.finish(Outcome::OutOfCalls, sandbox).await?)
+            Effect::Ended(reply, finish(attempt, Outcome::OutOfCalls, sandbox).await?)
         }
         effect => effect,
     })
+}
+
+/// It waits for room by itself, as the call before it has had its effect and must not be tried again.
+async fn finish(attempt: &mut Attempt, unsolved: Outcome, sandbox: &Sandbox) -> Result<Ending, RunnerError> {
+    loop {
+        match attempt.finish(unsolved, sandbox).await {
+            Err(RunnerError::Busy) => tokio::time::sleep(WAIT_FOR_ROOM).await,
+            ending => return ending,
+        }
+    }
 }

@@ -3,7 +3,7 @@
 use std::io::Read;
 use std::sync::Arc;
 
-use crate::sandbox::{Sandbox, runner_error};
+use crate::sandbox::{Fixture, Sandbox, runner_error};
 use crate::task::{Grader, Instance, Outputs, Rejection, RunnerError, Verdict};
 
 const MAX_ANSWER_BYTES: u64 = 1 << 20;
@@ -22,9 +22,10 @@ pub async fn grade_work(
     instance: &Instance,
     work: Arc<dyn Outputs>,
     sandbox: &Sandbox,
+    fixture: Option<&Fixture>,
 ) -> Result<(Verdict, Option<String>), RunnerError> {
     if let Grader::Work(grader) = &instance.grader {
-        return Ok((sandbox.judge(grader, work).await?, None));
+        return Ok((sandbox.judge(grader, work, fixture).await?, None));
     }
     match work.text(instance.answer_file(), MAX_ANSWER_BYTES) {
         Ok(text) => Ok((instance.grade(&instance.as_submitted(&text), sandbox).await?, Some(text))),

@@ -3,10 +3,9 @@
 use std::sync::Arc;
 
 use serde_json::Value;
-use tokio::time::Instant;
 
 use super::{Envelope, Interface, Invalid, mcp};
-use crate::episode::{Ending, Episode};
+use crate::episode::{Action, Ending, Episode, Shared};
 use crate::sandbox::Sandbox;
 use crate::task::{GenerationError, RunnerError, Task};
 
@@ -15,6 +14,8 @@ pub struct Game {
     interface: Interface,
     /// The interface's own part of the state.
     state: Value,
+    /// The reward of an ending whose own reply was never sent. The next reply carries it.
+    unpaid: Option<f64>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -40,31 +41,53 @@ impl Game {
         seed: u64,
         plain_names: bool,
     ) -> Result<(Self, Envelope), StartError> {
+        let shared = Arc::new(task.generate(seed)?.into());
+        Self::join(interface, task, seed, shared, plain_names)
+    }
+
+    /// Starts on the seed's instance, which other games may be playing too.
+    pub fn join(
+        interface: Interface,
+        task: Arc<Task>,
+        seed: u64,
+        shared: Arc<Shared>,
+        plain_names: bool,
+    ) -> Result<(Self, Envelope), StartError> {
         let dialect = interface.dialect();
         let toolbox = dialect
             .toolbox(&task, seed, plain_names)
             .ok_or_else(|| StartError::NotServed { interface: dialect.name(), task_id: task.id.clone() })?;
-        let (episode, briefing) = Episode::start(task, seed, toolbox)?;
+        let (episode, briefing) = Episode::join(task, shared, toolbox);
         let observation = dialect.brief(&episode, briefing);
         let state = dialect.state(Some((&Value::Null, &observation)));
         Ok((
-            Self { episode, interface, state },
+            Self { episode, interface, state, unpaid: None },
             Envelope { observation, reward: 0.0, done: false, mistake: None },
         ))
     }
 
-    pub async fn step(
-        &mut self,
-        action: &Value,
-        sandbox: &Sandbox,
-        deadline: Instant,
-    ) -> Result<Envelope, StepError> {
+    /// Whether a step with `action` is sure to take well under a millisecond.
+    pub fn is_quick(&self, action: &Value) -> bool {
+        self.translate(action).ok().is_none_or(|action| self.episode.is_quick(&action))
+    }
+
+    fn translate(&self, action: &Value) -> Result<Action, Invalid> {
+        if mcp::is_call_tool(action) {
+            Ok(mcp::read_action(action))
+        } else {
+            self.interface.dialect().read_action(action)
+        }
+    }
+
+    pub async fn step(&mut self, action: &Value, sandbox: &Sandbox) -> Result<Envelope, StepError> {
         let dialect = self.interface.dialect();
         let is_mcp = mcp::is_call_tool(action);
-        let translated = if is_mcp { Ok(mcp::read_action(action)) } else { dialect.read_action(action) };
-        let translated = translated.map_err(StepError::Invalid)?;
+        let translated = self.translate(action).map_err(StepError::Invalid)?;
         let was_open = self.episode.ending().is_none();
-        let reply = self.episode.act(&translated, sandbox, deadline).await?;
+        let mut reply = self.episode.act(&translated, sandbox).await?;
+        if let Some(unpaid) = self.unpaid.take() {
+            reply.reward = unpaid;
+        }
         let (reward, mistake) =
             (self.running_score().filter(|_| was_open).unwrap_or(reply.reward), reply.mistake);
         let observation = if is_mcp {
@@ -76,6 +99,16 @@ impl Game {
             self.state = dialect.state(Some((action, &observation)));
         }
         Ok(Envelope { observation, reward, done: self.episode.ending().is_some(), mistake })
+    }
+
+    /// Has the next reply carry `reward`, as the one that ended the episode will not be sent.
+    pub fn owe(&mut self, reward: f64) {
+        self.unpaid = Some(reward);
+    }
+
+    /// Whether it has ended, and no reward is still to be sent.
+    pub fn is_settled(&self) -> bool {
+        self.episode.ending().is_some() && self.unpaid.is_none()
     }
 
     /// With the reward that this interface paid last.

@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use futures_util::{StreamExt, stream};
 use serde::Serialize;
-use tokio::time::Instant;
+use tokio::time::timeout;
 
 use super::guessing;
 use crate::episode::{Action, Episode, ToolCall, Toolbox};
@@ -171,7 +171,7 @@ async fn finish(mut episode: Episode, calls: Vec<ToolCall>, sandbox: &Sandbox) -
     let mut reward = 0.0;
     // After the end, a call changes nothing.
     for call in calls.into_iter().chain([ToolCall::end_episode()]) {
-        reward += episode.act(&Action::Call(call), sandbox, Instant::now() + DEADLINE).await?.reward;
+        reward += timeout(DEADLINE, episode.act(&Action::Call(call), sandbox)).await??.reward;
     }
     let ending = episode.ending().context("submitting did not end the episode")?;
     Ok((reward, ending.reason.clone()))

@@ -191,16 +191,19 @@ impl Remote {
             // A refusal may itself take most of a minute, as while the server installs its packages.
             let waited =
                 (*first_reply.get_or_insert_with(Instant::now)).max(*self.last_served.lock()).elapsed();
-            match response.status() {
-                status if status.is_success() => {
-                    *self.last_served.lock() = Instant::now();
-                    return Ok(response);
-                }
-                StatusCode::SERVICE_UNAVAILABLE if waited < self.patience => {
-                    tokio::time::sleep(Duration::from_secs(1)).await
-                }
-                _ => return Err(Refused::of(response).await.into()),
+            if response.status().is_success() {
+                *self.last_served.lock() = Instant::now();
+                return Ok(response);
             }
+            let refused = Refused::of(response).await;
+            // The call goes on in the server, so giving up would throw its episode away.
+            let is_call_pending = path == "/step" && refused.code == "BUSY";
+            if !is_call_pending
+                && (refused.status != StatusCode::SERVICE_UNAVAILABLE || waited >= self.patience)
+            {
+                return Err(refused.into());
+            }
+            tokio::time::sleep(Duration::from_secs(1)).await;
         }
     }
 }

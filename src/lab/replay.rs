@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 use serde_json::Value;
-use tokio::time::Instant;
+use tokio::time::timeout;
 
 use crate::desks::Catalog;
 use crate::interface::{Envelope, Game, Interface};
@@ -58,7 +58,7 @@ pub async fn replay(transcript: Transcript, catalog: &Catalog, sandbox: &Sandbox
     for step in steps {
         if let (Some(action), Some(observation), Some(reward)) = (step.action, step.observation, step.reward)
         {
-            let replayed = game.step(&action, sandbox, Instant::now() + DEADLINE).await;
+            let replayed = timeout(DEADLINE, game.step(&action, sandbox)).await?;
             let replayed = seen(replayed.with_context(|| format!("step {}", step.number))?);
             let (tool, _) = interface.dialect().recount_action(&action).unwrap_or_default();
             comparisons.push(Comparison::new(step.number, tool, Seen { observation, reward }, replayed));

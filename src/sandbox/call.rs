@@ -4,17 +4,16 @@ use std::io;
 use std::os::fd::OwnedFd;
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader, Lines};
 use tokio::net::UnixStream;
 use tokio::net::unix::pipe;
-use tokio::time::{Instant, MissedTickBehavior, interval_at};
+use tokio::sync::oneshot;
 
 use super::capture::Capture;
 use super::limits::{Limit, Limits};
-use super::watchdog::{self, Watchdog};
 use super::zygote::Child;
 
 /// A pipe's whole buffer.
@@ -48,9 +47,6 @@ pub enum Interruption {
     ZygoteGone,
     #[error("the child could not confine itself")]
     NotConfined,
-    /// The policy lets no script send SIGKILL, so most likely the kernel was short of memory.
-    #[error("the child was killed from outside")]
-    Killed,
     #[error(transparent)]
     Io(#[from] io::Error),
 }
@@ -79,53 +75,62 @@ impl Call {
         })
     }
 
+    /// Waits until the agent's code begins, and returns its process group. After an error none of it has run.
+    pub async fn begin(&mut self, capture: &mut Capture) -> Result<Option<Pid>, Interruption> {
+        let line = self.lifeline.next_line().await.unwrap_or_default();
+        if line.as_deref() == Some("busy") {
+            return Err(Interruption::NoFork);
+        }
+        let pid = line.and_then(|line| line.strip_prefix("pid ")?.parse().ok()).and_then(Pid::from_raw);
+        // Only our own code has run before this byte, and only the agent's word comes after it.
+        if self.channel.read_u8().await.is_err() {
+            self.read_rest(capture);
+            return Err(if pid.is_some() { Interruption::NotConfined } else { Interruption::ZygoteGone });
+        }
+        self.leader = pid;
+        Ok(pid)
+    }
+
+    /// `stopped` gives the limit that the watchdog has found passed.
     pub async fn follow(
         &mut self,
-        watchdog: &mut Watchdog<'_>,
+        limits: &Limits,
+        stopped: oneshot::Receiver<Limit>,
         capture: &mut Capture,
     ) -> Result<Ending, Interruption> {
+        let ending = self.wait_for_ending(limits, stopped, capture).await;
+        self.read_rest(capture);
+        ending
+    }
+
+    /// Whatever it printed before the end is in the pipe. Waiting for end of file would add the time that
+    /// the kernel takes to tear the process down.
+    fn read_rest(&mut self, capture: &mut Capture) {
         let mut chunk = Vec::with_capacity(CHUNK_BYTES);
-        let ending = self.wait_for_ending(watchdog, capture, &mut chunk).await;
-        // Whatever it printed before the end is in the pipe. Waiting for end of file would add the
-        // time that the kernel takes to tear the process down.
-        chunk.clear();
         if rustix::io::read(&self.output, rustix::buffer::spare_capacity(&mut chunk)).is_ok() {
             capture.push(&chunk);
         }
-        ending
     }
 
     async fn wait_for_ending(
         &mut self,
-        watchdog: &mut Watchdog<'_>,
+        limits: &Limits,
+        mut stopped: oneshot::Receiver<Limit>,
         capture: &mut Capture,
-        chunk: &mut Vec<u8>,
     ) -> Result<Ending, Interruption> {
-        let pid = match self.lifeline.next_line().await?.as_deref() {
-            Some("busy") => return Err(Interruption::NoFork),
-            line => line
-                .and_then(|line| line.strip_prefix("pid ")?.parse().ok())
-                .and_then(Pid::from_raw)
-                .ok_or(Interruption::ZygoteGone)?,
-        };
-        // Only our own code has run before this byte, and only the agent's word comes after it.
-        self.channel.read_u8().await.map_err(|_| Interruption::NotConfined)?;
-
-        self.leader = Some(pid);
-        let limits = watchdog.limits();
-        watchdog.start_clock();
-        let mut ticks = interval_at(Instant::now() + watchdog::INTERVAL, watchdog::INTERVAL);
-        ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        let began = Instant::now();
+        let mut chunk = Vec::with_capacity(CHUNK_BYTES);
         let (mut channel_is_open, mut output_is_open) = (true, true);
         loop {
             tokio::select! {
                 exit_code = self.channel.read_u8(), if channel_is_open => match exit_code {
-                    Ok(code) => return Ok(Ending::Exited(code)),
-                    Err(_) => channel_is_open = false,
+                    // One that may have passed its limit while the server stalled waits for the kernel's figure.
+                    Ok(code) if limits.spent_cpu(began.elapsed()).is_none() => return Ok(Ending::Exited(code)),
+                    _ => channel_is_open = false,
                 },
-                count = self.output.read_buf(chunk), if output_is_open => {
+                count = self.output.read_buf(&mut chunk), if output_is_open => {
                     output_is_open = count? > 0;
-                    capture.push(chunk);
+                    capture.push(&chunk);
                     chunk.clear();
                     if capture.total() > limits.output_bytes {
                         return Ok(Ending::Stopped(Limit::Output(limits.output_bytes)));
@@ -136,9 +141,7 @@ impl Call {
                     (self.leader, self.peak_bytes) = (None, peak_of(&line));
                     return ending_of(&line, limits);
                 }
-                _ = ticks.tick() => if let Some(limit) = watchdog.check(pid) {
-                    return Ok(Ending::Stopped(limit));
-                },
+                Ok(limit) = &mut stopped => return Ok(Ending::Stopped(limit)),
             }
         }
     }
@@ -167,9 +170,11 @@ fn ending_of(line: &str, limits: &Limits) -> Result<Ending, Interruption> {
         Some((status, Duration::try_from_secs_f64(fields.next()?.parse().ok()?).ok()?))
     };
     let (status, cpu) = parse(line).ok_or(Interruption::ZygoteGone)?;
-    match status.signal() {
-        None => Ok(Ending::Exited(status.code().and_then(|code| code.try_into().ok()).unwrap_or(u8::MAX))),
-        Some(libc::SIGKILL) => limits.spent_cpu(cpu).map(Ending::Stopped).ok_or(Interruption::Killed),
-        Some(signal) => Ok(Ending::Signalled(signal)),
-    }
+    Ok(match (limits.spent_time(cpu), status.signal()) {
+        (Some(limit), _) => Ending::Stopped(limit),
+        (None, Some(signal)) => Ending::Signalled(signal),
+        (None, None) => {
+            Ending::Exited(status.code().and_then(|code| code.try_into().ok()).unwrap_or(u8::MAX))
+        }
+    })
 }

@@ -29,6 +29,10 @@ impl Capture {
         self.total == self.bytes.len() as u64
     }
 
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
     pub fn into_bytes(self) -> Vec<u8> {
         self.bytes
     }

@@ -5,10 +5,11 @@ use std::io;
 use std::os::fd::AsFd;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::bail;
 use parking_lot::Mutex;
+use rustix::process::Pid;
 use serde::Serialize;
 use serde_json::json;
 
@@ -16,12 +17,14 @@ use super::call::{Call, Ending, Interruption};
 use super::capture::Capture;
 use super::grants::Grants;
 use super::identity::Identity;
-use super::limits::{Limit, Limits};
+use super::limits::Limits;
 use super::links::Place;
-use super::processes::Census;
+use super::machine::{Amounts, LEAST_FREE_DISK};
+use super::mishaps::Reading;
 use super::profile::{Launch, Profile};
-use super::queue::{Priority, Queue, Slot};
+use super::queue::{Priority, Queue, Ticket};
 use super::syscalls::TOOL_NICE;
+use super::turns::{AT_START, Claim};
 use super::watchdog::Watchdog;
 use super::workspace::{Workspace, Workspaces};
 use super::zygote::Pool;
@@ -98,6 +101,8 @@ pub struct Common {
     pub queue: Queue,
     pub identity: Identity,
     pub max_landlock_abi: u8,
+    /// What every limit on time is divided by.
+    pub speedup: u32,
     /// Paths that hold answers.
     pub private_paths: Vec<PathBuf>,
 }
@@ -107,7 +112,6 @@ pub struct Executor {
     pub(super) grants: Grants,
     pub(super) profile: Profile,
     pool: Arc<Mutex<Pool>>,
-    census: Option<Census>,
     own_nice: i32,
 }
 
@@ -134,50 +138,81 @@ impl Executor {
             grants,
             profile,
             pool: Arc::new(pool.into()),
-            census: profile.is_shell().then(Census::default),
             own_nice: rustix::process::getpriority_process(None).unwrap_or(0),
         })
     }
 
-    /// Dropping the future kills the child.
+    /// Runs the job once at most. After `Busy` none of it has run. Dropping the future kills the child.
     pub async fn run(&self, job: &Job<'_>, folder: &mut Folder) -> Result<Finished, RunnerError> {
+        let ticket = self.admit(job.priority).await;
+        self.run_admitted(ticket, job, folder).await
+    }
+
+    /// For a job whose workspace is large, and so must not be made before its turn.
+    pub async fn admit(&self, priority: Priority) -> Ticket {
+        let limit = self.profile.limits().amounts();
+        let disk = if priority == Priority::Tests { limit.disk } else { AT_START.disk };
+        self.common.queue.admit(Claim { priority, at_start: Amounts { disk, ..AT_START }, limit }).await
+    }
+
+    pub async fn run_admitted(
+        &self,
+        ticket: Ticket,
+        job: &Job<'_>,
+        folder: &mut Folder,
+    ) -> Result<Finished, RunnerError> {
         let limits = self.profile.limits();
-        let limits = Limits { wall: job.wall.unwrap_or(limits.wall), ..limits };
-        let mut is_retry = false;
-        loop {
-            let slot = self.common.queue.admit(job.priority).await.map_err(|_| RunnerError::Busy)?;
-            let workspace = self.workspace(job.files, folder)?;
-            let mut output = Capture::new(job.keep_bytes);
-            let started = Instant::now();
-            let (ending, peak_bytes) = self.attempt(job, &limits, &workspace, slot, &mut output).await;
-            let lacked_room = self.common.workspaces.was_full_since(started);
-            let mut ending = match ending {
-                Ok(ending) => ending,
-                Err(Interruption::NoFork) => return Err(RunnerError::Busy),
-                // A command can kill its own parent.
-                Err(Interruption::Killed) if self.profile.is_shell() => Ending::Signalled(libc::SIGKILL),
-                Err(interruption) if !is_retry => {
-                    tracing::warn!("running a call again: {interruption}");
-                    is_retry = true;
-                    continue;
-                }
-                // Twice is no accident, and an agent must not be able to turn a failure into an error.
-                Err(Interruption::Killed) => Ending::Stopped(Limit::Memory(limits.memory_bytes)),
-                Err(Interruption::Io(error)) => return Err(runner_error(error)),
-                Err(interruption) => {
-                    let said = String::from_utf8_lossy(&output.into_bytes()).into_owned();
-                    let detail = if matches!(interruption, Interruption::NotConfined) { &said } else { "" };
-                    return Err(RunnerError::Fault(format!("{interruption} {detail}").trim().to_owned()));
-                }
-            };
-            if ending == Ending::Stopped(limits.disk()) || workspace.is_over_quota(&limits, 0) {
-                ending = Ending::Stopped(limits.disk());
+        let limits = Limits { wall: job.wall.unwrap_or(limits.wall), ..limits }.sped_up(self.common.speedup);
+        let at_start = self.common.queue.reading();
+        if at_start.free_disk < LEAST_FREE_DISK {
+            return Err(runner_error(io::Error::from_raw_os_error(libc::ENOSPC)));
+        }
+        let workspace = self.workspace(job.files, folder)?;
+        self.pool.lock().call_began();
+        let mut running =
+            Running { call: None, held: Arc::new((ticket, workspace.clone())), pool: self.pool.clone() };
+        let group = self.begin(job, &workspace, &mut running).await?;
+
+        let can_fork = self.profile.is_shell();
+        let watchdog =
+            Arc::new(Mutex::new(Watchdog::new(limits, workspace.clone(), group, can_fork, at_start)));
+        let mut output = Capture::new(job.keep_bytes);
+        let (ending, peak_bytes) = self.follow(&mut running, group, &watchdog, &limits, &mut output).await?;
+
+        let ending =
+            if ending == Ending::Stopped(limits.disk()) || workspace.size_within(&limits, 0).is_none() {
                 folder.0 = None;
-            } else if lacked_room && (self.profile.has_app() || ending != Ending::Exited(0)) {
-                // It kept to its limit, so a write that failed is not its doing. A shell goes on after one.
-                return Err(runner_error(io::Error::from_raw_os_error(libc::ENOSPC)));
+                Ending::Stopped(limits.disk())
+            } else {
+                self.check_machine(&mut watchdog.lock(), ending, &output, at_start)?;
+                ending
+            };
+        Ok(Finished { ending, output, peak_bytes, workspace })
+    }
+
+    /// Fails if the machine has spoilt the call, which has had its effect and so cannot be run again.
+    fn check_machine(
+        &self,
+        watchdog: &mut Watchdog,
+        ending: Ending,
+        output: &Capture,
+        at_start: Reading,
+    ) -> Result<(), RunnerError> {
+        let machine = self.common.queue.machine();
+        // A shell goes on after one of its processes is killed.
+        let may_have_lost_one = self.profile.is_shell() || ending == Ending::Signalled(libc::SIGKILL);
+        let at_end = if may_have_lost_one {
+            machine.reading()
+        } else {
+            Reading { free_disk: machine.free_disk(), ..at_start }
+        };
+        watchdog.mishaps.note_work(at_end, may_have_lost_one);
+        match watchdog.mishaps.found(output.bytes(), self.profile.limits().workspace_bytes) {
+            Some(mishap) => {
+                tracing::warn!("a call is lost: {mishap}");
+                Err(RunnerError::Fault(mishap.to_string()))
             }
-            return Ok(Finished { ending, output, peak_bytes, workspace });
+            None => Ok(()),
         }
     }
 
@@ -194,23 +229,50 @@ impl Executor {
         Ok(folder.0.insert(workspace).clone())
     }
 
-    async fn attempt(
+    /// Starts the job in a child. If that dies before the agent's code begins, it tries one more.
+    async fn begin(
         &self,
         job: &Job<'_>,
+        workspace: &Workspace,
+        running: &mut Running,
+    ) -> Result<Pid, RunnerError> {
+        let mut is_retry = false;
+        loop {
+            let mut said = Capture::new(1024);
+            let begun = match self.start(job, workspace) {
+                Ok(call) => running.call.insert(call).begin(&mut said).await,
+                Err(error) => Err(error.into()),
+            };
+            if let (Ok(None) | Err(Interruption::ZygoteGone), Some(call)) = (&begun, &running.call) {
+                self.pool.lock().forget(call.zygote_pid);
+            }
+            match begun {
+                Ok(group) => return group.ok_or(RunnerError::Fault(Interruption::ZygoteGone.to_string())),
+                Err(Interruption::NoFork) => return Err(RunnerError::Busy),
+                Err(interruption) if !is_retry => tracing::warn!("trying another child: {interruption}"),
+                Err(Interruption::Io(error)) => return Err(runner_error(error)),
+                Err(interruption) => {
+                    let said = String::from_utf8_lossy(said.bytes());
+                    return Err(RunnerError::Fault(format!("{interruption} {said}").trim().to_owned()));
+                }
+            }
+            is_retry = true;
+        }
+    }
+
+    /// Returns how the call ended, and its peak memory where that is known.
+    async fn follow(
+        &self,
+        running: &mut Running,
+        group: Pid,
+        watchdog: &Arc<Mutex<Watchdog>>,
         limits: &Limits,
-        workspace: &Arc<Workspace>,
-        slot: Slot,
         output: &mut Capture,
-    ) -> (Result<Ending, Interruption>, Option<u64>) {
-        let call = match self.start(job, workspace) {
-            Ok(call) => call,
-            Err(error) => return (Err(error.into()), None),
-        };
-        self.pool.lock().call_began();
-        let mut running =
-            Running { call: None, held: Some((slot, workspace.clone())), pool: self.pool.clone() };
-        let call = running.call.insert(call);
-        let ending = call.follow(&mut Watchdog::new(limits, workspace, self.census.as_ref()), output).await;
+    ) -> Result<(Ending, Option<u64>), RunnerError> {
+        let (ticket, _) = &*running.held;
+        let call = running.call.as_mut().expect("it has begun");
+        let ending = call.follow(limits, ticket.watch(group, watchdog.clone()), output).await;
+        ticket.stop_watching();
         if matches!(ending, Err(Interruption::ZygoteGone)) {
             self.pool.lock().forget(call.zygote_pid);
         }
@@ -218,7 +280,11 @@ impl Executor {
         if self.profile.has_app() {
             call.end().await;
         }
-        (ending, call.peak_bytes)
+        let ending = ending.map_err(|interruption| {
+            tracing::warn!("a call is lost: {interruption}");
+            RunnerError::Fault(format!("{interruption} during the call"))
+        })?;
+        Ok((ending, call.peak_bytes))
     }
 
     fn start(&self, job: &Job<'_>, workspace: &Workspace) -> io::Result<Call> {
@@ -260,16 +326,18 @@ impl Drop for Executor {
 struct Running {
     call: Option<Call>,
     /// Released only once the child is gone.
-    held: Option<(Slot, Arc<Workspace>)>,
+    held: Arc<(Ticket, Arc<Workspace>)>,
     pool: Arc<Mutex<Pool>>,
 }
 
 impl Drop for Running {
     fn drop(&mut self) {
-        let (held, pool) = (self.held.take(), self.pool.clone());
-        if let (Some(mut call), Ok(runtime)) = (self.call.take(), tokio::runtime::Handle::try_current()) {
+        let (call, held, pool) = (self.call.take(), self.held.clone(), self.pool.clone());
+        if let Ok(runtime) = tokio::runtime::Handle::try_current() {
             runtime.spawn(async move {
-                call.end().await;
+                if let Some(mut call) = call {
+                    call.end().await;
+                }
                 pool.lock().call_ended();
                 drop(held);
             });
@@ -277,7 +345,7 @@ impl Drop for Running {
     }
 }
 
-/// Keeps slow work with files off the threads that serve clients.
+/// Keeps slow work with files off the threads that follow calls.
 pub async fn blocking<T: Send + 'static>(
     work: impl FnOnce() -> T + Send + 'static,
 ) -> Result<T, RunnerError> {
@@ -296,7 +364,7 @@ pub fn runner_error(error: io::Error) -> RunnerError {
             | libc::EDQUOT
             | libc::ETOOMANYREFS,
         ) => {
-            tracing::warn!("cannot serve a call: {error}");
+            tracing::debug!("a call has to wait: {error}");
             RunnerError::Busy
         }
         _ => RunnerError::Fault(error.to_string()),

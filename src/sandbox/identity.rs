@@ -3,6 +3,7 @@
 use std::ffi::OsStr;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
+use std::sync::LazyLock;
 
 use rustix::fs::Mode;
 use rustix::process::{Gid, Uid, geteuid, setsid, umask};
@@ -70,8 +71,28 @@ impl Identity {
     }
 }
 
+/// Runs `read` so that it may look into a call's processes. Root in a container lacks the capability for
+/// that, and has to pass for their user.
+#[allow(unsafe_code)]
+pub fn as_sandbox_user<T>(read: impl FnOnce() -> T) -> T {
+    static MUST_SWITCH: LazyLock<bool> =
+        LazyLock::new(|| Identity::detect() == Identity::Nobody && !holds(CapabilitySet::SYS_PTRACE));
+    if !*MUST_SWITCH {
+        return read();
+    }
+    // SAFETY: both calls take and return only numbers, and change only the calling thread.
+    let switch = |user, group| unsafe { (libc::setfsuid(user) as u32, libc::setfsgid(group) as u32) };
+    let (user, group) = switch(NOBODY, NOBODY);
+    let result = read();
+    switch(user, group);
+    result
+}
+
 fn can_clean_up_after_others() -> bool {
-    let needed = CapabilitySet::DAC_OVERRIDE | CapabilitySet::FOWNER | CapabilitySet::CHOWN;
+    holds(CapabilitySet::DAC_OVERRIDE | CapabilitySet::FOWNER | CapabilitySet::CHOWN | CapabilitySet::KILL)
+}
+
+fn holds(needed: CapabilitySet) -> bool {
     thread::capabilities(None).is_ok_and(|held| held.effective.contains(needed))
 }
 

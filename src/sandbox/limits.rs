@@ -4,17 +4,20 @@ use std::time::Duration;
 
 use rustix::process::{Resource, getrlimit};
 
+use super::clock::CORES;
+use super::machine::Amounts;
+
 const MIB: u64 = 1 << 20;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
-    /// Time spent waiting for a core does not count.
+    /// As `clock.rs` counts it.
     pub wall: Duration,
     /// Of each process.
     pub cpu_s: Option<u64>,
     /// Of each process.
     pub address_space_bytes: u64,
-    /// Summed over the call's processes.
+    /// Of all the call's processes, as `memory.rs` counts it.
     pub memory_bytes: u64,
     /// Processes and threads.
     pub tasks: usize,
@@ -91,12 +94,29 @@ pub enum Limit {
 }
 
 impl Limits {
+    /// The same, with every limit on time divided by `speedup`, and at least a second.
+    pub fn sped_up(self, speedup: u32) -> Self {
+        let seconds = |limit: u64| limit.div_ceil(speedup.into());
+        let wall = if speedup == 1 { self.wall } else { Duration::from_secs(seconds(self.wall.as_secs())) };
+        Self { wall, cpu_s: self.cpu_s.map(seconds), ..self }
+    }
+
+    pub fn amounts(&self) -> Amounts {
+        Amounts { memory: self.memory_bytes, disk: self.workspace_bytes, tasks: self.tasks as u64 }
+    }
+
     pub fn disk(&self) -> Limit {
         Limit::Disk { bytes: self.workspace_bytes, entries: self.workspace_entries }
     }
 
     pub fn spent_cpu(&self, used: Duration) -> Option<Limit> {
         self.cpu_s.filter(|&limit| used >= Duration::from_secs(limit)).map(Limit::Cpu)
+    }
+
+    /// The limit on time that a call has passed for certain, if its first process and all whom that waited
+    /// for have `used` this much CPU time.
+    pub fn spent_time(&self, used: Duration) -> Option<Limit> {
+        self.spent_cpu(used).or((used / CORES > self.wall).then_some(Limit::Wall(self.wall)))
     }
 
     /// For when the watchdog stalls. `RLIMIT_CPU` charges a whole timer tick to whoever runs at it, which

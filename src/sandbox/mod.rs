@@ -6,6 +6,8 @@ compile_error!("the sandbox's system call table is for Linux on x86-64");
 
 mod call;
 mod capture;
+mod cgroups;
+mod clock;
 mod executor;
 mod files;
 mod grants;
@@ -14,6 +16,9 @@ mod identity;
 mod isolation;
 mod limits;
 pub mod links;
+mod machine;
+mod memory;
+mod mishaps;
 mod notebooks;
 mod packaged;
 mod processes;
@@ -24,8 +29,10 @@ mod seccomp;
 mod shell;
 mod shell_runtime;
 mod suites;
+mod supervisor;
 mod syscalls;
 pub mod trees;
+mod turns;
 mod warming;
 mod watchdog;
 mod workspace;
@@ -48,9 +55,11 @@ pub use heap::return_free_memory;
 pub use identity::Identity;
 pub use isolation::{Isolation, IsolationMode};
 pub use limits::{SCRIPT_CPU_S, SCRIPT_LIMITS, SHELL_LIMITS, is_inside_sandbox};
+use machine::Machine;
+pub use notebooks::Fixture;
 use packaged::Packaged;
 use profile::Profile;
-pub use queue::{Load, MAX_SLOTS, cores};
+pub use queue::{Load, MAX_CALLS, cores};
 use queue::{Priority, Queue};
 pub use runtime::Runtime;
 pub use shell::Shell;
@@ -70,8 +79,10 @@ pub struct SandboxSettings {
     pub python: Option<PathBuf>,
     /// Pip requirements to add to the shell's packages.
     pub extra_packages: Vec<String>,
-    /// How many calls may run at once. By default, as many as fit in memory.
+    /// How many calls may have started at once. By default, memory and disk decide.
     pub max_calls: Option<usize>,
+    /// What every limit on time is divided by, so that a test need not wait it out.
+    pub speedup: u32,
     pub max_landlock_abi: u8,
     /// Paths that hold answers. The sandbox refuses to start if it would let agent code read one.
     pub private_paths: Vec<PathBuf>,
@@ -85,6 +96,7 @@ impl Default for SandboxSettings {
             python: None,
             extra_packages: Vec::new(),
             max_calls: None,
+            speedup: 1,
             max_landlock_abi: NEWEST_ABI,
             private_paths: Vec::new(),
         }
@@ -117,9 +129,11 @@ impl Sandbox {
         let workspaces = Workspaces::create().context("cannot make a folder for workspaces in TMPDIR")?;
         let runtime = self.runtime.insert(runtime_for(settings, &workspaces)?);
         let own_paths = [std::env::current_exe()?, workspaces.root().to_owned()];
+        let machine = Machine::new(std::fs::File::open(workspaces.root())?);
         let common = Arc::new(Common {
             workspaces,
-            queue: Queue::new(settings.max_calls.unwrap_or_else(queue::slots_for_this_machine)),
+            queue: Queue::new(machine, settings.max_calls)?,
+            speedup: settings.speedup,
             identity: Identity::detect(),
             max_landlock_abi: settings.max_landlock_abi,
             private_paths: [&own_paths[..], &settings.private_paths].concat(),
@@ -189,17 +203,18 @@ impl Sandbox {
         }
     }
 
-    /// The verdict on the files in `work`.
+    /// The verdict on the files in `work`. `fixture` is where other episodes have the same grader.
     pub async fn judge(
         &self,
         grader: &Arc<dyn WorkGrader>,
         work: Arc<dyn Outputs>,
+        fixture: Option<&Fixture>,
     ) -> Result<Verdict, RunnerError> {
         let Some(notebook) = grader.notebook() else {
             return notebooks::judge(grader.clone(), work).await;
         };
         let runner = self.executors()?.packaged.notebooks(notebook.kind).await.map_err(failure_to_start)?;
-        runner.grade(grader, notebook, &*work).await
+        runner.grade(grader, notebook, &*work, fixture).await
     }
 
     pub async fn shell(&self) -> Result<&Shell, RunnerError> {
@@ -223,13 +238,13 @@ impl Sandbox {
 #[async_trait]
 impl CodeRunner for Sandbox {
     async fn run_python(&self, script: &str, files: &Files) -> Result<ProgramOutcome, RunnerError> {
-        run_for_grader(&self.executors()?.scripts, script, files, Folder::default()).await
+        run_for_grader(&self.executors()?.scripts, script, files, || Ok(Folder::default())).await
     }
 
     async fn run_flask(&self, script: &str, tree: &Tree) -> Result<ProgramOutcome, RunnerError> {
         let executor = self.executors()?.packaged.flask().await.map_err(failure_to_start)?;
-        let workspace = executor.common.workspaces.make_tree(tree).map_err(runner_error)?;
-        run_for_grader(executor, script, &Files::new(), Folder::holding(workspace)).await
+        let new_folder = || executor.common.workspaces.make_tree(tree).map(Folder::holding);
+        run_for_grader(executor, script, &Files::new(), new_folder).await
     }
 }
 
@@ -237,10 +252,20 @@ async fn run_for_grader(
     executor: &Executor,
     source: &str,
     files: &Files,
-    mut folder: Folder,
+    new_folder: impl Fn() -> std::io::Result<Folder>,
 ) -> Result<ProgramOutcome, RunnerError> {
     let job = Job::new(source, files, Priority::Grading, GRADER_OUTPUT_BYTES);
-    let Finished { ending, output, .. } = executor.run(&job, &mut folder).await?;
+    let run = || async {
+        let ticket = executor.admit(job.priority).await;
+        executor.run_admitted(ticket, &job, &mut new_folder().map_err(runner_error)?).await
+    };
+    // A grading starts from a new folder, so one that was cut short from outside can have a second try.
+    let Finished { ending, output, .. } = match run().await {
+        Err(RunnerError::Fault(_)) | Ok(Finished { ending: Ending::Signalled(libc::SIGKILL), .. }) => {
+            run().await?
+        }
+        first => first?,
+    };
     Ok(match ending.complaint() {
         Some(complaint) => ProgramOutcome::Failed(complaint),
         None if output.is_whole() => ProgramOutcome::Printed(output.into_bytes()),

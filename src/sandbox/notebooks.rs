@@ -1,33 +1,50 @@
 //! Grades the files that an agent left, running its notebook first where the task has one.
 
+use std::fs::File;
 use std::io::{self, BufWriter, Write};
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use tokio::sync::Semaphore;
+use tokio::sync::{OnceCell, OwnedSemaphorePermit, Semaphore};
 
 use super::Ending;
 use super::executor::{Executor, Folder, Job, blocking, runner_error};
 use super::files::FileError;
-use super::limits::Limit;
+use super::limits::{Limit, NOTEBOOK_LIMITS};
 use super::queue::{Priority, cores};
 use super::workspace::Workspace;
 use crate::task::{Files, Notebook, NotebookKind, Outputs, Rejection, RunnerError, Verdict, WorkGrader};
 
 /// One that was run holds its pictures.
 const MAX_NOTEBOOK_BYTES: u64 = 16 << 20;
+const MAX_FIXTURES: usize = 4;
+/// A fixture only saves time, so it is kept only where the disk has room for this many more gradings.
+const GRADINGS_BESIDE_A_FIXTURE: u64 = 8;
 
 /// The runner of one kind of notebook.
 pub struct Notebooks {
     pub(super) executor: Executor,
-    /// Bounds the inputs on disk. In turns, most of a crowd meet the deadline that all would miss together.
-    turns: Semaphore,
+    /// Bounds the inputs on disk, also of notebooks that sleep or are being judged.
+    turns: Arc<Semaphore>,
+    fixtures: Arc<Semaphore>,
     /// Where the warm interpreter keeps matplotlib's list of fonts.
     _home: Workspace,
 }
 
+/// A notebook's input, written once for all the episodes of an instance. Each grading gets a copy, as a
+/// notebook may change its input.
+#[derive(Default)]
+pub struct Fixture(OnceCell<Stored>);
+
+struct Stored {
+    path: PathBuf,
+    _held: (Workspace, OwnedSemaphorePermit),
+}
+
 impl Notebooks {
     pub(super) fn new(executor: Executor, home: Workspace) -> Self {
-        Self { executor, turns: Semaphore::new(2 * cores().max(2)), _home: home }
+        let turns = Arc::new(Semaphore::new(2 * cores()));
+        Self { executor, turns, fixtures: Arc::new(Semaphore::new(MAX_FIXTURES)), _home: home }
     }
 
     pub(super) async fn grade(
@@ -35,19 +52,35 @@ impl Notebooks {
         grader: &Arc<dyn WorkGrader>,
         notebook: Notebook,
         work: &dyn Outputs,
+        fixture: Option<&Fixture>,
     ) -> Result<Verdict, RunnerError> {
+        let turn = Arc::new(self.turns.clone().acquire_owned().await.map_err(|_| RunnerError::Busy)?);
         let text = match work.text(notebook.path, MAX_NOTEBOOK_BYTES) {
             Ok(text) => text,
             Err(rejection) => return verdict_of(Err(rejection)),
         };
-        let _turn = self.turns.acquire().await.map_err(|_| RunnerError::Busy)?;
+        let stored = match fixture {
+            Some(fixture) => self.stored_input(fixture, grader).await,
+            None => None,
+        };
+        let ticket = self.executor.admit(Priority::Tests).await;
         let (files, mut folder) = (Files::from([(notebook.path.into(), text)]), Folder::default());
         let workspace = self.executor.workspace(&files, &mut folder)?;
-        let (writer, place) = (grader.clone(), workspace.clone());
-        blocking(move || write_input(&*writer, notebook, &place)).await?.map_err(runner_error)?;
+        // The writer holds the turn and the ticket, as it goes on if the grading is given up.
+        let (writer, place, writers_turn) = (grader.clone(), workspace.clone(), turn.clone());
+        let write = move || {
+            let _turn = writers_turn;
+            let mut input = place.create(notebook.input_path).map_err(FileError::into_io)?;
+            match stored {
+                Some(mut stored) => io::copy(&mut stored, &mut input).map(drop)?,
+                None => write_input(&*writer, input)?,
+            }
+            Ok(ticket)
+        };
+        let ticket = blocking(write).await?.map_err(runner_error)?;
 
-        let job = Job::new(notebook.path, &files, Priority::Grading, 1024);
-        let finished = self.executor.run(&job, &mut folder).await?;
+        let job = Job::new(notebook.path, &files, Priority::Tests, 1024);
+        let finished = self.executor.run_admitted(ticket, &job, &mut folder).await?;
         if let NotebookKind::Measured(limit) = notebook.kind
             && (finished.peak_bytes.is_none_or(|peak| peak >= limit)
                 || matches!(finished.ending, Ending::Stopped(Limit::Memory(_))))
@@ -59,10 +92,31 @@ impl Notebooks {
             None => judge(grader.clone(), workspace).await,
         }
     }
+
+    /// `None` where there is no room to keep it.
+    async fn stored_input(&self, fixture: &Fixture, grader: &Arc<dyn WorkGrader>) -> Option<File> {
+        let store = async || {
+            let common = &self.executor.common;
+            if common.queue.machine().free_disk()
+                < GRADINGS_BESIDE_A_FIXTURE * NOTEBOOK_LIMITS.workspace_bytes
+            {
+                return None;
+            }
+            let permit = self.fixtures.clone().try_acquire_owned().ok()?;
+            let workspace = common.workspaces.make(&Files::new()).ok()?;
+            let (path, grader) = (workspace.working_folder().join("input"), grader.clone());
+            let write = move || {
+                write_input(&*grader, File::create_new(&path).ok()?).ok()?;
+                Some(Stored { path, _held: (workspace, permit) })
+            };
+            blocking(write).await.ok()?
+        };
+        let stored = fixture.0.get_or_try_init(async || store().await.ok_or(())).await.ok()?;
+        File::open(&stored.path).ok()
+    }
 }
 
-fn write_input(grader: &dyn WorkGrader, notebook: Notebook, workspace: &Workspace) -> io::Result<()> {
-    let file = workspace.create(notebook.input_path).map_err(FileError::into_io)?;
+fn write_input(grader: &dyn WorkGrader, file: File) -> io::Result<()> {
     let mut input = BufWriter::with_capacity(1 << 18, file);
     grader.write_input(&mut input)?;
     input.flush()

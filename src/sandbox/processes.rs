@@ -1,45 +1,78 @@
 //! A call's processes, as `/proc` shows them.
 
+use std::cell::OnceCell;
 use std::collections::HashMap;
-use std::fs;
+use std::fs::{self, File};
+use std::io::Read;
 use std::os::unix::fs::MetadataExt;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use parking_lot::Mutex;
 use rustix::process::Pid;
+
+use super::cgroups::field;
+use super::clock::Strand;
+use super::identity::as_sandbox_user;
 
 /// The unit of times in `/proc`, which is fixed on x86-64.
 const CLOCK_TICK: Duration = Duration::from_millis(10);
-const PAGE_BYTES: u64 = 4096;
+pub const PAGE_BYTES: u64 = 4096;
 const GROWTH_BETWEEN_READS: u64 = 1 << 20;
 
-/// Every process on the machine, by group. All calls share one count, so many cost no more than one.
+/// Every process on the machine, by group. It is counted when first needed, once for all calls.
 #[derive(Default)]
-pub struct Census(Mutex<Option<(Instant, Groups)>>);
+pub struct Census(OnceCell<Groups>);
 
 type Groups = HashMap<Pid, Vec<Pid>>;
 
+#[derive(Default)]
 pub struct Process {
-    pub pid: Pid,
-    pub parent: Option<Pid>,
-    pub threads: usize,
-    /// With that of the children that it has waited for.
+    pub pid: i32,
+    pub parent: i32,
+    /// The main thread first.
+    pub threads: Vec<Thread>,
+    /// Of all its threads, those that have ended too.
     pub cpu: Duration,
+    /// The CPU time of the children that it has waited for.
+    pub reaped: Duration,
+    pub faults: u64,
     /// Grows with every child that it waits for.
     pub faults_of_children: u64,
-    /// Resident, and backed by no file.
+    /// Resident, and backed by no file. Pages that it shares with a fork count in full.
     pub memory_bytes: u64,
-    state: char,
+    pub is_timeout: bool,
     /// Of a thread that is alive, as one that has ended shows no memory and no files.
     folder: String,
 }
 
+pub struct Thread {
+    id: i32,
+    pub state: State,
+    cpu: Duration,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum State {
+    /// On a core, or waiting for one.
+    Runnable,
+    /// Waiting for the disk, or for a child after `vfork`.
+    Blocked,
+    Stopped,
+    Asleep,
+    Ended,
+}
+
+/// The bytes of a process's `memory_bytes`, by who else has them.
+#[derive(Clone, Copy)]
+pub struct Pages {
+    pub private: u64,
+    pub shared: u64,
+    /// With each shared page divided among all the processes that have it.
+    pub proportional: u64,
+}
+
 impl Census {
-    pub fn members(&self, group: Pid, max_age: Duration) -> Vec<Pid> {
-        let mut latest = self.0.lock();
-        latest.take_if(|(taken, _)| taken.elapsed() > max_age);
-        let (_, groups) = latest.get_or_insert_with(|| (Instant::now(), count_groups()));
-        groups.get(&group).cloned().unwrap_or_default()
+    pub fn members(&self, group: Pid) -> &[Pid] {
+        self.0.get_or_init(count_groups).get(&group).map_or(&[], Vec::as_slice)
     }
 }
 
@@ -60,59 +93,140 @@ fn group_of(pid: Pid) -> Option<Pid> {
     Pid::from_raw(unsafe { libc::getpgid(pid.as_raw_pid()) }.max(0))
 }
 
+/// The CPU time of all of a process's threads. It costs a tenth of what a file in `/proc` does.
+#[allow(unsafe_code)]
+pub fn cpu_time(pid: i32) -> Option<Duration> {
+    let mut clock = 0;
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: each call writes only to the variable that it is given.
+    let is_read = unsafe {
+        libc::clock_getcpuclockid(pid, &mut clock) == 0 && libc::clock_gettime(clock, &mut time) == 0
+    };
+    is_read.then(|| Duration::new(time.tv_sec as u64, time.tv_nsec as u32))
+}
+
 impl Process {
-    pub fn read(pid: Pid) -> Option<Self> {
-        let stat = fs::read(format!("/proc/{pid}/stat")).ok()?;
-        let fields = fields_after_name(&stat)?;
-        let number = |index: usize| fields.get(index)?.parse::<u32>().ok();
-        let (state, threads) = (fields.first()?.chars().next()?, number(17)? as usize);
+    /// `None` once it has been waited for. It reads no more than `max_threads` of its threads.
+    pub fn read(pid: i32, max_threads: usize) -> Option<Self> {
+        // The clock comes first, so that anything which happens after it shows as a change the next time.
+        let cpu = cpu_time(pid)?;
         let mut folder = format!("/proc/{pid}");
-        if state == 'Z' && threads > 1 {
-            let other =
-                numbered_entries(&format!("{folder}/task")).find(|&thread| thread != pid.as_raw_pid());
-            folder += &format!("/task/{}", other?);
+        let stat = read_line(&format!("{folder}/stat"))?;
+        let fields = fields_after_name(&stat)?;
+        let number = |index: usize| fields.get(index)?.parse::<u64>().ok();
+        let mut threads = vec![Thread { id: pid, state: state_of(&fields)?, cpu }];
+        if number(17)? > 1 {
+            let ids = numbered_entries(&format!("{folder}/task")).take(max_threads);
+            threads = ids.filter_map(|id| Thread::read(pid, id)).collect();
+            let alive = threads.iter().find(|thread| thread.state != State::Ended)?;
+            folder += &format!("/task/{}", alive.id);
         }
-        let statm = fs::read_to_string(format!("{folder}/statm")).ok()?;
+        let statm = String::from_utf8(read_line(&format!("{folder}/statm"))?).ok()?;
         let pages = |index| statm.split(' ').nth(index)?.parse::<u64>().ok();
         Some(Self {
             pid,
-            parent: Pid::from_raw(number(1)?.try_into().ok()?),
+            parent: number(1)?.try_into().ok()?,
             threads,
-            faults_of_children: fields.get(8)?.parse().ok()?,
-            cpu: CLOCK_TICK * (11..=14).map(number).sum::<Option<u32>>()?,
+            cpu,
+            reaped: ticks(&fields, 13)?,
+            faults: number(7)?,
+            faults_of_children: number(8)?,
             memory_bytes: pages(1)?.saturating_sub(pages(2)?) * PAGE_BYTES,
-            state,
+            is_timeout: stat.starts_with(format!("{pid} (timeout) ").as_bytes()),
             folder,
         })
     }
 
-    /// Whether any of its threads is on a core or waiting for one.
-    pub fn wants_a_core(&self) -> bool {
-        let is_running = |thread| {
-            fs::read(format!("/proc/{}/task/{thread}/stat", self.pid))
-                .is_ok_and(|stat| fields_after_name(&stat).is_some_and(|fields| fields.first() == Some(&"R")))
-        };
-        self.state == 'R'
-            || (self.threads > 1 && numbered_entries(&format!("/proc/{}/task", self.pid)).any(is_running))
+    pub fn threads_in(&self, state: State) -> usize {
+        self.threads.iter().filter(|thread| thread.state == state).count()
     }
 
-    /// Whether `child` borrows its memory, as after `vfork`. The parent sleeps for most of that time, but
-    /// not just before or after, when the child may be waiting for a core. A real fork passes for that only
-    /// until it sleeps or has run for a tick.
+    pub fn has_ended(&self) -> bool {
+        self.threads_in(State::Ended) == self.threads.len()
+    }
+
+    pub fn strands(&self) -> impl Iterator<Item = Strand> {
+        self.threads.iter().map(|&Thread { id, cpu, .. }| {
+            if id == self.pid {
+                Strand { id, parent: self.parent, cpu, reaped: self.reaped }
+            } else {
+                Strand { id, parent: self.pid, cpu, reaped: Duration::ZERO }
+            }
+        })
+    }
+
+    /// Whether `child` borrows its memory, as after `vfork`. The parent is blocked for most of that time, but
+    /// not just before or after, when the child may be waiting for a core or paused. A real fork passes for
+    /// that only until it sleeps or has run for a tick.
     pub fn lends_memory_to(&self, child: &Self) -> bool {
-        child.parent == Some(self.pid)
+        let is_held_up = child.threads_in(State::Runnable) + child.threads_in(State::Stopped) > 0;
+        child.parent == self.pid
             && child.memory_bytes.abs_diff(self.memory_bytes) <= GROWTH_BETWEEN_READS
-            && (self.state == 'D' || (child.state == 'R' && child.cpu.is_zero()))
+            && (self.threads_in(State::Blocked) > 0 || (is_held_up && child.cpu < CLOCK_TICK))
+    }
+
+    /// `None` if it has ended. A process that hides its pages has them all to itself.
+    pub fn pages(&self) -> Option<Pages> {
+        match as_sandbox_user(|| fs::read_to_string(format!("{}/smaps_rollup", self.folder))) {
+            Ok(rollup) => {
+                let bytes = |name| field(&rollup, name).map(|kibibytes| kibibytes << 10);
+                let all = bytes("Anonymous")?;
+                let private = bytes("Private_Dirty")?.min(all);
+                Some(Pages { private, shared: all - private, proportional: bytes("Pss_Anon").unwrap_or(0) })
+            }
+            Err(error) if error.kind() == std::io::ErrorKind::PermissionDenied => {
+                let bytes = Self::read(self.pid, 2)?.memory_bytes;
+                Some(Pages { private: bytes, shared: 0, proportional: bytes })
+            }
+            Err(_) => None,
+        }
     }
 
     /// The inode and size of each file that it holds open although no folder names it.
-    pub fn deleted_files(&self) -> impl Iterator<Item = (u64, u64)> {
-        let descriptors = fs::read_dir(format!("{}/fd", self.folder)).into_iter().flatten().flatten();
-        descriptors
-            .filter_map(|descriptor| fs::metadata(descriptor.path()).ok())
-            .filter(|file| file.is_file() && file.nlink() == 0)
-            .map(|file| (file.ino(), file.len()))
+    pub fn deleted_files(&self) -> Vec<(u64, u64)> {
+        as_sandbox_user(|| {
+            let descriptors = fs::read_dir(format!("{}/fd", self.folder)).into_iter().flatten().flatten();
+            descriptors
+                .filter_map(|descriptor| fs::metadata(descriptor.path()).ok())
+                .filter(|file| file.is_file() && file.nlink() == 0)
+                .map(|file| (file.ino(), file.len()))
+                .collect()
+        })
     }
+}
+
+impl Thread {
+    fn read(pid: i32, id: i32) -> Option<Self> {
+        let stat = read_line(&format!("/proc/{pid}/task/{id}/stat"))?;
+        let fields = fields_after_name(&stat)?;
+        Some(Self { id, state: state_of(&fields)?, cpu: ticks(&fields, 11)? })
+    }
+}
+
+/// `None` once its parent has counted its CPU time as reaped.
+fn state_of(fields: &[&str]) -> Option<State> {
+    match *fields.first()? {
+        "R" => Some(State::Runnable),
+        "D" => Some(State::Blocked),
+        "T" => Some(State::Stopped),
+        "Z" => Some(State::Ended),
+        "X" => None,
+        _ => Some(State::Asleep),
+    }
+}
+
+/// The user time at `index`, and the system time that follows it.
+fn ticks(fields: &[&str], index: usize) -> Option<Duration> {
+    let number = |index: usize| fields.get(index)?.parse::<u32>().ok();
+    Some(CLOCK_TICK * (number(index)? + number(index + 1)?))
+}
+
+/// In one read, where `fs::read` would take five.
+fn read_line(path: &str) -> Option<Vec<u8>> {
+    let mut line = vec![0; 1024];
+    let length = File::open(path).ok()?.read(&mut line).ok()?;
+    line.truncate(length);
+    Some(line)
 }
 
 fn numbered_entries(folder: &str) -> impl Iterator<Item = i32> + use<> {
@@ -132,29 +246,32 @@ fn fields_after_name(stat: &[u8]) -> Option<Vec<&str>> {
 mod tests {
     use super::*;
 
-    fn process(pid: i32, state: char, ticks: u32, mebibytes: u64) -> Process {
+    use State::{Asleep, Blocked, Runnable};
+
+    fn process(pid: i32, state: State, ticks: u32, mebibytes: u64) -> Process {
+        let cpu = CLOCK_TICK * ticks;
         Process {
-            pid: Pid::from_raw(pid).unwrap(),
-            parent: Pid::from_raw(pid - 1),
-            threads: 1,
-            cpu: CLOCK_TICK * ticks,
-            faults_of_children: 0,
+            pid,
+            parent: pid - 1,
+            threads: vec![Thread { id: pid, state, cpu }],
+            cpu,
             memory_bytes: mebibytes << 20,
-            state,
-            folder: String::new(),
+            ..Process::default()
         }
     }
 
     #[test]
     fn memory_is_lent_at_every_stage_of_a_vfork_and_never_to_a_fork_that_has_slept_or_run() {
         let lends = |state, child| process(2, state, 50, 900).lends_memory_to(&child);
-        assert!(lends('D', process(3, 'D', 0, 900)));
-        for state in ['R', 'D', 'S'] {
-            assert!(lends(state, process(3, 'R', 0, 900)));
-            assert!(!lends(state, process(3, 'R', 0, 700)) && !lends(state, process(4, 'R', 0, 900)));
+        assert!(lends(Blocked, process(3, Blocked, 0, 900)));
+        for state in [Runnable, Blocked, Asleep] {
+            assert!(lends(state, process(3, Runnable, 0, 900)));
+            assert!(
+                !lends(state, process(3, Runnable, 0, 700)) && !lends(state, process(4, Runnable, 0, 900))
+            );
         }
-        for state in ['R', 'S'] {
-            assert!(!lends(state, process(3, 'S', 0, 900)) && !lends(state, process(3, 'R', 1, 900)));
+        for state in [Runnable, Asleep] {
+            assert!(!lends(state, process(3, Asleep, 0, 900)) && !lends(state, process(3, Runnable, 1, 900)));
         }
     }
 }

@@ -8,7 +8,7 @@ use anyhow::{anyhow, bail};
 use super::executor::{Finished, Folder, Job, blocking, runner_error};
 use super::files::PlainFolder;
 use super::links::{APP, Place, SOLUTION, TESTS, VERIFIER_LOGS};
-use super::queue::Priority;
+use super::queue::{Priority, Ticket};
 use super::shell::Shell;
 use super::trees::{copy_work, give_to, read_tree};
 use super::workspace::Workspace;
@@ -24,7 +24,8 @@ impl Shell {
         let mut folder = Folder::default();
         let workspace = self.0.workspace(&Files::new(), &mut folder)?;
         workspace.furnish(BUILD_CONTEXT, &script.folder)?;
-        if let Some(failure) = self.run_script(script, &[], &mut folder).await?.failure() {
+        if let Some(failure) = self.run_script(self.admit().await, script, &[], &mut folder).await?.failure()
+        {
             bail!(failure);
         }
         read_tree(&workspace.working_folder(), false).map_err(|error| anyhow!("/app cannot be kept: {error}"))
@@ -43,11 +44,12 @@ impl Shell {
     pub async fn solve(&self, solution: &Script, folder: &mut Folder) -> Result<Finished, RunnerError> {
         let workspace = self.0.workspace(&Files::new(), folder)?;
         workspace.furnish(SOLUTION.path, &solution.folder).map_err(runner_error)?;
-        self.run_script(solution, &[SOLUTION], folder).await
+        self.run_script(self.admit().await, solution, &[SOLUTION], folder).await
     }
 
-    /// The tests get a copy of `/app`, so if they cannot finish in time the agent has seen nothing of them.
+    /// The tests get a copy of `/app`, so the agent's own folder never holds anything of theirs.
     pub async fn test(&self, suite: &Arc<Suite>, folder: &mut Folder) -> Result<Verdict, RunnerError> {
+        let ticket = self.admit().await;
         let work = self.0.workspace(&Files::new(), folder)?;
         let public: Vec<_> = self.0.grants.paths().map(ToOwned::to_owned).collect();
         let tests = suite.clone();
@@ -60,7 +62,7 @@ impl Shell {
         };
         let mut copy = self.new_folder(fill).await?;
         let workspace = self.0.workspace(&Files::new(), &mut copy)?;
-        let finished = self.run_script(&suite.tests, &[TESTS, VERIFIER_LOGS], &mut copy).await?;
+        let finished = self.run_script(ticket, &suite.tests, &[TESTS, VERIFIER_LOGS], &mut copy).await?;
         if let super::Ending::Stopped(limit) = finished.ending {
             return Ok(flagged(&format!("the tests {limit}")));
         }
@@ -77,14 +79,19 @@ impl Shell {
         Ok(folder)
     }
 
+    async fn admit(&self) -> Ticket {
+        self.0.admit(Priority::Tests).await
+    }
+
     async fn run_script(
         &self,
+        ticket: Ticket,
         script: &Script,
         places: &[Place],
         folder: &mut Folder,
     ) -> Result<Finished, RunnerError> {
         let files = Files::new();
-        let job = Job::new(&script.command, &files, Priority::Grading, KEPT_BYTES);
-        self.0.run(&Job { wall: Some(script.wall), places, ..job }, folder).await
+        let job = Job::new(&script.command, &files, Priority::Tests, KEPT_BYTES);
+        self.0.run_admitted(ticket, &Job { wall: Some(script.wall), places, ..job }, folder).await
     }
 }

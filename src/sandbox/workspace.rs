@@ -7,9 +7,7 @@ use std::io::{self, Write};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc;
-use std::time::Instant;
 
-use parking_lot::Mutex;
 use uuid::Uuid;
 
 use super::files::FileError;
@@ -21,16 +19,13 @@ use super::trees::{give_to, write_tree};
 use crate::task::{Files, Tree};
 
 const ROOT_PREFIX: &str = "deskgym-workspaces-";
-/// With less room than this, the disk counts as full: some file systems refuse a write before the last block.
-const LEAST_FREE_BYTES: u64 = 1 << 20;
 
 /// One server's folder of workspaces. Others may pass through it but not list it, so a workspace's
 /// random name is needed to find it.
 pub struct Workspaces {
     root: PathBuf,
     /// Tells a later server that this folder is in use.
-    lock: File,
-    last_seen_full: Mutex<Option<Instant>>,
+    _lock: File,
     janitor: mpsc::Sender<PathBuf>,
 }
 
@@ -50,25 +45,11 @@ impl Workspaces {
             clear_after_dead_servers(&parent);
             discarded.iter().for_each(|path| remove_or_warn(&path));
         })?;
-        Ok(Self { root, lock, last_seen_full: Mutex::default(), janitor })
+        Ok(Self { root, _lock: lock, janitor })
     }
 
     pub fn root(&self) -> &Path {
         &self.root
-    }
-
-    /// Whether the disk is full now, or was when anyone asked after `start`.
-    pub fn was_full_since(&self, start: Instant) -> bool {
-        // A file system without a limit gives a total of 0.
-        let is_full = rustix::fs::fstatvfs(&self.lock).is_ok_and(|disk| {
-            (disk.f_blocks > 0 && disk.f_bavail.saturating_mul(disk.f_frsize) < LEAST_FREE_BYTES)
-                || (disk.f_files > 0 && disk.f_favail == 0)
-        });
-        let mut last_seen_full = self.last_seen_full.lock();
-        if is_full {
-            *last_seen_full = Some(Instant::now());
-        }
-        last_seen_full.is_some_and(|seen| seen >= start)
     }
 
     fn make_empty(&self, is_for_shell: bool, owner: Option<u32>) -> io::Result<Workspace> {
@@ -208,25 +189,26 @@ impl Workspace {
         })
     }
 
-    /// `bytes` are in use besides. What cannot be measured, such as a folder made unreadable, is too much.
-    pub fn is_over_quota(&self, limits: &Limits, mut bytes: u64) -> bool {
+    /// The size of its files and `bytes` more, or `None` if that is over the limits. What cannot be measured,
+    /// such as a folder made unreadable, is too much.
+    pub fn size_within(&self, limits: &Limits, mut bytes: u64) -> Option<u64> {
         for (count, entry) in walkdir::WalkDir::new(&self.path).into_iter().enumerate() {
             if entry.as_ref().is_ok_and(|entry| entry.depth() > MAX_DEPTH) {
-                return true;
+                return None;
             }
             match entry
                 .and_then(|entry| entry.metadata())
                 .map_err(|error| error.io_error().map(io::Error::kind))
             {
                 Ok(metadata) if metadata.is_file() => bytes += metadata.len(),
-                Err(Some(io::ErrorKind::PermissionDenied | io::ErrorKind::InvalidFilename)) => return true,
+                Err(Some(io::ErrorKind::PermissionDenied | io::ErrorKind::InvalidFilename)) => return None,
                 _ => {}
             }
             if count > limits.workspace_entries || bytes > limits.workspace_bytes {
-                return true;
+                return None;
             }
         }
-        false
+        Some(bytes)
     }
 }
 

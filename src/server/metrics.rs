@@ -11,6 +11,7 @@ use prometheus_client::metrics::gauge::{ConstGauge, Gauge};
 use prometheus_client::metrics::histogram::Histogram;
 use prometheus_client::registry::Registry;
 
+use super::error::Refusal;
 use super::routing::route;
 use super::{HttpError, Service};
 use crate::episode::Outcome;
@@ -35,6 +36,10 @@ pub struct Metrics {
     episodes: Family<EpisodeLabels, Counter>,
     step_seconds: Family<[(&'static str, &'static str); 1], Histogram>,
     pub open_episodes: Gauge,
+    /// Replies of `BUSY` to a reset or a step, but for those of a server that is stopping.
+    pub busy_replies: Counter,
+    /// Episodes whose client left when its last reply was `BUSY`. A trainer has no reward for them.
+    pub abandoned_after_busy: Counter,
 }
 
 /// One episode's share of the metrics, looked up at its reset so that no step has to.
@@ -42,6 +47,7 @@ pub struct Meter {
     episodes: Family<EpisodeLabels, Counter>,
     step_seconds: Histogram,
     open_episodes: Gauge,
+    abandoned_after_busy: Counter,
 }
 
 impl Default for Metrics {
@@ -50,6 +56,8 @@ impl Default for Metrics {
             episodes: Family::default(),
             step_seconds: Family::new_with_constructor(|| Histogram::new(BUCKETS_S)),
             open_episodes: Gauge::default(),
+            busy_replies: Counter::default(),
+            abandoned_after_busy: Counter::default(),
         }
     }
 }
@@ -61,6 +69,13 @@ impl Metrics {
             episodes: self.episodes.clone(),
             step_seconds: self.step_seconds.get_or_create_owned(&[("desk", task.desk.name)]),
             open_episodes: self.open_episodes.clone(),
+            abandoned_after_busy: self.abandoned_after_busy.clone(),
+        }
+    }
+
+    pub fn count_refusal(&self, refusal: &Refusal) {
+        if matches!(refusal, Refusal::Busy | Refusal::InstanceNotReady | Refusal::ShellNotReady) {
+            self.busy_replies.inc();
         }
     }
 
@@ -86,6 +101,10 @@ impl Metrics {
 impl Meter {
     pub fn step(&self, duration: Duration) {
         self.step_seconds.observe(duration.as_secs_f64());
+    }
+
+    pub fn abandon_after_busy(&self) {
+        self.abandoned_after_busy.inc();
     }
 
     pub fn end(&self, start: &EpisodeStart, outcome: Outcome) {
@@ -122,16 +141,20 @@ fn registry(service: &Service) -> Registry {
     catalog.tasks().iter().for_each(|task| metrics.start_at_zero(task));
     let mut registry = Registry::with_prefix("deskgym");
     registry.register("episodes", "Episodes that have ended", metrics.episodes.clone());
-    registry.register("step_seconds", "From a step's arrival to its result", metrics.step_seconds.clone());
+    registry.register("step_seconds", "From a step's arrival to its reply", metrics.step_seconds.clone());
     registry.register("open_episodes", "Episodes being played", metrics.open_episodes.clone());
+    registry.register("busy_replies", "Replies of BUSY", metrics.busy_replies.clone());
+    let abandoned = metrics.abandoned_after_busy.clone();
+    registry.register("abandoned_after_busy", "Episodes whose client left after BUSY", abandoned);
     let missed = ConstCounter::new(log.missed_episodes());
     registry.register("log_missed_episodes", "Episodes that the log lacks, in whole or in part", missed);
     let calls = sandbox.load();
     for (name, help, value) in [
         ("sessions", "Open sessions", service.live_sessions()),
         ("max_sessions", "The limit on sessions", settings.max_sessions),
-        ("queued_calls", "Calls waiting for a slot in the sandbox", calls.queued),
-        ("running_calls", "Calls that hold a slot", calls.running),
+        ("queued_calls", "Calls that wait to start in the sandbox", calls.queued),
+        ("running_calls", "Calls that have started, and are not paused", calls.running),
+        ("paused_calls", "Calls that are paused until their turn", calls.paused),
     ] {
         registry.register(name, help, ConstGauge::new(value as i64));
     }

@@ -9,6 +9,7 @@ use tokio_util::task::TaskTracker;
 
 use super::Token;
 use super::error::Refusal;
+use super::instances::Instances;
 use super::metrics::Metrics;
 use super::sessions::Sessions;
 use super::weights::Rounds;
@@ -30,7 +31,7 @@ pub struct Settings {
     pub isolation: IsolationMode,
     pub max_sessions: usize,
     pub idle_limit: Duration,
-    /// For queueing, running and grading one call together.
+    /// How long a request waits for its call before it gets `BUSY`.
     pub deadline: Duration,
     /// What playing, transcripts and exports ask for.
     pub token: Option<Token>,
@@ -42,10 +43,11 @@ pub struct Settings {
 pub struct Service {
     pub settings: Settings,
     pub catalog: Catalog,
-    pub sandbox: Sandbox,
+    pub sandbox: Arc<Sandbox>,
     pub log: Arc<Log>,
     pub(super) sessions: Sessions,
     pub(super) rounds: Rounds,
+    pub(super) instances: Instances,
     pub(super) metrics: Metrics,
     /// Set once no episode may begin.
     is_draining: AtomicBool,
@@ -60,11 +62,12 @@ impl Service {
         Self {
             sessions: Sessions::new(settings.max_sessions),
             rounds: Rounds::default(),
+            instances: Instances::default(),
             metrics: Metrics::default(),
             is_draining: AtomicBool::new(false),
             settings,
             catalog,
-            sandbox,
+            sandbox: Arc::new(sandbox),
             log,
             stopping: CancellationToken::new(),
             in_flight: TaskTracker::new(),

@@ -72,7 +72,8 @@ pub enum ProgramOutcome {
 /// Why code could not be run at all. An agent cannot cause either, and neither is ever a score.
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum RunnerError {
-    #[error("the server is too busy to run code in time")]
+    /// The machine lacks room for now. Nothing has taken effect, so the call can be tried again.
+    #[error("the machine has no room to run code")]
     Busy,
     #[error("the sandbox failed: {0}")]
     Fault(String),

@@ -25,6 +25,9 @@ pub trait World: Debug + Send + Sync {
     fn apply(&mut self, command: &Command, arguments: &[&Value]) -> Result<String, String>;
 
     fn standing(&self) -> Standing;
+
+    /// A copy for one episode to change.
+    fn copy(&self) -> Box<dyn World>;
 }
 
 #[derive(Clone, Debug, PartialEq)]

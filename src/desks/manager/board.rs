@@ -17,7 +17,7 @@ pub enum Priority {
     High,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Item {
     title: String,
     pub priority: Priority,
@@ -28,7 +28,7 @@ pub struct Item {
     pub dep_violation: bool,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Board {
     level: Level,
     today: Date,
@@ -39,6 +39,10 @@ pub struct Board {
 }
 
 impl World for Board {
+    fn copy(&self) -> Box<dyn World> {
+        Box::new(self.clone())
+    }
+
     fn apply(&mut self, command: &Command, arguments: &[&Value]) -> Result<String, String> {
         match *arguments {
             [title, priority, deadline, depends_on] if *command == ADD => {

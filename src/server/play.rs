@@ -1,0 +1,271 @@
+//! One episode on the server: runs each of its calls exactly once, and logs it.
+//!
+//! A call outlives the request that brought it. If the deadline comes first, the request gets `BUSY`, and
+//! a later request collects the result.
+
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
+
+use futures_util::FutureExt;
+use jiff::Timestamp;
+use serde_json::Value;
+use tokio::time::timeout_at;
+use tokio_util::task::AbortOnDropHandle;
+
+use super::error::Refusal;
+use super::metrics::Meter;
+use super::session::{Arrival, PANIC};
+use super::{Service, workers};
+use crate::episode::{Ending, Outcome};
+use crate::interface::{Envelope, Game};
+use crate::sandbox::Sandbox;
+use crate::store::{Entry, EpisodeStart, Log, Report, Step};
+use crate::task::Kit;
+
+/// Refused steps cost no budget, so only this bounds how many of them the log takes.
+const MAX_LOGGED_REFUSALS: u32 = 100;
+
+/// Dropping it while open kills its call, and logs it as abandoned.
+pub struct Play {
+    pub kit: Kit,
+    pub step_count: u64,
+    /// `None` while a call has it.
+    game: Option<Game>,
+    call: Option<Call>,
+    /// Whether the last reply was `BUSY`.
+    was_busy: bool,
+    has_logged_end: bool,
+    logged_steps: u32,
+    log: Arc<Log>,
+    entry: Arc<Entry>,
+    meter: Meter,
+}
+
+/// A call whose result no request has collected.
+struct Call {
+    sent: Sent,
+    /// Whether another action has been sent since, so that the same one again is a new call.
+    is_superseded: bool,
+    before: Progress,
+    running: AbortOnDropHandle<(Game, Result<Envelope, Refusal>)>,
+}
+
+/// What the log keeps of a step's request.
+pub struct Sent {
+    pub action: Arc<Value>,
+    pub report: Option<Box<Report>>,
+    pub arrival: Arrival,
+}
+
+/// The episode as the client has been told of it.
+#[derive(Clone, Default)]
+pub struct Progress {
+    pub calls_left: u32,
+    pub calls_made: u32,
+    pub is_done: bool,
+    pub running_score: Option<f64>,
+    /// The interface's own part of the state.
+    pub state: Value,
+}
+
+impl Progress {
+    fn of(game: &Game) -> Self {
+        Self {
+            calls_left: game.episode.calls_left(),
+            calls_made: game.episode.calls_made(),
+            is_done: game.is_settled(),
+            running_score: game.running_score(),
+            state: game.state(),
+        }
+    }
+}
+
+impl Play {
+    /// Logs the reset, whose reply is `first`.
+    pub fn begin(
+        service: &Service,
+        game: Game,
+        start: EpisodeStart,
+        first: &Envelope,
+        arrival: Arrival,
+    ) -> Self {
+        let mut play = Self {
+            kit: game.episode.kit(),
+            step_count: 0,
+            meter: service.metrics.begin(game.episode.task()),
+            game: Some(game),
+            call: None,
+            was_busy: false,
+            has_logged_end: false,
+            logged_steps: 0,
+            log: service.log.clone(),
+            entry: service.log.begin(start),
+        };
+        play.log_step(None, None, arrival, Ok(first));
+        play
+    }
+
+    pub fn start(&self) -> &EpisodeStart {
+        &self.entry.start
+    }
+
+    pub fn progress(&self) -> Progress {
+        match (&self.game, &self.call) {
+            (Some(game), _) => Progress::of(game),
+            (None, Some(call)) => call.before.clone(),
+            (None, None) => Progress { is_done: true, ..Progress::default() },
+        }
+    }
+
+    pub fn is_finished(&self) -> bool {
+        self.call.is_none() && self.game.as_ref().is_none_or(Game::is_settled)
+    }
+
+    pub fn is_calling(&self) -> bool {
+        self.call.as_ref().is_some_and(|call| !call.running.is_finished())
+    }
+
+    /// Dropping the future is as `BUSY`: the call goes on, and the same action gets its result.
+    pub async fn step(&mut self, service: &Service, sent: Sent) -> Result<Envelope, Refusal> {
+        self.step_count += 1;
+        let (action, arrival) = (sent.action.clone(), sent.arrival);
+        let deadline = arrival.instant + service.settings.deadline;
+        let played = timeout_at(deadline, self.play(&service.sandbox, sent)).await;
+        self.was_busy = played.is_err();
+        self.meter.step(arrival.instant.elapsed());
+        let Ok(result) = played else {
+            self.log_step(Some(&action), None, arrival, Err(Refusal::Busy.to_string()));
+            return Err(Refusal::Busy);
+        };
+        if let Some(committed) = self.log_end() {
+            committed.await;
+        }
+        result
+    }
+
+    async fn play(&mut self, sandbox: &Arc<Sandbox>, sent: Sent) -> Result<Envelope, Refusal> {
+        if let Some(call) = &mut self.call {
+            if call.sent.action == sent.action && !call.is_superseded {
+                return self.collect().await;
+            }
+            call.is_superseded = true;
+            if let Ok(Envelope { reward, done: true, .. }) = self.collect().await
+                && let Some(game) = &mut self.game
+            {
+                game.owe(reward);
+            }
+        }
+        let Some(game) = &mut self.game else { return Err(Refusal::Fault(PANIC.into())) };
+        if game.episode.ending().is_some() {
+            // The log ends with the episode.
+            return act(game, &sent.action, sandbox).await;
+        }
+        if game.is_quick(&sent.action) {
+            let result = act(game, &sent.action, sandbox).await;
+            self.log_result(sent, &result);
+            return result;
+        }
+        self.call = self.game.take().map(|game| Call::start(game, sent, sandbox.clone()));
+        self.collect().await
+    }
+
+    /// Waits for the call, takes the game back and logs the step.
+    async fn collect(&mut self) -> Result<Envelope, Refusal> {
+        let lost = || Refusal::Fault(PANIC.into());
+        let joined = (&mut self.call.as_mut().ok_or_else(lost)?.running).await;
+        let call = self.call.take().ok_or_else(lost)?;
+        let (game, result) = joined.map_err(|_| lost())?;
+        self.game = Some(game);
+        self.log_result(call.sent, &result);
+        result
+    }
+
+    pub fn abandon(&mut self, reason: &str) {
+        if self.has_logged_end {
+            return;
+        }
+        if self.was_busy {
+            self.meter.abandon_after_busy();
+        }
+        // Work that has been graded keeps its verdict, or the solve rate would leave out the slow attempts.
+        if self.call.as_ref().is_some_and(|call| call.running.is_finished()) {
+            tokio::task::unconstrained(self.collect()).now_or_never();
+        }
+        let calls_made = self.progress().calls_made;
+        if let Some(Call { sent, .. }) = self.call.take() {
+            let result = Err("The client left before the reply".into());
+            self.log_step(Some(&sent.action), sent.report, sent.arrival, result);
+        }
+        let ending = self.game.take().and_then(|game| game.ending());
+        // No client waits for this one to be committed.
+        drop(self.log_ending(ending.unwrap_or(Ending::ungraded(Outcome::Abandoned, reason)), calls_made));
+    }
+
+    fn log_result(&mut self, Sent { action, report, arrival }: Sent, result: &Result<Envelope, Refusal>) {
+        self.log_step(Some(&action), report, arrival, result.as_ref().map_err(Refusal::to_string));
+    }
+
+    /// A reset has no action.
+    fn log_step(
+        &mut self,
+        action: Option<&Value>,
+        report: Option<Box<Report>>,
+        arrival: Arrival,
+        result: Result<&Envelope, String>,
+    ) {
+        if result.is_err() && self.logged_steps > self.progress().calls_made + MAX_LOGGED_REFUSALS {
+            return;
+        }
+        let step = Step {
+            number: self.logged_steps,
+            started_ms: arrival.time.as_millisecond(),
+            duration: arrival.instant.elapsed(),
+            action_json: action.map(Value::to_string),
+            mistake: result.as_ref().ok().and_then(|sent| sent.mistake),
+            result: result.map(|sent| (sent.observation.to_string(), sent.reward)),
+            report,
+        };
+        self.logged_steps += 1;
+        self.log.step(&self.entry, step);
+    }
+
+    /// If the episode has just ended, logs that. The future resolves once it is committed.
+    fn log_end(&mut self) -> Option<impl Future<Output = ()> + use<>> {
+        let game = self.game.as_ref().filter(|_| !self.has_logged_end)?;
+        Some(self.log_ending(game.ending()?, game.episode.calls_made()))
+    }
+
+    fn log_ending(&mut self, ending: Ending, calls_made: u32) -> impl Future<Output = ()> + use<> {
+        self.has_logged_end = true;
+        self.meter.end(&self.entry.start, ending.outcome);
+        self.log.end(&self.entry, ending, calls_made, Timestamp::now().as_millisecond())
+    }
+}
+
+impl Drop for Play {
+    fn drop(&mut self) {
+        self.abandon("the client left");
+    }
+}
+
+impl Call {
+    fn start(mut game: Game, sent: Sent, sandbox: Arc<Sandbox>) -> Self {
+        let (before, action) = (Progress::of(&game), sent.action.clone());
+        let running = workers::spawn(async move {
+            let result = act(&mut game, &action, &sandbox).await;
+            (game, result)
+        });
+        Self { sent, is_superseded: false, before, running }
+    }
+}
+
+/// A panic costs the episode, and nothing else.
+async fn act(game: &mut Game, action: &Value, sandbox: &Sandbox) -> Result<Envelope, Refusal> {
+    match AssertUnwindSafe(game.step(action, sandbox)).catch_unwind().await {
+        Ok(result) => Ok(result?),
+        Err(_) => {
+            game.episode.end(Ending::ungraded(Outcome::Error, PANIC));
+            Err(Refusal::Fault(PANIC.into()))
+        }
+    }
+}
