@@ -121,10 +121,6 @@ impl Play {
         self.call.is_none() && self.game.as_ref().is_none_or(Game::is_settled)
     }
 
-    pub fn is_calling(&self) -> bool {
-        self.call.as_ref().is_some_and(|call| !call.running.is_finished())
-    }
-
     /// Dropping the future is as `BUSY`: the call goes on, and the same action gets its result.
     pub async fn step(&mut self, service: &Service, sent: Sent) -> Result<Envelope, Refusal> {
         self.step_count += 1;
