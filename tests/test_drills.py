@@ -8,7 +8,7 @@ from drills.stage import perform
 
 SIZES = {
     load: {"episodes": 60, "at_once": 16, "hostile": 5, "slow_episodes": 0},
-    overload: {"clients": 48, "sessions": 4, "sleepers": 0},
+    overload: {"clients": 48, "sessions": 4, "sleepers": 1, "nap_s": 2, "deadline_s": 1},
     kills: {"times": 3, "at_once": 8, "most_rewards": 40},
     zygotes: {"times": 1, "at_once": 8, "episodes_between": 24},
     full_log: {"episodes": 80, "at_once": 8},

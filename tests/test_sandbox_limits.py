@@ -62,25 +62,24 @@ def test_a_limit_is_named_and_the_episode_goes_on(server, code, expected):
         assert env.step(python("open('small', 'w').write('x')\nprint(1)")).observation["output"] == "1\n"
 
 
-@pytest.mark.quiet
-def test_spinning_and_sleeping_end_as_observations_and_as_scores_of_zero(server):
+def test_spinning_and_sleeping_end_as_observations_and_as_scores_of_zero(start_server):
+    server = start_server("--speedup", 8)
     spin, sleep = "print('started')\nwhile True: pass", "import time\nprint('started')\ntime.sleep(50)"
     attempts = [(python(spin), {}), (python(sleep), {})]
     attempts += [(submit(code), {"task_id": "module-repair-L1", "run": "stalls"}) for code in (spin, sleep)]
     with ThreadPoolExecutor(4) as pool:
         spun, slept, *graded = pool.map(lambda attempt: call(server, attempt[0], **attempt[1]), attempts)
-    assert spun.observation["output"] == "started\n[stopped: used more than 8 s of CPU time]"
-    assert slept.observation["output"] == "started\n[stopped: ran for more than 15 s]"
+    assert spun.observation["output"] == "started\n[stopped: used more than 1 s of CPU time]"
+    assert slept.observation["output"] == "started\n[stopped: ran for more than 2 s]"
     assert [(result.reward, result.done) for result in graded] == [(0, True)] * 2
     assert [episode["outcome"] for episode in server.episodes(run="stalls")] == ["wrong"] * 2
 
 
-@pytest.mark.quiet
 def test_waiting_for_a_core_is_not_charged(start_server):
     core = min(os.sched_getaffinity(0))
-    server = start_server(preexec_fn=lambda: os.sched_setaffinity(0, {core}))
-    code = "import time\nstart = time.monotonic()\nwhile time.process_time() < 2: pass\n"
-    code += "print(time.monotonic() - start > 15)"
+    server = start_server("--speedup", 8, preexec_fn=lambda: os.sched_setaffinity(0, {core}))
+    code = "import time\nstart = time.monotonic()\nwhile time.process_time() < 0.6: pass\n"
+    code += "print(time.monotonic() - start > 2)"
     with ThreadPoolExecutor(9) as pool:
         results = list(pool.map(lambda _: call(server, python(code)).observation, range(9)))
     assert all(result["ok"] for result in results)
@@ -90,8 +89,8 @@ def test_waiting_for_a_core_is_not_charged(start_server):
 RUNS_ONLY_AT_TIMER_TICKS = """
 import time
 COARSE_CLOCK = 6
-tick, end = time.clock_getres(COARSE_CLOCK), time.monotonic() + 12
-while time.monotonic() < end and time.process_time() < 7:
+tick, end = time.clock_getres(COARSE_CLOCK), time.monotonic() + 3
+while time.monotonic() < end and time.process_time() < 1.75:
     last = time.clock_gettime(COARSE_CLOCK)
     while time.clock_gettime(COARSE_CLOCK) == last: pass
     time.sleep(tick * 0.6)
@@ -99,7 +98,8 @@ print('done')
 """
 
 
-def test_cpu_time_is_what_was_used_and_not_the_ticks_at_which_it_ran(server):
+def test_cpu_time_is_what_was_used_and_not_the_ticks_at_which_it_ran(start_server):
+    server = start_server("--speedup", 4)
     assert call(server, python(RUNS_ONLY_AT_TIMER_TICKS)).observation["output"] == "done\n"
 
 

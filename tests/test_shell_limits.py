@@ -1,5 +1,6 @@
 """The shell's limits hold over all of a call's processes, and nothing of a call outlives it."""
 
+import ctypes
 import json
 import os
 import signal
@@ -24,7 +25,16 @@ from websockets.sync.client import connect
 TASK = {"task_id": "sci_units-L1"}
 NO_LANDLOCK = without_syscalls([444, 445, 446])
 HOLD = "python -c 'import time; held = b\"x\" * ({} << 20); time.sleep({})'"
-FORK_AND_SLEEP = 'import os, time; held = b"x" * (900 << 20); os.fork(); time.sleep(30)'
+FORK_AND_WRITE = """
+import os, time, numpy
+held = numpy.ones(900 << 17)
+if not os.fork():
+    time.sleep(0.3)
+    held += 1
+time.sleep(30)
+"""
+FORKED_PAIRS = 'import os, time; os.fork(); held = b"x" * (800 << 20); os.fork(); time.sleep(30)'
+SPIN = "python -c 'import time\nwhile time.process_time() < {}: pass'"
 AFTER_THE_MAIN_THREAD = """
 import ctypes, threading, time
 threading.Timer(0.1, lambda: (b"x" * (1700 << 20), time.sleep(30))).start()
@@ -53,7 +63,8 @@ def run(server, *commands):
         (f"for i in 1 2 3 4; do {HOLD.format(450, 30)} & done; wait", "more than 1536 MiB of memory"),
         (f"for i in 1 2 3 4; do (setsid {HOLD.format(450, 30)} &); done; sleep 30", "1536 MiB of memory"),
         (f"python -c '{AFTER_THE_MAIN_THREAD}'", "1536 MiB of memory"),
-        (f"python -c '{FORK_AND_SLEEP}'", "1536 MiB of memory"),
+        (f"python -c '{FORK_AND_WRITE}'", "1536 MiB of memory"),
+        (f"python -c '{FORKED_PAIRS}'", "1536 MiB of memory"),
         ("mkdir -p $(printf 'a/%.0s' $(seq 40))", "folders 32 deep"),
         ("python -c 'bytearray(5 << 30)'", "MemoryError"),
         ("python -c 'import mmap; mmap.mmap(-1, 1 << 20)'", "Cannot allocate memory"),
@@ -84,9 +95,27 @@ def test_memory_under_the_limit_is_not_counted_twice_for_starting_a_program(serv
     assert run(server, f"python -c '{code}'")[0]["ok"]
 
 
-@pytest.mark.quiet
-def test_no_command_outlasts_the_deadline_and_so_turns_into_an_error(server):
-    crowd = "sleep 39; for i in $(seq 50); do (while :; do :; done) & done; wait"
+@pytest.mark.parametrize("user", ["this one", "ordinary", "root in a container"])
+def test_pages_that_forks_share_count_once(start_server, user):
+    options = {"ordinary": {"uid": ORDINARY_UID}, "root in a container": {"preexec_fn": without_ptrace}}
+    pool = "import multiprocessing as m, time; p = m.Pool(20); p.map(time.sleep, [0.5] * 20); p.close(); p.join()"
+    fork = 'import os, time; held = b"x" * (900 << 20); os.fork(); time.sleep(1)'
+    deleted = "exec 5> a 6> b; rm a b; head -c 150M /dev/zero | tee /dev/fd/5 >&6; sleep 30"
+    seen = run(start_server(**options.get(user, {})), f"python -c '{pool}'", f"python -c '{fork}'", deleted)
+    assert [observation["ok"] for observation in seen] == [True, True, False], seen
+    assert "more than 256 MiB" in seen[2]["output"]
+
+
+def without_ptrace():
+    """Docker withholds this capability. An ordinary user has none to drop."""
+    pr_capbset_drop, cap_sys_ptrace = 24, 19
+    assert ctypes.CDLL(None).prctl(pr_capbset_drop, cap_sys_ptrace, 0, 0, 0) == 0 or os.geteuid() != 0
+
+
+def test_every_slow_command_meets_its_limit(start_server):
+    server = start_server("--speedup", 10)
+    crowd = "sleep 3; for i in $(seq 50); do (while :; do :; done) & done; wait"
+    stopped_itself = "kill -STOP $$"
 
     def slow_command_then_slow_grading():
         with server.client("/terminal") as env:
@@ -95,13 +124,29 @@ def test_no_command_outlasts_the_deadline_and_so_turns_into_an_error(server):
                 env.step({"command": "echo 'import time; time.sleep(50)' > answer.txt"})
             return env.step({"command": "sleep 50"})
 
-    commands = ["echo started; sleep 50", crowd, f"sleep 38; python -S -c '{UNWAITED_CHILDREN}'"]
-    with ThreadPoolExecutor(4) as pool:
+    commands = [
+        "echo started; sleep 50",
+        crowd,
+        f"sleep 2; python -S -c '{UNWAITED_CHILDREN}'",
+        stopped_itself,
+    ]
+    with ThreadPoolExecutor(5) as pool:
         graded = pool.submit(slow_command_then_slow_grading)
-        slept, crowded, hidden = pool.map(lambda command: run(server, command)[0], commands)
-    assert slept["output"] == "started\n[stopped: ran for more than 40 s]"
-    assert crowded["output"] == hidden["output"] == "[stopped: ran for more than 40 s]"
+        slept, *others = pool.map(lambda command: run(server, command)[0]["output"], commands)
+    assert slept == "started\n[stopped: ran for more than 4 s]"
+    assert others == ["[stopped: ran for more than 4 s]"] * 3
     assert (graded.result().reward, graded.result().done) == (0, True)
+
+
+def test_a_verdict_on_time_is_the_same_alone_and_beside_others_on_one_core(start_server):
+    core = min(os.sched_getaffinity(0))
+    server = start_server("--speedup", 20, preexec_fn=lambda: os.sched_setaffinity(0, {core}))
+    spin = SPIN.format(1.2)
+    # The limit is 2 s, on two cores of the call's own.
+    verdicts = {f"{spin} & {spin}; wait": True, f"{spin}; {spin}": False}
+    assert {command: run(server, command)[0]["ok"] for command in verdicts} == verdicts
+    with ThreadPoolExecutor(2) as pool:
+        assert list(pool.map(lambda command: run(server, command)[0]["ok"], verdicts)) == [True, False]
 
 
 @pytest.mark.parametrize(
@@ -134,19 +179,22 @@ def test_a_warm_up_goes_on_and_holds_up_nothing_when_its_client_leaves(start_ser
     assert set(children(server.process.pid)) == {script_zygote, shell_zygote}
 
 
-def test_a_dead_zygote_leaves_no_process_of_a_running_call(start_server):
+def test_a_dead_zygote_loses_its_call_as_an_error_and_leaves_no_process(start_server):
     server = start_server()
     (script_zygote, *_) = server.descendants()
-    once = "[ -e pid ] || { sleep 50 & echo $! > pid; wait; }; echo finished"
     with ThreadPoolExecutor(1) as pool:
-        running = pool.submit(run, server, once)
+        running = pool.submit(run, server, "sleep 50 & echo $! > pid; wait")
         pid = eventually(
             lambda: "".join(p.read_text() for w in server.workspaces() for p in find(w, "app/pid"))
         )
         (shell_zygote,) = set(server.descendants()[:2]) - {script_zygote}
         os.kill(shell_zygote, signal.SIGKILL)
-        assert running.result()[0]["output"] == "finished\n"
+        # The command has had its effect, so it cannot be run again.
+        with pytest.raises(RuntimeError, match="the zygote ended during the call"):
+            running.result()
     eventually(lambda: not is_running(int(pid)))
+    assert [(row["outcome"], row["reward"]) for row in server.episodes()] == [("error", None)]
+    assert run(server, "true")[0]["ok"]
 
 
 def test_stopping_the_server_leaves_no_process_and_no_workspace(start_server):

@@ -4,14 +4,33 @@ import argparse
 import inspect
 import json
 
+from drills.crowds import resets, throughput
 from drills.leaks import leaks
 from drills.load import load, overload
 from drills.losses import full_log, full_workspaces, kills, zygotes
+from drills.room import disk, memory
 from drills.stage import perform
+from drills.turns import loops, neighbours, resends, stall
 
 parser = argparse.ArgumentParser("scripts/drill", description=__doc__)
 commands = parser.add_subparsers(required=True)
-for drill in (load, overload, kills, zygotes, full_log, full_workspaces, leaks):
+for drill in (
+    load,
+    overload,
+    resends,
+    loops,
+    neighbours,
+    stall,
+    memory,
+    disk,
+    throughput,
+    resets,
+    kills,
+    zygotes,
+    full_log,
+    full_workspaces,
+    leaks,
+):
     command = commands.add_parser(drill.__name__.replace("_", "-"), help=drill.__doc__)
     command.set_defaults(drill=drill)
     for name, size in inspect.signature(drill).parameters.items():

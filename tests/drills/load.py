@@ -13,7 +13,6 @@ from drills.client import Clients, in_parallel
 from drills.plays import SLOW_DESK, rehearse
 from drills.stage import serving, small_disk
 
-DEADLINE_S, NAP_S = 55, 14
 # The quickest hostile client must outlast the drill.
 MAX_HOSTILE_EPISODES = 20_000
 HOLD = "python -c 'import time; held = b\"x\" * (450 << 20); time.sleep(30)'"
@@ -83,10 +82,10 @@ async def load(episodes=2000, at_once=128, hostile=16, slow_episodes=18, tasks_a
         }
 
 
-async def overload(clients=512, sessions=64, sleepers=5, tasks_a_desk=99):
+async def overload(clients=512, sessions=64, sleepers=5, nap_s=14, deadline_s=55, tasks_a_desk=99):
     """Far past capacity, clients are refused and then get the replies that they get alone."""
     # One call at a time, so that each sleeper holds up all the rest.
-    with serving("--max-sessions", sessions, "--max-calls", 1) as server:
+    with serving("--max-sessions", sessions, "--max-calls", 1, "--deadline-s", deadline_s) as server:
         crowd = Clients(server)
         drawn = draw(await rehearse(crowd, tasks_a_desk), clients)
 
@@ -94,7 +93,7 @@ async def overload(clients=512, sessions=64, sleepers=5, tasks_a_desk=99):
             async with crowd.session() as session:
                 await session.reset("line-oee-L1", 0)
                 begun.set()
-                await session.ask("step", python(f"import time\ntime.sleep({NAP_S})"))
+                await session.ask("step", python(f"import time\ntime.sleep({nap_s})"))
 
         async with asyncio.TaskGroup() as group:
             for _ in range(sleepers):
@@ -102,6 +101,6 @@ async def overload(clients=512, sessions=64, sleepers=5, tasks_a_desk=99):
                 await begun.wait()
             rewards = await in_parallel(clients, lambda play: crowd.check(play, run="overload"), drawn)
         assert crowd.refusals["CAPACITY_REACHED"], "the server was never full"
-        assert crowd.refusals["BUSY"] or sleepers * NAP_S < DEADLINE_S, "no call missed the deadline"
+        assert crowd.refusals["BUSY"], "no call missed the deadline"
         assert_log_agrees(server, "overload", rewards)
         return {"episodes": len(rewards), "solved": rewards.count(1), "refusals": crowd.refusals}

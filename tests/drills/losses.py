@@ -82,16 +82,20 @@ async def kills(times=100, at_once=32, most_rewards=300, shell_every=5, tasks_a_
 
 
 async def zygotes(times=20, at_once=16, episodes_between=60, tasks_a_desk=6):
-    """Zygotes that are killed under load come back, and no episode gets another reward."""
+    """Zygotes that are killed under load come back. An episode gets its usual reward, or is an error."""
     with serving() as server:
-        clients, killed = Clients(server), 0
+        clients, killed, lost = Clients(server), 0, 0
         plays = [play for play in await rehearse(clients, tasks_a_desk) if play.runs != "nothing"]
         choose = random.Random(0).choices
 
         async def check(numbered):
-            nonlocal killed
+            nonlocal killed, lost
             number, play = numbered
-            await clients.check(play)
+            try:
+                await clients.check(play)
+            except Refused as refusal:
+                assert "the zygote ended" in str(refusal)
+                lost += 1
             if number == episodes_between // 4:
                 for pid in children(server.process.pid):
                     os.kill(pid, signal.SIGKILL)
@@ -102,10 +106,11 @@ async def zygotes(times=20, at_once=16, episodes_between=60, tasks_a_desk=6):
         await in_parallel(at_once, clients.check, plays)
         assert_no_orphan(server)
         assert killed >= times and "the zygote ended with signal: 9" in server.messages()
+        assert sum(task["errors"] for task in stats(server)["tasks"]) == lost
         return {
             "zygotes killed": killed,
             "episodes": times * episodes_between + len(plays),
-            "calls run again": server.messages().count("running a call again"),
+            "lost as errors": lost,
             "refusals": clients.refusals,
         }
 
@@ -144,8 +149,8 @@ async def full_log(episodes=2000, at_once=32, tasks_a_desk=6):
 
 
 async def full_workspaces(episodes=500, at_once=32, tasks_a_desk=6):
-    """With the workspaces' disk full, calls that need it get BUSY, and never a score."""
-    with small_disk(64) as disk, serving(TMPDIR=disk.path) as server:
+    """With the workspaces' disk full, calls that need it wait, with BUSY, and then get their usual reply."""
+    with small_disk(64) as disk, serving("--deadline-s", 1, TMPDIR=disk.path) as server:
         clients = Clients(server)
         plays = await rehearse(clients, tasks_a_desk)
         write = show("sci_units-L1", 1)["reference"][0]
@@ -183,9 +188,9 @@ async def full_workspaces(episodes=500, at_once=32, tasks_a_desk=6):
         wait_for_old_workspaces()
         disk.fill()
         await in_parallel(at_once, clients.check, without_code)
-        assert clients.refusals == {"BUSY": len(cases)}
+        clients.refusals.clear()
         async with asyncio.TaskGroup() as group:
             group.create_task(in_parallel(at_once, clients.check, drawn))
-            await until(lambda: clients.refusals["BUSY"] > len(cases) + 4 * at_once)
+            await until(lambda: clients.refusals["BUSY"] > 2 * at_once)
             disk.free()
         return {"served while full": len(without_code), "episodes": episodes, "refusals": clients.refusals}

@@ -61,6 +61,35 @@ def small_disk(mib):
             checked(libc.umount2(folder.encode(), MNT_DETACH))
 
 
+def memory_parent():
+    """A control group of this process in which one with a memory limit can be made, and the limit's file."""
+    groups = dict(line.split(":", 2)[1:] for line in Path("/proc/self/cgroup").read_text().splitlines())
+    if "memory" in groups:
+        mount = Path("/sys/fs/cgroup/memory")
+        # A container sees its own group as the top.
+        own = mount / groups["memory"].lstrip("/")
+        return own if own.exists() else mount, "memory.limit_in_bytes"
+    own = Path("/sys/fs/cgroup", groups[""].lstrip("/"))
+    for group in (own, *own.parents):
+        controllers = group / "cgroup.subtree_control"
+        if controllers.exists() and "memory" in controllers.read_text().split():
+            return group, "memory.max"
+    return own, "memory.max"
+
+
+@contextmanager
+def memory_group(mib):
+    """A nested control group, as Slurm makes. Gives a preexec_fn that enters it."""
+    parent, limit = memory_parent()
+    group = Path(tempfile.mkdtemp(prefix="deskgym-drill-", dir=parent))
+    try:
+        (group / limit).write_text(str(mib << 20))
+        yield lambda: (group / "cgroup.procs").write_text("0")
+    finally:
+        eventually(lambda: not (group / "cgroup.procs").read_text())
+        group.rmdir()
+
+
 def assert_no_orphan(server):
     def is_clear():
         orphans = set(children(os.getpid())) - {server.process.pid}
