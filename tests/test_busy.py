@@ -5,10 +5,11 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from deskgym_env import DeskgymAction, DeskgymEnv, ShellTools
 from harness import Server, bash, eventually, find, show, submit
 from scrape import samples, total
 from wire import END_EPISODE, HttpSession, ask, ended, message, open_socket, transcript, unique
+
+from deskgym_env import DeskgymAction, DeskgymEnv, ShellTools
 
 TASK, SEED = "sci_stoich-L1", 1
 RIGHT = show(TASK, SEED)["reference"][0]["args"]

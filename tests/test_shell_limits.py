@@ -98,7 +98,7 @@ def test_memory_under_the_limit_is_not_counted_twice_for_starting_a_program(serv
 @pytest.mark.parametrize("user", ["this one", "ordinary", "root in a container"])
 def test_pages_that_forks_share_count_once(start_server, user):
     options = {"ordinary": {"uid": ORDINARY_UID}, "root in a container": {"preexec_fn": without_ptrace}}
-    pool = "import multiprocessing as m, time; p = m.Pool(20); p.map(time.sleep, [0.5] * 20); p.close(); p.join()"
+    pool = "import multiprocessing as m, time; p = m.Pool(20); p.map(time.sleep, [0.5] * 20)"
     fork = 'import os, time; held = b"x" * (900 << 20); os.fork(); time.sleep(1)'
     deleted = "exec 5> a 6> b; rm a b; head -c 150M /dev/zero | tee /dev/fd/5 >&6; sleep 30"
     seen = run(start_server(**options.get(user, {})), f"python -c '{pool}'", f"python -c '{fork}'", deleted)
@@ -136,6 +136,13 @@ def test_every_slow_command_meets_its_limit(start_server):
     assert slept == "started\n[stopped: ran for more than 4 s]"
     assert others == ["[stopped: ran for more than 4 s]"] * 3
     assert (graded.result().reward, graded.result().done) == (0, True)
+
+
+def test_nothing_more_of_a_command_runs_once_a_limit_has_stopped_it(server):
+    too_many = "import threading, time\nfor _ in range(70): threading.Timer(30, print).start()"
+    seen = run(server, *[f"python -c '{too_many}'; echo ran >> after"] * 8, "cat after")
+    assert all("more than 64 threads" in observation["output"] for observation in seen[:-1])
+    assert "No such file" in seen[-1]["output"]
 
 
 def test_a_verdict_on_time_is_the_same_alone_and_beside_others_on_one_core(start_server):

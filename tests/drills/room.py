@@ -59,7 +59,7 @@ async def memory(commands=16, each_mib=200, large_commands=4, hold_s=3):
 
 
 async def disk(commands=16, each_mib=200):
-    """On a 600 MiB disk, commands that together write more all score 1. A neighbour's write costs no score."""
+    """On a 600 MiB disk, commands that together write more all score 1. A full disk is never a score."""
     with small_disk(600) as small, serving(TMPDIR=small.path) as server:
         clients, least_free = Clients(server), []
 

@@ -8,11 +8,11 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from math import ceil
 
-from deskgym_env import ShellTools
 from harness import bash, find, python, show, submit
 from scrape import samples, total
 from wire import END_EPISODE
 
+from deskgym_env import ShellTools
 from drills.client import Clients, in_parallel, until
 from drills.load import assert_log_agrees
 from drills.stage import memory_group, serving
@@ -135,7 +135,7 @@ async def neighbours(crowd=3, speedup=1):
 
 
 async def stall(gradings=10, stall_s=16, speedup=1):
-    """Right answers score 1 although the server is stopped, for longer than their limit, as it grades them."""
+    """Right answers score 1 although the server is stopped for longer than their limit on time."""
     source = show("module-repair-L1", 1)["reference"][0]["args"]["answer"]
     answer = submit(f"import time\nopen('grading', 'w').close()\ntime.sleep(1)\n{source}")
     with serving("--speedup", speedup) as server:
