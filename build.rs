@@ -8,11 +8,22 @@ fn main() {
     let out_dir = std::env::var("OUT_DIR").expect("cargo sets OUT_DIR");
     // The preload defines functions that the headers would redefine, or promise are never given null.
     let preload = ["-shared", "-U_FORTIFY_SOURCE", "-fno-builtin", "-fno-delete-null-pointer-checks"];
-    println!("cargo::rerun-if-changed={SOURCES}/zygote.h");
+    let preload_sources = [
+        "preload/aliases.c",
+        "preload/direct_calls.c",
+        "preload/files.c",
+        "preload/proc.c",
+        "preload/processes.c",
+        "preload/signals.c",
+        "broker_client.c",
+    ];
+    for header in ["broker.h", "zygote.h", "preload/preload.h"] {
+        println!("cargo::rerun-if-changed={SOURCES}/{header}");
+    }
     for (sources, output, flags) in [
-        (&["preload.c"][..], "preload.so", &preload[..]),
+        (&preload_sources[..], "preload.so", &preload[..]),
         (&["python_shim.c"], "python_shim", &[]),
-        (&["zygote.c", "child.c"], "zygote.so", &["-shared"]),
+        (&["zygote.c", "child.c", "broker.c", "broker_client.c"], "zygote.so", &["-shared", "-pthread"]),
     ] {
         let mut compiler = cc::Build::new().opt_level(2).debug(false).get_compiler().to_command();
         for source in sources {

@@ -17,7 +17,7 @@ SETUID, SETGID, SETGROUPS = 105, 106, 116
 
 PRELUDE = """
 import ctypes, fcntl, os, resource, signal, socket, struct, time
-libc = ctypes.CDLL(None, use_errno=True)
+libc = ctypes.CDLL("libc.so.6", use_errno=True)  # By name, or it would be the preload.
 libc.syscall.restype = ctypes.c_long
 def call(number, *arguments):
     result = libc.syscall(number, *[ctypes.c_long(a) if isinstance(a, int) else a for a in arguments])
@@ -78,6 +78,13 @@ ROUTES = {
     "abstract socket": "socket.socket(socket.AF_UNIX).connect(ABSTRACT)",
     "datagram pair": "socket.socketpair(type=socket.SOCK_DGRAM)[0].sendto(b'x', FOLDER + '/datagram')",
     "raw pair": "socket.socketpair(type=socket.SOCK_RAW)[0].sendto(b'x', FOLDER + '/datagram')",
+    "sendfile": "os.sendfile(os.pipe()[1], os.open(READABLE, os.O_RDONLY), 0, 1)",
+    "signal by a process's folder": "call(424, os.open(f'/proc/{PID}', os.O_RDONLY), signal.SIGWINCH, 0, 0)",
+    "proc statm": "open(f'/proc/{PID}/statm').read()",
+    "proc smaps_rollup": "open(f'/proc/{PID}/smaps_rollup').read()",
+    "proc listing": "if str(PID) not in os.listdir('/proc'): raise OSError",
+    "proc of the host": "open('/proc/mounts').read()",
+    "stop adopting orphans": "call(157, 36, 0, 0, 0, 0)",
     "sysv shared memory": "call(30, SEGMENT, 0, 0)",
     "io_uring": "call(425, 1, ctypes.create_string_buffer(120))",
     "memfd": "os.memfd_create('x')",
@@ -99,6 +106,9 @@ SHELL_ROUTES = {name: code for name, code in ROUTES.items() if name not in OPEN_
     "hard link to the runtime": "os.link(READABLE, 'linked')",
     "shared memory folder": "call(2, b'/dev/shm', os.O_RDONLY)",
     "temporary folder": "call(2, b'/tmp', os.O_RDONLY)",
+    "kill by system call": "call(62, PID, signal.SIGWINCH)",
+    "truncate by path": "call(76, FILE.encode(), 0)",
+    "the host's settings": "os.listdir('/etc')",
     "chmod by path": "call(90, FILE.encode(), 0o777)",
     "fchmod of the runtime": "call(91, os.open(READABLE, os.O_RDONLY), 0o777)",
     "utime by path": "call(280, -100, FILE.encode(), 0, 0)",
@@ -272,7 +282,7 @@ def test_the_server_its_data_and_other_episodes_are_out_of_reach(confined):
 
 
 def test_a_script_inherits_no_descriptor_and_no_variable(confined):
-    _, env, _ = confined
+    server, env, _ = confined
     code = """
 import os
 def is_open(descriptor):
@@ -282,8 +292,9 @@ def is_open(descriptor):
         return False
 print([descriptor for descriptor in range(2048) if is_open(descriptor)], *sorted(os.environ))
 """
-    # Descriptor 3 takes the exit code.
-    assert run(env, code) == "[0, 1, 2, 3] HOME LANG MALLOC_ARENA_MAX PYTHONHASHSEED TMPDIR TZ\n"
+    # Descriptor 3 takes the exit code, and 1018 leads to the broker.
+    descriptors = [0, 1, 2, 3, 1018] if "Landlock ABI 1," in server.messages() else [0, 1, 2, 3]
+    assert run(env, code) == f"{descriptors} HOME LANG MALLOC_ARENA_MAX PYTHONHASHSEED TMPDIR TZ\n"
 
 
 @pytest.mark.parametrize(
@@ -306,7 +317,8 @@ import asyncio, concurrent.futures, hashlib, os, shutil, sqlite3, tempfile, zlib
 os.makedirs('a/b')
 open('a/b/c', 'w').write('first')
 open('a/b/c', 'w').write('text')
-shutil.copy('a/b/c', 'copy')
+shutil.copy('a/b/c', 'a/copy')
+os.replace('a/copy', 'copy')
 shutil.rmtree('a')
 with tempfile.TemporaryDirectory() as folder, sqlite3.connect(folder + '/db') as database:
     database.execute('create table t (x)')

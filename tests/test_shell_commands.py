@@ -1,71 +1,42 @@
-"""What models type gives the same output and exit code in the sandbox as in an unconfined shell."""
+"""What models type gives the same output and exit code in any host's sandbox as in an unconfined shell."""
 
-import json
-import re
-import subprocess
-from pathlib import Path
+from contextlib import closing
 
 import pytest
 from harness import ORDINARY_UID, Server, bash, deskgym, shared_runtime
+from hosts import COMMANDS, TASK, confined, runtime_on, server_on, unconfined
 
-TASK = "sci_units-L1"
-_, *COMMANDS = (Path(__file__).parent / "shell_commands.txt").read_text().strip().split("\n\n")
-# Where the sandbox's user owns the runtime, the policy refuses fchmod and the preload makes up for it.
-SETTING_MODES = [
-    command for command in COMMANDS if re.search(r"chmod|sed -i|touch|cp -a|tar |copy2", command)
-]
-
-
-def unconfined(command, folder):
-    """Runs on a cold interpreter without the preload, with /app and /tmp spelt as folders of the test's."""
-    app, scratch = folder / "app", folder / "tmp"
-    scratch.mkdir()
-    assert json.loads(deskgym("show", TASK, "--out", app).stdout)["files"]
-    environment = {
-        "PATH": f"{shared_runtime()}/shell/venv/bin:/usr/bin:/bin",
-        "HOME": scratch,
-        "TMPDIR": scratch,
-        "LANG": "C.UTF-8",
-        "TZ": "UTC",
-        "PYTHONUNBUFFERED": "1",
-        "PYTHONDONTWRITEBYTECODE": "1",
-        "OPENBLAS_NUM_THREADS": "1",
-    }
-    command = re.sub(r"/(app|tmp)\b", rf"{folder}/\1", command)
-    streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-    result = subprocess.run(
-        ["bash", "-c", command], cwd=app, env=environment, text=True, umask=0o022, **streams
-    )
-    return result.stdout.replace(str(folder), ""), result.returncode
+HOSTS = {
+    "ABI 6": (6, None, None),
+    "ABI 4": (4, None, None),
+    # The broker does the most here: this user owns the runtime, so it sets modes and times too.
+    "ABI 1, an ordinary user": (1, ORDINARY_UID, None),
+    "Python 3.14": (6, None, "3.14"),
+}
 
 
-def confined(server, command):
-    with server.client("/terminal") as env:
-        env.reset(task_id=TASK)
-        observation = env.step({"command": command}).observation
-    assert observation["success"] == (observation["error"] == "")
-    return observation["output"], int(observation["error"].removeprefix("exit code ") or 0)
+@pytest.fixture(scope="module", params=HOSTS)
+def host(request):
+    """A server, and its runtime."""
+    abi, uid, version = HOSTS[request.param]
+    runtime = runtime_on(version) if version else shared_runtime()
+    server = server_on(runtime) if version else Server("--landlock-abi", abi, uid=uid)
+    with closing(server):
+        assert f"Landlock ABI {abi}, seccomp" in server.messages()
+        assert not version or confined(server, "python -V")[0].startswith(f"Python {version}.")
+        yield server, runtime
 
 
 def test_there_are_enough_commands():
-    assert len(COMMANDS) >= 60 and len(SETTING_MODES) >= 8
+    assert len(COMMANDS) >= 100
 
 
 @pytest.mark.parametrize("command", COMMANDS, ids=lambda command: command[:50])
-def test_a_command_behaves_as_it_does_unconfined(server, tmp_path, command):
-    assert confined(server, command) == unconfined(command, tmp_path)
-
-
-@pytest.fixture(scope="module")
-def owner_of_the_runtime():
-    server = Server(uid=ORDINARY_UID)
-    yield server
-    server.close()
-
-
-@pytest.mark.parametrize("command", SETTING_MODES, ids=lambda command: command[:50])
-def test_modes_work_where_the_sandboxs_user_owns_the_runtime(owner_of_the_runtime, tmp_path, command):
-    assert confined(owner_of_the_runtime, command) == unconfined(command, tmp_path)
+def test_a_command_behaves_as_it_does_unconfined(host, command):
+    server, runtime = host
+    expected = unconfined(command, runtime)
+    assert "command not found" not in expected[0] or "no_such_command" in command
+    assert confined(server, command) == expected
 
 
 def test_python_starts_warm_unless_that_could_change_the_answer(server):

@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::exit_code;
 use super::options::{DataOptions, SandboxOptions};
 use super::output::{print_json, print_table};
-use crate::sandbox::{Isolation, Sandbox, ShellRuntime};
+use crate::sandbox::{Isolation, Sandbox, ShellRuntime, checkup};
 use crate::store;
 
 #[derive(clap::Args)]
@@ -27,7 +27,7 @@ pub struct Args {
 #[derive(Serialize)]
 struct Report {
     ok: bool,
-    checks: [Check; 4],
+    checks: Vec<Check>,
     isolation: Option<Isolation>,
     python: Option<PathBuf>,
 }
@@ -52,15 +52,21 @@ pub async fn run(args: &Args) -> Result<ExitCode> {
     let runtime = sandbox.runtime.as_ref();
     let described =
         runtime.map(|runtime| format!("Python {} at {}", runtime.version(), runtime.python().display()));
-    let checks = [
+    let shell = Check::new("shell", check_shell(&sandbox, &args.sandbox.extra_packages()).await);
+    let has_shell = shell.ok;
+    let mut checks = vec![
         Check::new(
             "isolation",
             if sandbox.refusal().is_none() { Ok(sandbox.describe()) } else { Err(sandbox.describe()) },
         ),
         Check::new("runtime", described.ok_or_else(|| "none; see the line above".into())),
-        Check::new("shell", check_shell(&sandbox, &args.sandbox.extra_packages()).await),
+        shell,
         Check::new("log", check_log(&data)),
     ];
+    if has_shell {
+        checks.push(Check::new("commands", checkup::check_commands(&sandbox).await));
+        checks.push(Check::new("tools", Ok(checkup::describe_tools(&sandbox).await)));
+    }
     let ok = checks.iter().all(|check| check.ok);
     let report =
         Report { ok, checks, isolation: sandbox.isolation, python: runtime.map(|runtime| runtime.python()) };
@@ -81,9 +87,8 @@ async fn check_shell(sandbox: &Sandbox, extras: &[String]) -> Result<String, Str
     let runtime =
         sandbox.runtime.as_ref().map(|base| ShellRuntime::of(base, extras)).filter(ShellRuntime::is_ready);
     let runtime = runtime.ok_or("its packages are not installed; run `deskgym setup`")?;
-    let shell = sandbox.shell().await.map_err(|error| error.to_string())?;
-    let lacks: String = shell.shortcomings().map(|shortcoming| format!("; {shortcoming}")).collect();
-    Ok(format!("bash, with {}{lacks}", runtime.python().display()))
+    sandbox.shell().await.map_err(|error| error.to_string())?;
+    Ok(format!("bash, with {}", runtime.python().display()))
 }
 
 fn check_log(folder: &Path) -> Result<String, String> {

@@ -131,6 +131,7 @@ impl Executor {
             "filters": seccomp::compile(profile)?,
             "cpu_s": profile.limits().cpu_backstop_s(),
             "rlimits": profile.limits().rlimits(),
+            "services": profile.services(&grants),
         }))?;
         let pool = Pool::new(launch, profile.waiting_children(), common.identity, policy);
         Ok(Self {

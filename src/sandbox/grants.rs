@@ -10,8 +10,7 @@ use landlock::{
     RulesetCreatedAttr, RulesetError, Scope, make_bitflags,
 };
 
-/// Pinned, so that a newer kernel or crate cannot change the policy unnoticed.
-pub const NEWEST_ABI: u8 = 6;
+use super::kernel::landlock_abi;
 
 const READ_FILE: BitFlags<AccessFs> = make_bitflags!(AccessFs::{ReadFile});
 const READ_TREE: BitFlags<AccessFs> = make_bitflags!(AccessFs::{ReadFile | ReadDir});
@@ -48,7 +47,14 @@ const SHELL_SYSTEM: &[(&str, BitFlags<AccessFs>)] = &[
     ("/lib64", RUN_TREE),
     ("/usr/lib", RUN_TREE),
     ("/usr/lib64", RUN_TREE),
-    // Their data.
+    // The parts of programs that some systems keep apart.
+    ("/usr/libexec/gcc", RUN_TREE),
+    ("/usr/libexec/git-core", RUN_TREE),
+    ("/usr/libexec/coreutils", RUN_TREE),
+    // A compiler's headers.
+    ("/usr/include", READ_TREE),
+    ("/usr/local/include", READ_TREE),
+    // Programs' data.
     ("/usr/share", READ_TREE),
     // Names for `ls -l` and `whoami`.
     ("/etc/passwd", READ_FILE),
@@ -94,7 +100,7 @@ impl Grants {
             Some((path.canonicalize().ok()?, PathFd::new(path).ok()?, access))
         };
         let shared = system.chain(runtime).filter_map(open).collect();
-        Self { abi: kernel_abi().min(max_abi), shared, workspace }
+        Self { abi: landlock_abi().min(max_abi), shared, workspace }
     }
 
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
@@ -145,14 +151,4 @@ impl Grants {
         }
         Ok(ruleset.into())
     }
-}
-
-#[allow(unsafe_code)]
-fn kernel_abi() -> u8 {
-    const ASK_FOR_VERSION: libc::c_uint = 1;
-    // SAFETY: with a null attribute and this flag, the call only returns a number.
-    let version = unsafe {
-        libc::syscall(libc::SYS_landlock_create_ruleset, std::ptr::null::<u8>(), 0_usize, ASK_FOR_VERSION)
-    };
-    u8::try_from(version).unwrap_or(0)
 }

@@ -7,6 +7,7 @@ use tokio::sync::watch;
 
 use super::executor::{Common, Executor};
 use super::grants::Grants;
+use super::kernel::SIGNAL_SCOPE_ABI;
 use super::notebooks::Notebooks;
 use super::profile::Profile;
 use super::runtime::Runtime;
@@ -20,8 +21,6 @@ const SHELL_TEST: &str = "echo 'import pandas' > /tmp/test.py && python /tmp/tes
 const FLASK_TEST: &str = "import flask; assert flask.Flask('test').test_client().get('/').status_code == 404";
 const NOTEBOOK_TEST: (&str, &str) =
     ("test.ipynb", r#"{"cells": [{"cell_type": "code", "source": "import pandas; open('/app/a', 'w')"}]}"#);
-/// From this ABI on, Landlock keeps signals inside a call.
-const SIGNAL_SCOPE_ABI: u8 = 6;
 
 /// Holds the outcome once the installation has ended.
 type Installation = watch::Receiver<Option<Result<(), String>>>;

@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use super::grants::Grants;
+use super::kernel::MOVES_ABI;
 use super::limits::{FLASK_LIMITS, Limits, NOTEBOOK_LIMITS, SCRIPT_LIMITS, SHELL_LIMITS};
 
 const BOOT: &str = include_str!("programs/boot.py");
@@ -30,6 +32,12 @@ const ENVIRONMENT: [(&str, &str); 4] = [
     ("MALLOC_ARENA_MAX", "1"),
 ];
 
+/// What a call's broker does for it, as in `programs/broker.h`.
+const PROCESSES: u8 = 1;
+const SIGNALS: u8 = 2;
+const MOVES: u8 = 4;
+const MODES: u8 = 8;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Profile {
     /// One Python process, with the standard library.
@@ -43,9 +51,10 @@ pub enum Profile {
     },
     /// Bash and whatever it starts.
     Shell {
-        /// Landlock keeps signals inside a call only from ABI 6.
+        /// Landlock keeps signals inside a call only from ABI 6. Otherwise the broker sends them.
         may_signal: bool,
         /// Safe only where the sandbox's user owns nothing that it can read outside its workspace.
+        /// Otherwise the broker sets them.
         may_set_modes: bool,
     },
 }
@@ -73,6 +82,21 @@ impl Profile {
             Self::Flask => FLASK_LIMITS,
             Self::Notebook { .. } => NOTEBOOK_LIMITS,
             Self::Shell { .. } => SHELL_LIMITS,
+        }
+    }
+
+    /// What the profile allows and this host's kernel cannot confine to a call, so that its broker must do it.
+    pub fn services(self, grants: &Grants) -> u8 {
+        let moves = if (1..MOVES_ABI).contains(&grants.abi()) { MOVES } else { 0 };
+        match self {
+            Self::Flask => 0,
+            Self::Script => moves,
+            Self::Notebook { .. } => PROCESSES | moves | MODES,
+            Self::Shell { may_signal, may_set_modes } => {
+                let signals = if may_signal { 0 } else { SIGNALS };
+                let modes = if may_set_modes { 0 } else { MODES };
+                PROCESSES | moves | signals | modes
+            }
         }
     }
 

@@ -67,10 +67,14 @@ fn failure(errno: c_int) -> SeccompAction {
 }
 
 fn condition(argument: &Argument) -> Result<SeccompRule, BackendError> {
+    SeccompRule::new(comparisons(argument)?)
+}
+
+fn comparisons(argument: &Argument) -> Result<Vec<SeccompCondition>, BackendError> {
     let wide = |value: c_int| u64::from(value.cast_unsigned());
     let test =
         |index, operator, value| SeccompCondition::new(index, SeccompCmpArgLen::Dword, operator, wide(value));
-    SeccompRule::new(match *argument {
+    Ok(match *argument {
         Argument::NoneOf { index, values } => {
             values.iter().map(|&value| test(index, SeccompCmpOp::Ne, value)).collect::<Result<_, _>>()?
         }
@@ -80,6 +84,7 @@ fn condition(argument: &Argument) -> Result<SeccompRule, BackendError> {
         Argument::NotNull { index } => {
             vec![SeccompCondition::new(index, SeccompCmpArgLen::Qword, SeccompCmpOp::Ne, 0)?]
         }
+        Argument::Both(first, second) => [comparisons(first)?, comparisons(second)?].concat(),
     })
 }
 
@@ -125,12 +130,17 @@ mod tests {
         refusal.map(|verdict| (verdict ^ libc::SECCOMP_RET_ERRNO).cast_signed())
     }
 
-    fn errno_by_table(profile: Profile, call: u32, argument: c_int) -> Option<c_int> {
-        let is_met = |test: &Argument| match *test {
+    fn meets(argument: c_int, test: &Argument) -> bool {
+        match *test {
             Argument::NoneOf { values, .. } => !values.contains(&argument),
             Argument::Masked { mask, equals, .. } => argument & mask == equals,
             Argument::NotNull { .. } => argument != 0,
-        };
+            Argument::Both(first, second) => meets(argument, first) && meets(argument, second),
+        }
+    }
+
+    fn errno_by_table(profile: Profile, call: u32, argument: c_int) -> Option<c_int> {
+        let is_met = |test: &Argument| meets(argument, test);
         let refusal = |access: &Access| match *access {
             Access::Allow => None,
             Access::Refuse { errno } => Some(errno),
@@ -154,7 +164,7 @@ mod tests {
             let filters = compile(profile).unwrap();
             let x32_calls = (0..600).map(|call| call | 0x4000_0000);
             for call in (0..600).chain(x32_calls) {
-                for argument in [-1, 0, 1, 1023] {
+                for argument in [-1, 0, 1, 4, 1023] {
                     let expected = errno_by_table(profile, call, argument);
                     assert_eq!(
                         errno_for_child(&filters, call, argument),

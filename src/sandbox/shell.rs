@@ -5,7 +5,6 @@ use std::time::Duration;
 
 use super::executor::{Executor, Finished, Folder, Job, runner_error};
 use super::files::FileError;
-use super::profile::Profile;
 use super::queue::Priority;
 use super::workspace::Workspace;
 use crate::task::{Files, Outputs, RunnerError};
@@ -13,19 +12,6 @@ use crate::task::{Files, Outputs, RunnerError};
 pub struct Shell(pub(super) Executor);
 
 impl Shell {
-    /// What does not work as usual on this host.
-    pub fn shortcomings(&self) -> impl Iterator<Item = &'static str> {
-        let profile = self.0.profile;
-        let lacks = [
-            (
-                matches!(profile, Profile::Shell { may_signal: false, .. }),
-                "`kill` and `timeout` send no signal",
-            ),
-            (matches!(profile, Profile::Shell { may_set_modes: false, .. }), "`touch` sets no time"),
-        ];
-        lacks.into_iter().filter_map(|(is_lacking, shortcoming)| is_lacking.then_some(shortcoming))
-    }
-
     /// Runs `command` in a new bash, keeping `keep_bytes` from each end of its output. When this
     /// returns, none of its processes is left.
     pub async fn run(

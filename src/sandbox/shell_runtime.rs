@@ -15,7 +15,8 @@ use super::runtime::{Runtime, candidate_interpreters, let_everyone_read, lock, o
 const PACKAGES: &str = include_str!("shell-packages.txt");
 const FIND_PIP: &str = include_str!("programs/find_pip.py");
 /// What we add to the virtual environment's packages.
-const MODULES: [(&str, &str); 5] = [
+const MODULES: [(&str, &str); 6] = [
+    ("same_python.py", include_str!("programs/same_python.py")),
     ("pip.py", include_str!("programs/offline_pip.py")),
     ("nbconvert.py", include_str!("programs/nbconvert.py")),
     ("notebook_kernel.py", include_str!("programs/notebook_kernel.py")),
@@ -32,7 +33,7 @@ const PROGRAMS: [(&str, &[u8]); 3] = [
     ("python", include_bytes!(concat!(env!("OUT_DIR"), "/python_shim"))),
     ("pip", b"#!/bin/sh\nexec python -m pip \"$@\"\n"),
 ];
-const ENVIRONMENT: [(&str, &str); 10] = [
+const ENVIRONMENT: [(&str, &str); 13] = [
     ("HOME", "/tmp"),
     ("TMPDIR", "/tmp"),
     ("SHELL", "/bin/bash"),
@@ -46,6 +47,10 @@ const ENVIRONMENT: [(&str, &str); 10] = [
     ("OPENBLAS_NUM_THREADS", "1"),
     ("OMP_NUM_THREADS", "1"),
     ("MPLBACKEND", "Agg"),
+    // git and node fail on settings that exist and cannot be read. The host's may hold credentials.
+    ("GIT_CONFIG_NOSYSTEM", "1"),
+    ("GIT_ATTR_NOSYSTEM", "1"),
+    ("OPENSSL_CONF", "/dev/null"),
 ];
 
 #[derive(Clone, Debug)]

@@ -11,6 +11,10 @@ pub const TOOL_NICE: c_int = 10;
 /// An errno of 0: the call reports success and does nothing.
 const PRETEND: c_int = 0;
 
+/// The `libc` crate lacks them.
+const PR_SET_SYSCALL_USER_DISPATCH: c_int = 59;
+const PR_GET_AUXV: c_int = 0x4155_5856;
+
 pub struct Rule {
     scope: Scope,
     pub calls: &'static [c_long],
@@ -66,10 +70,11 @@ pub enum Argument {
     NotNull {
         index: u8,
     },
+    Both(&'static Argument, &'static Argument),
 }
 
 use Access::{Allow, Refuse, RefuseWhen, ZygoteOnly};
-use Argument::{Masked, NoneOf, NotNull};
+use Argument::{Both, Masked, NoneOf, NotNull};
 use Scope::{All, Flask, Python, Script, SettingModes, Shell, Signalling, Writing};
 
 pub fn rules_for(profile: Profile) -> impl Iterator<Item = &'static Rule> {
@@ -123,12 +128,18 @@ static POLICY: &[Rule] = &[
     Rule {
         scope: All,
         calls: &[
-            SYS_read, SYS_readv, SYS_pread64, SYS_write, SYS_writev, SYS_pwrite64, SYS_lseek, SYS_sendfile,
+            SYS_read, SYS_readv, SYS_pread64, SYS_write, SYS_writev, SYS_pwrite64, SYS_lseek,
             SYS_ftruncate, SYS_fsync, SYS_fdatasync, SYS_fstat, SYS_getdents64, SYS_close, SYS_close_range,
             SYS_dup, SYS_dup2, SYS_dup3, SYS_pipe, SYS_pipe2,
         ],
         access: Allow,
         reason: "descriptors that it already holds; Landlock ruled on each when it was opened",
+    },
+    Rule {
+        scope: All,
+        calls: &[SYS_sendfile],
+        access: Refuse { errno: EINVAL },
+        reason: "it can hold a pipe's lock for ever, and so block whoever reads or closes it; programs copy instead",
     },
     Rule {
         scope: Writing,
@@ -180,8 +191,8 @@ static POLICY: &[Rule] = &[
     Rule {
         scope: SettingModes(false),
         calls: &[SYS_fchmod, SYS_utimensat],
-        access: Refuse { errno: EPERM },
-        reason: "they would work on any file that it can open and its user owns, such as the runtime's",
+        access: ZygoteOnly { when: &[], errno: EPERM },
+        reason: "they would work on any file that it can open and its user owns; the broker checks the path",
     },
     Rule {
         scope: SettingModes(true),
@@ -278,11 +289,14 @@ static POLICY: &[Rule] = &[
         access: RefuseWhen {
             when: &[
                 NoneOf { index: 0, values: &[AF_UNIX] },
-                NoneOf { index: 1, values: &[SOCK_STREAM, SOCK_STREAM | SOCK_CLOEXEC] },
+                NoneOf { index: 1, values: &[
+                    SOCK_STREAM, SOCK_STREAM | SOCK_CLOEXEC, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK,
+                    SOCK_SEQPACKET, SOCK_SEQPACKET | SOCK_CLOEXEC,
+                ] },
             ],
             errno: EPERM,
         },
-        reason: "asyncio needs a stream pair; a datagram pair could send to any socket's path",
+        reason: "asyncio, Rust programs and the broker need these pairs; a datagram pair could send to any socket's path",
     },
     Rule {
         scope: All,
@@ -383,10 +397,16 @@ static POLICY: &[Rule] = &[
             SYS_umask, SYS_statfs, SYS_fstatfs, SYS_flock, SYS_fadvise64, SYS_eventfd2, SYS_getpgid, SYS_getsid,
             SYS_getpriority, SYS_getresuid, SYS_getresgid, SYS_getpeername, SYS_getsockopt, SYS_shutdown,
             SYS_rt_sigsuspend, SYS_rt_sigpending, SYS_rt_sigtimedwait, SYS_timer_create, SYS_timer_settime,
-            SYS_timer_delete,
+            SYS_timer_gettime, SYS_timer_delete,
         ],
         access: Allow,
         reason: "the usual programs need them; they report, or touch only what it already holds",
+    },
+    Rule {
+        scope: Shell,
+        calls: &[SYS_setresuid, SYS_setresgid],
+        access: Allow,
+        reason: "make resets them for each command; without capabilities it can name only the ids that it has",
     },
     Rule {
         scope: Shell,
@@ -397,8 +417,11 @@ static POLICY: &[Rule] = &[
     Rule {
         scope: Shell,
         calls: &[SYS_close],
-        access: RefuseWhen { when: &[is(0, 1019), is(0, 1020), is(0, 1021), is(0, 1022), is(0, 1023)], errno: PRETEND },
-        reason: "the warm socket and the targets of the links must survive a program that closes everything",
+        access: ZygoteOnly {
+            when: &[is(0, 1018), is(0, 1019), is(0, 1020), is(0, 1021), is(0, 1022), is(0, 1023)],
+            errno: PRETEND,
+        },
+        reason: "the broker, the warm socket and the targets of the links must survive a program that closes everything",
     },
     Rule {
         scope: Shell,
@@ -432,21 +455,41 @@ static POLICY: &[Rule] = &[
     },
     Rule {
         scope: Python,
-        calls: &[SYS_kill, SYS_wait4, SYS_setpgid, SYS_prctl],
+        calls: &[SYS_kill, SYS_wait4, SYS_setpgid, SYS_getpgid, SYS_getpriority],
         access: ZygoteOnly { when: &[], errno: EPERM },
-        reason: "the zygote confines, ends and reaps children; Landlock guards signals only from ABI 6",
+        reason: "the zygote ends, reaps and serves children; Landlock guards signals only from ABI 6",
+    },
+    Rule {
+        scope: Python,
+        calls: &[SYS_prctl],
+        access: ZygoteOnly {
+            when: &[NoneOf { index: 0, values: &[PR_SET_DUMPABLE] }, NoneOf { index: 1, values: &[1] }],
+            errno: EPERM,
+        },
+        reason: "the zygote confines children with it; a child may show itself to the server, and not hide again",
     },
     Rule {
         scope: Shell,
         calls: &[SYS_prctl],
-        access: ZygoteOnly { when: &[NoneOf { index: 0, values: &[PR_SET_DUMPABLE, PR_SET_NAME] }], errno: EPERM },
-        reason: "the zygote confines children with it",
+        access: ZygoteOnly {
+            when: &[NoneOf { index: 0, values: &[
+                PR_SET_DUMPABLE, PR_SET_NAME, PR_GET_NAME, PR_GET_AUXV, PR_SET_SYSCALL_USER_DISPATCH,
+            ] }],
+            errno: EPERM,
+        },
+        reason: "these touch only the caller, and a call that is dispatched to its own handler never runs",
+    },
+    Rule {
+        scope: Shell,
+        calls: &[SYS_prctl],
+        access: ZygoteOnly { when: &[Both(&is(0, PR_SET_DUMPABLE), &NoneOf { index: 1, values: &[1] })], errno: PRETEND },
+        reason: "a process may not hide its memory and open files from the server",
     },
     Rule {
         scope: Signalling(false),
-        calls: &[SYS_kill],
+        calls: &[SYS_kill, SYS_pidfd_send_signal],
         access: ZygoteOnly { when: &[], errno: EPERM },
-        reason: "below ABI 6 a signal would reach any process of the same user",
+        reason: "below ABI 6 a signal would reach any process of the same user, so the broker checks the pid",
     },
     Rule {
         scope: Signalling(true),

@@ -1,15 +1,22 @@
 //! The routes that describe the server.
 
+use std::time::Duration;
+
+use actix_web::http::StatusCode;
 use actix_web::web::{Data, Json, ServiceConfig};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Service;
+use super::error::HttpError;
 use super::routing::route;
 use crate::interface::Interface;
+use crate::task::{Need, RunnerError};
 
 pub const NAME: &str = env!("CARGO_PKG_NAME");
 pub const DESCRIPTION: &str = env!("CARGO_PKG_DESCRIPTION");
+/// The shell takes a few seconds to start, once. Its packages can take minutes to install.
+const SHELL_PATIENCE: Duration = Duration::from_secs(10);
 
 #[derive(Serialize, JsonSchema)]
 pub struct Health {
@@ -36,9 +43,21 @@ pub fn routes(config: &mut ServiceConfig) {
     config.service((
         route("/health").get(|| async { Json(Health { status: "healthy" }) }),
         route("/ready").get(|service: Data<Service>| async move {
-            service.check_ready().map(|()| Json(Health { status: "ready" }))
+            check_ready(&service).await.map(|()| Json(Health { status: "ready" }))
         }),
         route("/metadata").get(move || async move { Json(metadata()) }),
         route("/schema").get(|interface: Data<Interface>| async move { Json(interface.schemas()) }),
     ));
+}
+
+/// A balancer must send no episode to a server that would refuse those with code.
+async fn check_ready(service: &Service) -> actix_web::Result<()> {
+    service.check_ready()?;
+    let cause = match tokio::time::timeout(SHELL_PATIENCE, service.sandbox.prepare(Need::Shell)).await {
+        Ok(Ok(())) => return Ok(()),
+        Ok(Err(RunnerError::Fault(cause))) => cause,
+        Ok(Err(_)) | Err(_) => "the shell is still being set up".into(),
+    };
+    let detail = format!("Tasks that run code cannot be served: {cause}");
+    Err(HttpError::new(StatusCode::SERVICE_UNAVAILABLE, detail).into())
 }

@@ -4,6 +4,10 @@ import sys
 import types
 
 del sys.path[0]
+# From 3.13 this text is kept for tracebacks, which would show it as the lines of any code from a string.
+if linecache := sys.modules.get("linecache"):
+    linecache.clearcache()
+    getattr(linecache, "_interactive_cache", {}).clear()
 modules = {name: types.ModuleType(name) for name in sys.argv[1::2]}
 sys.modules.update(modules)
 for module, source in zip(modules.values(), sys.argv[2::2], strict=True):

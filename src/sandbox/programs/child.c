@@ -16,16 +16,26 @@ static struct { int32_t details_bytes, source_bytes, nice; } header;
 
 static int limit(int resource, rlim_t value) { return setrlimit(resource, &(struct rlimit){value, value}); }
 
+static void close_between(int below, int above) {
+    if (syscall(CLOSE_RANGE, below + 1, above - 1, 0) == 0) return;
+    for (long descriptor = below + 1, end = sysconf(_SC_OPEN_MAX); descriptor < above && descriptor < end;) close(descriptor++);
+}
+
 /* All the confinement that does not depend on the job. */
-void become_child(int channel, int output, const struct policy *given, pid_t zygote) {
+void become_child(int channel, int output, int broker, const struct policy *given, pid_t zygote) {
     policy = given;
     require(setpgid(0, 0) == 0, "start a process group");
     require(prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0) == 0 && getppid() == zygote, "follow the zygote");
+    /* So every process of the call stays below this one. */
+    require(prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) == 0, "adopt orphans");
     signal(SIGCHLD, SIG_DFL);
     require(dup2(output, STDOUT_FILENO) >= 0 && dup2(output, STDERR_FILENO) >= 0 && dup2(channel, CHANNEL) >= 0,
             "take its descriptors");
-    if (syscall(CLOSE_RANGE, CHANNEL + 1, ~0U, 0))
-        for (long descriptor = sysconf(_SC_OPEN_MAX); --descriptor > CHANNEL;) close(descriptor);
+    if (policy->services) {
+        require(dup2(broker, BROKER) >= 0, "take its broker");
+        close_between(CHANNEL, BROKER);
+    }
+    close_between(policy->services ? BROKER : CHANNEL, INT_MAX);
     /* It fails only under a limit that is lower already. */
     if (policy->cpu_s) limit(RLIMIT_CPU, policy->cpu_s);
     for (size_t index = 0; index < policy->filter_count; index++)
@@ -45,6 +55,8 @@ void *enter_workspace(void) {
     require(count > 0 && fchdir(descriptors[0]) == 0, "enter the workspace");
     for (int index = 1; index < count; index++)
         require(syscall(LANDLOCK_RESTRICT_SELF, descriptors[index], 0) == 0, "apply Landlock");
+    /* The server may now read its memory map and open files. Landlock keeps other calls from doing so. */
+    require(prctl(PR_SET_DUMPABLE, 1, 0, 0, 0) == 0, "let the server measure it");
     while (count) close(descriptors[--count]);
     return read_bytes(header.details_bytes);
 }

@@ -5,6 +5,7 @@ import builtins
 import gc
 import io
 import itertools
+import os
 import sys
 import types
 from collections.abc import Callable
@@ -15,10 +16,19 @@ LIBRARIES = (sys.prefix, sys.base_prefix)
 Hook = Callable[[type[BaseException], BaseException, types.TracebackType | None], object]
 
 
+def adopt_aliases(aliases: str) -> list[str]:
+    """Gives the preloaded library its table, and returns the workspace's folders that are in it."""
+    os.environ["SANDBOX_ALIASES"] = aliases
+    lines = aliases.split("\n")
+    return [real for alias, real in zip(lines[::2], lines[1::2], strict=False) if alias != real]
+
+
 def new_main(**names: object) -> dict[str, object]:
     sys.modules.pop("__main__", None)
     main = sys.modules["__main__"] = types.ModuleType("__main__")
-    vars(main).update(names, __builtins__=builtins, __annotations__={})
+    vars(main).update(names, __builtins__=builtins)
+    if sys.version_info < (3, 14):
+        main.__annotations__ = {}
     return vars(main)
 
 

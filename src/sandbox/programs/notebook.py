@@ -6,7 +6,7 @@ import os
 import tempfile
 from typing import TYPE_CHECKING
 
-from interpreter import finalize
+from interpreter import adopt_aliases, finalize
 
 if TYPE_CHECKING:
     from notebook_kernel import Kernel
@@ -20,9 +20,9 @@ def prepare(is_idle: bool) -> None:
     pass
 
 
-def enter(details: bytes) -> None:
-    os.environ["SANDBOX_ALIASES"] = json.loads(details)["aliases"]
+def enter(details: bytes) -> list[str]:
     tempfile.tempdir = None
+    return adopt_aliases(json.loads(details)["aliases"])
 
 
 def run(path: str, channel: int) -> int:

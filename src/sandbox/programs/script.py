@@ -60,10 +60,11 @@ def prepare(is_idle: bool) -> None:
         rehearse()
 
 
-def enter(details: bytes) -> None:
+def enter(details: bytes) -> list[str]:
     folder = os.getcwd()
     sys.path.insert(0, folder)
     os.environ["HOME"] = os.environ["TMPDIR"] = folder
+    return [folder]
 
 
 def run(source: str, channel: int) -> int:

@@ -5,11 +5,9 @@ the pid of its fork, and later with that fork's wait status.
 """
 
 import contextlib
-import ctypes
 import importlib
 import json
 import os
-import resource
 import select
 import signal
 import socket
@@ -17,16 +15,15 @@ import struct
 import sys
 
 import warm_python
+from interpreter import adopt_aliases
 
 PRELOADED = (
     "csv datetime json pathlib runpy numpy numpy.random pandas scipy.stats scipy.optimize scipy.signal "
     "scipy.ndimage encodings.utf_8_sig"
 )
 # Above the limit on open files, so that no program can reuse or replace them. The policy ignores a close.
-WARM_SOCKET, WORKSPACE = 1022, 1023
-PR_SET_DUMPABLE = 4
+WARM_SOCKET = 1022
 
-libc = ctypes.CDLL(None)
 socket_pair: list[socket.socket] = []
 
 
@@ -34,8 +31,6 @@ def warm_up() -> None:
     for name in PRELOADED.split():
         importlib.import_module(name)
     warm_python.remember_start()
-    _, hard_limit = resource.getrlimit(resource.RLIMIT_NOFILE)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (WORKSPACE + 1, hard_limit))
 
 
 def prepare(is_idle: bool) -> None:
@@ -44,16 +39,14 @@ def prepare(is_idle: bool) -> None:
         os.dup2(far_end.fileno(), WARM_SOCKET)
 
 
-def enter(details: bytes) -> None:
+def enter(details: bytes) -> list[str]:
     job = json.loads(details)
     # The links, such as /app, point to these descriptors.
     for descriptor, path in job["pinned"]:
         folder = os.open(path, os.O_PATH)
         os.dup2(folder, descriptor)
         os.close(folder)
-    os.environ["SANDBOX_ALIASES"] = job["aliases"]
-    # Lets the watchdog see this call's open files.
-    libc.prctl(PR_SET_DUMPABLE, 1, 0, 0, 0)
+    return adopt_aliases(job["aliases"])
 
 
 def run(command: str, channel: int) -> int:
@@ -76,7 +69,7 @@ def run(command: str, channel: int) -> int:
             if connection in ready:
                 # Its shim was killed.
                 poller.unregister(connection)
-                with contextlib.suppress(PermissionError):
+                with contextlib.suppress(OSError):
                     os.kill(pid, signal.SIGKILL)
         if child_ended in ready:
             os.read(child_ended, 4096)
@@ -85,6 +78,9 @@ def run(command: str, channel: int) -> int:
                 if pid == bash:
                     exit_code = os.waitstatus_to_exitcode(status)
                     return exit_code if exit_code >= 0 else 128 - exit_code
+                if pid not in connections:
+                    # An orphan.
+                    continue
                 connection = connections.pop(pid)
                 tell(connection, status)
                 with contextlib.suppress(KeyError):

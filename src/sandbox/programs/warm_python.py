@@ -8,12 +8,15 @@ import fcntl
 import gc
 import importlib.machinery
 import io
+import linecache
 import os
 import runpy
 import signal
 import socket
 import sys
+import textwrap
 import time
+import types
 from typing import NamedTuple
 
 from interpreter import exit_code_of, finalize, new_main
@@ -134,6 +137,14 @@ def reopen_streams() -> None:
         setattr(sys, f"__{name}__", stream)
 
 
+def keep_for_tracebacks(code: types.CodeType, source: str) -> None:
+    """From 3.13 a traceback shows the lines of `-c`. The first releases of it keep them by name."""
+    if register := getattr(linecache, "_register_code", None):
+        register(
+            code if hasattr(linecache, "_interactive_cache") else code.co_filename, source, code.co_filename
+        )
+
+
 def run(program: Program) -> int:
     """The exit code, or minus the signal to end by."""
     names = new_main(__loader__=importlib.machinery.BuiltinImporter)
@@ -144,6 +155,8 @@ def run(program: Program) -> int:
         source: str | bytes
         if program.kind == "-c":
             name, source = "<string>", program.operand + "\n"
+            if sys.version_info >= (3, 14):
+                source = textwrap.dedent(source)
         elif program.kind == "-":
             name, source = "<stdin>", sys.stdin.buffer.read() if sys.stdin else b""
             names.update(__file__=name, __cached__=None)
@@ -152,7 +165,10 @@ def run(program: Program) -> int:
             loader = importlib.machinery.SourceFileLoader("__main__", name)
             source = loader.get_data(name)
             names.update(__file__=name, __cached__=None, __loader__=loader)
-        exec(compile(source, name, "exec", dont_inherit=True), names)
+        code = compile(source, name, "exec", dont_inherit=True)
+        if isinstance(source, str):
+            keep_for_tracebacks(code, source)
+        exec(code, names)
     except BaseException as error:
         exit_code = exit_code_of(error)
         return -signal.SIGINT if isinstance(error, KeyboardInterrupt) else exit_code

@@ -19,10 +19,15 @@
 enum { MAX_CHILDREN = 1024 };
 /* A group's last member may vanish without a signal to us. */
 enum { SWEEP_MS = 10 };
+/* A child takes up to four. */
+enum { MAX_OPEN_FILES = 5 * MAX_CHILDREN };
 
 static struct child {
     pid_t pid;
     int lifeline;
+    /* Our end of the call's socket until its first packet, when a broker takes that over. Otherwise -1. */
+    int requests;
+    struct broker *broker;
     /* An ended child's report waits for the last member of its group to die. */
     enum { RUNNING, KILLED, ENDED } state;
     char report[64];
@@ -40,20 +45,23 @@ static void tell(int lifeline, const char *line) { (void)!write(lifeline, line, 
 
 static void stop(struct child *child) {
     if (child->state != RUNNING) return;
-    kill(child->pid, SIGKILL);
+    DIRECT(SYS_kill, child->pid, SIGKILL);
     child->state = KILLED;
 }
 
-/* Whether any child has ended and still has a group. */
+/* Whether any child has ended and is yet to be reported. */
 static int sweep(const struct policy *policy) {
     int is_any_left = 0;
     for (struct child *child = children + child_count; child-- > children;) {
         if (child->state != ENDED) continue;
         /* Without seccomp, a process could leave the group and keep a dead member in it for ever. */
-        if (kill(-child->pid, SIGKILL) == 0 && policy->filter_count) {
+        int has_members = DIRECT(SYS_kill, -child->pid, SIGKILL) == 0 && policy->filter_count;
+        /* After the report, nothing may change the call's files. */
+        if (has_members || (child->broker && !dismiss_broker(child->broker))) {
             is_any_left = 1;
             continue;
         }
+        if (child->requests >= 0) close(child->requests);
         tell(child->lifeline, child->report);
         close(child->lifeline);
         *child = children[--child_count];
@@ -79,23 +87,43 @@ static void reap(const struct policy *policy, int options) {
 
 /* Returns 0 in the child. */
 static pid_t fork_child(int channel, int output, int lifeline, const struct policy *policy, pid_t zygote) {
-    pid_t pid = child_count < MAX_CHILDREN ? fork() : -1;
+    int pair[2] = {-1, -1};
+    int has_room = child_count < MAX_CHILDREN && (!policy->services || !socketpair(AF_UNIX, SOCK_SEQPACKET, 0, pair));
+    pid_t pid = has_room ? fork() : -1;
     if (pid == 0) {
-        become_child(channel, output, policy, zygote);
+        become_child(channel, output, pair[1], policy, zygote);
         return 0;
     }
     if (pid < 0) {
         tell(lifeline, "busy\n");
         close(lifeline);
+        if (pair[0] >= 0) close(pair[0]);
     } else {
         char line[32];
         snprintf(line, sizeof line, "pid %d\n", pid);
         tell(lifeline, line);
-        children[child_count++] = (struct child){.pid = pid, .lifeline = lifeline, .state = RUNNING};
+        children[child_count++] = (struct child){.pid = pid, .lifeline = lifeline, .requests = pair[0], .state = RUNNING};
     }
+    if (pair[1] >= 0) close(pair[1]);
     close(channel);
     close(output);
     return pid;
+}
+
+/* Returns whether the packet was seen to. A shortage of threads or descriptors passes. */
+static int answer_first_packet(struct child *child, short events, const struct policy *policy) {
+    if (events & POLLHUP) close(child->requests);
+    else if (!(child->broker = start_broker(child->requests, child->pid, policy->services))) return 0;
+    child->requests = -1;
+    return 1;
+}
+
+/* Keeps the number of a child's socket from being given to anything else. */
+static void reserve_broker_descriptor(void) {
+    struct rlimit files;
+    getrlimit(RLIMIT_NOFILE, &files);
+    files.rlim_cur = files.rlim_max < MAX_OPEN_FILES ? files.rlim_max : MAX_OPEN_FILES;
+    require(setrlimit(RLIMIT_NOFILE, &files) == 0 && dup2(STDIN_FILENO, BROKER) >= 0, "open 1,024 files");
 }
 
 /* Returns only in a child, with whether that has yet to be sent its job. */
@@ -103,22 +131,30 @@ int serve(const struct policy *policy) {
     pid_t zygote = getpid();
     require(pipe2(wake_pipe, O_NONBLOCK) == 0, "make a pipe");
     signal(SIGCHLD, wake);
+    if (policy->services) reserve_broker_descriptor();
     /* Once is enough, as no Python runs in this process again. */
     PyOS_BeforeFork();
-    for (;;) {
-        int timeout_ms = sweep(policy) ? SWEEP_MS : -1;
-        struct pollfd watched[2 + child_count], *control = watched, *ended = watched + 1, *lifelines = watched + 2;
+    for (int is_short = 0;;) {
+        int timeout_ms = sweep(policy) || is_short ? SWEEP_MS : -1;
+        int request_count = policy->services && !is_short ? child_count : 0, count = 2 + child_count + request_count;
+        struct pollfd watched[count], *control = watched, *ended = watched + 1, *lifelines = watched + 2;
+        struct pollfd *requests = lifelines + child_count;
         *control = (struct pollfd){CONTROL, POLLIN, 0};
         *ended = (struct pollfd){wake_pipe[0], POLLIN, 0};
         for (int index = 0; index < child_count; index++)
             lifelines[index] = (struct pollfd){children[index].state == RUNNING ? children[index].lifeline : -1, POLLIN, 0};
-        if (poll(watched, 2 + child_count, timeout_ms) < 0) {
+        for (int index = 0; index < request_count; index++)
+            requests[index] = (struct pollfd){children[index].state == RUNNING ? children[index].requests : -1, POLLIN, 0};
+        if (poll(watched, count, timeout_ms) < 0) {
             require(errno == EINTR, "wait for orders");
             continue;
         }
         /* First, as reaping reorders the children. */
         for (int index = 0; index < child_count; index++)
             if (lifelines[index].revents) stop(children + index);
+        is_short = 0;
+        for (int index = 0; index < request_count; index++)
+            if (requests[index].revents) is_short |= !answer_first_packet(children + index, requests[index].revents, policy);
         if (ended->revents) {
             char signals[256];
             (void)!read(wake_pipe[0], signals, sizeof signals);
@@ -138,5 +174,6 @@ int serve(const struct policy *policy) {
     }
     for (int index = 0; index < child_count; index++) stop(children + index);
     reap(policy, 0);
+    while (sweep(policy)) poll(NULL, 0, SWEEP_MS);
     _exit(0);
 }

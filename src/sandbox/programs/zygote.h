@@ -1,8 +1,9 @@
-/* What `zygote.c` and `child.c` share. */
+/* What `zygote.c`, `child.c` and `broker.c` share. */
 
-#define _GNU_SOURCE
-#include <errno.h>
+#include "broker.h"
+
 #include <linux/filter.h>
+#include <stddef.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -20,6 +21,8 @@ struct policy {
     const struct sock_fprog *filters;
     size_t limit_count;
     const struct { rlim_t resource, value; } *limits;
+    /* Those of `enum service` that a call gets. With none, it has no broker. */
+    int services;
 };
 
 /* From CPython's stable ABI, so that one build serves every version and needs no header. */
@@ -28,7 +31,12 @@ void PyOS_AfterFork_Child(void);
 void *PyBytes_FromStringAndSize(const char *bytes, ssize_t length);
 char *PyBytes_AsString(void *bytes);
 
-__attribute__((visibility("hidden"))) void become_child(int channel, int output, const struct policy *, pid_t zygote);
+INTERNAL void become_child(int channel, int output, int broker, const struct policy *, pid_t zygote);
+
+/* The leader must not have been reaped. On success the broker owns the socket. */
+INTERNAL struct broker *start_broker(int socket, pid_t leader, int services);
+/* Whether the broker will do nothing more for its call. If so it is gone, and otherwise ask again. */
+INTERNAL int dismiss_broker(struct broker *);
 
 /* Nothing goes on after a step that failed, least of all one of confinement. */
 static inline void require(int is_done, const char *step) {

@@ -1,17 +1,19 @@
 """The warm interpreter. It forks a child for each call, and never sees a secret or any agent code.
 
-Its standard input is the control socket. The first packet holds the library made of `zygote.c` and `child.c`,
-and the second the policy. The library reads the rest.
+Its standard input is the control socket. The first packet holds the library made of `zygote.c` and its
+neighbours, and the second the policy. The library reads the rest.
 """
 
 import contextlib
 import ctypes
+import errno
 import gc
 import json
 import os
 import signal
 import struct
 import sys
+from collections.abc import Callable
 from typing import Any, NoReturn, Protocol
 
 CONTROL = CHANNEL = 3
@@ -19,6 +21,9 @@ MAX_DESCRIPTOR = 1 << 20
 MAX_PACKET_BYTES = 1 << 17
 PR_SET_DUMPABLE, PR_SET_SECCOMP, PR_SET_CHILD_SUBREAPER = 4, 22, 36
 SECCOMP_MODE_FILTER = 2
+AT_FDCWD = -100
+# From `broker.h`.
+BROKER, MOVES, MODES, RENAME = 1018, 4, 8, 3
 
 libc = ctypes.CDLL(None, use_errno=True)
 libc.prctl.argtypes = [ctypes.c_int, *[ctypes.c_ulong] * 4]
@@ -35,8 +40,11 @@ class Profile(Protocol):
     def prepare(self, is_idle: bool) -> None:
         """In the child, before its job. Unless it is idle, the job is waiting."""
 
-    def enter(self, details: bytes) -> None:
-        """In the workspace, before the limits apply. A profile that has `/app` is given JSON."""
+    def enter(self, details: bytes) -> list[str]:
+        """In the workspace, before the limits apply. A profile that has `/app` is given JSON.
+
+        Returns the folders that the call may write.
+        """
 
     def run(self, source: str, channel: int) -> int:
         """Returns the exit code."""
@@ -62,15 +70,40 @@ def load_library() -> ctypes.PyDLL:
     # From memory, as no folder is sure to allow both writing and running. Some Pythons lack this call.
     with open(libc.memfd_create(b"zygote", 0), "wb", buffering=0) as file:
         file.write(os.read(CONTROL, MAX_PACKET_BYTES))
-        library = ctypes.PyDLL(f"/proc/self/fd/{file.fileno()}", os.RTLD_NOW)
+        library = ctypes.PyDLL(f"/proc/self/fd/{file.fileno()}", os.RTLD_NOW, use_errno=True)
     library.serve.argtypes = [ctypes.c_void_p]
     library.enter_workspace.restype = library.enter_limits.restype = ctypes.py_object
     return library
 
 
-def apply_policy() -> int:
+def with_broker(rename: Callable[..., None], library: ctypes.PyDLL) -> Callable[..., None]:
+    """Does for `os.rename` and `os.replace` what the preloaded library does in the profiles that have it."""
+
+    def move(src: Any, dst: Any, *, src_dir_fd: int | None = None, dst_dir_fd: int | None = None) -> None:
+        try:
+            rename(src, dst, src_dir_fd=src_dir_fd, dst_dir_fd=dst_dir_fd)
+            return
+        except OSError as error:
+            failure = error
+        if failure.errno == errno.EXDEV:
+            source = (AT_FDCWD if src_dir_fd is None else src_dir_fd, os.fsencode(src))
+            target = (AT_FDCWD if dst_dir_fd is None else dst_dir_fd, os.fsencode(dst))
+            if library.ask_to_move(RENAME, *source, *target, 0) == 0:
+                return
+            number = ctypes.get_errno()
+            failure = OSError(number, os.strerror(number), failure.filename, None, failure.filename2)
+        try:
+            raise failure
+        except OSError:
+            # Only a bare `raise` leaves this frame out of the traceback, where other hosts have none.
+            failure.__traceback__ = None
+            raise
+
+    return move
+
+
+def apply_policy(policy: dict[str, Any]) -> int:
     """Installs the zygote's filters. Returns the address of the rest, as a `struct policy`."""
-    policy = json.loads(os.read(CONTROL, MAX_PACKET_BYTES))
     filters, limits = policy["filters"]["child"], policy["rlimits"]
     try:
         for instructions in policy["filters"]["zygote"]:
@@ -85,8 +118,9 @@ def apply_policy() -> int:
         seccomp_programs(filters),
         len(limits),
         array_of("LL", limits),
+        policy["services"],
     )
-    return array_of("LNPNP", [fields])
+    return array_of("LNPNPi", [fields])
 
 
 def main(profile: Profile) -> NoReturn:
@@ -106,7 +140,11 @@ def main(profile: Profile) -> NoReturn:
     # The first `compile` builds the syntax tree's types, which takes longer than most scripts.
     compile("", "", "exec")
 
-    policy = apply_policy()
+    settings = json.loads(os.read(CONTROL, MAX_PACKET_BYTES))
+    if settings["services"] & MOVES and "LD_PRELOAD" not in os.environ:
+        os.rename, os.replace = with_broker(os.rename, library), with_broker(os.replace, library)
+    has_file_services = settings["services"] & (MOVES | MODES)
+    policy = apply_policy(settings)
     # Frozen objects are never scanned, so a child does not copy the pages that hold them.
     gc.disable()
     gc.freeze()
@@ -116,7 +154,9 @@ def main(profile: Profile) -> NoReturn:
     exit_code = 1
     try:
         profile.prepare(is_idle)
-        profile.enter(library.enter_workspace())
+        folders = profile.enter(library.enter_workspace())
+        if has_file_services:
+            os.write(BROKER, b"".join(os.fsencode(folder) + b"\0" for folder in folders))
         exit_code = profile.run(library.enter_limits().decode(), CHANNEL)
     except Exception as error:
         os.write(2, f"{error!r}\n".encode())

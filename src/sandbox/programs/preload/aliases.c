@@ -1,0 +1,109 @@
+/* /app, /tmp and /dev/shm stand for the episode's own folders. */
+
+#include "preload.h"
+
+/* Lines, in pairs of an alias and a real path. The first that matches wins. */
+static const char *aliases(void) {
+    static char kept[4 * PATH_MAX];
+    const char *given = kept[0] ? NULL : getenv("SANDBOX_ALIASES");
+    /* Copied, as a program may clear its environment. */
+    if (given && strlen(given) < sizeof kept) strcpy(kept, given);
+    return kept;
+}
+
+const char *translate(const char *path, char *buffer, int is_to_alias) {
+    if (!path || path[0] != '/') return path;
+    const char *alias = aliases(), *real, *end;
+    for (; (real = strchr(alias, '\n')) && (end = strchr(++real, '\n')); alias = end + 1) {
+        int alias_length = real - 1 - alias, real_length = end - real;
+        const char *from = is_to_alias ? real : alias, *to = is_to_alias ? alias : real;
+        int from_length = is_to_alias ? real_length : alias_length;
+        int to_length = is_to_alias ? alias_length : real_length;
+        if (is_to_alias && from_length == to_length && !strncmp(from, to, to_length)) continue;
+        if (strncmp(path, from, from_length) || (path[from_length] && path[from_length] != '/')) continue;
+        return snprintf(buffer, PATH_MAX, "%.*s%s", to_length, to, path + from_length) < PATH_MAX ? buffer : path;
+    }
+    return path;
+}
+
+/* In place. Only an alias that is no longer than the real path is sure to fit. */
+static char *as_alias(char *path) {
+    const char *shown = translate(path, alloca(PATH_MAX), 1);
+    return shown != path && strlen(shown) <= strlen(path) ? strcpy(path, shown) : path;
+}
+
+/* On x86-64 these all take their arguments in the same six registers, so one shape of wrapper serves.
+ * `paths` has a bit for each argument that is a path. */
+typedef long (*Call)(long, long, long, long, long, long);
+#define ARGUMENT(value, is_path) ((is_path) ? (long)REAL(value) : (value))
+#define WRAP(name, paths)                                                                         \
+    long wrap_##name(long, long, long, long, long, long) __asm__(#name);                          \
+    long wrap_##name(long a, long b, long c, long d, long e, long f) {                            \
+        return NEXT(Call, name)(ARGUMENT(a, (paths) & 1), ARGUMENT(b, (paths) & 2),               \
+                                ARGUMENT(c, (paths) & 4), ARGUMENT(d, (paths) & 8), e, f);        \
+    }
+enum { FIRST = 1, SECOND = 2, THIRD = 4, FOURTH = 8 };
+
+WRAP(creat, FIRST) WRAP(creat64, FIRST) WRAP(chdir, FIRST) WRAP(freopen, FIRST) WRAP(freopen64, FIRST)
+WRAP(scandir, FIRST) WRAP(scandir64, FIRST)
+WRAP(stat, FIRST) WRAP(stat64, FIRST) WRAP(lstat, FIRST) WRAP(lstat64, FIRST)
+WRAP(fstatat, SECOND) WRAP(fstatat64, SECOND) WRAP(statx, SECOND)
+WRAP(statfs, FIRST) WRAP(statfs64, FIRST) WRAP(statvfs, FIRST) WRAP(statvfs64, FIRST) WRAP(pathconf, FIRST)
+WRAP(access, FIRST) WRAP(eaccess, FIRST) WRAP(euidaccess, FIRST) WRAP(faccessat, SECOND)
+WRAP(mkdir, FIRST) WRAP(mkdirat, SECOND) WRAP(mkfifo, FIRST) WRAP(mkfifoat, SECOND)
+WRAP(rmdir, FIRST) WRAP(unlink, FIRST) WRAP(unlinkat, SECOND) WRAP(remove, FIRST)
+WRAP(symlink, FIRST | SECOND) WRAP(symlinkat, FIRST | THIRD)
+WRAP(execve, FIRST) WRAP(execv, FIRST) WRAP(execvp, FIRST) WRAP(execvpe, FIRST)
+WRAP(posix_spawn, SECOND) WRAP(posix_spawnp, SECOND)
+WRAP(posix_spawn_file_actions_addopen, THIRD) WRAP(posix_spawn_file_actions_addchdir_np, SECOND)
+/* What `stat` is in a program that was built for a C library older than 2.33, such as node. */
+WRAP(__xstat, SECOND) WRAP(__xstat64, SECOND) WRAP(__lxstat, SECOND) WRAP(__lxstat64, SECOND)
+WRAP(__fxstatat, THIRD) WRAP(__fxstatat64, THIRD)
+
+#define WRAP_OPEN(name, paths)                                                                    \
+    int wrap_##name(long, long, long, long) __asm__(#name);                                       \
+    int wrap_##name(long a, long b, long c, long d) {                                             \
+        int opened = NEXT(Call, name)(ARGUMENT(a, (paths) & 1), ARGUMENT(b, (paths) & 2), c, d, 0, 0); \
+        if (opened >= 0 || (((paths) & 1 ? b : c) & O_ACCMODE) != O_RDONLY) return opened;        \
+        return open_in_proc((const char *)((paths) & 1 ? a : b));                                 \
+    }
+
+WRAP_OPEN(open, FIRST) WRAP_OPEN(open64, FIRST) WRAP_OPEN(__open_2, FIRST) WRAP_OPEN(__open64_2, FIRST)
+WRAP_OPEN(openat, SECOND) WRAP_OPEN(openat64, SECOND) WRAP_OPEN(__openat_2, SECOND) WRAP_OPEN(__openat64_2, SECOND)
+
+FILE *fopen(const char *path, const char *mode) {
+    FILE *file = ORIGINAL(fopen)(REAL(path), mode);
+    int copy = file || mode[0] != 'r' || strchr(mode, '+') ? -1 : open_in_proc(path);
+    return copy < 0 ? file : fdopen(copy, mode);
+}
+
+FILE *fopen64(const char *path, const char *mode) { return fopen(path, mode); }
+
+/* These fill in their argument's last part, which must reach the caller. */
+#define WRAP_TEMPLATE(name, returns_template)                                                     \
+    long wrap_##name(char *, long, long) __asm__(#name);                                          \
+    long wrap_##name(char *template, long b, long c) {                                            \
+        const char *real = REAL(template);                                                        \
+        long result = NEXT(Call, name)((long)real, b, c, 0, 0, 0);                                \
+        if (real != template) strcpy(strrchr(template, '/'), strrchr(real, '/'));                 \
+        return returns_template && result ? (long)template : result;                              \
+    }
+
+WRAP_TEMPLATE(mkstemp, 0) WRAP_TEMPLATE(mkstemp64, 0) WRAP_TEMPLATE(mkostemp, 0) WRAP_TEMPLATE(mkostemp64, 0)
+WRAP_TEMPLATE(mkstemps, 0) WRAP_TEMPLATE(mkostemps, 0) WRAP_TEMPLATE(mkdtemp, 1)
+
+char *getcwd(char *buffer, size_t size) { return as_alias(ORIGINAL(getcwd)(buffer, size)); }
+char *__getcwd_chk(char *buffer, size_t size) { return getcwd(buffer, size); }
+
+char *realpath(const char *path, char *buffer) { return as_alias(ORIGINAL(realpath)(REAL(path), buffer)); }
+char *__realpath_chk(const char *path, char *buffer) { return realpath(path, buffer); }
+
+ssize_t readlinkat(int folder, const char *path, char *buffer, size_t size) {
+    char target[PATH_MAX] = "";
+    if (DIRECT(SYS_readlinkat, folder, REAL(path), target, sizeof target - 1) < 0) return -1;
+    size_t length = strnlen(as_alias(target), size);
+    memcpy(buffer, target, length);
+    return length;
+}
+
+ssize_t readlink(const char *path, char *buffer, size_t size) { return readlinkat(AT_FDCWD, path, buffer, size); }
