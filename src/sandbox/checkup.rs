@@ -18,8 +18,8 @@ const COMMANDS: [(&str, &str); 7] = [
         "coreutils",
         "echo works > /tmp/a; sort /tmp/a > /app/b; chmod 600 b; touch -d @5 b; [ b -ot . ] && cat b",
     ),
-    ("timeout", "timeout 0.1 sh -c 'sleep 10; echo late'; [ $? = 124 ] && timeout 10 echo works"),
-    ("kill", "sleep 10 & kill $!; wait $!; [ $? = 143 ] && echo works"),
+    ("timeout", "timeout 0.1 sh -c 'sleep 3; echo late'; [ $? = 124 ] && timeout 10 echo works"),
+    ("kill", "sleep 3 & kill $!; wait $!; [ $? = 143 ] && echo works"),
     ("subprocess", r#"python -c 'import subprocess; subprocess.run("echo works", shell=True)'"#),
     (
         "multiprocessing",

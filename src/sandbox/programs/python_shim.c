@@ -1,5 +1,5 @@
 /* `python` in the shell. It asks the call's warm interpreter to fork, and stands in for that child.
- * `shell.py` is the other end. Where there is no warm interpreter, it starts a cold one. */
+ * `shell.py` is the other end. Where there is no warm interpreter, or that declines, it becomes a cold one. */
 
 #define _GNU_SOURCE
 #include <errno.h>
@@ -15,10 +15,18 @@
 #include <unistd.h>
 
 enum { WARM_SOCKET = 1022, PASSED_BELOW = 100 };
+/* What the child says once it has read the request. No wait status is negative. */
+enum { ACCEPTED = -1, DECLINED = -2 };
 static const int FORWARDED[] = {SIGHUP, SIGINT, SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM, SIGTERM};
 static pid_t child;
+static volatile sig_atomic_t last_signal;
 
-static void forward(int signal_number) { kill(child, signal_number); }
+static void forward(int signal_number) { kill(child, last_signal = signal_number); }
+
+static void handle_signals(void (*handler)(int)) {
+    for (size_t index = 0; index < sizeof FORWARDED / sizeof *FORWARDED; index++)
+        if (signal(FORWARDED[index], handler) == SIG_IGN) signal(FORWARDED[index], SIG_IGN);
+}
 
 static int start_cold(char **arguments) {
     char self[PATH_MAX] = "", python[PATH_MAX + 32];
@@ -48,7 +56,9 @@ static int receive(int socket, int *number) { return recv(socket, number, sizeof
 static int send_request(int connection, const int *descriptors, int count, char **arguments, int argument_count) {
     FILE *request = send_with(connection, descriptors, count) ? fdopen(dup(connection), "w") : NULL;
     if (!request) return 0;
-    fprintf(request, "%d %d", umask(0), argument_count - 1);
+    mode_t mask = umask(0);
+    umask(mask);
+    fprintf(request, "%d %d", mask, argument_count - 1);
     for (int index = 0; index < count - 1; index++) fprintf(request, " %d", descriptors[index]);
     fputc('\0', request);
     while (*++arguments) fprintf(request, "%s%c", *arguments, '\0');
@@ -66,13 +76,18 @@ int main(int argument_count, char **arguments) {
     close(pair[1]);
     if (!is_sent || !receive(pair[0], &child)) return start_cold(arguments);
 
-    for (size_t index = 0; index < sizeof FORWARDED / sizeof *FORWARDED; index++)
-        if (signal(FORWARDED[index], forward) == SIG_IGN) signal(FORWARDED[index], SIG_IGN);
+    handle_signals(forward);
     if (!send_request(pair[0], descriptors, count, arguments, argument_count)) return perror("python"), 126;
+    if (!receive(pair[0], &status)) return 126;
+    if (status == DECLINED) {
+        handle_signals(SIG_DFL);
+        if (last_signal) raise(last_signal);
+        return start_cold(arguments);
+    }
     /* The other end of a pipe must see the child close it. */
     while (count) close(descriptors[--count]);
 
-    if (!receive(pair[0], &status)) return 126;
+    if (status == ACCEPTED && !receive(pair[0], &status)) return 126;
     if (WIFEXITED(status)) return WEXITSTATUS(status);
     signal(WTERMSIG(status), SIG_DFL);
     raise(WTERMSIG(status));

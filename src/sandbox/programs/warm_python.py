@@ -1,6 +1,7 @@
 """Turns a fork of the warm interpreter into the `python` that was typed.
 
-Where a warm start could change the answer, it execs a cold interpreter instead.
+Where a warm start could change the answer, it declines, and the shim becomes a cold interpreter. Whoever started
+the shim can then measure and limit that as its own child.
 """
 
 import contextlib
@@ -13,6 +14,7 @@ import os
 import runpy
 import signal
 import socket
+import struct
 import sys
 import textwrap
 import time
@@ -23,7 +25,9 @@ from interpreter import exit_code_of, finalize, new_main
 
 # The shim passes only descriptors below this.
 PASSED_BELOW = 100
-OPEN_FILES = 256
+# Where the connection to the shim is kept meanwhile: the last that the limit on open files allows.
+SHIM = 255
+ACCEPTED, DECLINED = -1, -2
 # What the interpreter or a loaded library read when it started.
 START_VARIABLES = ("PYTHON", "LD_", "LANG", "LC_", "OMP_", "OPENBLAS_", "NPY_", "PANDAS_", "SCIPY_")
 # These are in force already.
@@ -52,10 +56,14 @@ def remember_start() -> None:
 
 
 def serve(connection: int) -> int:
+    os.dup2(connection, SHIM)
     arguments = adopt_process(connection)
     program = read_arguments(arguments)
     if program is None or settings() != start_settings or is_shadowing(folder := first_path(program)):
-        os.execv(sys.executable, [sys.executable, *arguments])
+        os.write(SHIM, struct.pack("i", DECLINED))
+        return 0
+    os.write(SHIM, struct.pack("i", ACCEPTED))
+    os.close(SHIM)
     sys.argv, sys.orig_argv = program.argv, [sys.executable, *arguments]
     sys.path.insert(0, folder)
     time.tzset()
@@ -84,7 +92,7 @@ def adopt_process(connection: int) -> list[str]:
     os.closerange(0, PASSED_BELOW)
     for descriptor, target in zip(set_aside, targets, strict=True):
         os.dup2(descriptor, target)
-    os.closerange(PASSED_BELOW, OPEN_FILES)
+    os.closerange(PASSED_BELOW, SHIM)
     os.environ.clear()
     variables = (variable.partition("=") for variable in texts[argument_count:])
     os.environ.update({name: value for name, _, value in variables if name})
