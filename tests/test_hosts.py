@@ -4,6 +4,8 @@ import json
 import subprocess
 
 import pytest
+from drills.hosts import pools
+from drills.stage import perform
 from harness import bash, deskgym, shared_runtime, show, without_syscalls
 from hosts import confined
 from private_root import under_root
@@ -35,6 +37,10 @@ def test_a_kernel_that_lacks_what_its_version_promises_is_used_at_the_abi_below(
     server = start_server(LD_PRELOAD=library)
     assert "Landlock ABI 5, seccomp" in server.messages()
     assert confined(server, "timeout 0.1 sleep 30; echo $?") == ("124\n", 0)
+
+
+def test_the_drill_of_pools_passes():
+    perform(pools, runs=16)
 
 
 def test_ready_fails_with_the_cause_where_tasks_with_code_would_be_refused(start_server):

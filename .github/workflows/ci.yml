@@ -30,9 +30,13 @@ jobs:
         run: |
           uname -r
           apt-get update -qq
-          apt-get install -y -qq --no-install-recommends python3-venv
+          apt-get install -y -qq --no-install-recommends python3-venv bzip2
           rustup component add clippy rustfmt
           git config --global --add safe.directory "$GITHUB_WORKSPACE"
+      # The tests take a newer Python from conda-forge.
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          init-shell: none
       - uses: actions/cache@v5
         with:
           path: |

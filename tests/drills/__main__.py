@@ -5,6 +5,7 @@ import inspect
 import json
 
 from drills.crowds import resets, throughput
+from drills.hosts import pools
 from drills.leaks import leaks
 from drills.load import load, overload
 from drills.losses import full_log, full_workspaces, kills, zygotes
@@ -30,6 +31,7 @@ for drill in (
     full_log,
     full_workspaces,
     leaks,
+    pools,
 ):
     command = commands.add_parser(drill.__name__.replace("_", "-"), help=drill.__doc__)
     command.set_defaults(drill=drill)

@@ -1,7 +1,7 @@
 """Turns a fork of the warm interpreter into the `python` that was typed.
 
-Where a warm start could change the answer, it declines, and the shim becomes a cold interpreter. Whoever started
-the shim can then measure and limit that as its own child.
+Where a warm start could change the answer, it declines, and the shim becomes a cold interpreter.
+Whoever started the shim can then measure and limit that as its own child.
 """
 
 import contextlib
