@@ -1,6 +1,7 @@
 // Plays an episode over the server's HTTP routes, in a session of this tab's own.
 
 const SESSION_KEY = "deskgym-session";
+const RETRY_MS = 1000;
 
 const start = document.getElementById("start");
 const tools = document.getElementById("tools");
@@ -47,11 +48,21 @@ async function post(path, body) {
       body: JSON.stringify(body),
     }).catch(unanswered);
   let response = await send();
-  if (response.status === 404 && path === "/reset") {
+  // The session has expired, or the sign-in that it was started with.
+  if ([401, 404].includes(response.status) && path === "/reset") {
     session = undefined;
     response = await send();
   }
-  const result = await response.json().catch(unanswered);
+  let result = await response.json().catch(unanswered);
+  // The call goes on, and the same action gets its result.
+  while (result.code === "BUSY") {
+    problem.textContent = "No result yet. Still waiting…";
+    problem.hidden = false;
+    await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+    response = await send();
+    result = await response.json().catch(unanswered);
+  }
+  problem.hidden = true;
   if (response.status === 404) throw new Error("This episode has expired. Start another.");
   if (!response.ok) {
     const [invalid] = Array.isArray(result.detail) ? result.detail : [];

@@ -5,6 +5,7 @@ import json
 import pytest
 from arena_mocks import ARENA_SETTINGS, DATASET, IMAGE, MIB, RANGES, Mock
 from harness import Server, one_of_each_desk, without_syscalls
+from wire import stats
 
 AS_THE_IMAGE = {f"DESKGYM_{name}": value for name, value in ARENA_SETTINGS.items()} | {
     "DESKGYM_SECRET": "key"
@@ -265,3 +266,14 @@ def test_what_cannot_be_looked_up_neither_passes_nor_fails(entrant, container, r
     assert [line.partition(":")[0] for line in found.splitlines()] == ["skip image", "skip dataset"]
     assert entrant.read()["image"] == IMAGE
     assert len(entrant.registry.requests + entrant.hub.requests) == (0 if is_offline else 2)
+
+
+def test_a_call_that_gets_busy_is_waited_for_and_runs_once(entrant, start_server):
+    server = start_server("--interface", "terminal", "--deadline-s", 1, **AS_THE_IMAGE)
+    entrant.pack("--interface", "terminal")
+    entrant.registry.push(INTERFACE="terminal")
+    slow = {"action_type": "exec", "command": "echo x >> count; sleep 2.5; echo ran $(wc -l < count)"}
+    entrant.edit(example_actions=[slow, {"action_type": "evaluate"}])
+    assert not check(entrant, server.url)
+    assert stats(server)["busy_replies"] > 0
+    assert len(server.episodes(search="ran 1")) == 1 and not server.episodes(outcome="abandoned")

@@ -16,9 +16,9 @@ from browser import (  # noqa: F401
     start_episode,
     visit_fixture,
 )
-from harness import Server, task_ids
+from harness import Server, deskgym, task_ids
 from playwright.sync_api import expect
-from wire import unique
+from wire import PROXIED, unique
 
 TOKEN = "open-sesame"
 
@@ -97,10 +97,10 @@ def test_a_frame_that_cannot_keep_the_cookie_says_so(locked, framed):
 
 
 def test_signing_in_opens_the_page_that_was_asked_for(locked, visit):
-    page = visit(f"{locked.url}/web?run=private", expected="status of 401")
-    expect(figure(page, "episodes")).to_have_text("2")
+    page = visit(f"{locked.url}/web", expected="status of 401")
+    expect(figure(page, "solve-rate")).to_have_text("100%")
     expect(page.locator("#feed")).to_contain_text("Sign in to see episodes")
-    page.get_by_role("link", name="All episodes").click()
+    page.goto(f"{locked.url}/web/episodes?run=private")
     sign_in(page, "a guess")
     expect(page.get_by_role("alert")).to_have_text("That is not the token.")
     sign_in(page, TOKEN)
@@ -123,3 +123,21 @@ def test_the_token_in_the_path_follows_every_link_and_lets_one_play(locked, visi
     solve_in_playground(page)
     assert not page.context.cookies()
     assert TOKEN not in locked.messages()
+
+
+def test_a_stranger_sees_the_rates_plays_and_signs_in_with_the_drawn_token(start_server, visit):
+    server = start_server()
+    play(server, RIGHT, "1", run="private")
+    page = visit(server.url, extra_http_headers=PROXIED)
+    expect(figure(page, "solve-rate")).to_have_text("50%")
+    solve_in_playground(page)
+    page.locator("header").get_by_role("link", name="Runs").click()
+    expect(page.locator("#none")).to_contain_text("Sign in")
+    page.goto(f"{server.url}/web/tasks/line-oee-L1")
+    assert "private" not in page.content()
+
+    page.locator("#reasons").get_by_role("link", name="Sign in").click()
+    sign_in(page, deskgym("token", "--data-dir", server.data_dir).stdout.strip())
+    expect(page).to_have_url(f"{server.url}/web/tasks/line-oee-L1")
+    expect(page.locator("#reasons li")).to_have_count(1)
+    expect(page.locator("#run-filter")).to_contain_text("private")

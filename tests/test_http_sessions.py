@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from harness import eventually, python, show
-from wire import BUDGET, END_EPISODE, LIST_FILES, MIB, RESET, TASK, HttpSession, ended, unique
+from wire import BUDGET, END_EPISODE, LIST_FILES, MIB, RESET, TASK, HttpSession, ended
 
 NEW = {"X-Session-Id": "new"}
 STEP = {"action": LIST_FILES}
@@ -22,11 +22,13 @@ def curl(url, body=None):
 
 def reset_default(server, **reset):
     """Returns the header that names the new default session."""
+    server.http.cookies.clear()
     reply = server.http.post("/reset", json=RESET | reset).raise_for_status()
     return {"X-Session-Id": reply.headers["X-Session-Id"]}
 
 
-def test_three_curl_commands_play_an_episode(server):
+def test_three_curl_commands_play_an_episode(start_server):
+    server = start_server()
     first = curl(f"{server.url}/reset", RESET | {"episode_id": "by-hand"})
     assert first == {"observation": first["observation"], "reward": 0, "done": False, "metadata": None}
     last = curl(f"{server.url}/step", {"action": show(TASK, 1)["reference"][0]})
@@ -62,14 +64,6 @@ def test_a_reset_that_names_its_session_keeps_the_id(server):
     reply = session.post("/reset", RESET | {"episode_id": "second"})
     assert reply.headers["X-Session-Id"] == session.headers["X-Session-Id"]
     assert (session.state()["episode_id"], session.state()["step_count"]) == ("second", 0)
-
-
-def test_a_new_default_session_ends_the_old_one_and_its_id(server):
-    run = unique()
-    old = reset_default(server, run=run)
-    assert reset_default(server) != old
-    assert server.http.post("/step", json=STEP, headers=old).status_code == 404
-    assert ended(server, run)["outcome"] == "abandoned"
 
 
 def test_a_default_session_whose_id_was_used_survives_the_next(server):

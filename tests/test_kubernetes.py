@@ -26,7 +26,7 @@ def test_a_server_with_the_pods_settings_answers_its_probes_without_the_token(st
     (container,) = POD["spec"]["containers"]
     settings = {variable["name"]: variable.get("value", "from the Secret") for variable in container["env"]}
     assert all(f"[env: {name}" in " ".join(deskgym("serve", "--help").stdout.split()) for name in settings)
-    assert POD["spec"]["terminationGracePeriodSeconds"] > int(settings["DESKGYM_DRAIN_S"]) + 60
+    assert POD["spec"]["terminationGracePeriodSeconds"] > int(settings["DESKGYM_DRAIN_S"]) + 10
 
     server = start_server(**settings | {"DESKGYM_DATA_DIR": tmp_path})
     probes = [container[f"{kind}Probe"]["httpGet"]["path"] for kind in ("startup", "readiness", "liveness")]

@@ -9,7 +9,7 @@ from contextlib import ExitStack, suppress
 
 import httpx
 import pytest
-from harness import ROOT, eventually, show
+from harness import ROOT, deskgym, eventually, show
 from openenv.core.generic_client import GenericEnvClient
 from openenv.core.mcp_client import MCPToolClient
 from scrape import samples, total
@@ -144,3 +144,18 @@ def test_http_and_mcp_sessions_stay_on_one_replica(url):
         with MCPToolClient(base_url=url).sync() as env:
             env.reset(task_id=TASK)
             assert "42" in env.call_tool("python", code="print(6 * 7)")
+
+
+def test_whoever_comes_through_the_proxy_is_a_stranger_until_they_bring_the_token(url, replicas):
+    with httpx.Client(base_url=url) as one, httpx.Client(base_url=url) as two:
+        for seed, http in enumerate((one, two)):
+            http.post("/reset", json={"task_id": TASK, "seed": seed, "plain_names": True}).raise_for_status()
+        for seed, http in enumerate((one, two)):
+            assert (
+                http.post("/step", json={"action": show(TASK, seed)["reference"][-1]}).json()["reward"] == 1
+            )
+        # nginx drops a header that it is told to set to nothing, so a client must not be able to blank them.
+        blanked = {"Host": "localhost", "X-Forwarded-For": "", "X-Forwarded-Proto": ""}
+        assert one.get("/api/episodes", headers=blanked).status_code == 401
+        token = deskgym("token", "--data-dir", replicas[0].data_dir).stdout.strip()
+        assert len(one.get(f"/t/{token}/api/episodes").json()["episodes"]) == 2

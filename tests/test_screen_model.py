@@ -267,3 +267,16 @@ def test_a_bad_argument_is_named_before_anything_is_paid_for(endpoint, screen, a
     _, message = process.communicate(timeout=60)
     assert process.returncode in (1, 2) and named in message and "sk-pasted" not in message
     assert endpoint.requests == [] and screen.episodes() == []
+
+
+def test_a_call_that_gets_busy_is_waited_for_and_runs_once(start_server, endpoint, screen):
+    screen.server = start_server("--deadline-s", 1)
+    slow = "import time\nopen('count', 'a').write('x')\ntime.sleep(2.5)\nprint(open('count').read())"
+    turns = [("code", slow), ("answer", RIGHT)]
+    endpoint.script = lambda request: example(request, *turns[request.turn])
+    [episode] = screen(INSTANCE)
+    assert (episode["outcome"], episode["calls"]) == ("solved", 2) and stats(screen.server)[
+        "busy_replies"
+    ] > 0
+    _, second = endpoint.requests
+    assert json.loads(second.body["messages"][-1]["content"])["output"] == "x\n"

@@ -15,7 +15,7 @@ from wire import RESET, TASK, open_socket, unique
 TOKEN = "Correct-horse-71"
 HEADER = {"X-Deskgym-Token": TOKEN}
 SPACE = {"Authorization": "Bearer hf_the_space_s_own"}
-SEED, ANSWER = 918273645, "an-agent-wrote-this"
+RUN, SEED, ANSWER = "the-owners-run", 918273645, "an-agent-wrote-this"
 RIGHT = {
     "bearer": ("", {"Authorization": f"Bearer {TOKEN}"}),
     "lower-case bearer": ("", {"Authorization": f"bearer {TOKEN}"}),
@@ -52,7 +52,7 @@ def sign_in(server, token=TOKEN, headers=None, **fields):
 def guarded():
     server = Server(DESKGYM_TOKEN=TOKEN)
     for _ in range(2):
-        play(server, [submit(ANSWER)], headers=HEADER, seed=SEED)
+        play(server, [submit(ANSWER)], headers=HEADER, seed=SEED, run=RUN)
     for code in (f"raise ValueError('{ANSWER}')", f"import {ANSWER.replace('-', '_')}", f"({ANSWER}"):
         play(server, [submit(code)], headers=HEADER, task_id="module-repair-L1", seed=SEED)
     yield server
@@ -98,6 +98,9 @@ def test_a_token_of_awkward_characters_works_in_a_prefix_a_header_and_the_form(s
         "GET /api/episodes",
         "GET /api/episodes/1",
         "GET /api/export",
+        f"GET /api/stats?run={RUN}",
+        "GET /api/stats?run=scripted",
+        "GET /api/weights?run=scripted",
     ],
 )
 def test_routes_that_play_or_show_episodes_need_the_token(guarded, prefix, route):
@@ -123,7 +126,9 @@ def test_json_rpc_opens_no_session_without_the_token(guarded, path):
     assert guarded.http.post(path, json=create, headers=HEADER).json()["result"]["session_id"]
 
 
-@pytest.mark.parametrize("path", ["/web/episodes", "/web/episodes/1", "/web/groups/1", "/web/playground"])
+@pytest.mark.parametrize(
+    "path", ["/web/episodes", "/web/episodes/1", "/web/groups/1", "/web/playground", f"/web?run={RUN}"]
+)
 @pytest.mark.parametrize("refresh", [{}, {"X-Deskgym-Tick": "none"}])
 def test_pages_of_transcripts_ask_for_the_token(guarded, path, refresh):
     assert guarded.http.get(path, headers=HEADER | refresh).status_code == 200
@@ -144,7 +149,7 @@ def test_health_schemas_and_figures_stay_open(guarded, prefix):
 def test_what_is_open_shows_no_token_seed_or_agents_text(guarded, path, refresh):
     guarded.http.get(path, headers=HEADER | refresh)
     text = guarded.http.get(path, headers=refresh).raise_for_status().text
-    private = [TOKEN, str(SEED), ANSWER, ANSWER.replace("-", "_"), "/web/episodes/"]
+    private = [TOKEN, RUN, str(SEED), ANSWER, ANSWER.replace("-", "_"), "/web/episodes/"]
     assert [secret for secret in private if secret in text] == []
 
 

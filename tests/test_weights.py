@@ -96,10 +96,10 @@ def test_a_drawn_row_is_played_as_one_group_of_the_run(server):
     assert weights(server, run)[TASK] == pytest.approx(0.05 + 0.95 * 0.75)
 
 
-def test_a_round_needs_the_token_and_plain_weights_do_not(start_server, monkeypatch):
+def test_weights_need_a_token_that_was_given(start_server, monkeypatch):
     server = start_server(DESKGYM_TOKEN="secret")
     monkeypatch.delenv("DESKGYM_TOKEN", raising=False)
-    assert weights(server, "run")
+    assert server.http.get("/api/weights?run=run").status_code == 401
     with pytest.raises(urllib.error.HTTPError, match="401"):
         next(draw_rows(server.url, run="run"))
     assert next(draw_rows(server.url, run="run", token="secret", headers={"X-Deskgym-Token": "old"}))

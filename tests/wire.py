@@ -3,6 +3,7 @@
 import json
 import uuid
 
+import httpx
 from harness import eventually, python
 from websockets.sync.client import connect
 
@@ -12,6 +13,15 @@ BUDGET = 8
 RESET = {"task_id": TASK, "seed": 1, "plain_names": True}
 LIST_FILES = {"tool": "list_files", "args": {}}
 END_EPISODE = {"tool": "end_episode", "args": {}}
+# What a proxy adds, which makes a request a stranger's.
+PROXIED = {"X-Forwarded-For": "203.0.113.7"}
+
+
+class Stranger:
+    """Stands in for a server, as one who reaches it through a proxy."""
+
+    def __init__(self, server):
+        self.http = httpx.Client(base_url=server.url, headers=PROXIED, timeout=90)
 
 
 def open_socket(server, path="/ws", **options):

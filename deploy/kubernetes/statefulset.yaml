@@ -19,8 +19,8 @@ spec:
       # The links of a Service named deskgym would set DESKGYM_PORT to a URL.
       enableServiceLinks: false
       automountServiceAccountToken: false
-      # DESKGYM_DRAIN_S, then 60 s for the last calls, and a margin for closing the log.
-      terminationGracePeriodSeconds: 690
+      # DESKGYM_DRAIN_S, then 10 s for the last calls and the log, and a margin.
+      terminationGracePeriodSeconds: 630
       nodeSelector:
         kubernetes.io/arch: amd64
         kubernetes.io/os: linux
@@ -52,6 +52,7 @@ spec:
                 secretKeyRef:
                   name: deskgym
                   key: secret
+            # Without it, each replica would draw a token of its own.
             - name: DESKGYM_TOKEN
               valueFrom:
                 secretKeyRef:

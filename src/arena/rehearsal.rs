@@ -19,12 +19,11 @@ use super::fields::{items, text};
 use super::report::{Report, some_of};
 use super::web;
 use super::{budget, modes};
+use crate::server::ARENA_CHECK_RUN;
 
 /// As long as OpenEnv's validator waits.
 const VALIDATOR_WAIT: Duration = Duration::from_secs(5);
 const TASKS_AT_ONCE: usize = 4;
-/// Keeps these episodes apart in the server's log.
-const RUN: &str = "arena-check";
 const USE_THE_IMAGE: &str = "point --url at a container of the image";
 
 type Socket = WebSocketStream<Upgraded>;
@@ -159,7 +158,7 @@ impl Rehearsal<'_> {
             if actions.is_empty() {
                 continue;
             }
-            let reset = json!({"task_id": task["task_id"], "run": RUN});
+            let reset = json!({"task_id": task["task_id"], "run": ARENA_CHECK_RUN});
             let first = (exchange(&mut socket, "reset", &reset, limit(task, "reset_wall_s")).await).map_err(
                 blame("reset", "mend the cause and build the image again, or leave the task out of --tasks"),
             )?;

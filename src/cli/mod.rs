@@ -20,6 +20,7 @@ mod setup;
 mod show;
 mod signals;
 mod tasks;
+mod token;
 
 use std::io;
 use std::process::ExitCode;
@@ -50,6 +51,8 @@ enum Command {
     Setup(setup::Args),
     /// Report on isolation, the runtime and the log
     Doctor(doctor::Args),
+    /// Print the token that the server drew, for signing in from afar
+    Token(token::Args),
     /// List the tasks, as JSON
     Tasks(tasks::Args),
     /// Print one instance, as JSON
@@ -96,6 +99,7 @@ fn run() -> Result<ExitCode> {
         Command::Serve(args) => serve::run(args, catalog),
         Command::Setup(args) => setup::run(&args),
         Command::Doctor(args) => doctor::run(&args),
+        Command::Token(args) => token::run(&args),
         Command::Tasks(args) => tasks::run(&args.own.with(catalog)?),
         Command::Show(args) => show::run(&args, &args.own.with(catalog)?),
         Command::Grade(args) => grade::run(&args, &catalog),

@@ -1,6 +1,6 @@
 //! `deskgym serve`
 
-use std::net::TcpListener;
+use std::net::{SocketAddr, TcpListener};
 use std::num::NonZeroU64;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -50,7 +50,7 @@ pub struct Args {
     #[arg(long, env = "DESKGYM_DRAIN_S", value_name = "SECONDS", default_value_t = 0,
           value_parser = value_parser!(u64).range(..=YEAR_S))]
     drain_s: u64,
-    /// Ask for this token before playing, transcripts and exports; prefer the variable to the flag
+    /// The owner's token, which playing then needs too; prefer the variable [default: one is drawn]
     #[arg(long, env = "DESKGYM_TOKEN", hide_env_values = true)]
     token: Option<String>,
     /// Other origins whose pages may use this server, such as https://example.org
@@ -140,6 +140,9 @@ pub async fn run(args: Args, mut catalog: Catalog) -> Result<ExitCode> {
         () = signals.next() => return Ok(ExitCode::SUCCESS),
     }
     tracing::info!("logging episodes in {}", data.path.display());
+    if settings.token.is_none() {
+        tracing::info!("sign in as the owner at {}/t/{}/web/sign-in", origin(address), log.drawn_token());
+    }
     tracing::info!(
         "serving {} tasks at http://{address} (dashboard: http://{address}/web)",
         catalog.tasks().len()
@@ -153,4 +156,15 @@ pub async fn run(args: Args, mut catalog: Catalog) -> Result<ExitCode> {
     };
     server::run(service.clone(), listener, dashboard::start(service), drained).await?;
     Ok(ExitCode::SUCCESS)
+}
+
+/// Where the owner's browser most likely reaches the server.
+fn origin(address: SocketAddr) -> String {
+    let space_hosts = std::env::var("SPACE_HOST").unwrap_or_default();
+    // A Space with a domain of its own lists several.
+    match space_hosts.split(',').next().filter(|host| !host.is_empty()) {
+        Some(host) => format!("https://{host}"),
+        None if address.ip().is_unspecified() => format!("http://localhost:{}", address.port()),
+        None => format!("http://{address}"),
+    }
 }

@@ -96,8 +96,26 @@ impl Context {
         if is_plain { &self.visit.origin } else { "http://127.0.0.1:8000" }
     }
 
-    pub fn has_token(&self) -> bool {
+    pub fn is_owner(&self) -> bool {
+        self.visit.access.role.is_owner()
+    }
+
+    /// Whether the server was given its token, so that playing needs it.
+    pub fn has_given_token(&self) -> bool {
         self.service.settings.token.is_some()
+    }
+
+    /// The form that leads back to this page.
+    pub fn sign_in_link(&self) -> String {
+        if self.visit.path == "/web/sign-in" {
+            return self.this_page(&[("accepted", "")]);
+        }
+        self.build("/web/sign-in", |_| false, &[("next", &self.own_address())])
+    }
+
+    /// This page's path and query, without the prefix.
+    pub fn own_address(&self) -> String {
+        self.this_page(&[]).split_off(self.visit.access.prefix.len())
     }
 
     fn parameters(&self) -> impl Iterator<Item = (String, String)> {

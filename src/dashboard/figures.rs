@@ -10,7 +10,7 @@ use super::context::Context;
 use super::rate::Rate;
 use crate::interface::Interface;
 use crate::lab::weights::Weight;
-use crate::server::HttpError;
+use crate::server::{HttpError, check_may_read_run};
 use crate::store::{self, Axis, Bucket, Cause, TaskStats};
 use crate::task::{Split, Task};
 
@@ -78,6 +78,9 @@ impl Figures {
         task_id: Option<&str>,
         View { run, interface, split, axis }: View,
     ) -> Result<Self, HttpError> {
+        if let Some(run) = run.as_deref().filter(|run| !run.is_empty()) {
+            check_may_read_run(&context.service, context.visit.access.role, run)?;
+        }
         let mut stats = store::task_stats(log, run.as_deref(), task_id)?;
         let mut interfaces: Vec<_> = stats.iter().map(|stats| stats.interface.clone()).collect();
         interfaces.sort();
@@ -101,9 +104,9 @@ impl Figures {
         Ok(Self { run, interface, split, interfaces, splits, outdated_episodes, stats, axis })
     }
 
-    /// The runs to choose from, with `chosen` among them however old it is.
-    pub fn runs(log: &Connection, chosen: &[&str]) -> rusqlite::Result<Vec<String>> {
-        let mut runs = store::recent_runs(log, RUNS_OFFERED)?;
+    /// The runs to choose from, with `chosen` among them however old it is. A stranger is told no others.
+    pub fn runs(context: &Context, log: &Connection, chosen: &[&str]) -> rusqlite::Result<Vec<String>> {
+        let mut runs = if context.is_owner() { store::recent_runs(log, RUNS_OFFERED)? } else { Vec::new() };
         for &run in chosen {
             if !run.is_empty() && !runs.iter().any(|offered| offered == run) {
                 runs.push(run.to_owned());

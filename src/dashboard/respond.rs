@@ -9,7 +9,7 @@ use rusqlite::Connection;
 use super::context::{Context, Visit};
 use super::live::Live;
 use super::sign_in;
-use crate::server::{HttpError, Service, read_log_as_it_is, route};
+use crate::server::{HttpError, Role, Service, read_log_as_it_is, route};
 
 /// A refresh sends the tick that it has and waits for the next, or sends "none" and is answered at once.
 const TICK_HEADER: &str = "X-Deskgym-Tick";
@@ -24,8 +24,18 @@ type Render = fn(&Context, &Connection) -> Rendered;
 #[derive(Clone, Copy, PartialEq)]
 pub enum Audience {
     Anyone,
-    /// Everyone, on a server without a token.
-    TokenHolders,
+    Players,
+    Owner,
+}
+
+impl Audience {
+    fn includes(self, role: Role) -> bool {
+        match self {
+            Self::Anyone => true,
+            Self::Players => role.may_play(),
+            Self::Owner => role.is_owner(),
+        }
+    }
 }
 
 #[derive(Template)]
@@ -57,7 +67,7 @@ async fn respond(
     let context =
         || Context { service: service.clone().into_inner(), visit: Visit::of(&request, is_refresh) };
     let visit = context().visit;
-    if audience == Audience::TokenHolders && !visit.access.is_authorized {
+    if !audience.includes(visit.access.role) {
         return sign_in::ask(&context());
     }
     let rendered = || {
@@ -77,6 +87,7 @@ async fn respond(
     };
     let mut response = match body {
         Ok(body) => html(StatusCode::OK, body),
+        Err(error) if error.status_code() == StatusCode::UNAUTHORIZED => sign_in::ask(&context())?,
         Err(error) => {
             html(error.status_code(), ErrorPage { context: &context(), error: &error }.render()?.into())
         }

@@ -37,15 +37,18 @@ pub struct Submission {
 
 /// Stands in for a page that needs the token.
 pub fn ask(context: &Context) -> Result<HttpResponse, HttpError> {
-    let next = context.this_page(&[]);
-    let next = next.strip_prefix(&context.visit.access.prefix).unwrap_or_default();
+    let next = &context.own_address();
     Ok(html(StatusCode::UNAUTHORIZED, SignIn { context, next, problem: Problem::None }.render()?.into()))
 }
 
 pub async fn form(service: Data<Service>, request: HttpRequest) -> Result<HttpResponse, HttpError> {
     let context = &Context { service: service.into_inner(), visit: Visit::of(&request, false) };
     let next = context.parameter("next");
-    if context.visit.access.is_authorized {
+    // The link that the server prints. It leads to an address that no longer holds the token.
+    if context.visit.access.has_token_in_path {
+        return Ok(set_cookie(context, &next));
+    }
+    if context.is_owner() {
         return Ok(HttpResponse::SeeOther()
             .insert_header((header::LOCATION, context.url(own_page(&next))))
             .finish());
@@ -61,21 +64,28 @@ pub async fn submit(
     form: Form<Submission>,
 ) -> Result<HttpResponse, HttpError> {
     let context = &Context { service: service.into_inner(), visit: Visit::of(&request, false) };
-    let Some(token) = context.service.settings.token.as_ref().filter(|token| token.is(&form.token)) else {
+    if !context.service.token.is(&form.token) {
         let page = SignIn { context, next: &form.next, problem: Problem::WrongToken };
         return Ok(html(StatusCode::UNAUTHORIZED, page.render()?.into()));
-    };
+    }
+    Ok(set_cookie(context, &form.next))
+}
+
+fn set_cookie(context: &Context, next: &str) -> HttpResponse {
     // Inside a Space's iframe, browsers keep only a partitioned cookie, which needs TLS.
     let is_tls = context.origin().starts_with("https:");
     let reach = if is_tls { "SameSite=None; Secure; Partitioned" } else { "SameSite=Lax" };
-    let cookie =
-        format!("{COOKIE}={}; Path=/; Max-Age={COOKIE_LIFE_S}; HttpOnly; {reach}", token.cookie_value());
+    let value = context.service.token.cookie_value();
+    let cookie = format!("{COOKIE}={value}; Path=/; Max-Age={COOKIE_LIFE_S}; HttpOnly; {reach}");
     // By way of the form, which can then tell whether the cookie stuck.
-    let location = context.link("/web/sign-in", &[("next", own_page(&form.next)), ("accepted", "1")]);
-    Ok(HttpResponse::SeeOther()
+    let query = form_urlencoded::Serializer::new(String::new())
+        .extend_pairs([("next", own_page(next)), ("accepted", "1")])
+        .finish();
+    HttpResponse::SeeOther()
         .insert_header((header::SET_COOKIE, cookie))
-        .insert_header((header::LOCATION, location))
-        .finish())
+        .insert_header((header::CACHE_CONTROL, "no-store"))
+        .insert_header((header::LOCATION, format!("/web/sign-in?{query}")))
+        .finish()
 }
 
 /// Never another site, and nothing that could break out of a header.

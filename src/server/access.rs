@@ -1,89 +1,76 @@
-//! The token, and the four ways in which a request can carry it.
+//! Who a request is from: the owner, or a stranger.
 
-use std::fmt;
 use std::future::{Ready, ready};
+use std::net::IpAddr;
 
 use actix_web::body::MessageBody;
 use actix_web::dev::{Payload, ServiceRequest, ServiceResponse};
 use actix_web::http::Uri;
 use actix_web::http::header::{self, HeaderMap};
+use actix_web::http::uri::Authority;
 use actix_web::middleware::Next;
 use actix_web::web::Data;
 use actix_web::{FromRequest, HttpMessage, HttpRequest};
 use percent_encoding::percent_decode_str;
-use sha2::{Digest, Sha256};
 
 use super::Service;
 use super::error::Refusal;
 
-pub const COOKIE: &str = "deskgym_access";
-const TOKEN_HEADER: &str = "X-Deskgym-Token";
 const PREFIX: &str = "/t/";
+/// How the names of the headers that proxies and tunnels add begin.
+const PROXY_HEADERS: [&str; 11] = [
+    "forwarded",
+    "via",
+    "x-forwarded",
+    "x-real-ip",
+    "x-client-ip",
+    "x-original-",
+    "x-envoy-",
+    "true-client-ip",
+    "cf-connecting-ip",
+    "fly-client-ip",
+    "tailscale-",
+];
 
-/// Only digests are kept and compared, so neither a log nor the time of a comparison gives it away.
-#[derive(Clone)]
-pub struct Token {
-    cookie_value: String,
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Role {
+    /// Carries the token or, where the server drew it, is local.
+    Owner,
+    /// A stranger to a server that drew its token. May play.
+    Guest,
+    /// A stranger to a server that was given its token. Sees aggregate figures only.
+    #[default]
+    Spectator,
 }
 
-impl Token {
-    /// A blank token is none.
-    pub fn new(text: &str) -> Option<Self> {
-        (!text.trim().is_empty()).then(|| Self { cookie_value: digest(text) })
+impl Role {
+    pub fn is_owner(self) -> bool {
+        self == Self::Owner
     }
 
-    pub fn is(&self, offered: &str) -> bool {
-        self.has_cookie_value(&digest(offered))
+    pub fn may_play(self) -> bool {
+        self != Self::Spectator
     }
 
-    /// What a browser keeps after signing in.
-    pub fn cookie_value(&self) -> &str {
-        &self.cookie_value
+    pub(super) fn require_play(self) -> Result<(), Refusal> {
+        if self.may_play() { Ok(()) } else { Err(Refusal::NoToken) }
     }
-
-    fn has_cookie_value(&self, offered: &str) -> bool {
-        digest(offered) == digest(&self.cookie_value)
-    }
-
-    /// Any one will do: a private Space puts its own token in `Authorization`.
-    fn is_in(&self, headers: &HeaderMap) -> bool {
-        let values =
-            |name: &str| headers.get_all(name).filter_map(|value| str::from_utf8(value.as_bytes()).ok());
-        let bearer =
-            |value| str::split_once(value, ' ').filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
-        let mut cookies = values(header::COOKIE.as_str())
-            .flat_map(|all| all.split(';'))
-            .filter_map(|one| one.split_once('='));
-        values(header::AUTHORIZATION.as_str()).filter_map(bearer).any(|(_, offered)| self.is(offered))
-            || values(TOKEN_HEADER).any(|offered| self.is(offered))
-            || cookies.any(|(name, value)| name.trim() == COOKIE && self.has_cookie_value(value))
-    }
-}
-
-impl fmt::Debug for Token {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str("Token(..)")
-    }
-}
-
-fn digest(text: &str) -> String {
-    hex::encode(Sha256::digest(text.trim()))
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Access {
-    pub is_authorized: bool,
+    pub role: Role,
+    /// Whether it would be the owner's with no token at all.
+    pub needs_no_token: bool,
     /// The `/t/<token>` that the path began with, for links to keep.
     pub prefix: String,
+    /// Whether that prefix holds the right token.
+    pub has_token_in_path: bool,
 }
 
 impl Access {
     pub fn of(request: &HttpRequest) -> Self {
         request.extensions().get().cloned().unwrap_or_default()
-    }
-
-    pub(super) fn require(&self) -> Result<(), Refusal> {
-        self.is_authorized.then_some(()).ok_or(Refusal::NoToken)
     }
 }
 
@@ -96,15 +83,28 @@ impl FromRequest for Access {
     }
 }
 
-/// A handler that takes this is refused to requests without the token.
-pub struct Authorized;
+/// A handler that takes this is refused to strangers.
+pub struct Owner;
 
-impl FromRequest for Authorized {
+impl FromRequest for Owner {
     type Error = Refusal;
     type Future = Ready<Result<Self, Refusal>>;
 
     fn from_request(request: &HttpRequest, _: &mut Payload) -> Self::Future {
-        ready(Access::of(request).require().map(|()| Self))
+        ready(if Access::of(request).role.is_owner() { Ok(Self) } else { Err(Refusal::NoToken) })
+    }
+}
+
+/// A handler that takes this is refused to those who may not play.
+pub struct Player(pub Role);
+
+impl FromRequest for Player {
+    type Error = Refusal;
+    type Future = Ready<Result<Self, Refusal>>;
+
+    fn from_request(request: &HttpRequest, _: &mut Payload) -> Self::Future {
+        let role = Access::of(request).role;
+        ready(role.require_play().map(|()| Self(role)))
     }
 }
 
@@ -114,21 +114,42 @@ pub async fn identify(
     mut request: ServiceRequest,
     next: Next<impl MessageBody>,
 ) -> actix_web::Result<ServiceResponse<impl MessageBody>> {
-    let mut in_path = None;
+    let mut access = Access::default();
     if let Some((segment, uri)) = split_prefix(request.uri()) {
         request.match_info_mut().get_mut().update(&uri);
         request.head_mut().uri = uri;
-        in_path = Some(segment);
+        access.has_token_in_path = service.token.is(&percent_decode_str(&segment).decode_utf8_lossy());
+        access.prefix = format!("{PREFIX}{segment}");
     }
-    let is_authorized = service.settings.token.as_ref().is_none_or(|token| {
-        let is_in_path = in_path
-            .as_ref()
-            .is_some_and(|segment| token.is(&percent_decode_str(segment).decode_utf8_lossy()));
-        is_in_path || token.is_in(request.headers())
-    });
-    let prefix = in_path.map(|segment| format!("{PREFIX}{segment}")).unwrap_or_default();
-    request.extensions_mut().insert(Access { is_authorized, prefix });
+    let is_token_drawn = service.settings.token.is_none();
+    access.needs_no_token =
+        is_token_drawn && service.settings.is_loopback_only && is_local(request.headers());
+    if access.needs_no_token || access.has_token_in_path || service.token.is_in(request.headers()) {
+        access.role = Role::Owner;
+    } else if is_token_drawn {
+        access.role = Role::Guest;
+    }
+    request.extensions_mut().insert(access);
     next.call(request).await
+}
+
+/// Only this machine can reach a loopback port, but it may be relaying for a proxy, or for a page whose
+/// site has pointed its own name at 127.0.0.1.
+fn is_local(headers: &HeaderMap) -> bool {
+    let is_proxied =
+        headers.keys().any(|name| PROXY_HEADERS.iter().any(|start| name.as_str().starts_with(start)));
+    let host = headers.get(header::HOST).and_then(|host| Authority::try_from(host.as_bytes()).ok());
+    !is_proxied && host.is_some_and(|host| is_loopback(host.host()))
+}
+
+fn is_loopback(host: &str) -> bool {
+    match host.trim_matches(['[', ']']).parse::<IpAddr>() {
+        Ok(address) => address.to_canonical().is_loopback(),
+        Err(_) => {
+            let last_label = host.trim_end_matches('.').rsplit('.').next();
+            last_label.is_some_and(|label| label.eq_ignore_ascii_case("localhost"))
+        }
+    }
 }
 
 fn split_prefix(uri: &Uri) -> Option<(String, Uri)> {

@@ -2,19 +2,20 @@
 
 use actix_web::http::StatusCode;
 use actix_web::http::header::{ContentDisposition, X_CONTENT_TYPE_OPTIONS};
-use actix_web::web::{self, Bytes, Data, Json, Path, ServiceConfig};
+use actix_web::web::{self, Bytes, Data, Path, ServiceConfig};
 use actix_web::{HttpRequest, HttpResponse};
 use futures_util::stream;
 use rusqlite::Connection;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::access::Authorized;
-use super::routing::route;
-use super::{HttpError, Service};
+use super::access::Owner;
+use super::routing::{large_json, route};
+use super::runs::check_may_read_run;
+use super::{Access, HttpError, Service};
 use crate::lab::export::{Export, Format};
-use crate::store::{self, EpisodePage, Transcript};
+use crate::store;
 
 const DEFAULT_PAGE: usize = 100;
 const MAX_PAGE: usize = 1000;
@@ -45,38 +46,43 @@ pub fn routes(config: &mut ServiceConfig) {
     ));
 }
 
-async fn stats(service: Data<Service>, request: HttpRequest) -> Result<Json<Value>, HttpError> {
-    let RunFilter { run } = query(&request)?;
-    let tasks = read_log(&service, move |log| store::task_stats(log, run.as_deref(), None)).await?;
-    Ok(Json(json!({"tasks": tasks, "missed_episodes": service.log.missed_episodes()})))
-}
-
-async fn episodes(
-    _: Authorized,
+async fn stats(
+    access: Access,
     service: Data<Service>,
     request: HttpRequest,
-) -> Result<Json<EpisodePage>, HttpError> {
-    let (filter, Paging { cursor, limit }) = (query(&request)?, query(&request)?);
-    let limit = limit.unwrap_or(DEFAULT_PAGE).clamp(1, MAX_PAGE);
-    read_log(&service, move |log| store::list_episodes(log, &filter, cursor, limit)).await.map(Json)
+) -> actix_web::Result<HttpResponse> {
+    let RunFilter { run } = query(&request)?;
+    if let Some(run) = &run {
+        check_may_read_run(&service, access.role, run)?;
+    }
+    let tasks = read_log(&service, move |log| store::task_stats(log, run.as_deref(), None)).await?;
+    let stats = move || {
+        json!({
+            "tasks": tasks,
+            "missed_episodes": service.log.missed_episodes(),
+            "busy_replies": service.busy_replies(),
+            "abandoned_after_busy": service.abandoned_after_busy(),
+        })
+    };
+    Ok(large_json(stats).await?)
 }
 
-async fn episode(
-    _: Authorized,
-    service: Data<Service>,
-    id: Path<String>,
-) -> Result<Json<Transcript>, HttpError> {
+async fn episodes(_: Owner, service: Data<Service>, request: HttpRequest) -> Result<HttpResponse, HttpError> {
+    let (filter, Paging { cursor, limit }) = (query(&request)?, query(&request)?);
+    let limit = limit.unwrap_or(DEFAULT_PAGE).clamp(1, MAX_PAGE);
+    let page = read_log(&service, move |log| store::list_episodes(log, &filter, cursor, limit)).await?;
+    large_json(move || page).await
+}
+
+async fn episode(_: Owner, service: Data<Service>, id: Path<String>) -> Result<HttpResponse, HttpError> {
     let no_such = || HttpError::not_found("No episode has this id");
     let id = id.parse().map_err(|_| no_such())?;
-    read_log(&service, move |log| store::transcript(log, id)).await?.map(Json).ok_or_else(no_such)
+    let transcript = read_log(&service, move |log| store::transcript(log, id)).await?.ok_or_else(no_such)?;
+    large_json(move || transcript).await
 }
 
 /// Streams a page at a time, so that neither memory nor an open transaction grows with the log.
-async fn export(
-    _: Authorized,
-    service: Data<Service>,
-    request: HttpRequest,
-) -> Result<HttpResponse, HttpError> {
+async fn export(_: Owner, service: Data<Service>, request: HttpRequest) -> Result<HttpResponse, HttpError> {
     let Download { format } = query(&request)?;
     let chunks = stream::try_unfold(Export::new(query(&request)?, format), move |mut export| {
         let service = service.clone();

@@ -44,9 +44,15 @@ pub enum Refusal {
     #[error("{0}")]
     BadSession(&'static str),
     #[error(
-        "This needs the server's token: as a bearer token, in X-Deskgym-Token, or as /t/<token> after the host in the base URL"
+        "This needs the server's token: as a bearer token, in X-Deskgym-Token, or as /t/<token> after the host in the base URL. It is DESKGYM_TOKEN or, without that, what `deskgym token` prints on the server"
     )]
     NoToken,
+    #[error("This run is the owner's: send the server's token, or name another run")]
+    OwnersRun,
+    #[error(
+        "Several clients share one session, so this step was not graded. Give each its own: reset with the header X-Session-Id: new and send back the id that the reply holds, or give each a cookie jar. A lone client can wait a second and reset again"
+    )]
+    SharedSession,
     #[error("Server fault: {0}")]
     Fault(String),
 }
@@ -83,7 +89,8 @@ impl Refusal {
             Self::Capacity(_) => ("CAPACITY_REACHED", StatusCode::SERVICE_UNAVAILABLE),
             Self::UnknownSession => ("SESSION_ERROR", StatusCode::NOT_FOUND),
             Self::BadSession(_) => ("SESSION_ERROR", StatusCode::BAD_REQUEST),
-            Self::NoToken => ("SESSION_ERROR", StatusCode::UNAUTHORIZED),
+            Self::NoToken | Self::OwnersRun => ("SESSION_ERROR", StatusCode::UNAUTHORIZED),
+            Self::SharedSession => ("SESSION_ERROR", StatusCode::CONFLICT),
             Self::Fault(_) => ("EXECUTION_ERROR", StatusCode::INTERNAL_SERVER_ERROR),
         }
     }
@@ -116,7 +123,7 @@ impl ResponseError for Refusal {
         if self.status_code() == StatusCode::SERVICE_UNAVAILABLE {
             response.insert_header((header::RETRY_AFTER, "1"));
         }
-        if matches!(self, Self::NoToken) {
+        if self.status_code() == StatusCode::UNAUTHORIZED {
             response.insert_header((header::WWW_AUTHENTICATE, "Bearer"));
         }
         response.json(json!({"detail": detail, "code": self.codes().0}))
@@ -142,6 +149,12 @@ impl HttpError {
 
     pub fn internal(cause: impl ToString) -> Self {
         Self::new(StatusCode::INTERNAL_SERVER_ERROR, cause)
+    }
+}
+
+impl From<Refusal> for HttpError {
+    fn from(refusal: Refusal) -> Self {
+        Self::new(refusal.status_code(), refusal)
     }
 }
 

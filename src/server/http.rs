@@ -1,22 +1,19 @@
 //! Reset, step and state over plain HTTP, with the episode kept between requests.
 
-use std::sync::Arc;
-
 use actix_web::web::{Data, Json, Payload, ServiceConfig};
 use actix_web::{HttpRequest, HttpResponse};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use tokio::sync::MutexGuard;
-use tokio::time::timeout_at;
 use tokio_util::task::task_tracker::TaskTrackerToken;
 
 use super::Service;
-use super::access::Authorized;
+use super::access::{Player, Role};
 use super::error::Refusal;
+use super::lease::Lease;
 use super::routing::{route, typed_body};
 use super::session::{Arrival, Session};
-use super::sessions::Seat;
+use super::session_cookie::Jar;
 use crate::interface::{Envelope, Interface, Invalid, ResetRequest, State};
 use crate::store::Report;
 
@@ -44,7 +41,7 @@ pub fn routes(config: &mut ServiceConfig) {
 }
 
 async fn reset(
-    _: Authorized,
+    Player(role): Player,
     service: Data<Service>,
     interface: Data<Interface>,
     request: HttpRequest,
@@ -52,28 +49,34 @@ async fn reset(
 ) -> Result<HttpResponse, Refusal> {
     let reset: ResetRequest = typed_body(body).await?;
     let _in_flight = admit(&service)?;
-    let sessions = &service.sessions;
-    let named = session_id(&request);
-    let known_id = named.filter(|id| !id.eq_ignore_ascii_case("new"));
-    let seat = match (known_id, named) {
-        (Some(id), _) => sessions.get(id)?,
-        (None, Some(_)) => sessions.open()?,
-        (None, None) => sessions.open_as_next_default()?,
+    let (sessions, jar) = (&service.sessions, Jar::of(&request));
+    let own = match session_id(&request) {
+        Some(id) if id.eq_ignore_ascii_case("new") => Some(sessions.open(role)?),
+        Some(id) => Some(service.claim_session(role, id)?),
+        // A cookie that no longer serves is replaced.
+        None => jar.session(&service, role).ok().flatten(),
     };
-    let envelope = wait_for_turn(&service, &seat, Arrival::now())
-        .await?
-        .reset(&service, **interface, reset)
-        .await
-        .map_err(in_body)?;
-    let id = known_id.map_or_else(|| sessions.register(seat), str::to_owned);
-    if named.is_none() {
-        sessions.make_default(&id);
-    }
-    Ok(HttpResponse::Ok().insert_header((SESSION_HEADER, id)).json(StepResponse { envelope, metadata: () }))
+    let mut response = HttpResponse::Ok();
+    let (lease, envelope) = match own {
+        Some(lease) => {
+            let envelope = lease.reset(&service, **interface, reset).await.map_err(in_body)?;
+            lease.keep();
+            (lease, envelope)
+        }
+        None => {
+            let default = service.default_sessions.of(role);
+            let (lease, envelope) =
+                default.reset(&service, role, **interface, reset).await.map_err(in_body)?;
+            jar.replace_with(lease.id(), &mut response);
+            (lease, envelope)
+        }
+    };
+    response.insert_header((SESSION_HEADER, lease.id().to_string()));
+    Ok(response.json(StepResponse { envelope, metadata: () }))
 }
 
 async fn step(
-    _: Authorized,
+    Player(role): Player,
     service: Data<Service>,
     request: HttpRequest,
     body: Payload,
@@ -85,21 +88,23 @@ async fn step(
         return Err(invalid.inside("body").into());
     }
     let (_in_flight, arrival) = (admit(&service)?, Arrival::now());
-    let seat = find_seat(&service, &request)?.ok_or(Refusal::NoEpisode)?;
-    let stepped =
-        wait_for_turn(&service, &seat, arrival).await?.step(&service, &action, report, arrival).await;
-    seat.touch();
+    let own = own_session(&service, role, &request)?;
+    let stepped = match own {
+        Some(lease) => lease.step(&service, &action, report, arrival).await,
+        None => service.default_sessions.of(role).step(&service, role, &action, report, arrival).await,
+    };
     Ok(Json(StepResponse { envelope: stepped?, metadata: () }))
 }
 
 async fn state(
-    _: Authorized,
+    Player(role): Player,
     service: Data<Service>,
     interface: Data<Interface>,
     request: HttpRequest,
 ) -> Result<Json<State>, Refusal> {
-    Ok(Json(match find_seat(&service, &request)? {
-        Some(seat) => wait_for_turn(&service, &seat, Arrival::now()).await?.state(**interface),
+    let own = own_session(&service, role, &request)?;
+    Ok(Json(match own.or_else(|| service.default_sessions.of(role).get(&service, role)) {
+        Some(lease) => lease.read(&service, |session| session.state(**interface)).await?,
         None => Session::default().state(**interface),
     }))
 }
@@ -108,24 +113,17 @@ fn session_id(request: &HttpRequest) -> Option<&str> {
     request.headers().get(SESSION_HEADER).map(|id| id.to_str().unwrap_or_default())
 }
 
-fn find_seat(service: &Service, request: &HttpRequest) -> Result<Option<Arc<Seat>>, Refusal> {
-    session_id(request)
-        .map_or_else(|| Ok(service.sessions.get_default()), |id| service.sessions.get(id).map(Some))
+/// The session that the request names, by its header or else by its cookie.
+fn own_session(service: &Service, role: Role, request: &HttpRequest) -> Result<Option<Lease>, Refusal> {
+    match session_id(request) {
+        Some(id) => service.claim_session(role, id).map(Some),
+        None => Jar::of(request).session(service, role),
+    }
 }
 
 /// A shutdown waits for the token. It is taken before the check, so that none can slip between the two.
 pub fn admit(service: &Service) -> Result<TaskTrackerToken, Refusal> {
     Some(service.in_flight.token()).filter(|_| !service.stopping.is_cancelled()).ok_or(Refusal::Stopping)
-}
-
-pub async fn wait_for_turn<'a>(
-    service: &Service,
-    seat: &'a Seat,
-    arrival: Arrival,
-) -> Result<MutexGuard<'a, Session>, Refusal> {
-    timeout_at(arrival.instant + service.settings.deadline, seat.session.lock())
-        .await
-        .map_err(|_| Refusal::Busy)
 }
 
 fn in_body(refusal: Refusal) -> Refusal {

@@ -1,7 +1,5 @@
 //! JSON-RPC at `/mcp`, in OpenEnv's dialect. It opens and closes sessions, and lists and calls tools.
 
-use std::sync::atomic::Ordering;
-
 use actix_web::web::{Data, Json, Payload, ServiceConfig};
 use actix_web::{guard, web};
 use schemars::JsonSchema;
@@ -9,12 +7,12 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::error::Refusal;
-use super::http::{admit, wait_for_turn};
+use super::http::admit;
+use super::lease::Lease;
 use super::routing::{json_body, route};
 use super::session::{Arrival, Session};
-use super::sessions::Seat;
 use super::websocket::{self, Dialect};
-use super::{Access, Service};
+use super::{Access, Role, Service};
 use crate::interface::mcp::call_tool;
 use crate::interface::{Envelope, validate};
 
@@ -48,8 +46,8 @@ type RpcError = (i32, String);
 pub fn routes(config: &mut ServiceConfig) {
     let post = |service: Data<Service>, access: Access, body: Payload| async move {
         // OpenEnv's validator has no token, and wants a JSON-RPC reply with status 200.
-        let message = json_body(body).await.and_then(|message| access.require().map(|()| message));
-        Json(respond(&service, None, message).await)
+        let message = json_body(body).await.and_then(|message| access.role.require_play().map(|()| message));
+        Json(respond(&service, access.role, None, message).await)
     };
     let open =
         |service, request, body| async move { websocket::upgrade(service, Dialect::JsonRpc, &request, body) };
@@ -57,8 +55,13 @@ pub fn routes(config: &mut ServiceConfig) {
     config.service(route("/mcp").post(post).route(web::get().guard(is_upgrade).to(open)));
 }
 
-/// `own_seat` is the session of the socket that brought the message.
-pub async fn respond(service: &Service, own_seat: Option<&Seat>, message: Result<Value, Refusal>) -> Value {
+/// `own` is the session of the socket that brought the message.
+pub async fn respond(
+    service: &Service,
+    role: Role,
+    own: Option<&Lease>,
+    message: Result<Value, Refusal>,
+) -> Value {
     let request = match message {
         Ok(message) if message.is_object() => validate::<RpcRequest>(&message),
         Ok(_) => {
@@ -67,7 +70,7 @@ pub async fn respond(service: &Service, own_seat: Option<&Seat>, message: Result
         Err(refusal) => return refuse(&refusal),
     };
     match request {
-        Ok(request) => reply(request.id.clone(), call(service, own_seat, &request).await),
+        Ok(request) => reply(request.id.clone(), call(service, role, own, &request).await),
         Err(invalid) => reply(Value::Null, Err((INVALID_REQUEST, format!("Invalid request: {invalid}")))),
     }
 }
@@ -78,25 +81,31 @@ pub fn refuse(refusal: &Refusal) -> Value {
 
 async fn call(
     service: &Service,
-    own_seat: Option<&Seat>,
+    role: Role,
+    own: Option<&Lease>,
     RpcRequest { method, params, .. }: &RpcRequest,
 ) -> Result<Value, RpcError> {
     let text = |name: &str| {
         let value = params.get(name).and_then(Value::as_str);
         value.ok_or_else(|| (INVALID_PARAMS, format!("Invalid params - '{name}' is required")))
     };
-    let unknown = |id: &str| (INVALID_PARAMS, format!("Unknown session_id: {id:.60}"));
+    let find = |id: &str| match service.claim_session(role, id) {
+        Err(Refusal::UnknownSession) => Err((INVALID_PARAMS, format!("Unknown session_id: {id:.60}"))),
+        found => found.map_err(|refusal| rpc_error(&refusal)),
+    };
     match method.as_str() {
         "openenv/session/create" => {
-            let seat = service.sessions.open().map_err(|refusal| rpc_error(&refusal))?;
-            seat.session.lock().await.is_for_mcp = true;
-            Ok(json!({"session_id": service.sessions.register(seat)}))
+            let lease = service.sessions.open(role).map_err(|refusal| rpc_error(&refusal))?;
+            lease.use_plain_names().await;
+            lease.keep();
+            Ok(json!({"session_id": lease.id().to_string()}))
         }
         "openenv/session/close" => {
             let id = text("session_id")?;
-            let seat = service.sessions.remove(id).ok_or_else(|| unknown(id))?;
+            let lease = find(id)?;
+            lease.release();
             // An attached socket holds the session until it detaches.
-            Ok(if seat.has_socket.load(Ordering::Relaxed) {
+            Ok(if lease.has_socket() {
                 json!({"session_id": id, "closed": false, "closing": true})
             } else {
                 json!({"session_id": id, "closed": true})
@@ -104,13 +113,8 @@ async fn call(
         }
         "tools/list" | "tools/call" => {
             let name = (method == "tools/call").then(|| text("name")).transpose()?;
-            let named = text("session_id")
-                .ok()
-                .map(|id| service.sessions.get(id).map_err(|_| unknown(id)))
-                .transpose()?;
-            let seat = named.as_deref().or(own_seat);
-            let result = use_tools(service, seat, name, params.get("arguments")).await;
-            seat.inspect(|seat| seat.touch());
+            let named = text("session_id").ok().map(find).transpose()?;
+            let result = use_tools(service, named.as_ref().or(own), name, params.get("arguments")).await;
             result.map_err(|refusal| rpc_error(&refusal))?
         }
         _ => Err((METHOD_NOT_FOUND, format!("Method not found: {method:.60}"))),
@@ -120,20 +124,20 @@ async fn call(
 /// Calls the tool `name`, or without one lists them.
 async fn use_tools(
     service: &Service,
-    seat: Option<&Seat>,
+    lease: Option<&Lease>,
     name: Option<&str>,
     arguments: Option<&Value>,
 ) -> Result<Result<Value, RpcError>, Refusal> {
-    let (_in_flight, arrival, mut no_session) = (admit(service)?, Arrival::now(), Session::default());
-    let session = match seat {
-        Some(seat) => &mut *wait_for_turn(service, seat, arrival).await?,
-        None => &mut no_session,
-    };
+    let (_in_flight, arrival) = (admit(service)?, Arrival::now());
     let Some(name) = name else {
-        return Ok(Ok(json!({"tools": session.mcp_tools(service)})));
+        let tools = match lease {
+            Some(lease) => lease.read(service, |session| session.mcp_tools(service)).await?,
+            None => Session::default().mcp_tools(service),
+        };
+        return Ok(Ok(json!({"tools": tools})));
     };
     let Envelope { mut observation, done, .. } =
-        session.step(service, &call_tool(name, arguments), None, arrival).await?;
+        lease.ok_or(Refusal::NoEpisode)?.step(service, &call_tool(name, arguments), None, arrival).await?;
     // A mistake can be the last call, and its result then holds the reward.
     let error = observation["error"]["message"]
         .as_str()

@@ -3,10 +3,12 @@
 mod about;
 mod access;
 mod api;
+mod default_session;
 mod descriptors;
 mod error;
 mod http;
 mod instances;
+mod lease;
 mod limits;
 mod mcp;
 mod metrics;
@@ -15,10 +17,14 @@ mod openapi;
 mod origin;
 mod play;
 mod routing;
+mod runs;
+mod seats;
 mod service;
 mod session;
+mod session_cookie;
 mod sessions;
 mod task_api;
+mod token;
 mod websocket;
 mod weights;
 mod workers;
@@ -31,12 +37,14 @@ use actix_web::middleware::from_fn;
 use actix_web::web::{self, Data, ServiceConfig};
 use actix_web::{App, HttpServer};
 
-pub use access::{Access, COOKIE, Token};
+pub use access::{Access, Role};
 pub use api::{parse_query, read_log_as_it_is};
 pub use descriptors::make_room_for_sessions;
 pub use error::HttpError;
 pub use routing::route;
+pub use runs::{ARENA_CHECK_RUN, SCRIPTED_RUN, check_may_read_run};
 pub use service::{Service, Settings};
+pub use token::{COOKIE, Token};
 
 use crate::interface::Interface;
 use crate::sandbox::cores;
@@ -91,7 +99,7 @@ pub async fn run(
     .run();
     let served = tokio::select! {
         served = server => served,
-        never = service.sessions.expire_idle(service.settings.idle_limit) => never,
+        never = service.sessions.expire_idle() => never,
     };
     service.close();
     served

@@ -1,14 +1,14 @@
 //! The OpenAPI document, built on the same schemas as `/schema`, and Swagger UI to browse it.
 
 use actix_web::HttpResponse;
-use actix_web::web::{Data, Html, Json, Path, Redirect, ServiceConfig};
+use actix_web::web::{self, Data, Html, Path, Redirect, ServiceConfig};
 use serde_json::{Map, Value, json};
 
 use super::HttpError;
 use super::about::{DESCRIPTION, Health, Metadata, NAME};
 use super::http::{SESSION_HEADER, StepRequest, StepResponse};
 use super::mcp::RpcRequest;
-use super::routing::route;
+use super::routing::{large_json, route};
 use super::task_api::{RangeRequest, SplitRequest, TaskRequest};
 use crate::interface::{Interface, Invalid, Label, ResetRequest, Schemas, schema_of};
 use crate::store::EpisodeFilter;
@@ -19,7 +19,7 @@ const SWAGGER_PAGE: &str = include_str!("swagger.html");
 
 pub fn routes(config: &mut ServiceConfig) {
     config.service((
-        route("/openapi.json").get(|interface: Data<Interface>| async move { Json(document(**interface)) }),
+        route("/openapi.json").get(|interface: Data<Interface>| large_json(move || document(**interface))),
         route("/docs").get(|| async { Html::new(SWAGGER_PAGE) }),
         route("/docs/{file}").get(swagger_file),
         route("/redoc").get(|| async { Redirect::to("docs") }),
@@ -27,8 +27,11 @@ pub fn routes(config: &mut ServiceConfig) {
 }
 
 async fn swagger_file(file: Path<String>) -> Result<HttpResponse, HttpError> {
-    let config = utoipa_swagger_ui::Config::from("../openapi.json").validator_url("none");
-    let file = utoipa_swagger_ui::serve(&file, config.into()).map_err(HttpError::internal)?;
+    let unpack = move || {
+        let config = utoipa_swagger_ui::Config::from("../openapi.json").validator_url("none");
+        utoipa_swagger_ui::serve(&file, config.into()).map_err(HttpError::internal)
+    };
+    let file = web::block(unpack).await.map_err(HttpError::internal)??;
     let file = file.ok_or_else(|| HttpError::not_found("Not Found"))?;
     Ok(HttpResponse::Ok().content_type(file.content_type).body(file.bytes.into_owned()))
 }
@@ -108,8 +111,7 @@ fn episode_operations(interface: Interface) -> impl Iterator<Item = Operation> {
     let (mut step, mut envelope) = (schema_of::<StepRequest>(), schema_of::<StepResponse>());
     step["properties"]["action"] = action;
     envelope["properties"]["observation"] = observation;
-    let session =
-        "As a reset returned it. A reset sends `new` for a session of its own. Without it, one is shared.";
+    let session = "As a reset returned it. A reset sends `new` for a session of its own. Without it, a cookie names the session.";
     [
         Operation::post("/reset", "Start an episode", schema_of::<ResetRequest>(), envelope.clone()),
         Operation::post("/step", "Take an action", step, envelope),

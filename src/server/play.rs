@@ -117,6 +117,10 @@ impl Play {
         }
     }
 
+    pub fn is_calling(&self) -> bool {
+        self.call.as_ref().is_some_and(|call| !call.running.is_finished())
+    }
+
     pub fn is_finished(&self) -> bool {
         self.call.is_none() && self.game.as_ref().is_none_or(Game::is_settled)
     }

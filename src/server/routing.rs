@@ -1,14 +1,19 @@
 //! What every route has in common: JSON bodies, and JSON for a wrong path or method.
 
 use actix_web::http::StatusCode;
-use actix_web::web::{self, Payload};
+use actix_web::http::header::{self, ContentType, HeaderMap};
+use actix_web::web::{self, Bytes, Payload};
 use actix_web::{HttpResponse, Resource, ResponseError};
+use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::MAX_MESSAGE_BYTES;
 use super::error::{HttpError, Refusal};
 use crate::interface::{parse_json, validate};
+
+/// Past this, reading JSON can take a millisecond.
+const MAX_BYTES_PARSED_IN_PLACE: usize = 32 << 10;
 
 pub fn route(path: &str) -> Resource {
     let wrong_method =
@@ -24,7 +29,28 @@ pub async fn not_found() -> HttpResponse {
 pub async fn json_body(payload: Payload) -> Result<Value, Refusal> {
     let bytes = payload.to_bytes_limited(MAX_MESSAGE_BYTES).await.map_err(|_| Refusal::TooLarge)?;
     let bytes = bytes.map_err(|error| Refusal::Fault(error.to_string()))?;
-    Ok(if bytes.is_empty() { json!({}) } else { parse_json(&bytes)? })
+    if bytes.is_empty() { Ok(json!({})) } else { parse_message(bytes).await }
+}
+
+pub async fn parse_message(bytes: Bytes) -> Result<Value, Refusal> {
+    if bytes.len() <= MAX_BYTES_PARSED_IN_PLACE {
+        return Ok(parse_json(&bytes)?);
+    }
+    Ok(web::block(move || parse_json(&bytes)).await.map_err(|error| Refusal::Fault(error.to_string()))??)
+}
+
+/// A reply that is made and encoded off the threads that serve sockets.
+pub async fn large_json<T: Serialize>(
+    make: impl FnOnce() -> T + Send + 'static,
+) -> Result<HttpResponse, HttpError> {
+    let body = web::block(|| serde_json::to_vec(&make())).await.map_err(HttpError::internal)?;
+    Ok(HttpResponse::Ok().content_type(ContentType::json()).body(body.map_err(HttpError::internal)?))
+}
+
+/// Each cookie's name and value.
+pub fn cookies(headers: &HeaderMap) -> impl Iterator<Item = (&str, &str)> {
+    let lines = headers.get_all(header::COOKIE).filter_map(|line| str::from_utf8(line.as_bytes()).ok());
+    lines.flat_map(|line| line.split(';')).filter_map(|cookie| cookie.trim().split_once('='))
 }
 
 pub async fn typed_body<T: DeserializeOwned>(payload: Payload) -> Result<T, Refusal> {

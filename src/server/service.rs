@@ -8,6 +8,7 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 use super::Token;
+use super::default_session::DefaultSessions;
 use super::error::Refusal;
 use super::instances::Instances;
 use super::metrics::Metrics;
@@ -20,6 +21,8 @@ use crate::store::Log;
 use crate::task::Seeding;
 
 const DRAIN_POLL: Duration = Duration::from_millis(100);
+/// With the log's last save, a stop must fit in the 10 s that Docker allows.
+const LAST_CALLS: Duration = Duration::from_secs(3);
 
 #[derive(Clone, Debug)]
 pub struct Settings {
@@ -33,7 +36,7 @@ pub struct Settings {
     pub idle_limit: Duration,
     /// How long a request waits for its call before it gets `BUSY`.
     pub deadline: Duration,
-    /// What playing, transcripts and exports ask for.
+    /// The one that the server was given. Without it, the log's drawn token serves, and anyone may play.
     pub token: Option<Token>,
     /// Other sites whose pages may call this server.
     pub allowed_origins: Vec<String>,
@@ -45,7 +48,10 @@ pub struct Service {
     pub catalog: Catalog,
     pub sandbox: Arc<Sandbox>,
     pub log: Arc<Log>,
+    /// The given token, or else the drawn one.
+    pub token: Token,
     pub(super) sessions: Sessions,
+    pub(super) default_sessions: DefaultSessions,
     pub(super) rounds: Rounds,
     pub(super) instances: Instances,
     pub(super) metrics: Metrics,
@@ -60,7 +66,9 @@ pub struct Service {
 impl Service {
     pub fn new(settings: Settings, catalog: Catalog, sandbox: Sandbox, log: Arc<Log>) -> Self {
         Self {
-            sessions: Sessions::new(settings.max_sessions),
+            token: settings.token.clone().unwrap_or_else(|| Token::drawn(log.drawn_token())),
+            sessions: Sessions::new(settings.max_sessions, settings.idle_limit),
+            default_sessions: DefaultSessions::default(),
             rounds: Rounds::default(),
             instances: Instances::default(),
             metrics: Metrics::default(),
@@ -76,6 +84,16 @@ impl Service {
 
     pub fn live_sessions(&self) -> usize {
         self.sessions.count_live()
+    }
+
+    /// Since the server started.
+    pub fn busy_replies(&self) -> u64 {
+        self.metrics.busy_replies.get()
+    }
+
+    /// Since the server started.
+    pub fn abandoned_after_busy(&self) -> u64 {
+        self.metrics.abandoned_after_busy.get()
     }
 
     /// Lets no episode begin, and waits for the open ones to end.
@@ -101,9 +119,8 @@ impl Service {
         tracing::info!("stopping: finishing the calls in flight");
         self.stopping.cancel();
         self.in_flight.close();
-        // Every call ends by its deadline. The margin is for committing its reward.
-        let _ = tokio::time::timeout(self.settings.deadline + Duration::from_secs(5), self.in_flight.wait())
-            .await;
+        let _ = tokio::time::timeout(LAST_CALLS, self.in_flight.wait()).await;
+        self.sessions.clear();
     }
 
     pub(super) fn close(&self) {

@@ -105,6 +105,16 @@ impl Session {
         }
     }
 
+    /// The episode's task id and seed.
+    pub fn instance(&self) -> Option<(String, u64)> {
+        self.play.as_ref().map(|play| (play.start().task_id.clone(), play.start().seed))
+    }
+
+    /// Whether a call is waiting for its turn or running.
+    pub fn is_calling(&self) -> bool {
+        self.play.as_ref().is_some_and(Play::is_calling)
+    }
+
     /// Whether the episode has ended, and the client has been sent its reward.
     pub fn is_finished(&self) -> bool {
         self.play.as_ref().is_some_and(Play::is_finished)

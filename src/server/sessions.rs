@@ -1,159 +1,148 @@
-//! The session limit, and the sessions that outlive a connection and are found by id.
+//! The session limit: who gets a session, and who gives way.
 
-use std::collections::HashMap;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
-use tokio::time::Instant;
 use uuid::Uuid;
 
+use super::Role;
 use super::error::Refusal;
-use super::session::Session;
+use super::lease::Lease;
+use super::seats::Activity::{Answering, Calling, Finished, Idle, Unclaimed};
+use super::seats::Holder::{Owner, Stranger};
+use super::seats::{End, Holder, Rank, Seats};
 
-pub const IDLED_OUT: &str = "the client was idle for too long";
-pub const SERVER_STOPPED: &str = "the server stopped";
+/// An open episode is safe from its equals for this part of the idle limit. If it gave way at once, a batch
+/// that is larger than the server would end its own episodes instead of waiting.
+const GRACE_DIVISOR: u32 = 60;
+const LONGEST_SWEEP_PAUSE: Duration = Duration::from_secs(1);
 
-/// A session and its share of the limit.
-pub struct Seat {
-    pub session: tokio::sync::Mutex<Session>,
-    pub has_socket: AtomicBool,
-    last_used: Mutex<Instant>,
-    permit: Arc<OwnedSemaphorePermit>,
-}
-
-impl Seat {
-    fn new(permit: Arc<OwnedSemaphorePermit>) -> Arc<Self> {
-        let (session, has_socket) = Default::default();
-        Arc::new(Self { session, has_socket, last_used: Instant::now().into(), permit })
-    }
-
-    pub fn touch(&self) {
-        *self.last_used.lock() = Instant::now();
-    }
-
-    /// Whether only the table holds it: no request or socket is using it.
-    fn is_at_rest(self: &Arc<Self>) -> bool {
-        Arc::strong_count(self) == 1
-    }
-
-    fn is_finished(self: &Arc<Self>) -> bool {
-        self.is_at_rest() && self.session.try_lock().is_ok_and(|session| session.is_finished())
-    }
-
-    fn abandon(&self, reason: &str) {
-        if let Ok(mut session) = self.session.try_lock() {
-            session.abandon(reason);
-        }
+impl From<Role> for Holder {
+    fn from(role: Role) -> Self {
+        if role.is_owner() { Owner } else { Stranger }
     }
 }
 
 pub struct Sessions {
     limit: usize,
-    permits: Arc<Semaphore>,
-    table: Mutex<Table>,
-}
-
-#[derive(Default)]
-struct Table {
-    by_id: HashMap<String, Arc<Seat>>,
-    /// The session of requests that name none.
-    default_id: String,
-    /// Whether a client has named the default session by its id, and so made it its own.
-    default_is_claimed: bool,
+    idle_limit: Duration,
+    seats: Arc<Mutex<Seats>>,
 }
 
 impl Sessions {
-    pub fn new(limit: usize) -> Self {
-        Self { limit, permits: Arc::new(Semaphore::new(limit)), table: Mutex::default() }
+    pub fn new(limit: usize, idle_limit: Duration) -> Self {
+        Self { limit, idle_limit, seats: Arc::default() }
     }
 
     /// Leaves out those that are kept only in case their client comes back after its last episode.
     pub fn count_live(&self) -> usize {
-        let finished = self.table.lock().by_id.values().filter(|seat| seat.is_finished()).count();
-        (self.limit - self.permits.available_permits()).saturating_sub(finished)
+        self.seats.lock().count(|(_, activity)| activity != Finished)
     }
 
     /// A new session, which lasts while someone holds it.
-    pub fn open(&self) -> Result<Arc<Seat>, Refusal> {
-        let take = || self.permits.clone().try_acquire_owned();
-        let permit = take().or_else(|_| {
-            self.evict_finished();
-            take()
-        });
-        permit.map(|permit| Seat::new(permit.into())).map_err(|_| Refusal::Capacity(self.limit))
+    pub fn open(&self, role: Role) -> Result<Lease, Refusal> {
+        self.open_within(self.limit, role)
     }
 
-    /// A new session that is to become the default, on the old one's share of the limit where it can.
-    pub fn open_as_next_default(&self) -> Result<Arc<Seat>, Refusal> {
-        let table = self.table.lock();
-        let inherited = table
-            .by_id
-            .get(&table.default_id)
-            .filter(|_| !table.default_is_claimed)
-            .map(|seat| seat.permit.clone());
-        drop(table);
-        inherited.map_or_else(|| self.open(), |permit| Ok(Seat::new(permit)))
+    /// As `open`, for a session that can take another's place once it has its episode.
+    pub fn open_as_replacement(&self, role: Role) -> Result<Lease, Refusal> {
+        self.open(role).or_else(|_| self.open_within(self.limit + 1, role))
     }
 
-    /// Keeps the session until it is removed or idles out, and returns its id.
-    pub fn register(&self, seat: Arc<Seat>) -> String {
-        let id = Uuid::new_v4().to_string();
-        self.table.lock().by_id.insert(id.clone(), seat);
-        id
-    }
-
-    /// The old default's id dies with it, so that nobody steps another client's episode by mistake.
-    pub fn make_default(&self, id: &str) {
-        let mut table = self.table.lock();
-        let old_id = std::mem::replace(&mut table.default_id, id.to_owned());
-        if !std::mem::take(&mut table.default_is_claimed)
-            && let Some(old) = table.by_id.remove(&old_id)
-        {
-            old.abandon("the client reset again");
+    fn open_within(&self, limit: usize, role: Role) -> Result<Lease, Refusal> {
+        // Declared first, so that it is dropped after the lock.
+        let mut gone = Vec::new();
+        let mut seats = self.seats.lock();
+        while seats.len() >= limit {
+            let id = self.next_to_give_way(&seats, role).ok_or(Refusal::Capacity(self.limit))?;
+            gone.push(seats.end(id, End::GaveWay));
         }
+        Ok(Lease::new(self.seats.clone(), seats.add(role.into()), role))
     }
 
-    pub fn get(&self, id: &str) -> Result<Arc<Seat>, Refusal> {
-        let mut table = self.table.lock();
-        table.default_is_claimed |= id == table.default_id;
-        table.by_id.get(id).cloned().inspect(|seat| seat.touch()).ok_or(Refusal::UnknownSession)
+    fn next_to_give_way(&self, seats: &Seats, newcomer: Role) -> Option<Uuid> {
+        let any = |rank| seats.unused_for(rank, Duration::ZERO).next();
+        let past_grace = |rank| seats.unused_for(rank, self.idle_limit / GRACE_DIVISOR).next();
+        if !newcomer.is_owner() {
+            let spare = [(Stranger, Finished), (Stranger, Unclaimed)].into_iter().find_map(any);
+            return spare.or_else(|| [(Owner, Finished), (Stranger, Idle)].into_iter().find_map(past_grace));
+        }
+        let resting = [
+            (Stranger, Finished),
+            (Owner, Finished),
+            (Stranger, Unclaimed),
+            (Stranger, Idle),
+            (Owner, Unclaimed),
+        ];
+        if let Some(id) = resting.into_iter().find_map(any) {
+            return Some(id);
+        }
+        if 2 * seats.count(|(holder, _)| holder == Owner) < self.limit {
+            return [(Stranger, Calling), (Stranger, Answering)].into_iter().find_map(any);
+        }
+        None
     }
 
-    pub fn get_default(&self) -> Option<Arc<Seat>> {
-        let table = self.table.lock();
-        table.by_id.get(&table.default_id).cloned().inspect(|seat| seat.touch())
+    /// A kept session. One of the owner's is closed to strangers, even if they know its id.
+    pub fn get(&self, role: Role, id: Uuid) -> Result<Lease, Refusal> {
+        let mut seats = self.seats.lock();
+        let place = seats.get(id).filter(|place| place.is_kept).ok_or(Refusal::UnknownSession)?;
+        if place.holder == Owner && !role.is_owner() {
+            return Err(Refusal::NoToken);
+        }
+        let seat = place.seat.clone();
+        seats.update(id, |place| place.requests += 1);
+        Ok(Lease::new(self.seats.clone(), seat, role))
     }
 
-    pub fn remove(&self, id: &str) -> Option<Arc<Seat>> {
-        self.table.lock().by_id.remove(id)
+    pub fn end(&self, id: Uuid, end: End) {
+        let _gone = self.seats.lock().end(id, end);
+    }
+
+    /// Another session has become the default in this one's place. Its client may yet come back with its
+    /// cookie, unless it has shown that it keeps none.
+    pub fn displace(&self, id: Uuid) {
+        let mut seats = self.seats.lock();
+        let is_spent = seats.get(id).is_some_and(|place| place.took_anonymous_step);
+        let _gone = if is_spent || seats.len() > self.limit {
+            seats.end(id, End::Replaced)
+        } else {
+            seats.update(id, |place| place.is_unclaimed = true)
+        };
+        drop(seats);
     }
 
     pub fn clear(&self) {
-        self.table.lock().by_id.drain().for_each(|(_, seat)| seat.abandon(SERVER_STOPPED));
+        let ids = self.seats.lock().ids();
+        for id in ids {
+            self.end(id, End::Stopped);
+        }
     }
 
-    /// Sockets time themselves out. This does the same for the table, and never returns.
-    pub async fn expire_idle<T>(&self, idle_limit: Duration) -> T {
+    /// Never returns.
+    pub async fn expire_idle<T>(&self) -> T {
         loop {
-            tokio::time::sleep((idle_limit / 10).min(Duration::from_secs(10))).await;
-            let is_idle = |_: &String, seat: &mut Arc<Seat>| {
-                seat.is_at_rest() && seat.last_used.lock().elapsed() >= idle_limit
-            };
-            self.table.lock().by_id.extract_if(is_idle).for_each(|(_, seat)| seat.abandon(IDLED_OUT));
+            tokio::time::sleep((self.idle_limit / 10).min(LONGEST_SWEEP_PAUSE)).await;
+            for holder in [Owner, Stranger] {
+                // A session's idle time starts when its call has ended, which an update finds out.
+                let calling = Vec::from_iter(self.seats.lock().unused_for((holder, Calling), Duration::ZERO));
+                for id in calling {
+                    let _gone = self.seats.lock().update(id, |_| ());
+                }
+                for activity in [Finished, Unclaimed, Idle] {
+                    while self.expire_oldest((holder, activity)) {}
+                }
+            }
         }
     }
 
-    /// An HTTP client has no way to hang up, so a session whose episode is over gives way to a new one.
-    fn evict_finished(&self) {
-        let mut table = self.table.lock();
-        let finished = table.by_id.iter().filter(|(_, seat)| seat.is_finished());
-        if let Some(oldest) =
-            finished.min_by_key(|(_, seat)| *seat.last_used.lock()).map(|(id, _)| id.clone())
-        {
-            table.by_id.remove(&oldest);
-        }
+    /// One at a time, so that no request waits for the lock while many expire.
+    fn expire_oldest(&self, rank: Rank) -> bool {
+        let mut seats = self.seats.lock();
+        let oldest = seats.unused_for(rank, self.idle_limit).next();
+        let gone = oldest.and_then(|id| seats.end(id, End::Idle));
+        drop(seats);
+        gone.is_some()
     }
 }

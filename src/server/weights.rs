@@ -13,7 +13,8 @@ use serde_json::json;
 
 use super::api::{query, read_log};
 use super::routing::route;
-use super::{Access, HttpError, Service};
+use super::runs::check_may_read_run;
+use super::{Access, HttpError, Role, Service};
 use crate::desks::Catalog;
 use crate::interface::{Interface, MAX_LABEL_CHARS};
 use crate::lab::weights::Weight;
@@ -38,11 +39,17 @@ struct Row<'a> {
 /// The first answer for each round. A trainer's processes draw their rows apart, and with different weights
 /// they would put different tasks in one group.
 #[derive(Default)]
-pub struct Rounds(Mutex<VecDeque<(Interface, Question, Bytes)>>);
+pub struct Rounds {
+    owners: Answers,
+    /// Kept apart, so that strangers can neither fix an answer of the owner's early nor push one out.
+    strangers: Answers,
+}
+
+type Answers = Mutex<VecDeque<(Interface, Question, Bytes)>>;
 
 impl Rounds {
-    fn first_answer(&self, interface: Interface, question: Question, answer: Bytes) -> Bytes {
-        let mut rounds = self.0.lock();
+    fn first_answer(&self, role: Role, interface: Interface, question: Question, answer: Bytes) -> Bytes {
+        let mut rounds = if role.is_owner() { self.owners.lock() } else { self.strangers.lock() };
         if let Some((.., first)) = rounds.iter().find(|kept| kept.0 == interface && kept.1 == question) {
             return first.clone();
         }
@@ -69,10 +76,10 @@ async fn weights(
         let too_long = format!("A run's name has at most {MAX_LABEL_CHARS} characters");
         return Err(HttpError::new(StatusCode::UNPROCESSABLE_ENTITY, too_long).into());
     }
+    check_may_read_run(&service, access.role, &run)?;
     let mut body = read_log(&service, move |log| answer(log, &shared.catalog, interface, &run)).await?;
     if question.round.is_some() {
-        access.require()?;
-        body = service.rounds.first_answer(interface, question, body);
+        body = service.rounds.first_answer(access.role, interface, question, body);
     }
     Ok(HttpResponse::Ok().content_type(ContentType::json()).body(body))
 }

@@ -11,6 +11,7 @@ from drills.load import load, overload
 from drills.losses import full_log, full_workspaces, kills, zygotes
 from drills.room import disk, memory
 from drills.stage import perform
+from drills.strangers import flood, sharing
 from drills.turns import loops, neighbours, resends, stall
 
 parser = argparse.ArgumentParser("scripts/drill", description=__doc__)
@@ -31,6 +32,8 @@ for drill in (
     full_log,
     full_workspaces,
     leaks,
+    flood,
+    sharing,
     pools,
 ):
     command = commands.add_parser(drill.__name__.replace("_", "-"), help=drill.__doc__)

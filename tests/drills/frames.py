@@ -10,7 +10,7 @@ TEXT, CLOSE, LAST, MASKED = 0x1, 0x8, 0x80, 0x80
 MASK = bytes(4)
 UPGRADE = (
     "GET {0.path} HTTP/1.1\r\nHost: {0.netloc}\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n"
-    "Sec-WebSocket-Version: 13\r\nSec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\n\r\n"
+    "Sec-WebSocket-Version: 13\r\nSec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\n{1}\r\n"
 )
 CLOSED = (ConnectionError, EOFError)
 
@@ -42,11 +42,12 @@ class Socket:
 
 
 @asynccontextmanager
-async def connect(url):
+async def connect(url, headers=None):
     address = urlsplit(url)
     reader, writer = await asyncio.open_connection(address.hostname, address.port)
     with closing(writer):
-        writer.write(UPGRADE.format(address).encode())
+        lines = "".join(f"{name}: {value}\r\n" for name, value in (headers or {}).items())
+        writer.write(UPGRADE.format(address, lines).encode())
         response = await reader.readuntil(b"\r\n\r\n")
         assert response.startswith(b"HTTP/1.1 101"), response
         yield Socket(reader, writer)

@@ -12,10 +12,10 @@ use crate::cli::options::chance;
 use crate::cli::output::{print_headed_table, print_json, progress_bar};
 use crate::desks::{Catalog, Found};
 use crate::lab::scripted::{self, GroupPlan};
+use crate::server::SCRIPTED_RUN;
 use crate::task::Stream;
 
 const URL: &str = "http://127.0.0.1:8000";
-const RUN: &str = "scripted";
 const STEPS: u32 = 10;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -55,7 +55,7 @@ fn plan<'a>(args: &'a Args, (task, instance): Found<'a>, step: u32, seed: u64) -
     GroupPlan {
         task,
         seed: instance.unwrap_or(args.draw_seed(&mut choices)),
-        run: args.run.as_deref().unwrap_or(RUN),
+        run: args.run.as_deref().unwrap_or(SCRIPTED_RUN),
         step,
         size: args.group_size,
         chance: (chance + (final_chance.unwrap_or(chance) - chance) * progress).clamp(0.0, 1.0),
@@ -70,7 +70,7 @@ pub async fn run(args: &Args, catalog: &Catalog) -> Result<ExitCode> {
     let (seed, steps) = (args.seed.unwrap_or_else(rand::random), args.steps.unwrap_or(STEPS));
     let episodes = u64::from(steps) * u64::from(args.group_size);
     let bar = &progress_bar(episodes.saturating_mul(tasks.len() as u64))?
-        .with_message(args.run.as_deref().unwrap_or(RUN).to_owned());
+        .with_message(args.run.as_deref().unwrap_or(SCRIPTED_RUN).to_owned());
 
     let groups =
         (0..steps).flat_map(|step| tasks.iter().enumerate().map(move |(row, &task)| (row, task, step)));

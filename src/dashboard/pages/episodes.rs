@@ -32,7 +32,7 @@ pub fn render(context: &Context, log: &Connection) -> Rendered {
     let (filter, Paging { cursor }): (EpisodeFilter, _) = (context.query()?, context.query()?);
     let page = Episodes {
         context,
-        runs: Figures::runs(log, filter.run.as_deref().as_slice())?,
+        runs: Figures::runs(context, log, filter.run.as_deref().as_slice())?,
         is_first_page: cursor.is_none(),
         page: store::list_episodes(log, &filter, cursor, PAGE_LENGTH)?,
         filter,

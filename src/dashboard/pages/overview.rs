@@ -97,7 +97,7 @@ pub fn render(context: &Context, log: &Connection) -> Rendered {
     let page = Overview {
         context,
         figures,
-        runs: Figures::runs(log, figures.run.as_deref().as_slice())?,
+        runs: Figures::runs(context, log, figures.run.as_deref().as_slice())?,
         solved: shown().map(Rate::solved).sum(),
         held_out: figures
             .in_split(Split::Test)
@@ -111,7 +111,7 @@ pub fn render(context: &Context, log: &Connection) -> Rendered {
         desks: tasks.chunk_by(|one, other| one.desk.name == other.desk.name).map(DeskGrid::new).collect(),
         order,
         rows,
-        feed: if context.visit.access.is_authorized {
+        feed: if context.is_owner() {
             store::list_episodes(log, &feed, None, FEED_LENGTH)?.episodes
         } else {
             Vec::new()

@@ -49,7 +49,8 @@ impl Row<'_> {
 
 pub fn render(context: &Context, log: &Connection) -> Rendered {
     let Choice { a, b } = context.query()?;
-    let runs = Figures::runs(log, &[a.as_deref().unwrap_or_default(), b.as_deref().unwrap_or_default()])?;
+    let runs =
+        Figures::runs(context, log, &[a.as_deref().unwrap_or_default(), b.as_deref().unwrap_or_default()])?;
     // Without a choice, the latest run against the one before it.
     let latest_but = |taken: Option<&String>| {
         runs.iter().find(|&run| Some(run) != taken && run != PLAYGROUND_RUN).cloned()

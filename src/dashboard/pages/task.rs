@@ -51,6 +51,8 @@ pub fn render(context: &Context, log: &Connection) -> Rendered {
     let figures = &Figures::load(context, log, Some(&task.id))?;
     let stats = figures.of_task(&task.id);
     let counts = |tally| stats.map_or(Ok(Vec::new()), |stats| store::tally(log, stats.series, tally));
+    // What graders say of wrong answers is a hint to the right ones.
+    let owners_counts = |tally| if context.is_owner() { counts(tally) } else { Ok(Vec::new()) };
     let outcomes = counts(Tally::Outcome)?;
     let wrong_answers =
         outcomes.iter().find(|(name, _)| name == Outcome::Wrong.name()).map(|&(_, count)| count);
@@ -59,7 +61,7 @@ pub fn render(context: &Context, log: &Connection) -> Rendered {
     let page = TaskPage {
         context,
         figures,
-        runs: Figures::runs(log, figures.run.as_deref().as_slice())?,
+        runs: Figures::runs(context, log, figures.run.as_deref().as_slice())?,
         task,
         solved: figures.rate_of(&task.id),
         mean_reward: stats.and_then(|stats| stats.mean_reward),
@@ -68,10 +70,10 @@ pub fn render(context: &Context, log: &Connection) -> Rendered {
         median_calls: stats.and_then(|stats| stats.median_calls),
         chart: figures.chart(&figures.curves(log)?),
         outcomes: shares(outcomes.into_iter().map(in_words).collect(), None),
-        decoys: shares(counts(Tally::Decoy)?, wrong_answers),
-        reasons: shares(counts(Tally::Reason)?, None),
+        decoys: shares(owners_counts(Tally::Decoy)?, wrong_answers),
+        reasons: shares(owners_counts(Tally::Reason)?, None),
         mistakes: shares(counts(Tally::Mistake)?, None),
-        groups: match stats.filter(|_| context.visit.access.is_authorized) {
+        groups: match stats.filter(|_| context.is_owner()) {
             Some(stats) => groups(log, figures.run.as_deref(), stats)?,
             None => Vec::new(),
         },

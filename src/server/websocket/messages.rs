@@ -4,10 +4,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::wire::Incoming;
-use crate::interface::{Interface, Invalid, parse_json, validate};
+use crate::interface::{Interface, Invalid, validate};
 use crate::server::error::Refusal;
+use crate::server::lease::Lease;
+use crate::server::routing::parse_message;
 use crate::server::session::Arrival;
-use crate::server::sessions::Seat;
 use crate::server::{Service, mcp};
 
 #[derive(Clone, Copy)]
@@ -40,18 +41,18 @@ enum Kind {
 }
 
 impl Dialect {
-    pub async fn respond(self, service: &Service, seat: &Seat, incoming: Incoming) -> Response {
+    pub async fn respond(self, service: &Service, lease: &Lease, incoming: Incoming) -> Response {
         let message = match incoming {
-            Incoming::Text(text) => parse_json(&text).map_err(Refusal::from),
+            Incoming::Text(text) => parse_message(text).await,
             Incoming::Binary => Err(Refusal::BadSession("Messages must be text frames")),
             Incoming::TooLarge => Err(Refusal::TooLarge),
         };
         let result = match (self, message) {
             (Self::JsonRpc, message) => {
-                Ok(Some(mcp::respond(service, Some(seat), message).await.to_string()))
+                Ok(Some(mcp::respond(service, lease.role(), Some(lease), message).await.to_string()))
             }
             (Self::OpenEnv(interface), Ok(message)) => {
-                respond_to_openenv(service, interface, seat, message).await
+                respond_to_openenv(service, interface, lease, message).await
             }
             (Self::OpenEnv(_), Err(refusal)) => Err(refusal),
         };
@@ -76,19 +77,16 @@ impl Dialect {
 async fn respond_to_openenv(
     service: &Service,
     interface: Interface,
-    seat: &Seat,
+    lease: &Lease,
     message: Value,
 ) -> Result<Option<String>, Refusal> {
     let arrival = Arrival::now();
     let (kind, data) = open_envelope(message)?;
-    let session = || seat.session.lock();
     match kind {
-        Kind::Reset => {
-            frame("observation", session().await.reset(service, interface, validate(&data)?).await?)
-        }
-        Kind::Step => frame("observation", session().await.step(service, &data, None, arrival).await?),
-        Kind::State => frame("state", session().await.state(interface)),
-        Kind::Mcp => frame("mcp", mcp::respond(service, Some(seat), Ok(data)).await),
+        Kind::Reset => frame("observation", lease.reset(service, interface, validate(&data)?).await?),
+        Kind::Step => frame("observation", lease.step(service, &data, None, arrival).await?),
+        Kind::State => frame("state", lease.read(service, |session| session.state(interface)).await?),
+        Kind::Mcp => frame("mcp", mcp::respond(service, lease.role(), Some(lease), Ok(data)).await),
         Kind::Close => Ok(None),
     }
 }

@@ -3,8 +3,6 @@
 mod messages;
 mod wire;
 
-use std::sync::Arc;
-use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use actix_web::web::{Data, Payload, ServiceConfig};
@@ -18,9 +16,10 @@ use messages::Response;
 use wire::Wire;
 
 use super::error::Refusal;
+use super::lease::Lease;
 use super::routing::route;
-use super::sessions::{IDLED_OUT, SERVER_STOPPED, Seat};
-use super::{Access, Service, api};
+use super::seats::End;
+use super::{Access, Role, Service, api};
 use crate::interface::Interface;
 
 /// A client that finds the socket closed when it sends never reads why.
@@ -44,7 +43,8 @@ pub fn upgrade(
     request: &HttpRequest,
     body: Payload,
 ) -> actix_web::Result<HttpResponse> {
-    Access::of(request).require()?;
+    let role = Access::of(request).role;
+    role.require_play()?;
     let Attachment { session_id } = api::query(request)?;
     if session_id.is_none() {
         // Before the handshake, so that a proxy can try another replica.
@@ -54,15 +54,14 @@ pub fn upgrade(
     let mut wire = Wire::new(sender, receiver);
     let in_flight = service.in_flight.token();
     actix_web::rt::spawn(async move {
-        let (code, reason) = match take_seat(&service, session_id.as_deref()) {
-            Ok(seat) => {
-                let (code, reason) = converse(&service, dialect, &seat, &mut wire).await;
-                seat.has_socket.store(false, Ordering::Relaxed);
-                seat.touch();
+        let (code, reason) = match attach(&service, role, session_id.as_deref()) {
+            Ok(lease) => {
+                let conversation = lease.until_ended(converse(&service, dialect, &lease, &mut wire));
+                let end = conversation.await.unwrap_or_else(|end| end);
                 if session_id.is_none() {
-                    seat.session.lock().await.abandon(reason);
+                    lease.end(end);
                 }
-                (code, reason)
+                (if end == End::Left { CloseCode::Normal } else { CloseCode::Away }, end.reason())
             }
             Err(refusal) => {
                 wire.send(dialect.refuse(&refusal)).await;
@@ -76,49 +75,36 @@ pub fn upgrade(
     Ok(response)
 }
 
-fn take_seat(service: &Service, session_id: Option<&str>) -> Result<Arc<Seat>, Refusal> {
-    let seat = session_id.map_or_else(|| service.sessions.open(), |id| service.sessions.get(id))?;
-    if seat.has_socket.swap(true, Ordering::Relaxed) {
-        return Err(Refusal::BadSession("Another WebSocket is attached to this session"));
+fn attach(service: &Service, role: Role, session_id: Option<&str>) -> Result<Lease, Refusal> {
+    match session_id {
+        Some(id) => service.claim_session(role, id)?.into_socket(),
+        None => service.sessions.open(role)?.into_socket(),
     }
-    Ok(seat)
 }
 
 /// Returns why the conversation ended.
-async fn converse(
-    service: &Service,
-    dialect: Dialect,
-    seat: &Seat,
-    wire: &mut Wire,
-) -> (CloseCode, &'static str) {
-    const LEFT: (CloseCode, &str) = (CloseCode::Normal, "the client left");
-    const IDLE: (CloseCode, &str) = (CloseCode::Away, IDLED_OUT);
-    let idle_limit = service.settings.idle_limit;
+async fn converse(service: &Service, dialect: Dialect, lease: &Lease, wire: &mut Wire) -> End {
     let mut stopping = std::pin::pin!(service.stopping.cancelled());
     loop {
         let message = tokio::select! {
             biased;
-            () = &mut stopping => return (CloseCode::Away, SERVER_STOPPED),
-            message = timeout(idle_limit, wire.next()) => match message {
-                Ok(Some(message)) => message,
-                Ok(None) => return LEFT,
-                Err(_) => return IDLE,
-            },
+            () = &mut stopping => return End::Stopped,
+            message = wire.next() => message,
         };
-        let response = tokio::select! {
+        let Some(message) = message else { return End::Left };
+        let request = lease.for_request();
+        let Response { reply, is_last } = tokio::select! {
             biased;
-            response = dialect.respond(service, seat, message) => response,
-            () = wire.until_gone() => return LEFT,
+            response = dialect.respond(service, &request, message) => response,
+            () = wire.until_gone() => return End::Left,
         };
-        let Response { reply, is_last } = response;
-        // A client that never reads is as idle as one that never writes.
-        if let Some(reply) = reply
-            && timeout(idle_limit, wire.send(reply)).await.is_err()
-        {
-            return IDLE;
+        // Before the reply is sent: a client that never reads is as idle as one that never writes.
+        drop(request);
+        if let Some(reply) = reply {
+            wire.send(reply).await;
         }
         if is_last {
-            return LEFT;
+            return End::Left;
         }
     }
 }

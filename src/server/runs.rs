@@ -1,0 +1,30 @@
+//! Who may use a run. Its episodes decide its weights, so whoever can add to it can steer its training.
+
+use super::error::Refusal;
+use super::{Role, Service};
+use crate::store::PLAYGROUND_RUN;
+
+/// The default run of the scripted agent.
+pub const SCRIPTED_RUN: &str = "scripted";
+/// The run of `deskgym arena check`.
+pub const ARENA_CHECK_RUN: &str = "arena-check";
+/// Everyone's tools use these names, so nobody owns them. A blank name is no run.
+const OPEN_RUNS: [&str; 4] = ["", PLAYGROUND_RUN, SCRIPTED_RUN, ARENA_CHECK_RUN];
+
+/// For a run's figures and weights.
+pub fn check_may_read_run(service: &Service, role: Role, run: &str) -> Result<(), Refusal> {
+    match role {
+        Role::Owner => Ok(()),
+        Role::Guest if OPEN_RUNS.contains(&run) || !service.log.is_owners_run(run) => Ok(()),
+        Role::Guest => Err(Refusal::OwnersRun),
+        Role::Spectator => Err(Refusal::NoToken),
+    }
+}
+
+/// For a reset. It starts the run if nobody has.
+pub fn join_run(service: &Service, role: Role, run: &str) -> Result<(), Refusal> {
+    if !OPEN_RUNS.contains(&run) {
+        service.log.start_run(run, role.is_owner());
+    }
+    check_may_read_run(service, role, run)
+}
