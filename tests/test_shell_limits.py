@@ -135,6 +135,7 @@ def test_every_slow_command_meets_its_limit(start_server):
         slept, *others = pool.map(lambda command: run(server, command)[0]["output"], commands)
     assert slept == "started\n[stopped: ran for more than 4 s]"
     assert others == ["[stopped: ran for more than 4 s]"] * 3
+    assert graded.result().observation["error"] == "stopped: ran for more than 4 s"
     assert (graded.result().reward, graded.result().done) == (0, True)
 
 

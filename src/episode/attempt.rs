@@ -1,7 +1,6 @@
 //! An open episode's instance and workspace, and what each tool does with them.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use serde_json::Value;
 
@@ -9,13 +8,8 @@ use super::shell::Bench;
 use super::tools::Arguments;
 use super::work::{NoWork, grade_work};
 use super::{Ending, Outcome, Reply, Tool, calculator, files, python};
-use crate::sandbox::{Fixture, Folder, SHELL_LIMITS, Sandbox};
+use crate::sandbox::{Fixture, Folder, Sandbox};
 use crate::task::{Command, Grader, Instance, Kit, Need, RunnerError, Standing, World};
-
-/// What a command and the grading that follows it at once may take together. On an idle server it fits in
-/// the deadline, so a slow command cannot turn a wrong answer into `BUSY` for a client that does not wait.
-const WALL_WITH_GRADING: Duration = Duration::from_secs(50);
-const SHORTEST_WALL: Duration = Duration::from_secs(15);
 
 /// An instance, and what is made from it for grading. All the episodes of a task and seed share one.
 pub struct Shared {
@@ -72,7 +66,6 @@ impl Attempt {
         &mut self,
         tool: Tool,
         Arguments { values, optional_name }: &Arguments<'_>,
-        is_last_call: bool,
         sandbox: &Sandbox,
     ) -> Result<Effect, RunnerError> {
         let files = &self.shared.instance.files;
@@ -88,11 +81,7 @@ impl Attempt {
             Tool::Calc => calculator::run(values[0], values[1]),
             Tool::Command(command) => return Ok(self.command(command, values)),
             Tool::Python => python::run(values[0], files, &mut self.folder, sandbox).await?,
-            Tool::Bash => {
-                let grading = if is_last_call { self.shared.instance.grading_wall() } else { Duration::ZERO };
-                let wall = WALL_WITH_GRADING.saturating_sub(grading).clamp(SHORTEST_WALL, SHELL_LIMITS.wall);
-                self.bench(sandbox).await?.run(values[0], wall).await?
-            }
+            Tool::Bash => self.bench(sandbox).await?.run(values[0]).await?,
             Tool::WriteFile => self.bench(sandbox).await?.write(values[0], values[1])?,
             Tool::StrReplace => self.bench(sandbox).await?.replace(values[0], values[1], values[2])?,
             Tool::Submit => {

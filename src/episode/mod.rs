@@ -253,7 +253,7 @@ async fn play(
         Request::End => ended(finish(attempt, Outcome::GaveUp, sandbox).await?),
         Request::Mistaken(reply) => Effect::Replied(reply),
         Request::Tool(tool, arguments) => loop {
-            match attempt.perform(tool, &arguments, is_last_call, sandbox).await {
+            match attempt.perform(tool, &arguments, sandbox).await {
                 Err(RunnerError::Busy) => tokio::time::sleep(WAIT_FOR_ROOM).await,
                 effect => break effect?,
             }

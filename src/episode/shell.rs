@@ -1,7 +1,6 @@
 //! The tools of a workspace with a shell.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use serde_json::Value;
 
@@ -28,7 +27,7 @@ pub struct Bench<'a> {
 }
 
 impl Bench<'_> {
-    pub async fn run(&mut self, command: &Value, wall: Duration) -> Result<Reply, RunnerError> {
+    pub async fn run(&mut self, command: &Value) -> Result<Reply, RunnerError> {
         let is_runnable = |command: &String| {
             !command.trim().is_empty() && command.len() <= MAX_COMMAND_BYTES && !command.contains('\0')
         };
@@ -37,7 +36,7 @@ impl Bench<'_> {
             return Ok(Reply::mistake("command is not usable", remedy));
         };
         let command = format!("{}{command}", self.suite.map_or("", |suite| &suite.preamble));
-        let finished = self.shell.run(&command, wall, self.files, self.folder, KEPT_BYTES).await?;
+        let finished = self.shell.run(&command, self.files, self.folder, KEPT_BYTES).await?;
         Ok(Reply::of_program(finished, MAX_OUTPUT_CHARS))
     }
 

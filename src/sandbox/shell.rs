@@ -1,7 +1,6 @@
 //! Commands and files in an episode's workspace.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use super::executor::{Executor, Finished, Folder, Job, runner_error};
 use super::files::FileError;
@@ -17,13 +16,11 @@ impl Shell {
     pub async fn run(
         &self,
         command: &str,
-        wall: Duration,
         files: &Files,
         folder: &mut Folder,
         keep_bytes: usize,
     ) -> Result<Finished, RunnerError> {
-        let job = Job { wall: Some(wall), ..Job::new(command, files, Priority::Tool, keep_bytes) };
-        self.0.run(&job, folder).await
+        self.0.run(&Job::new(command, files, Priority::Tool, keep_bytes), folder).await
     }
 
     /// The episode's workspace, for a grader.

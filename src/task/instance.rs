@@ -2,14 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::time::Duration;
 
 use serde_json::{Value, json};
 
 use super::json::read_object;
 use super::{
-    AnswerType, CodeRunner, Contents, Grader, NOTEBOOK_WALL, Node, Numbers, OutputFile, RunnerError, Suite,
-    Tree, Verdict, source_text,
+    AnswerType, CodeRunner, Contents, Grader, Node, Numbers, OutputFile, RunnerError, Suite, Tree, Verdict,
+    source_text,
 };
 
 /// By how many tolerances a decoy must miss, as a wrong method may round a little differently from it.
@@ -17,7 +16,6 @@ const ANSWER_MARGIN: f64 = 2.0;
 const OUTPUT_MARGIN: f64 = 3.0;
 /// Where an answer goes when the agent has a shell and the task names no file.
 const ANSWER_FILE: &str = "answer.txt";
-const PROGRAM_WALL: Duration = Duration::from_secs(15);
 
 /// Text files by relative path.
 pub type Files = BTreeMap<String, String>;
@@ -101,16 +99,6 @@ impl Instance {
 
     pub fn suite(&self) -> Option<&Arc<Suite>> {
         if let Grader::Suite(suite) = &self.grader { Some(suite) } else { None }
-    }
-
-    /// The longest that the agent's code may run while it is graded.
-    pub fn grading_wall(&self) -> Duration {
-        match &self.grader {
-            Grader::Program(_) => PROGRAM_WALL,
-            Grader::Work(grader) if grader.notebook().is_some() => NOTEBOOK_WALL,
-            Grader::Suite(suite) => suite.tests.wall,
-            _ => Duration::ZERO,
-        }
     }
 
     /// All that the agent starts with.

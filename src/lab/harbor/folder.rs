@@ -60,7 +60,7 @@ struct Entry {
     folder: Tree,
 }
 
-pub async fn read(name: &str, path: &Path, sandbox: &Sandbox, tests_wall: Duration) -> Result<Task> {
+pub async fn read(name: &str, path: &Path, sandbox: &Sandbox) -> Result<Task> {
     let is_plain = |letter: char| letter.is_ascii_alphanumeric() || "-_.".contains(letter);
     ensure!(
         name.len() <= MAX_NAME_BYTES && name.chars().all(is_plain),
@@ -77,7 +77,7 @@ pub async fn read(name: &str, path: &Path, sandbox: &Sandbox, tests_wall: Durati
     let (summary, domain) = (parts.manifest.summary(), parts.manifest.domain());
     let budget_calls = parts.manifest.budget_calls()?;
     let reference = parts.solution.as_ref().map(|solution| solution.text.clone()).unwrap_or_default();
-    let suite = Arc::new(parts.build(sandbox.shell().await?, tests_wall).await?);
+    let suite = Arc::new(parts.build(sandbox.shell().await?).await?);
     let files = sample_files(&suite.workspace);
     let draw = move |_: &mut _| {
         Some(Instance {
@@ -125,7 +125,7 @@ impl Parts {
         u32::from_be_bytes([0, hash[0], hash[1], hash[2]]) + 1
     }
 
-    async fn build(self, shell: &Shell, tests_wall: Duration) -> Result<Suite> {
+    async fn build(self, shell: &Shell) -> Result<Suite> {
         let Self { manifest, recipe, environment, tests, solution } = self;
         let preamble = recipe.exports + &manifest.environment.exports()?;
         ensure!(preamble.len() <= MAX_PREAMBLE_BYTES, "its variables take over {MAX_PREAMBLE_BYTES} bytes");
@@ -139,7 +139,7 @@ impl Parts {
         let tests = Script {
             command: format!("{preamble}{}\n{}", manifest.verifier.exports()?, verifier(&tests, &workspace)),
             folder: tests.folder,
-            wall: wall_of(manifest.verifier.timeout_sec)?.min(tests_wall),
+            wall: wall_of(manifest.verifier.timeout_sec)?,
         };
         let (exports, wall) = (manifest.solution.exports()?, wall_of(manifest.agent.timeout_sec)?);
         let solution = solution.map(|entry| Script {

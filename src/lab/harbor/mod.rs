@@ -8,7 +8,6 @@ pub mod scripts;
 
 use std::fs;
 use std::path::Path;
-use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 
@@ -28,13 +27,8 @@ pub struct Refusal {
     pub cause: anyhow::Error,
 }
 
-/// Adds each task folder in `folder`, or `folder` itself if it is one. Their tests get at most `tests_wall`.
-pub async fn load(
-    folder: &Path,
-    catalog: &mut Catalog,
-    sandbox: &Sandbox,
-    tests_wall: Duration,
-) -> Result<Vec<Refusal>> {
+/// Adds each task folder in `folder`, or `folder` itself if it is one.
+pub async fn load(folder: &Path, catalog: &mut Catalog, sandbox: &Sandbox) -> Result<Vec<Refusal>> {
     let shown = folder.display();
     let is_task = |path: &Path| [MANIFEST, INSTRUCTION].iter().any(|name| path.join(name).exists());
     let mut paths = vec![folder.canonicalize().with_context(|| format!("cannot read {shown}"))?];
@@ -47,7 +41,7 @@ pub async fn load(
     let mut refusals = Vec::new();
     for path in paths {
         let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        let task = folder::read(&name, &path, sandbox, tests_wall).await;
+        let task = folder::read(&name, &path, sandbox).await;
         if let Err(cause) = task.and_then(|task| Ok(catalog.add(task)?)) {
             refusals.push(Refusal { name, cause });
         }
