@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use super::executor::Job;
+use super::queue::Priority;
 use super::{Finished, Folder, Sandbox};
 use crate::task::{Files, RunnerError};
 
@@ -65,7 +67,9 @@ pub async fn describe_tools(sandbox: &Sandbox) -> String {
 }
 
 async fn run(sandbox: &Sandbox, command: &str) -> Result<Finished, RunnerError> {
-    sandbox.shell().await?.run(command, WALL, &Files::new(), &mut Folder::default(), KEPT_BYTES).await
+    let files = Files::new();
+    let job = Job { wall: Some(WALL), ..Job::new(command, &files, Priority::Tool, KEPT_BYTES) };
+    sandbox.shell().await?.0.run(&job, &mut Folder::default()).await
 }
 
 fn fault_of(name: &str, outcome: Result<Finished, RunnerError>) -> Option<String> {
