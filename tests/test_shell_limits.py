@@ -35,6 +35,15 @@ time.sleep(30)
 """
 FORKED_PAIRS = 'import os, time; os.fork(); held = b"x" * (800 << 20); os.fork(); time.sleep(30)'
 SPIN = "python -c 'import time\nwhile time.process_time() < {}: pass'"
+TWO_THREADS = """
+import hashlib, threading, time
+def work():
+    while time.thread_time() < 1.2: hashlib.sha256(bytes(1 << 20))
+threads = [threading.Thread(target=work) for _ in range(2)]
+for thread in threads: thread.start()
+for thread in threads: thread.join()
+time.sleep(0.1)
+"""
 AFTER_THE_MAIN_THREAD = """
 import ctypes, threading, time
 threading.Timer(0.1, lambda: (b"x" * (1700 << 20), time.sleep(30))).start()
@@ -151,10 +160,10 @@ def test_a_verdict_on_time_is_the_same_alone_and_beside_others_on_one_core(start
     server = start_server("--speedup", 20, preexec_fn=lambda: os.sched_setaffinity(0, {core}))
     spin = SPIN.format(1.2)
     # The limit is 2 s, on two cores of the call's own.
-    verdicts = {f"{spin} & {spin}; wait": True, f"{spin}; {spin}": False}
+    verdicts = {f"{spin} & {spin}; wait": True, f"python -c '{TWO_THREADS}'": True, f"{spin}; {spin}": False}
     assert {command: run(server, command)[0]["ok"] for command in verdicts} == verdicts
-    with ThreadPoolExecutor(2) as pool:
-        assert list(pool.map(lambda command: run(server, command)[0]["ok"], verdicts)) == [True, False]
+    with ThreadPoolExecutor(3) as pool:
+        assert list(pool.map(lambda command: run(server, command)[0]["ok"], verdicts)) == [True, True, False]
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ pub struct Game {
     /// The interface's own part of the state.
     state: Value,
     /// The reward of an ending whose own reply was never sent. The next reply carries it.
-    unpaid: Option<f64>,
+    pub unpaid: Option<f64>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -99,11 +99,6 @@ impl Game {
             self.state = dialect.state(Some((action, &observation)));
         }
         Ok(Envelope { observation, reward, done: self.episode.ending().is_some(), mistake })
-    }
-
-    /// Has the next reply carry `reward`, as the one that ended the episode will not be sent.
-    pub fn owe(&mut self, reward: f64) {
-        self.unpaid = Some(reward);
     }
 
     /// Whether it has ended, and no reward is still to be sent.

@@ -17,7 +17,7 @@ use super::call::{Call, Ending, Interruption};
 use super::capture::Capture;
 use super::grants::Grants;
 use super::identity::Identity;
-use super::limits::Limits;
+use super::limits::{Limit, Limits};
 use super::links::Place;
 use super::machine::{Amounts, LEAST_FREE_DISK};
 use super::mishaps::Reading;
@@ -151,8 +151,17 @@ impl Executor {
 
     /// For a job whose workspace is large, and so must not be made before its turn.
     pub async fn admit(&self, priority: Priority) -> Ticket {
+        let is_large = priority == Priority::Tests;
+        self.admit_to_write(
+            priority,
+            if is_large { self.profile.limits().workspace_bytes } else { AT_START.disk },
+        )
+        .await
+    }
+
+    /// Waits for a turn in which `disk` bytes can be written at once.
+    pub async fn admit_to_write(&self, priority: Priority, disk: u64) -> Ticket {
         let limit = self.profile.limits().amounts();
-        let disk = if priority == Priority::Tests { limit.disk } else { AT_START.disk };
         self.common.queue.admit(Claim { priority, at_start: Amounts { disk, ..AT_START }, limit }).await
     }
 
@@ -199,6 +208,10 @@ impl Executor {
         output: &Capture,
         at_start: Reading,
     ) -> Result<(), RunnerError> {
+        // A call that took too much memory may well have been the cause.
+        if matches!(ending, Ending::Stopped(Limit::Memory(_))) {
+            return Ok(());
+        }
         let machine = self.common.queue.machine();
         // A shell goes on after one of its processes is killed.
         let may_have_lost_one = self.profile.is_shell() || ending == Ending::Signalled(libc::SIGKILL);

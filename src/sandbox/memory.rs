@@ -28,6 +28,9 @@ impl MemoryGauge {
         if sum <= limit {
             return false;
         }
+        if owners.iter().any(|process| process.memory_bytes > limit) {
+            return true;
+        }
         // A write to a shared page copies it, which shows as a fault and not in the sum.
         let faults = owners.iter().map(|process| process.faults).sum();
         if let Some(last) = &self.last

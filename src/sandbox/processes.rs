@@ -114,11 +114,14 @@ impl Process {
         let stat = read_line(&format!("{folder}/stat"))?;
         let fields = fields_after_name(&stat)?;
         let number = |index: usize| fields.get(index)?.parse::<u64>().ok();
-        let mut threads = vec![Thread { id: pid, state: state_of(&fields)?, cpu }];
-        if number(17)? > 1 {
+        let threads: Vec<_> = if number(17)? > 1 {
             let ids = numbered_entries(&format!("{folder}/task")).take(max_threads);
-            threads = ids.filter_map(|id| Thread::read(pid, id)).collect();
-            let alive = threads.iter().find(|thread| thread.state != State::Ended)?;
+            ids.filter_map(|id| Thread::read(pid, id)).collect()
+        } else {
+            // The process's own figures include the threads that have ended.
+            vec![Thread::read(pid, pid)?]
+        };
+        if let Some(alive) = threads.iter().find(|thread| thread.state != State::Ended) {
             folder += &format!("/task/{}", alive.id);
         }
         let statm = String::from_utf8(read_line(&format!("{folder}/statm"))?).ok()?;

@@ -10,7 +10,7 @@ use super::files::PlainFolder;
 use super::links::{APP, Place, SOLUTION, TESTS, VERIFIER_LOGS};
 use super::queue::{Priority, Ticket};
 use super::shell::Shell;
-use super::trees::{copy_work, give_to, read_tree};
+use super::trees::{copy_work, give_to, read_tree, size_of_tree};
 use super::workspace::Workspace;
 use crate::task::{Files, RunnerError, Script, Suite, Tree, Verdict, flagged, read_reward};
 
@@ -35,6 +35,7 @@ impl Shell {
     pub async fn furnish(&self, suite: &Arc<Suite>, folder: &mut Folder) -> Result<(), RunnerError> {
         if folder.is_untouched() {
             let suite = suite.clone();
+            let _ticket = self.0.admit_to_write(Priority::Tool, size_of_tree(&suite.workspace)).await;
             *folder = self.new_folder(move |new| new.furnish(APP, &suite.workspace)).await?;
         }
         Ok(())

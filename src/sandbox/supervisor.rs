@@ -18,13 +18,14 @@ const IDLE_INTERVAL: Duration = Duration::from_secs(1);
 /// The thread ends when the queue does.
 pub fn spawn(queue: Weak<Shared>) -> io::Result<()> {
     let supervise = move || {
+        let mut interval = INTERVAL;
         while let Some(queue) = queue.upgrade() {
-            let has_calls = queue.wait_for_calls(IDLE_INTERVAL);
-            let Room { free, .. } = measure(&queue);
-            if has_calls {
-                let is_nearly_full = free.memory.min(free.disk) < NEARLY_FULL;
-                std::thread::sleep(if is_nearly_full { SHORT_INTERVAL } else { INTERVAL });
+            // The sleep comes first, so that a short call is over before anything is measured.
+            if queue.wait_for_calls(IDLE_INTERVAL) {
+                std::thread::sleep(interval);
             }
+            let Room { free, .. } = measure(&queue);
+            interval = if free.memory.min(free.disk) < NEARLY_FULL { SHORT_INTERVAL } else { INTERVAL };
         }
     };
     std::thread::Builder::new().name("supervisor".into()).spawn(supervise).map(drop)

@@ -45,6 +45,14 @@ pub fn read_tree(root: &Path, follows_links: bool) -> anyhow::Result<Tree> {
     Ok(tree)
 }
 
+pub fn size_of_tree(tree: &Tree) -> u64 {
+    let size = |node: &Node| match node {
+        Node::File(bytes) | Node::Program(bytes) => bytes.len() as u64,
+        _ => 0,
+    };
+    tree.values().map(size).sum()
+}
+
 pub fn write_tree(root: &Path, tree: &Tree) -> io::Result<()> {
     fs::create_dir_all(root)?;
     for (name, node) in tree {

@@ -138,7 +138,10 @@ impl Play {
             return Err(Refusal::Busy);
         };
         if let Some(committed) = self.log_end() {
+            // If the client goes away during the commit, the reply to its next step has the reward.
+            self.owe(result.as_ref().ok().map(|envelope| envelope.reward));
             committed.await;
+            self.owe(None);
         }
         result
     }
@@ -149,10 +152,11 @@ impl Play {
                 return self.collect().await;
             }
             call.is_superseded = true;
-            if let Ok(Envelope { reward, done: true, .. }) = self.collect().await
-                && let Some(game) = &mut self.game
-            {
-                game.owe(reward);
+            if let Ok(Envelope { reward, done: true, .. }) = self.collect().await {
+                self.owe(Some(reward));
+                if let Some(committed) = self.log_end() {
+                    committed.await;
+                }
             }
         }
         let Some(game) = &mut self.game else { return Err(Refusal::Fault(PANIC.into())) };
@@ -167,6 +171,12 @@ impl Play {
         }
         self.call = self.game.take().map(|game| Call::start(game, sent, sandbox.clone()));
         self.collect().await
+    }
+
+    fn owe(&mut self, reward: Option<f64>) {
+        if let Some(game) = &mut self.game {
+            game.unpaid = reward;
+        }
     }
 
     /// Waits for the call, takes the game back and logs the step.

@@ -48,6 +48,15 @@ async def memory(commands=16, each_mib=200, large_commands=4, hold_s=3):
         assert_log_agrees(server, "memory", rewards)
         seconds = round(time.monotonic() - started)
 
+        # The limit must come before the kernel does, or an agent could turn a failure into an error.
+        greedy = [
+            "python -c 'import numpy; numpy.ones(3000 << 17)'",
+            f"for i in 1 2 3 4; do {hold(900, 'time.sleep(30)')} & done; wait",
+        ]
+        for command in greedy * large_commands:
+            observation, _ = await call_once(clients, SHELL_TASK, bash(command))
+            assert "more than 1536 MiB of memory" in observation["output"], observation
+
         # Another program in the group takes the memory, and the kernel kills the command.
         waiting = hold(900, f'os.system("{WAIT_FOR_TEST}")')
         call = call_once(clients, SHELL_TASK, bash(f"{waiting} && {append_right_rows()}"), run="killed")
