@@ -43,6 +43,7 @@ COPY --from=build /target/release/deskgym /usr/local/bin/deskgym
 ARG PIP
 ENV DESKGYM_PIP=$PIP
 # The binary can be run but not read, so even without Landlock nobody can patch a copy of it.
+# The log goes in the home folder. A new volume that is mounted there takes on its owner.
 RUN chmod 711 /usr/local/bin/deskgym \
     && deskgym setup --links \
     && useradd --create-home --uid 1000 user \

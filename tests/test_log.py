@@ -63,10 +63,6 @@ def write_lock(server):
         yield
 
 
-def set_aside(server):
-    return list(server.data_dir.glob("*damaged*"))
-
-
 @pytest.mark.parametrize(
     ("outcome", "reward", "calls"),
     [("solved", 1, 1), ("wrong", 0, 1), ("gave_up", 0, 0), ("out_of_calls", 0, 8)],
@@ -267,53 +263,6 @@ def test_200_rewards_given_at_once_survive_a_kill(start_server, right):
     assert server.episodes(run="later")[0]["id"] > rows[0]["id"]
     with database(server) as connection:
         assert connection.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
-
-
-DAMAGE = {
-    "header": lambda data: b"?" * 100 + data[100:],
-    "pages": lambda data: data[:4096] + b"?" * (len(data) - 4096),
-    "truncation": lambda data: data[: len(data) // 2],
-}
-
-
-def assert_damage_is_reported_and_logging_goes_on(server, right, kept_bytes):
-    assert HttpSession(server, run="after").step(right)["reward"] == 1
-    assert kept_bytes in [path.read_bytes() for path in set_aside(server)]
-    assert "damaged" in server.messages() and "damaged" in Page(server).text
-    server.stop(signal.SIGKILL)
-    server.start()
-    assert [row["run"] for row in server.episodes()] == ["after"]
-
-
-@pytest.mark.parametrize("damage", DAMAGE)
-def test_a_damaged_file_is_set_aside_at_the_start(start_server, right, damage):
-    server = start_server()
-    HttpSession(server).step(right)
-    server.stop()
-    file = server.data_dir / FILE_NAME
-    file.write_bytes(damaged := DAMAGE[damage](file.read_bytes()))
-    server.start()
-    assert_damage_is_reported_and_logging_goes_on(server, right, damaged)
-
-
-def test_a_file_damaged_under_a_running_server_is_set_aside(start_server, right):
-    server = start_server()
-    HttpSession(server).step(right)
-    with database(server) as connection:
-        connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-    file = server.data_dir / FILE_NAME
-    file.write_bytes(damaged := DAMAGE["pages"](file.read_bytes()))
-    assert_damage_is_reported_and_logging_goes_on(server, right, damaged)
-
-
-def test_an_emptied_file_does_not_take_the_rows_in_its_journal_with_it(start_server, right):
-    server = start_server()
-    HttpSession(server).step(right)
-    server.stop(signal.SIGKILL)
-    journal = (server.data_dir / f"{FILE_NAME}-wal").read_bytes()
-    (server.data_dir / FILE_NAME).write_bytes(b"")
-    server.start()
-    assert_damage_is_reported_and_logging_goes_on(server, right, journal)
 
 
 def test_episodes_go_on_and_are_counted_while_the_log_cannot_be_written(start_server, right):

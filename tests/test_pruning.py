@@ -58,6 +58,15 @@ def test_the_pages_say_so(pruned):
     assert group.count("was pruned") == PLAYED - KEPT and "states.csv" in group
 
 
+def test_the_messages_and_the_overview_say_so_also_after_a_restart(pruned, server):
+    notice = "The oldest transcripts are pruned past 1 MiB"
+    assert pruned.messages().count(notice) == 1
+    pruned.stop()
+    pruned.start()
+    assert f"{notice}, {PLAYED - KEPT} so far" in pruned.http.get("/web").text
+    assert "are pruned" not in server.http.get("/web").text + server.messages()
+
+
 def test_a_replay_says_so(pruned):
     for source in (["--url", pruned.url], ["--data-dir", pruned.data_dir]):
         runtime = ["--runtime-dir", pruned.home / "runtime"]

@@ -1,13 +1,16 @@
-//! The running totals equal a plain count over the episodes, however those interleave.
+//! The running totals equal a plain count over the episodes, however those interleave, and also in
+//! a log that was rebuilt from snapshots or from its own damaged file.
 #![allow(clippy::unwrap_used)]
 
 use std::collections::BTreeMap;
+use std::os::unix::fs::FileExt;
+use std::path::Path;
 use std::time::Duration;
 
 use deskgym::episode::{Ending, Outcome};
 use deskgym::store::{
-    self, Axis, Cause, Cutoff, EpisodeFilter, EpisodeStart, Log, Moment, PLAYGROUND_RUN, Report, Step, Tally,
-    TaskStats,
+    self, Axis, Cause, Cutoff, EpisodeFilter, EpisodeStart, History, Log, Moment, PLAYGROUND_RUN, Report,
+    Step, Tally, TaskStats,
 };
 use deskgym::task::Split;
 use proptest::prelude::*;
@@ -79,8 +82,8 @@ fn lay_out(episodes: &mut [Played]) {
 }
 
 /// Ends episodes in the order of their times, counting now and then, and restarts the log.
-async fn write(episodes: &[Played], folder: &std::path::Path) {
-    let log = Log::open(folder).unwrap();
+async fn write(episodes: &[Played], folder: &Path, history: &History) {
+    let log = Log::open_with(folder, history).unwrap();
     let entries: Vec<_> = episodes.iter().map(|episode| log.begin(episode.start.clone())).collect();
     let mut by_end: Vec<_> = episodes.iter().zip(&entries).collect();
     by_end.sort_by_key(|(episode, _)| episode.ended_ms);
@@ -108,7 +111,7 @@ async fn write(episodes: &[Played], folder: &std::path::Path) {
         }
     }
     drop(log);
-    Log::open(folder).unwrap().catch_up().await;
+    Log::open_with(folder, history).unwrap().catch_up().await;
 }
 
 impl Played {
@@ -218,6 +221,23 @@ fn check_time_filter(log: &Connection, episodes: &[Played]) {
     assert_eq!(listed.iter().rev().map(|row| (row.id, row.group_id)).collect::<Vec<_>>(), expected);
 }
 
+fn check(folder: &Path, episodes: &[Played]) {
+    let log = &store::open_for_reading(&folder.join(store::FILE_NAME)).unwrap();
+    for run in RUNS {
+        let is_in_scope = |episode: &&Played| match run {
+            Some(_) => episode.start.run.as_deref() == run,
+            None => episode.start.run.as_deref() != Some(PLAYGROUND_RUN),
+        };
+        let mut unaccounted: Vec<_> = episodes.iter().filter(is_in_scope).collect();
+        for stats in store::task_stats(log, run, None).unwrap() {
+            let of_series: Vec<_> = unaccounted.extract_if(.., |episode| episode.is_in(&stats)).collect();
+            check_series(log, &stats, &of_series);
+        }
+        assert!(unaccounted.is_empty());
+    }
+    check_time_filter(log, episodes);
+}
+
 proptest! {
     #![proptest_config(ProptestConfig {
         cases: 24, max_shrink_iters: 200, rng_seed: RngSeed::Fixed(3), failure_persistence: None, ..ProptestConfig::default()
@@ -226,22 +246,18 @@ proptest! {
     #[test]
     fn figures_equal_a_plain_count(mut episodes in prop::collection::vec(played(), 1..600)) {
         lay_out(&mut episodes);
-        let folder = tempfile::tempdir().unwrap();
+        let [folder, bucket, restored] = [(); 3].map(|()| tempfile::tempdir().unwrap());
+        let history = History { snapshot_folder: Some(bucket.path().into()), ..History::default() };
         let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build().unwrap();
-        runtime.block_on(write(&episodes, folder.path()));
-        let log = &store::open_for_reading(&folder.path().join(store::FILE_NAME)).unwrap();
-        for run in RUNS {
-            let is_in_scope = |episode: &&Played| match run {
-                Some(_) => episode.start.run.as_deref() == run,
-                None => episode.start.run.as_deref() != Some(PLAYGROUND_RUN),
-            };
-            let mut unaccounted: Vec<_> = episodes.iter().filter(is_in_scope).collect();
-            for stats in store::task_stats(log, run, None).unwrap() {
-                let of_series: Vec<_> = unaccounted.extract_if(.., |episode| episode.is_in(&stats)).collect();
-                check_series(log, &stats, &of_series);
-            }
-            prop_assert!(unaccounted.is_empty());
-        }
-        check_time_filter(log, &episodes);
+        runtime.block_on(write(&episodes, folder.path(), &history));
+        check(folder.path(), &episodes);
+
+        drop(Log::open_with(restored.path(), &history).unwrap());
+        check(restored.path(), &episodes);
+
+        let file = std::fs::File::options().write(true).open(folder.path().join(store::FILE_NAME)).unwrap();
+        file.write_all_at(&[0; 4096], 0).unwrap();
+        assert!(Log::open(folder.path()).unwrap().set_aside().is_some());
+        check(folder.path(), &episodes);
     }
 }

@@ -26,6 +26,7 @@ impl DataDir {
     /// A folder that the user named must work. The default one may give way to a temporary one.
     pub fn claim(options: &DataOptions) -> Result<Self> {
         let path = options.folder();
+        store::check_file_system(&path)?;
         let (path, lock, temporary) = match open_lock(&path) {
             Ok(lock) => (path, lock, None),
             Err(error) if options.data_dir.is_some() => bail!("cannot write to {}: {error}", path.display()),

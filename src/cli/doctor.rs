@@ -92,6 +92,7 @@ async fn check_shell(sandbox: &Sandbox, extras: &[String]) -> Result<String, Str
 }
 
 fn check_log(folder: &Path) -> Result<String, String> {
+    store::check_file_system(folder).map_err(|error| error.to_string())?;
     let path = std::path::absolute(folder.join(store::FILE_NAME)).map_err(|error| error.to_string())?;
     let nearest = path.ancestors().find(|path| path.exists()).unwrap_or(&path);
     access(nearest, Access::WRITE_OK)

@@ -125,7 +125,10 @@ pub async fn run(args: Args, mut catalog: Catalog) -> Result<ExitCode> {
         allowed_origins: args.allowed_origins,
         is_loopback_only: address.ip().is_loopback(),
     };
-    let (log, _keeper) = args.history.open_log(&data.path)?;
+    let log = tokio::select! {
+        log = args.history.open_log(&data.path) => log?,
+        () = signals.next() => return Ok(ExitCode::SUCCESS),
+    };
     let private_paths =
         args.seeds.secret_file.into_iter().chain(args.history.folder()).chain([data.path.clone()]);
     let sandbox = args.own.start_sandbox(private_paths).await;

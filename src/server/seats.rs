@@ -30,7 +30,7 @@ impl End {
             Self::Shared => "several clients shared the default session",
             Self::Idle => "the client was idle for too long",
             Self::GaveWay => "the server was full, and the session gave way",
-            Self::Stopped => "the server stopped",
+            Self::Stopped => crate::store::SERVER_STOPPED,
         }
     }
 

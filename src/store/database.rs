@@ -1,116 +1,63 @@
-//! Opens, migrates and checks the SQLite file.
+//! Opens, migrates and checks SQLite files. The log, its overflow and its snapshots share one schema.
 
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::AtomicU64;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
-use parking_lot::Mutex;
 use rusqlite::{Connection, ErrorCode, OpenFlags, ffi};
 use rusqlite_migration::{M, MigrationDefinitionError, Migrations};
-
-use super::records;
 
 pub const FILE_NAME: &str = "episodes.sqlite";
 const MIGRATIONS: &[M] = &[
     M::up(include_str!("../../migrations/0001_episodes.sql")),
     M::up(include_str!("../../migrations/0002_owner_and_identity.sql")),
 ];
-const CACHED_STATEMENTS: usize = 64;
+const CACHED_STATEMENTS: usize = 96;
 const LOCK_WAIT: Duration = Duration::from_secs(2);
-/// Checking a larger file would hold up the start. The writer sets it aside if it meets damage.
+/// Checking a larger file would hold up the start. Whoever meets damage in it later reports that.
 const MAX_CHECKED_BYTES: u64 = 256 << 20;
 /// The WAL grows while a long read lasts, and would keep that size for good.
 const KEPT_WAL_BYTES: i64 = 64 << 20;
 
-/// What has gone wrong with the log since the server started.
-#[derive(Default)]
-pub struct Health {
-    pub missed: AtomicU64,
-    pub set_aside: Mutex<Option<PathBuf>>,
-    pub warning: Mutex<Option<String>>,
-}
-
-/// The newest episode in the log.
-pub struct Latest {
-    pub id: i64,
-    pub started_ms: i64,
-}
-
-/// A damaged file is set aside for a new one.
-pub fn open_for_writing(path: &Path, health: &Health) -> Result<(Connection, Latest)> {
-    // SQLite would start afresh, and delete the journal with the rows in it.
+/// Opens a file whose commits must survive the server's death. It is made if need be.
+pub fn open_for_writing(path: &Path) -> Result<Connection> {
     let length = |path: &Path| fs::metadata(path).map_or(0, |file| file.len());
+    // SQLite would start afresh, and delete the journal with the rows in it.
     if length(path) == 0 && length(&with_suffix(path, "-wal")) > 0 {
-        return replace(path, health);
+        bail!(damage("the file is empty, and its journal is not".into()));
     }
-    match prepare(path) {
-        Err(error) if error.chain().filter_map(|cause| cause.downcast_ref()).any(is_damage) => {
-            replace(path, health)
-        }
-        opened => opened,
-    }
-}
-
-/// Moves a damaged log aside, never deleting it, and starts a new one.
-pub fn replace(path: &Path, health: &Health) -> Result<(Connection, Latest)> {
-    let aside = path.with_extension(format!("damaged-{}.sqlite", jiff::Timestamp::now().as_millisecond()));
-    for suffix in ["", "-wal", "-shm"] {
-        let [from, to] = [path, &aside].map(|path| with_suffix(path, suffix));
-        if from.exists() {
-            fs::rename(from, to)?;
-        }
-    }
-    tracing::error!("the log was damaged; it is kept as {} and a new one begins", aside.display());
-    *health.set_aside.lock() = Some(aside);
-    prepare(path)
-}
-
-fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
-    OsString::from_iter([path.as_os_str(), suffix.as_ref()]).into()
-}
-
-pub fn is_damage(error: &rusqlite::Error) -> bool {
-    matches!(error.sqlite_error_code(), Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase))
-}
-
-fn prepare(path: &Path) -> Result<(Connection, Latest)> {
     // Read-only, as closing a writable connection would fold the WAL into a damaged file and delete it.
-    if fs::metadata(path).is_ok_and(|file| file.len() <= MAX_CHECKED_BYTES) {
+    if (1..=MAX_CHECKED_BYTES).contains(&length(path)) {
         check_integrity(&open_for_reading(path)?)?;
     }
-    let mut connection = Connection::open(path)?;
+    let connection = Connection::open(path)?;
     connection.busy_timeout(LOCK_WAIT)?;
     connection.pragma_update(None, "journal_mode", "WAL")?;
     connection.pragma_update(None, "journal_size_limit", KEPT_WAL_BYTES)?;
-    connection.set_prepared_statement_cache_capacity(CACHED_STATEMENTS);
     // A commit then survives the server's death, though not the machine's, and costs no fsync.
     connection.pragma_update(None, "synchronous", "NORMAL")?;
+    migrate(connection)
+}
+
+/// Opens a working copy, which nobody needs after a crash. It is made if need be.
+pub fn open_scratch(path: &Path) -> Result<Connection> {
+    let connection = Connection::open(path)?;
+    connection.pragma_update(None, "journal_mode", "MEMORY")?;
+    connection.pragma_update(None, "synchronous", "OFF")?;
+    migrate(connection)
+}
+
+fn migrate(mut connection: Connection) -> Result<Connection> {
+    connection.set_prepared_statement_cache_capacity(CACHED_STATEMENTS);
     match Migrations::from_slice(MIGRATIONS).to_latest(&mut connection) {
         Err(rusqlite_migration::Error::MigrationDefinition(
             MigrationDefinitionError::DatabaseTooFarAhead,
-        )) => {
-            bail!("a newer Deskgym wrote it; upgrade, or choose another --data-dir")
-        }
+        )) => bail!("a newer Deskgym wrote it; upgrade, or choose another folder"),
         migrated => migrated?,
     }
-    match records::abandon_open_episodes(&mut connection) {
-        // A later start ends them.
-        Err(error) if error.sqlite_error_code() == Some(ErrorCode::DiskFull) => {
-            tracing::warn!("cannot end the episodes that the last server left open: {error}");
-        }
-        abandoned => abandoned?,
-    }
-    // A step can outlive a lost episode row, and its id must not be given out again.
-    let (id, started_ms) = connection.query_one(
-        "SELECT max((SELECT ifnull(max(id), 0) FROM episodes), (SELECT ifnull(max(episode), 0) FROM steps)),
-                (SELECT ifnull(max(started_ms), 0) FROM episodes)",
-        [],
-        |row| row.try_into(),
-    )?;
-    Ok((connection, Latest { id, started_ms }))
+    Ok(connection)
 }
 
 pub fn open_for_reading(path: &Path) -> rusqlite::Result<Connection> {
@@ -123,9 +70,62 @@ pub fn open_for_reading(path: &Path) -> rusqlite::Result<Connection> {
     Ok(connection)
 }
 
+/// Readies a reader for a filter on times. Only a server migrates a log, so it may still be of format 1.
+pub(super) fn ensure_minutes(connection: &Connection) -> rusqlite::Result<()> {
+    if connection.table_exists(None, "minutes")? {
+        return Ok(());
+    }
+    connection.execute_batch(
+        "CREATE TEMP TABLE minutes AS
+         SELECT started_ms / 60000 AS minute, min(id) AS first_id, max(id) AS last_id FROM episodes GROUP BY 1",
+    )
+}
+
 pub fn check_integrity(connection: &Connection) -> rusqlite::Result<()> {
     match connection.query_row("PRAGMA quick_check(1)", [], |row| row.get::<_, String>(0))? {
         verdict if verdict == "ok" => Ok(()),
-        finding => Err(rusqlite::Error::SqliteFailure(ffi::Error::new(ffi::SQLITE_CORRUPT), Some(finding))),
+        finding => Err(damage(finding)),
+    }
+}
+
+pub fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
+    OsString::from_iter([path.as_os_str(), suffix.as_ref()]).into()
+}
+
+fn damage(finding: String) -> rusqlite::Error {
+    rusqlite::Error::SqliteFailure(ffi::Error::new(ffi::SQLITE_CORRUPT), Some(finding))
+}
+
+/// Why SQLite failed, as far as the remedy differs.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Failure {
+    Damaged,
+    /// Another program holds the write lock.
+    Locked,
+    /// The disk is full or failing, which may pass.
+    Disk,
+    Other,
+}
+
+impl Failure {
+    pub fn of_sqlite(error: &rusqlite::Error) -> Self {
+        match error.sqlite_error_code() {
+            Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => Self::Damaged,
+            Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => Self::Locked,
+            Some(
+                ErrorCode::DiskFull
+                | ErrorCode::SystemIoFailure
+                | ErrorCode::CannotOpen
+                | ErrorCode::ReadOnly,
+            ) => Self::Disk,
+            _ => Self::Other,
+        }
+    }
+
+    pub fn of(error: &anyhow::Error) -> Self {
+        if error.is::<std::io::Error>() {
+            return Self::Disk;
+        }
+        error.chain().find_map(|cause| cause.downcast_ref()).map_or(Self::Other, Self::of_sqlite)
     }
 }

@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Cause, EpisodeFilter, Report};
+use super::{Cause, EpisodeFilter, Report, database};
 use crate::episode::Outcome;
 
 /// A search reads transcripts, so one page of it goes back only this many episodes.
@@ -79,6 +79,9 @@ pub fn list_episodes(
     cursor: Option<i64>,
     limit: usize,
 ) -> rusqlite::Result<EpisodePage> {
+    if filter.since.is_some() || filter.until.is_some() {
+        database::ensure_minutes(connection)?;
+    }
     let mut conditions = filter.conditions();
     conditions.extend(cursor.map(|cursor| ("id < ?", cursor.into())));
     let oldest_searched = match filter.search {
@@ -178,7 +181,7 @@ fn step_row(row: &Row) -> rusqlite::Result<StepRow> {
     })
 }
 
-pub(super) fn from_json<T: DeserializeOwned>(text: String) -> rusqlite::Result<T> {
+fn from_json<T: DeserializeOwned>(text: String) -> rusqlite::Result<T> {
     serde_json::from_str(&text)
         .map_err(|error| rusqlite::Error::FromSqlConversionFailure(0, Type::Text, error.into()))
 }

@@ -67,15 +67,11 @@ impl EpisodeFilter {
             ("outcome = ?", self.outcome.map(|outcome| outcome.name().to_owned().into())),
             ("cause = ?", self.cause.map(|cause| cause.name().to_owned().into())),
             ("group_id = ?", self.group_id.map(Value::from)),
-            // As bounds on the id, so that newest-first needs no sort and no scan.
-            (
-                "id >= (SELECT id FROM episodes WHERE started_ms >= ? ORDER BY started_ms, id LIMIT 1)",
-                time(self.since),
-            ),
-            (
-                "id <= (SELECT id FROM episodes WHERE started_ms < ? ORDER BY started_ms DESC, id DESC LIMIT 1)",
-                time(self.until),
-            ),
+            // With bounds on the id, so that newest-first needs no sort and scans little.
+            ("id >= (SELECT min(first_id) FROM minutes WHERE minute >= ? / 60000)", time(self.since)),
+            ("id <= (SELECT max(last_id) FROM minutes WHERE minute <= ? / 60000)", time(self.until)),
+            ("+started_ms >= ?", time(self.since)),
+            ("+started_ms < ?", time(self.until)),
             ("+ended_ms > ?", self.only_counted.then_some(0.into())),
             (
                 "+run IS NOT ?",

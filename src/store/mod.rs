@@ -1,25 +1,40 @@
-//! The episode log: one SQLite writer, and the queries that read it.
+//! The episode log: its writer, its snapshots, and the queries that read it.
 
+mod bucket;
 mod curves;
+mod damage;
 mod database;
 mod episodes;
+mod file;
+mod file_system;
 mod filter;
 mod groups;
+mod health;
+mod inbox;
+mod merge;
+mod numbering;
+mod overflow;
 mod owner;
+mod pages;
 mod pruning;
 mod readers;
 mod records;
+mod recovery;
 mod report;
-mod snapshots;
+mod saver;
+mod shared;
+mod start;
 mod stats;
 mod totals;
+mod upkeep;
+mod whole;
 mod writer;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::thread::JoinHandle;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use parking_lot::Mutex;
@@ -27,20 +42,23 @@ use rusqlite::Connection;
 use tokio::sync::{oneshot, watch};
 
 pub use curves::{Axis, Bucket, curve};
-use database::Latest;
+use database::Failure;
 pub use database::{FILE_NAME, check_integrity, open_for_reading};
 pub use episodes::{EpisodePage, EpisodeRow, StepRow, Transcript, list_episodes, transcript};
+pub use file_system::check_file_system;
 pub use filter::{EpisodeFilter, Moment};
 pub use groups::{Group, latest_groups};
-use owner::Runs;
+use health::Topic;
 pub use owner::read_drawn_token;
 use readers::Readers;
 use records::Record;
-pub use records::{Entry, EpisodeStart, Step};
+pub use records::{Entry, EpisodeStart, SERVER_STOPPED, Step};
 pub use report::{Cause, Cutoff, Report};
-pub use snapshots::Snapshots;
+use saver::Saver;
+use shared::Shared;
 pub use stats::{Tally, TaskStats, count_episodes, episodes_last_minute, recent_runs, tally, task_stats};
-use writer::{Inbox, Writer};
+use upkeep::Upkeep;
+use writer::Writer;
 
 use crate::episode::Ending;
 
@@ -48,72 +66,103 @@ use crate::episode::Ending;
 pub const PLAYGROUND_RUN: &str = "playground";
 /// With the call's own deadline, this stays inside the 60 s that clients wait.
 const COMMIT_WAIT: Duration = Duration::from_secs(4);
+/// With the 3 s that calls in flight get, this stays inside the 10 s after which Docker kills.
+const CLOSING_TIME: Duration = Duration::from_secs(5);
+/// Of that time, a whole snapshot that the bucket needs may take this much.
+const LAST_WHOLE_TIME: Duration = Duration::from_secs(2);
+/// Long enough for upkeep that is not inside SQLite to remove its unfinished files.
+const CANCELLING_TIME: Duration = Duration::from_millis(300);
+
+/// How much of the log is kept, and where its snapshots are.
+pub struct History {
+    /// The oldest transcripts are pruned while all together hold more than this.
+    pub max_transcript_bytes: Option<i64>,
+    pub snapshot_folder: Option<PathBuf>,
+    pub snapshot_interval: Duration,
+}
+
+impl Default for History {
+    fn default() -> Self {
+        Self { max_transcript_bytes: None, snapshot_folder: None, snapshot_interval: Duration::from_secs(10) }
+    }
+}
 
 pub struct Log {
+    shared: Arc<Shared>,
     readers: Readers,
-    drawn_token: String,
-    runs: Runs,
-    latest: Mutex<Latest>,
-    inbox: Arc<Inbox>,
-    writer: Mutex<Option<JoinHandle<()>>>,
+    origin: u128,
+    begun: AtomicU64,
+    /// `None` once the log has closed.
+    threads: Mutex<Option<Threads>>,
+}
+
+struct Threads {
+    writer: JoinHandle<()>,
+    upkeep: JoinHandle<()>,
+    saver: Option<JoinHandle<()>>,
 }
 
 impl Log {
-    /// The caller must be the only writer to `folder`.
+    /// Opens a log that is neither pruned nor copied. The caller must be the only writer to `folder`.
     pub fn open(folder: &Path) -> Result<Self> {
+        Self::open_with(folder, &History::default())
+    }
+
+    pub fn open_with(folder: &Path, history: &History) -> Result<Self> {
         let path = folder.join(FILE_NAME);
-        let inbox = Arc::new(Inbox::default());
-        let (connection, latest) = database::open_for_writing(&path, &inbox.health)
+        let origin = rand::random();
+        let bucket = history.snapshot_folder.clone().map(|folder| bucket::Bucket { folder });
+        let mut shared = start::open(folder, bucket.as_ref(), origin)
             .with_context(|| format!("cannot open the log {}", path.display()))?;
-        let drawn_token = owner::offer_token(&connection, &owner::draw_token())?;
-        let runs = Runs::default();
-        runs.load(&connection)?;
-        let writer = Writer { connection, path: path.clone(), inbox: inbox.clone() };
-        let writer = std::thread::Builder::new().name("log-writer".into()).spawn(|| writer.run())?;
-        Ok(Self {
-            readers: Readers::new(path),
-            drawn_token,
-            runs,
-            latest: latest.into(),
-            inbox,
-            writer: Mutex::new(Some(writer)),
-        })
+        shared.pruner.max_bytes = history.max_transcript_bytes;
+        let shared = Arc::new(shared);
+
+        let interval = history.snapshot_interval;
+        let named = |name: &str| std::thread::Builder::new().name(name.into());
+        let writer = Writer::new(shared.clone());
+        let upkeep = Upkeep::new(shared.clone(), bucket.clone());
+        let saver = bucket.map(|bucket| Saver::new(shared.clone(), bucket));
+        let threads = Threads {
+            writer: named("log-writer").spawn(|| writer.run())?,
+            upkeep: named("log-upkeep").spawn(move || upkeep.run(interval))?,
+            saver: saver.map(|saver| named("log-saver").spawn(move || saver.run(interval))).transpose()?,
+        };
+        let threads = Mutex::new(Some(threads));
+        Ok(Self { shared, readers: Readers::new(path), origin, begun: AtomicU64::new(0), threads })
     }
 
     /// The owner's token where the server was given none. It lasts as long as the log and its snapshots.
     pub fn drawn_token(&self) -> &str {
-        &self.drawn_token
+        self.shared.drawn_token.get_or_init(owner::draw_token)
     }
 
     /// Notes who started a run, unless it has been started before, and says whether it is the owner's.
     /// It waits for no disk.
     pub fn start_run(&self, run: &str, is_owner: bool) -> bool {
-        if self.runs.start(run, is_owner) {
-            self.inbox.push_run(run, is_owner);
+        if self.shared.runs.start(run, is_owner) {
+            self.push(Record::Run { name: run.to_owned(), is_owners: is_owner }, None);
         }
         self.is_owners_run(run)
     }
 
     /// Whether the owner started this run. It waits for no disk.
     pub fn is_owners_run(&self, run: &str) -> bool {
-        self.runs.is_owners(run)
+        self.shared.runs.is_owners(run)
     }
 
-    pub fn begin(&self, mut start: EpisodeStart) -> Arc<Entry> {
-        // Held until it is queued, so that ids, start times and the writer's order all agree.
-        let mut latest = self.latest.lock();
-        start.started_ms = start.started_ms.max(latest.started_ms);
-        *latest = Latest { id: latest.id + 1, started_ms: start.started_ms };
-        let entry = Arc::new(Entry::new(latest.id, start));
-        self.inbox.push(entry.clone(), Record::Start);
+    pub fn begin(&self, start: EpisodeStart) -> Arc<Entry> {
+        let uid = numbering::uid(self.origin, self.begun.fetch_add(1, Ordering::Relaxed));
+        let entry = Arc::new(Entry::new(uid, start));
+        self.push(Record::Start(entry.clone()), None);
         entry
     }
 
     pub fn step(&self, entry: &Arc<Entry>, step: Step) {
-        self.inbox.push(entry.clone(), Record::Step(step));
+        entry.note_report(step.report.as_deref());
+        self.push(Record::Step(entry.clone(), step), None);
     }
 
-    /// Queues the ending at once. The future resolves when it is committed, or has been given up on:
+    /// Queues the ending at once. The future resolves when it is on disk, or the disk has refused it:
     /// episodes go on without the log.
     pub fn end(
         &self,
@@ -123,66 +172,105 @@ impl Log {
         ended_ms: i64,
     ) -> impl Future<Output = ()> + use<> {
         let (settled, wait) = oneshot::channel();
-        self.inbox.push(entry.clone(), Record::End { ending, calls, ended_ms, _settled: settled });
+        self.push(Record::End { entry: entry.clone(), ending, calls, ended_ms }, Some(settled));
         wait_for_writer(wait)
+    }
+
+    fn push(&self, record: Record, reward: Option<oneshot::Sender<()>>) {
+        if let Some(refused) = self.shared.inbox.push(record, reward) {
+            self.shared.health.count_missed([&refused], &"it is closed or too far behind");
+        }
     }
 
     /// Waits until all that was logged before can be read, and is in the totals.
     pub async fn catch_up(&self) {
         let (settled, wait) = oneshot::channel();
-        self.inbox.add_reader(settled);
+        self.shared.inbox.add_reader(settled);
         wait_for_writer(wait).await;
     }
 
     /// Waits while the writer is far behind. Resets that outran it would crowd out other episodes' rows.
     pub async fn keep_pace(&self) {
-        if self.inbox.is_behind() {
+        if self.shared.inbox.is_behind() {
             self.catch_up().await;
         }
     }
 
-    /// From now on, the oldest transcripts are pruned while all together hold more than this.
-    pub fn limit_transcripts(&self, max_bytes: i64) {
-        *self.inbox.max_transcript_bytes.lock() = Some(max_bytes);
-    }
-
     /// Signalled whenever something has been written.
     pub fn changes(&self) -> watch::Receiver<()> {
-        self.inbox.changes.subscribe()
+        self.shared.inbox.changes.subscribe()
     }
 
     /// Runs queries on one snapshot, holding up neither the writer nor other readers.
     pub fn read<T>(&self, read: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> rusqlite::Result<T> {
-        self.readers.read(read)
+        self.readers.read(read).inspect_err(|error| {
+            if Failure::of_sqlite(error) == Failure::Damaged {
+                self.shared.suspect_damage();
+            }
+        })
     }
 
-    /// How many episodes since the start are missing from the log, in whole or in part.
+    /// How many episodes since the start the log has given up on, in whole or in part.
     pub fn missed_episodes(&self) -> u64 {
-        self.inbox.health.missed.load(Ordering::Relaxed)
+        self.shared.health.missed.load(Ordering::Relaxed)
     }
 
     /// Where a damaged log was moved to since the start.
     pub fn set_aside(&self) -> Option<PathBuf> {
-        self.inbox.health.set_aside.lock().clone()
+        self.shared.health.set_aside.lock().clone()
     }
 
-    /// Why the history may not last, for the dashboard.
+    /// Why the history is not whole or may not last, for the dashboard.
     pub fn warning(&self) -> Option<String> {
-        self.inbox.health.warning.lock().clone()
+        self.shared.health.warning()
     }
 
-    pub fn set_warning(&self, warning: Option<String>) {
-        *self.inbox.health.warning.lock() = warning;
+    /// Adds a warning that stays.
+    pub fn warn(&self, warning: &str) {
+        self.shared.health.warn(Topic::Setup, warning.to_owned());
     }
 
-    /// Writes all that is queued. Dropping the log does the same.
+    /// Says how many transcripts have been pruned, if any have.
+    pub fn pruning_notice(&self) -> Option<String> {
+        self.shared.pruner.notice()
+    }
+
+    /// Writes all that is queued, and takes a last snapshot. Dropping the log does the same.
     pub fn close(&self) {
+        let Some(Threads { writer, upkeep, saver }) = self.threads.lock().take() else { return };
+        let shared = &self.shared;
+        let started = Instant::now();
         self.readers.close();
-        self.inbox.close();
-        if let Some(writer) = self.writer.lock().take() {
-            let _ = writer.join();
+        shared.inbox.close();
+        let _ = writer.join();
+        shared.is_stopping.store(true, Ordering::Release);
+        shared.saver_bell.ring();
+        shared.upkeep_bell.ring();
+        if let Some(saver) = saver {
+            if !ends_by(&saver, started + CLOSING_TIME) {
+                tracing::error!("the last snapshot did not end in time; the log in the data folder is whole");
+            }
+            let is_needed =
+                shared.with_file(|file| Ok(whole::is_flagged(&file.connection)?)).unwrap_or(false);
+            if is_needed && !ends_by(&upkeep, started + LAST_WHOLE_TIME) {
+                tracing::warn!(
+                    "the first whole snapshot did not end in time; keep the data folder until one has"
+                );
+            }
         }
+        shared.is_overdue.store(true, Ordering::Relaxed);
+        ends_by(&upkeep, Instant::now() + CANCELLING_TIME);
+        *shared.file.lock() = None;
+        let _ = std::fs::remove_dir_all(shared::scratch_folder(&shared.folder));
     }
+}
+
+/// A thread that hangs on a stalled bucket must not hold up the server's exit.
+fn ends_by(thread: &JoinHandle<()>, deadline: Instant) -> bool {
+    while !thread.is_finished() && Instant::now() < deadline {
+        std::thread::sleep(Duration::from_millis(2));
+    }
+    thread.is_finished()
 }
 
 async fn wait_for_writer(settled: oneshot::Receiver<()>) {

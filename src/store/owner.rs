@@ -71,6 +71,10 @@ pub fn draw_token() -> String {
     format!("{:032x}", rand::random::<u128>())
 }
 
+pub fn could_be_drawn(token: &str) -> bool {
+    token.len() == 32 && token.bytes().all(|digit| digit.is_ascii_hexdigit())
+}
+
 /// The token of the log in `folder`, with or without a server. `None` until a server has drawn one.
 pub fn read_drawn_token(folder: &Path) -> Result<Option<String>> {
     let path = folder.join(FILE_NAME);

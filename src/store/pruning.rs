@@ -1,47 +1,105 @@
 //! Deletes the oldest transcripts past a size. An episode's row and its part in the totals stay.
 
-use rusqlite::{Connection, TransactionBehavior};
+use std::sync::atomic::{AtomicI64, Ordering};
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+use rusqlite::{Connection, OptionalExtension, TransactionBehavior};
 
 /// Rewards wait for the same writer, so one transaction deletes only this much.
 const EPISODES_A_TRANSACTION: usize = 500;
 const BYTES_A_TRANSACTION: i64 = 8 << 20;
+/// Pruning that has begun goes on for as long as episodes do, so its message is rare.
+const MESSAGE_INTERVAL: Duration = Duration::from_secs(3600);
 
-/// Measures the transcripts of the uncounted episodes up to `last`, in the transaction that counts them.
-/// The totals read the steps, so none may be pruned before that.
-pub fn measure(connection: &Connection, last: i64) -> rusqlite::Result<()> {
-    let mut insert = connection.prepare_cached(
-        "INSERT INTO transcripts
-         SELECT uncounted.episode, (
-             SELECT ifnull(sum(ifnull(octet_length(action), 0) + ifnull(octet_length(observation), 0)
-                               + ifnull(octet_length(error), 0) + ifnull(octet_length(report), 0)), 0)
-             FROM steps WHERE steps.episode = uncounted.episode)
-         FROM uncounted WHERE uncounted.episode <= ? RETURNING bytes",
-    )?;
-    let bytes = insert.query_map([last], |row| row.get::<_, i64>(0))?.sum::<rusqlite::Result<_>>()?;
-    add_to_total(connection, bytes)
+#[derive(Default)]
+pub struct Pruner {
+    pub max_bytes: Option<i64>,
+    /// How many episodes in the log have lost their transcripts.
+    pruned: AtomicI64,
+    announced_at: Mutex<Option<Instant>>,
 }
 
-/// Prunes one transaction's worth, and says whether there was any.
-pub fn prune(connection: &mut Connection, max_bytes: i64) -> rusqlite::Result<bool> {
+impl Pruner {
+    pub fn load(&self, connection: &Connection) -> rusqlite::Result<()> {
+        let pruned =
+            connection.query_one("SELECT count(*) FROM episodes WHERE pruned", [], |row| row.get(0))?;
+        self.pruned.store(pruned, Ordering::Relaxed);
+        Ok(())
+    }
+
+    pub fn notice(&self) -> Option<String> {
+        let pruned = self.pruned.load(Ordering::Relaxed);
+        let mib = self.max_bytes.filter(|_| pruned > 0)? >> 20;
+        Some(format!(
+            "The oldest transcripts are pruned past {mib} MiB, {pruned} so far. Their episodes and all figures stay. \
+             To keep more, export them or raise --max-transcripts-mib."
+        ))
+    }
+
+    /// Prunes one transaction's worth, and says whether there was any.
+    pub fn prune_some(&self, connection: &mut Connection) -> rusqlite::Result<bool> {
+        let Some(max_bytes) = self.max_bytes else { return Ok(false) };
+        let count = prune(connection, max_bytes)?;
+        if count == 0 {
+            return Ok(false);
+        }
+        self.pruned.fetch_add(count as i64, Ordering::Relaxed);
+        let mut announced_at = self.announced_at.lock();
+        if announced_at.is_none_or(|time| time.elapsed() > MESSAGE_INTERVAL)
+            && let Some(notice) = self.notice()
+        {
+            tracing::warn!("{notice}");
+            *announced_at = Some(Instant::now());
+        }
+        Ok(true)
+    }
+}
+
+/// Measures an episode's transcript, in the transaction that counts it. The totals read the steps, so
+/// none may be pruned before that.
+pub fn measure(connection: &Connection, episode: i64) -> rusqlite::Result<()> {
+    let mut insert = connection.prepare_cached(
+        "INSERT INTO transcripts
+         SELECT id, (
+             SELECT ifnull(sum(ifnull(octet_length(action), 0) + ifnull(octet_length(observation), 0)
+                               + ifnull(octet_length(error), 0) + ifnull(octet_length(report), 0)), 0)
+             FROM steps WHERE episode = id)
+         FROM episodes WHERE id = ? AND NOT pruned RETURNING bytes",
+    )?;
+    add_to_total(connection, insert.query_one([episode], |row| row.get(0)).optional()?.unwrap_or(0))
+}
+
+/// Undoes `measure`.
+pub fn forget(connection: &Connection, episode: i64) -> rusqlite::Result<()> {
+    let mut delete =
+        connection.prepare_cached("DELETE FROM transcripts WHERE episode = ? RETURNING -bytes")?;
+    add_to_total(connection, delete.query_one([episode], |row| row.get(0)).optional()?.unwrap_or(0))
+}
+
+/// Returns how many transcripts it deleted.
+fn prune(connection: &mut Connection, max_bytes: i64) -> rusqlite::Result<usize> {
     let total: i64 =
         connection.prepare_cached("SELECT bytes FROM transcripts_total")?.query_one([], |row| row.get(0))?;
     if total <= max_bytes {
-        return Ok(false);
+        return Ok(0);
     }
     let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
     let oldest = oldest(&transaction, (total - max_bytes).min(BYTES_A_TRANSACTION))?;
     for &(episode, _) in &oldest {
         for sql in [
+            "UPDATE episodes SET pruned = true, pruned_mistakes = (
+                 SELECT nullif(json_group_array(mistake), '[]') FROM steps WHERE episode = id AND mistake NOTNULL)
+             WHERE id = ?",
             "DELETE FROM steps WHERE episode = ?",
             "DELETE FROM transcripts WHERE episode = ?",
-            "UPDATE episodes SET pruned = true WHERE id = ?",
         ] {
             transaction.prepare_cached(sql)?.execute([episode])?;
         }
     }
     add_to_total(&transaction, -oldest.iter().map(|(_, bytes)| bytes).sum::<i64>())?;
     transaction.commit()?;
-    Ok(!oldest.is_empty())
+    Ok(oldest.len())
 }
 
 /// The episodes, with their sizes, that it takes to free `wanted_bytes`.

@@ -1,16 +1,20 @@
 //! What the log is told, and the SQL that stores it.
 
+use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use rusqlite::{Connection, OptionalExtension, params};
 use serde_json::json;
-use tokio::sync::oneshot;
 
-use super::episodes::from_json;
-use super::{Cause, Report, groups};
+use super::numbering::Numbering;
+use super::{Cause, Cutoff, Report, groups, owner, totals};
 use crate::episode::Ending;
 use crate::task::Split;
+
+/// The reason of an episode that was open when its server stopped.
+pub const SERVER_STOPPED: &str = "the server stopped";
 
 #[derive(Clone, Debug)]
 pub struct EpisodeStart {
@@ -30,15 +34,43 @@ pub struct EpisodeStart {
 /// An episode's place in the log.
 #[derive(Debug)]
 pub struct Entry {
-    pub id: i64,
+    /// The same in every log and snapshot. The writer gives the episode its id.
+    uid: String,
     pub start: EpisodeStart,
     /// Set once any of its records is lost, so that it is counted once.
     pub(super) missed: AtomicBool,
+    last_report: Mutex<Option<ReportTotals>>,
+}
+
+/// The part of a step's report that goes in the episode's row.
+#[derive(Clone, Copy, Debug)]
+struct ReportTotals {
+    cutoff: Option<Cutoff>,
+    completion_tokens: u32,
+    context_tokens: u32,
 }
 
 impl Entry {
-    pub(super) fn new(id: i64, start: EpisodeStart) -> Self {
-        Self { id, start, missed: AtomicBool::new(false) }
+    pub(super) fn new(uid: String, start: EpisodeStart) -> Self {
+        Self { uid, start, missed: AtomicBool::new(false), last_report: Mutex::new(None) }
+    }
+
+    pub(super) fn note_report(&self, report: Option<&Report>) {
+        *self.last_report.lock() =
+            report.map(|&Report { cutoff, completion_tokens, context_tokens, .. }| ReportTotals {
+                cutoff,
+                completion_tokens,
+                context_tokens,
+            });
+    }
+
+    /// Its id in this file. Any record makes the row, as the start may have gone to another file.
+    fn id_in(&self, connection: &Connection, numbering: &mut Numbering) -> rusqlite::Result<i64> {
+        let mut query = connection.prepare_cached("SELECT id FROM episodes WHERE uid = ?")?;
+        match query.query_one([&self.uid], |row| row.get(0)).optional()? {
+            Some(id) => Ok(id),
+            None => insert_episode(self, connection, numbering.next_id()),
+        }
     }
 }
 
@@ -56,21 +88,27 @@ pub struct Step {
 }
 
 pub enum Record {
-    Start,
-    Step(Step),
-    /// Dropping the record tells the sender that the writer is done with it.
-    End {
-        ending: Ending,
-        calls: u32,
-        ended_ms: i64,
-        _settled: oneshot::Sender<()>,
-    },
+    Run { name: String, is_owners: bool },
+    Start(Arc<Entry>),
+    Step(Arc<Entry>, Step),
+    End { entry: Arc<Entry>, ending: Ending, calls: u32, ended_ms: i64 },
 }
 
 impl Record {
+    pub fn entry(&self) -> Option<&Entry> {
+        match self {
+            Self::Run { .. } => None,
+            Self::Start(entry) | Self::Step(entry, _) | Self::End { entry, .. } => Some(entry),
+        }
+    }
+
+    pub fn is_step(&self) -> bool {
+        matches!(self, Self::Step(..))
+    }
+
     /// Roughly the memory that it holds while queued.
     pub fn bytes(&self) -> usize {
-        let Self::Step(Step { action_json, report, result: Ok((text, _)) | Err(text), .. }) = self else {
+        let Self::Step(_, Step { action_json, report, result: Ok((text, _)) | Err(text), .. }) = self else {
             return size_of::<Self>() + size_of::<Entry>();
         };
         let reported = report.iter().flat_map(|report| [&report.reply, &report.reasoning, &report.detail]);
@@ -79,15 +117,13 @@ impl Record {
             + text.len()
     }
 
-    pub fn write(&self, entry: &Entry, connection: &Connection) -> rusqlite::Result<()> {
+    pub fn write(&self, connection: &Connection, numbering: &mut Numbering) -> rusqlite::Result<()> {
         match self {
-            Self::Start => insert_episode(entry, connection),
-            Self::Step(step) => insert_step(entry.id, step, connection),
-            Self::End { ending, calls, ended_ms, .. } => {
-                // Its start may have been lost.
-                if !connection.prepare_cached("SELECT 1 FROM episodes WHERE id = ?")?.exists([entry.id])? {
-                    insert_episode(entry, connection)?;
-                }
+            Self::Run { name, is_owners } => owner::insert_run(connection, name, *is_owners),
+            Self::Start(entry) => entry.id_in(connection, numbering).map(drop),
+            Self::Step(entry, step) => insert_step(entry.id_in(connection, numbering)?, step, connection),
+            Self::End { entry, ending, calls, ended_ms } => {
+                let id = entry.id_in(connection, numbering)?;
                 let mut update = connection.prepare_cached(
                     "UPDATE episodes
                      SET ended_ms = ?, outcome = ?, reward = ?, calls = ?, reason = ?, decoy = ?, answer = ?,
@@ -95,42 +131,37 @@ impl Record {
                      WHERE id = ?",
                 )?;
                 let Ending { outcome, reward, reason, decoy, answer } = ending;
-                let report = last_report(entry.id, connection)?;
+                let report = *entry.last_report.lock();
                 update.execute(params![
-                    ended_ms,
+                    // The clock may have been set back meanwhile.
+                    ended_ms.max(&entry.start.started_ms),
                     outcome.name(),
                     reward,
                     calls,
                     reason,
                     decoy,
                     answer,
-                    report.as_ref().and_then(|report| Cause::of(*outcome, report.cutoff)).map(Cause::name),
-                    report.as_ref().map(|report| report.completion_tokens),
-                    report.as_ref().map(|report| report.context_tokens),
-                    entry.id
+                    report.and_then(|report| Cause::of(*outcome, report.cutoff)).map(Cause::name),
+                    report.map(|report| report.completion_tokens),
+                    report.map(|report| report.context_tokens),
+                    id
                 ])?;
-                connection.prepare_cached("INSERT INTO uncounted VALUES (?)")?.execute([entry.id]).map(drop)
+                totals::mark_uncounted(connection, id)?;
+                numbering.mark_unsaved(connection, id)
             }
         }
     }
 }
 
-fn last_report(episode: i64, connection: &Connection) -> rusqlite::Result<Option<Report>> {
-    let mut query = connection
-        .prepare_cached("SELECT report FROM steps WHERE episode = ? ORDER BY number DESC LIMIT 1")?;
-    let report = query.query_row([episode], |row| row.get::<_, Option<String>>(0)).optional()?;
-    report.flatten().map(from_json).transpose()
-}
-
-fn insert_episode(entry: &Entry, connection: &Connection) -> rusqlite::Result<()> {
+fn insert_episode(entry: &Entry, connection: &Connection, id: i64) -> rusqlite::Result<i64> {
     let mut insert = connection.prepare_cached(
         "INSERT INTO episodes (id, task_id, family_version, seed, split, plain_names, interface, isolation,
-                               episode_id, run, group_label, trainer_step, group_id, started_ms)
-         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                               episode_id, run, group_label, trainer_step, group_id, started_ms, uid)
+         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
     )?;
     let start = &entry.start;
     insert.execute(params![
-        entry.id,
+        id,
         start.task_id,
         start.family_version,
         start.seed.to_string(),
@@ -142,10 +173,11 @@ fn insert_episode(entry: &Entry, connection: &Connection) -> rusqlite::Result<()
         start.run,
         start.group,
         start.trainer_step,
-        groups::join(entry, connection)?,
+        groups::join(start, id, connection)?,
         start.started_ms,
+        entry.uid,
     ])?;
-    Ok(())
+    Ok(id)
 }
 
 fn insert_step(episode: i64, step: &Step, connection: &Connection) -> rusqlite::Result<()> {
@@ -172,17 +204,29 @@ fn insert_step(episode: i64, step: &Step, connection: &Connection) -> rusqlite::
     Ok(())
 }
 
-/// Ends the episodes that a server which was killed left open, at the time of their last step.
-pub fn abandon_open_episodes(connection: &mut Connection) -> rusqlite::Result<()> {
-    let transaction = connection.transaction()?;
-    transaction.execute_batch(
-        "INSERT INTO uncounted SELECT id FROM episodes WHERE outcome IS NULL;
-         UPDATE episodes SET
+/// Ends the episodes that a server which was killed left open.
+pub fn abandon_open_episodes(connection: &Connection, numbering: &mut Numbering) -> rusqlite::Result<()> {
+    let mut query = connection.prepare("SELECT id, uid FROM episodes WHERE outcome IS NULL")?;
+    let mut open =
+        query.query_map([], |row| row.try_into())?.collect::<rusqlite::Result<Vec<(i64, String)>>>()?;
+    open.retain(|(_, uid)| !numbering.is_own(uid));
+    for (id, _) in open {
+        abandon(connection, id)?;
+        numbering.mark_unsaved(connection, id)?;
+    }
+    Ok(())
+}
+
+/// Ends an open episode at the time of its last step.
+pub fn abandon(connection: &Connection, id: i64) -> rusqlite::Result<()> {
+    let mut update = connection.prepare_cached(
+        "UPDATE episodes SET
              outcome = 'abandoned',
-             reason = 'the server stopped',
-             ended_ms = ifnull((SELECT max(steps.started_ms) FROM steps WHERE episode = id), started_ms),
+             reason = ?,
+             ended_ms = max(ifnull((SELECT max(steps.started_ms) FROM steps WHERE episode = id), 0), started_ms),
              calls = (SELECT count(*) FROM steps WHERE episode = id AND number > 0 AND error IS NULL)
-         WHERE outcome IS NULL;",
+         WHERE id = ?",
     )?;
-    transaction.commit()
+    update.execute(params![SERVER_STOPPED, id])?;
+    totals::mark_uncounted(connection, id)
 }

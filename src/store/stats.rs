@@ -143,7 +143,8 @@ fn median(counts: &[(String, i64)]) -> Option<f64> {
 pub fn episodes_last_minute(connection: &Connection, run: Option<&str>) -> rusqlite::Result<i64> {
     connection.query_one(
         "SELECT ifnull(sum(episodes), 0) FROM pulse
-         WHERE second > unixepoch() - 60 AND scope IN (SELECT id FROM scopes WHERE run = ?)",
+         WHERE second > unixepoch() - 60 AND second <= unixepoch() + 1
+         AND scope IN (SELECT id FROM scopes WHERE run = ?)",
         [run.unwrap_or(ALL_RUNS)],
         |row| row.get(0),
     )

@@ -1,8 +1,8 @@
 //! Keeps the running totals. They are brought up to date in batches, apart from the commit that a
 //! reward waits for, and the `uncounted` table makes that safe against a crash.
 
-use std::collections::HashMap;
 use std::collections::hash_map::Entry;
+use std::collections::{HashMap, HashSet};
 
 use rusqlite::{Connection, TransactionBehavior, params};
 
@@ -40,20 +40,78 @@ struct Scope {
     step_shift: u8,
 }
 
-pub fn count_ended_episodes(connection: &mut Connection) -> rusqlite::Result<()> {
-    loop {
-        let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-        let episodes = uncounted(&transaction)?;
-        let Some(last) = episodes.last() else {
-            return Ok(());
-        };
-        let mut counter = Counter { connection: &transaction, scopes: HashMap::new() };
-        episodes.iter().try_for_each(|episode| counter.count(episode))?;
-        counter.finish()?;
-        pruning::measure(&transaction, last.id)?;
-        transaction.execute("DELETE FROM uncounted WHERE episode <= ?", [last.id])?;
-        transaction.commit()?;
+/// The kinds of mistake in the episode `?1`, one for each call.
+const MISTAKES: &str = "SELECT mistake FROM steps WHERE episode = ?1 AND mistake NOTNULL
+    UNION ALL SELECT value FROM json_each((SELECT pruned_mistakes FROM episodes WHERE id = ?1))";
+
+pub fn mark_uncounted(connection: &Connection, episode: i64) -> rusqlite::Result<()> {
+    connection.prepare_cached("INSERT OR IGNORE INTO uncounted VALUES (?)")?.execute([episode]).map(drop)
+}
+
+/// Counts one transaction's worth, and says whether there may be more.
+pub fn count_some(connection: &mut Connection) -> rusqlite::Result<bool> {
+    // Asked first, so that a reader does not wait for another program's lock when there is nothing to do.
+    if !connection.prepare_cached("SELECT 1 FROM uncounted")?.exists([])? {
+        return Ok(false);
     }
+    let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+    let episodes = uncounted(&transaction)?;
+    let Some(last) = episodes.last() else {
+        return Ok(false);
+    };
+    let mut counter = Counter { connection: &transaction, scopes: HashMap::new() };
+    episodes.iter().try_for_each(|episode| counter.count(episode))?;
+    counter.finish()?;
+    episodes.iter().try_for_each(|episode| pruning::measure(&transaction, episode.id))?;
+    transaction.execute("DELETE FROM uncounted WHERE episode <= ?", [last.id])?;
+    transaction.commit()?;
+    Ok(episodes.len() == EPISODES_A_TRANSACTION)
+}
+
+/// Takes an abandoned episode out of the totals, for a better copy of it to be counted.
+pub fn uncount_abandoned(connection: &Connection, episode: i64) -> rusqlite::Result<()> {
+    if connection.prepare_cached("DELETE FROM uncounted WHERE episode = ?")?.execute([episode])? == 0 {
+        add_outcome_and_mistakes(connection, episode, -1)?;
+        pruning::forget(connection, episode)?;
+    }
+    Ok(())
+}
+
+/// Keeps the totals true across a `change` to the steps of an episode that has ended.
+pub fn change_steps(
+    connection: &Connection,
+    episode: i64,
+    change: impl FnOnce() -> rusqlite::Result<()>,
+) -> rusqlite::Result<()> {
+    if connection.prepare_cached("SELECT 1 FROM uncounted WHERE episode = ?")?.exists([episode])? {
+        return change();
+    }
+    add_outcome_and_mistakes(connection, episode, -1)?;
+    pruning::forget(connection, episode)?;
+    change()?;
+    add_outcome_and_mistakes(connection, episode, 1)?;
+    pruning::measure(connection, episode)
+}
+
+/// These are all the tallies that an episode without a reward is in, and all that depend on its steps.
+fn add_outcome_and_mistakes(connection: &Connection, episode: i64, times: i64) -> rusqlite::Result<()> {
+    let mut add = connection.prepare_cached(&format!(
+        "INSERT INTO tallies
+         SELECT series.id, kind, key, ?2
+         FROM episodes CROSS JOIN scopes CROSS JOIN series CROSS JOIN (
+             SELECT ?3 AS kind, outcome AS key FROM episodes WHERE id = ?1 UNION ALL SELECT ?4, * FROM ({MISTAKES}))
+         WHERE episodes.id = ?1 AND scopes.interface = episodes.interface
+         AND scopes.run IN (episodes.run, iif(episodes.run IS ?5, NULL, ?6))
+         AND (series.scope, series.task_id, series.family_version, series.split)
+             = (scopes.id, episodes.task_id, episodes.family_version, episodes.split)
+         ON CONFLICT DO UPDATE SET count = count + ?2 RETURNING series"
+    ))?;
+    let values =
+        params![episode, times, Tally::Outcome.name(), Tally::Mistake.name(), PLAYGROUND_RUN, ALL_RUNS];
+    for series in add.query_map(values, |row| row.get(0))?.collect::<rusqlite::Result<HashSet<i64>>>()? {
+        connection.prepare_cached("DELETE FROM tallies WHERE series = ? AND count = 0")?.execute([series])?;
+    }
+    Ok(())
 }
 
 fn uncounted(connection: &Connection) -> rusqlite::Result<Vec<Ended>> {
@@ -141,9 +199,7 @@ impl<'a> Counter<'a> {
             tallies.extend(episode.decoy.clone().map(|decoy| (Tally::Decoy, decoy)));
             tallies.extend(episode.cause.clone().map(|cause| (Tally::Cause, cause)));
         }
-        let mut mistakes = self
-            .connection
-            .prepare_cached("SELECT mistake FROM steps WHERE episode = ? AND mistake NOTNULL")?;
+        let mut mistakes = self.connection.prepare_cached(MISTAKES)?;
         for mistake in mistakes.query_map([episode.id], |row| row.get(0))? {
             tallies.push((Tally::Mistake, mistake?));
         }
@@ -195,6 +251,6 @@ impl<'a> Counter<'a> {
             let sql = "UPDATE scopes SET time_shift = ?, step_shift = ? WHERE id = ?";
             self.connection.prepare_cached(sql)?.execute(params![time_shift, step_shift, id])?;
         }
-        self.connection.execute("DELETE FROM pulse WHERE second < unixepoch() - 60", []).map(drop)
+        self.connection.execute("DELETE FROM pulse WHERE abs(second - unixepoch()) > 60", []).map(drop)
     }
 }

@@ -1,196 +1,240 @@
-//! The one thread that writes the log, a batch of records to a transaction.
+//! The thread that writes what is logged, a batch of records to a transaction.
+//!
+//! While another program has the log locked, records go to the overflow. While the disk refuses them,
+//! they wait in memory.
 
+use std::collections::VecDeque;
+use std::fs::{self, File};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
-use parking_lot::{Condvar, Mutex};
-use rusqlite::{Connection, TransactionBehavior};
-use tokio::sync::{oneshot, watch};
+use anyhow::Result;
+use rustix::fs::{FallocateFlags, fallocate};
+use tokio::sync::oneshot;
 
-use super::database::{self, Health};
-use super::records::{Entry, Record};
-use super::{owner, pruning, totals};
+use super::database::{Failure, with_suffix};
+use super::file::LogFile;
+use super::health::Topic;
+use super::inbox::{MAX_QUEUED_BYTES, Queue};
+use super::records::Record;
+use super::shared::Shared;
+use super::{overflow, saver, totals};
 use crate::sandbox::return_free_memory;
 
-/// How long steps gather before they are written. An ending never waits.
-const LINGER: Duration = Duration::from_millis(50);
-/// Past this, the disk is not keeping up, and steps are dropped so that memory stays bounded.
-const MAX_QUEUED_BYTES: usize = 256 << 20;
-/// A backlog that is written well within the time that a reward waits for its row.
-const PACED_RECORDS: usize = 4096;
-const PACED_BYTES: usize = 16 << 20;
+const RECORDS_A_TRANSACTION: usize = 1024;
 /// How far the totals may fall behind while nobody asks for them.
 const COUNTING_INTERVAL: Duration = Duration::from_secs(1);
 /// With no record for this long, no client is likely to be kept waiting by the allocator's lock.
 const LULL: Duration = Duration::from_millis(500);
-
-type Records = Vec<(Arc<Entry>, Record)>;
-
-#[derive(Default)]
-pub struct Inbox {
-    queue: Mutex<Queue>,
-    arrival: Condvar,
-    pub health: Health,
-    pub max_transcript_bytes: Mutex<Option<i64>>,
-    /// Signalled after every commit.
-    pub changes: watch::Sender<()>,
-}
-
-#[derive(Default)]
-struct Queue {
-    batch: Records,
-    /// New runs, each with whether the owner started it.
-    runs: Vec<(String, bool)>,
-    /// Each is dropped once all that came before it is written and counted.
-    readers: Vec<oneshot::Sender<()>>,
-    bytes: usize,
-    is_urgent: bool,
-    is_closed: bool,
-}
-
-impl Inbox {
-    pub fn push(&self, entry: Arc<Entry>, record: Record) {
-        let mut queue = self.queue.lock();
-        let is_ending = matches!(record, Record::End { .. });
-        if queue.is_closed || (queue.bytes > MAX_QUEUED_BYTES && !is_ending) {
-            drop(queue);
-            return self.count_missed([&*entry], &"it is closed or too far behind");
-        }
-        // Waking the writer for every step would cost more than the step.
-        if is_ending || queue.batch.is_empty() {
-            self.arrival.notify_one();
-        }
-        queue.is_urgent |= is_ending;
-        queue.bytes += record.bytes();
-        queue.batch.push((entry, record));
-    }
-
-    /// It is written with the next batch, which holds the run's first episode.
-    pub fn push_run(&self, run: &str, is_owners: bool) {
-        self.queue.lock().runs.push((run.to_owned(), is_owners));
-    }
-
-    pub fn is_behind(&self) -> bool {
-        let queue = self.queue.lock();
-        queue.batch.len() > PACED_RECORDS || queue.bytes > PACED_BYTES
-    }
-
-    pub fn close(&self) {
-        self.queue.lock().is_closed = true;
-        self.arrival.notify_one();
-    }
-
-    pub fn add_reader(&self, reader: oneshot::Sender<()>) {
-        let mut queue = self.queue.lock();
-        if !queue.is_closed {
-            queue.readers.push(reader);
-            queue.is_urgent = true;
-            self.arrival.notify_one();
-        }
-    }
-
-    /// A writer that `has_other_work` waits for no first record.
-    fn take(&self, has_other_work: bool) -> Queue {
-        let mut queue = self.queue.lock();
-        let can_wait = |queue: &mut Queue| !queue.is_urgent && !queue.is_closed;
-        self.arrival
-            .wait_while(&mut queue, |queue| queue.batch.is_empty() && !has_other_work && can_wait(queue));
-        self.arrival.wait_while_for(&mut queue, can_wait, LINGER);
-        let emptied = Queue { is_closed: queue.is_closed, ..Queue::default() };
-        std::mem::replace(&mut queue, emptied)
-    }
-
-    /// Returns as soon as there is work.
-    fn is_in_a_lull(&self) -> bool {
-        let is_idle = |queue: &mut Queue| queue.batch.is_empty() && !queue.is_urgent && !queue.is_closed;
-        self.arrival.wait_while_for(&mut self.queue.lock(), is_idle, LULL).timed_out()
-    }
-
-    fn count_missed<'a>(&self, entries: impl IntoIterator<Item = &'a Entry>, cause: &dyn std::fmt::Display) {
-        let newly =
-            entries.into_iter().filter(|entry| !entry.missed.swap(true, Ordering::Relaxed)).count() as u64;
-        if newly > 0 {
-            let total = self.health.missed.fetch_add(newly, Ordering::Relaxed) + newly;
-            tracing::error!("cannot write the log: {cause}; episodes missed so far: {total}");
-        }
-    }
-}
+/// How often a locked log or a full disk is tried again.
+const RETRY: Duration = Duration::from_millis(200);
+/// At a stop, this long goes to emptying the overflow and to the totals. The next start does the rest.
+const LAST_CHORES: Duration = Duration::from_millis(500);
+/// Disk space that is kept back, and spent at a stop on the records that a full disk refused.
+const RESERVE_BYTES: u64 = 16 << 20;
 
 pub struct Writer {
-    pub connection: Connection,
-    pub path: PathBuf,
-    pub inbox: Arc<Inbox>,
+    shared: Arc<Shared>,
+    /// Records that are not written yet.
+    backlog: VecDeque<Record>,
+    backlog_bytes: usize,
+    readers: Vec<oneshot::Sender<()>>,
+    has_uncounted: bool,
+    counted_at: Instant,
+    is_pruning: bool,
+    /// Whether there were records since memory was last given back.
+    has_worked: bool,
+}
+
+/// What the writer has to do apart from new records.
+#[derive(Clone, Copy, PartialEq)]
+enum Chores {
+    None,
+    Pruning,
+    /// The overflow or the totals, which readers wait for.
+    Urgent,
+    /// The log is locked, or its disk is full.
+    Blocked,
 }
 
 impl Writer {
+    pub fn new(shared: Arc<Shared>) -> Self {
+        Self {
+            shared,
+            backlog: VecDeque::new(),
+            backlog_bytes: 0,
+            readers: Vec::new(),
+            // A server that was killed may have left some.
+            has_uncounted: true,
+            counted_at: Instant::now(),
+            is_pruning: false,
+            has_worked: false,
+        }
+    }
+
     pub fn run(mut self) {
-        // A server that was killed may have left some.
-        let (mut has_uncounted, mut counted_at) = (true, Instant::now());
-        let (mut is_pruning, mut has_worked) = (false, false);
+        self.keep_reserve();
+        let mut chores = Chores::Urgent;
         loop {
-            if has_worked && !is_pruning && self.inbox.is_in_a_lull() {
-                return_free_memory();
-                has_worked = false;
-            }
-            let Queue { batch, runs, readers, is_closed, .. } = self.inbox.take(is_pruning);
-            if !batch.is_empty() || !runs.is_empty() {
-                has_worked = true;
-                has_uncounted |= batch.iter().any(|(_, record)| matches!(record, Record::End { .. }));
-                if let Err(error) = self.attempt(|connection| write(connection, &runs, &batch)) {
-                    self.inbox.count_missed(batch.iter().map(|(entry, _)| &**entry), &error);
-                }
-                self.inbox.changes.send_replace(());
-            }
-            // This lets the rewards go out.
-            drop(batch);
-            if has_uncounted && (!readers.is_empty() || is_closed || counted_at.elapsed() > COUNTING_INTERVAL)
-            {
-                let counted = self.attempt(totals::count_ended_episodes);
-                has_uncounted =
-                    counted.inspect_err(|error| tracing::warn!("cannot update the totals: {error}")).is_err();
-                (counted_at, is_pruning) = (Instant::now(), true);
-            }
-            is_pruning = is_pruning && self.prune();
+            self.wait_for_work(chores);
+            let Queue { records, rewards, readers, is_closed, .. } =
+                self.shared.inbox.take(chores != Chores::Urgent);
             if is_closed {
+                let _ = fs::remove_file(self.reserve());
+            }
+            self.has_uncounted |= !rewards.is_empty() || !readers.is_empty();
+            self.readers.extend(readers);
+            self.write(records, is_closed);
+            drop(rewards);
+            chores = self.do_chores(is_closed);
+            if chores != Chores::Urgent {
+                self.readers.clear();
+            }
+            if is_closed {
+                self.shared.health.count_missed(&self.backlog, &"its disk is full or failing");
+                let deadline = Instant::now() + LAST_CHORES;
+                while chores == Chores::Urgent && Instant::now() < deadline {
+                    chores = self.do_chores(true);
+                }
                 return;
             }
         }
     }
 
-    /// Says whether there was anything to prune, and so may be more.
-    fn prune(&mut self) -> bool {
-        let Some(max_bytes) = *self.inbox.max_transcript_bytes.lock() else {
-            return false;
-        };
-        self.attempt(|connection| pruning::prune(connection, max_bytes))
-            .inspect_err(|error| tracing::warn!("cannot prune the log: {error}"))
-            .unwrap_or(false)
+    fn reserve(&self) -> PathBuf {
+        with_suffix(&self.shared.path(), "-reserve")
+    }
+
+    /// A disk that has no room for it now is asked again once it has been full and is no longer.
+    fn keep_reserve(&self) {
+        if let Ok(file) = File::options().append(true).create(true).open(self.reserve()) {
+            let _ = fallocate(file, FallocateFlags::empty(), 0, RESERVE_BYTES);
+        }
+    }
+
+    fn wait_for_work(&mut self, chores: Chores) {
+        let inbox = &self.shared.inbox;
+        match chores {
+            Chores::None if !inbox.wait(Some(LULL)) => {
+                if std::mem::take(&mut self.has_worked) {
+                    return_free_memory();
+                }
+                inbox.wait(None);
+            }
+            Chores::Blocked => drop(inbox.wait(Some(RETRY))),
+            _ => {}
+        }
+    }
+
+    /// Writes the backlog and then `records`, as far as the disk takes them.
+    fn write(&mut self, records: Vec<Record>, is_last_chance: bool) {
+        let is_disk_failing = !self.backlog.is_empty();
+        self.has_worked |= !records.is_empty();
+        for record in records {
+            // Rewards matter most, so they get twice the room.
+            let room = if record.is_step() { MAX_QUEUED_BYTES } else { 2 * MAX_QUEUED_BYTES };
+            if is_disk_failing && self.backlog_bytes > room {
+                self.shared.health.count_missed([&record], &"too much waits for its disk");
+            } else {
+                self.backlog_bytes += record.bytes();
+                self.backlog.push_back(record);
+            }
+        }
+        if is_disk_failing && is_last_chance {
+            self.backlog.make_contiguous().sort_by_key(Record::is_step);
+        }
+        while !self.backlog.is_empty() {
+            let count = self.backlog.len().min(RECORDS_A_TRANSACTION);
+            let batch = Vec::from_iter(self.backlog.drain(..count));
+            match self.commit(&batch) {
+                Err(error) if Failure::of(&error) != Failure::Other => {
+                    batch.into_iter().rev().for_each(|record| self.backlog.push_front(record));
+                    let warning =
+                        format!("The log cannot be written: {error}. Episodes wait in memory until it can.");
+                    return self.shared.health.warn(Topic::Writing, warning);
+                }
+                Err(error) => self.shared.health.count_missed(&batch, &error),
+                Ok(()) => self.has_uncounted |= is_disk_failing,
+            }
+            let bytes = batch.iter().map(Record::bytes).sum();
+            self.backlog_bytes -= bytes;
+            if self.shared.unsaved_bytes.fetch_add(bytes, Ordering::Relaxed) + bytes > saver::DUE_BYTES {
+                self.shared.saver_bell.ring();
+            }
+            self.shared.inbox.changes.send_replace(());
+        }
+    }
+
+    fn commit(&self, batch: &[Record]) -> Result<()> {
+        let written = self.attempt(|file| {
+            file.transact(|log, numbering| batch.iter().try_for_each(|record| record.write(log, numbering)))
+        });
+        if written.as_ref().is_err_and(|error| Failure::of(error) == Failure::Locked) {
+            self.shared.with_file(|file| overflow::write(file, batch))?;
+            let warning = "Another program has locked the log. New episodes are saved beside it, and will show once it is free.";
+            self.shared.health.warn(Topic::Writing, warning.into());
+            return Ok(());
+        }
+        written
+    }
+
+    /// Does a short turn of the most pressing chore, and says what is left.
+    fn do_chores(&mut self, is_closing: bool) -> Chores {
+        if !self.backlog.is_empty() {
+            return Chores::Blocked;
+        }
+        if self.shared.with_file(|file| Ok(file.overflow.is_some())).unwrap_or(false) {
+            self.has_uncounted = true;
+            let drained = self.attempt(overflow::drain);
+            return if drained.is_ok() { Chores::Urgent } else { Chores::Blocked };
+        }
+        if self.shared.with_file(|file| Ok(!file.is_tidy)).unwrap_or(false) {
+            self.has_uncounted = true;
+            if self.attempt(LogFile::tidy).is_err() {
+                return Chores::Blocked;
+            }
+        }
+        if self.shared.health.clear(Topic::Writing) && !is_closing {
+            self.keep_reserve();
+            tracing::info!("the log is being written again");
+            self.shared.inbox.changes.send_replace(());
+            self.shared.upkeep_bell.ring();
+        }
+        let is_wanted =
+            !self.readers.is_empty() || is_closing || self.counted_at.elapsed() > COUNTING_INTERVAL;
+        if self.has_uncounted && is_wanted {
+            match self.attempt(|file| totals::count_some(&mut file.connection)) {
+                Ok(true) => return Chores::Urgent,
+                Ok(false) => self.has_uncounted = false,
+                Err(error) => tracing::warn!("cannot update the totals: {error}"),
+            }
+            self.counted_at = Instant::now();
+            self.is_pruning = true;
+        }
+        if self.is_pruning {
+            let pruned = self.attempt(|file| self.shared.pruner.prune_some(&mut file.connection));
+            self.is_pruning =
+                pruned.inspect_err(|error| tracing::warn!("cannot prune the log: {error}")).unwrap_or(false);
+        }
+        if self.is_pruning { Chores::Pruning } else { Chores::None }
     }
 
     /// Does `work` on a file that is in place and sound, making a new one if need be.
-    fn attempt<T>(&mut self, work: impl Fn(&mut Connection) -> rusqlite::Result<T>) -> rusqlite::Result<T> {
-        // Rows written to a file that someone has deleted would vanish uncounted.
-        if !self.path.exists()
-            && let Ok((fresh, _)) = database::open_for_writing(&self.path, &self.inbox.health)
-        {
-            self.connection = fresh;
-        }
-        let result = work(&mut self.connection);
-        if result.as_ref().is_err_and(database::is_damage)
-            && let Ok((fresh, _)) = database::replace(&self.path, &self.inbox.health)
-        {
-            self.connection = fresh;
-            return work(&mut self.connection);
-        }
-        result
+    fn attempt<T, E: Into<anyhow::Error>>(&self, work: impl Fn(&mut LogFile) -> Result<T, E>) -> Result<T> {
+        self.shared.with_file(|file| {
+            // Rows written to a file that someone has deleted would vanish uncounted.
+            if !file.path.exists() {
+                self.shared.reopen(file)?;
+            }
+            match work(file).map_err(Into::into) {
+                Err(error) if Failure::of(&error) == Failure::Damaged => {
+                    self.shared.replace_damaged(file)?;
+                    work(file).map_err(Into::into)
+                }
+                result => result,
+            }
+        })
     }
-}
-
-fn write(connection: &mut Connection, runs: &[(String, bool)], batch: &Records) -> rusqlite::Result<()> {
-    let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-    runs.iter().try_for_each(|(run, is_owners)| owner::insert_run(&transaction, run, *is_owners))?;
-    batch.iter().try_for_each(|(entry, record)| record.write(entry, &transaction))?;
-    transaction.commit()
 }

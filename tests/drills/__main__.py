@@ -9,6 +9,7 @@ from drills.hosts import pools
 from drills.leaks import leaks
 from drills.load import load, overload
 from drills.losses import full_log, full_workspaces, kills, zygotes
+from drills.records import clock_jumps, damaged_log, large_stop, locked_log, rolling_restarts
 from drills.room import disk, memory
 from drills.stage import perform
 from drills.strangers import flood, sharing
@@ -31,6 +32,11 @@ for drill in (
     zygotes,
     full_log,
     full_workspaces,
+    locked_log,
+    damaged_log,
+    rolling_restarts,
+    clock_jumps,
+    large_stop,
     leaks,
     flood,
     sharing,

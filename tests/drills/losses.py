@@ -116,36 +116,51 @@ async def zygotes(times=20, at_once=16, episodes_between=60, tasks_a_desk=6):
 
 
 async def full_log(episodes=2000, at_once=32, tasks_a_desk=6):
-    """With the log's disk full, episodes go on, and exactly those that it lacks are counted."""
-    with small_disk(64) as disk, serving(DESKGYM_DATA_DIR=disk.path) as server:
+    """With the log's disk full, episodes go on, and are written once there is room or at a stop."""
+    with small_disk(96) as disk, serving(DESKGYM_DATA_DIR=disk.path) as server:
         clients, choose = Clients(server), random.Random(0).choices
         plays = without_packages(await rehearse(clients, tasks_a_desk))
 
-        async def count_unlogged(run):
+        async def play(run):
             async def check(numbered):
                 name, play = str(numbered[0]), numbered[1]
                 return name, await clients.check(play, run=run, episode_id=name), len(play.alone)
 
-            played = await in_parallel(at_once, check, enumerate(choose(plays, k=episodes)))
+            return await in_parallel(at_once, check, enumerate(choose(plays, k=episodes)))
+
+        def count_unlogged(run, played):
             sql = "SELECT episode_id, reward, (SELECT count(*) FROM steps WHERE episode = id) FROM episodes"
             return len(set(played) - set(query(disk.path, f"{sql} WHERE run = ?", run)))
 
         async with clients.session() as left_open:
             await left_open.reset("line-oee-L1", 0)
             stats(server)
-            disk.fill()
-            missed = await count_unlogged("full")
-            assert stats(server)["missed_episodes"] == missed > 0
-            assert f"missed so far: {missed}" in server.messages()
             server.stop(signal.SIGKILL)
         disk.fill()
         server.start()
-        missed_after_restart = await count_unlogged("restarted")
-        assert stats(server)["missed_episodes"] == missed_after_restart > 0
+        disk.fill()
+        played = await play("freed")
+        waiting = count_unlogged("freed", played)
+        assert waiting > 0 and "wait in memory" in server.messages()
         disk.free()
-        assert await count_unlogged("freed") == 0
+        await until(lambda: count_unlogged("freed", played) == 0)
+        assert stats(server)["missed_episodes"] == 0
+        assert query(disk.path, "SELECT id FROM episodes WHERE outcome IS NULL") == []
+
+        stats(server)
+        disk.fill()
+        played = await play("stopped")
+        waiting_at_stop = count_unlogged("stopped", played)
+        assert waiting_at_stop > 0 and server.stop() == 0
+        disk.free()
+        server.start()
+        assert count_unlogged("stopped", played) == 0
         assert_log_is_sound(server, disk.path)
-        return {"episodes each time": episodes, "missed": missed, "after a restart": missed_after_restart}
+        return {
+            "episodes each time": episodes,
+            "waited for room": waiting,
+            "waited for the stop": waiting_at_stop,
+        }
 
 
 async def full_workspaces(episodes=500, at_once=32, tasks_a_desk=6):
