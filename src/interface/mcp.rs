@@ -34,6 +34,9 @@ pub(super) fn read_action(action: &Value) -> Action {
 /// Where kits share a name, the tool requires only what all of them do.
 pub fn tools(kits: impl IntoIterator<Item = Kit>) -> Vec<Value> {
     let mut listed = Vec::<Value>::new();
+    let mut kits = Vec::from_iter(kits);
+    // A desk's tasks all have its kit, and making their schemas each time takes milliseconds.
+    kits.dedup();
     for toolbox in kits.into_iter().map(Toolbox::plain) {
         for schema in toolbox.tools().map(|tool| toolbox.schema(tool)) {
             match listed.iter_mut().find(|known| known["name"] == schema["name"]) {

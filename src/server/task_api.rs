@@ -1,14 +1,15 @@
 //! OpenEnv's task and split routes. Each row can be sent to a reset as it is.
 
+use actix_web::HttpResponse;
 use actix_web::http::StatusCode;
-use actix_web::web::{Data, Json, Path, Payload, ServiceConfig};
+use actix_web::web::{self, Data, Json, Path, Payload, ServiceConfig};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::about::NAME;
-use super::routing::{route, typed_body};
+use super::routing::{large_json, route, typed_body};
 use super::{HttpError, Service};
 use crate::desks::Listing;
 use crate::interface::Interface;
@@ -34,7 +35,7 @@ pub struct RangeRequest {
     stop: Option<i64>,
 }
 
-type Reply = actix_web::Result<Json<Value>>;
+type Reply = actix_web::Result<HttpResponse>;
 
 pub fn routes(config: &mut ServiceConfig) {
     config.service((
@@ -49,7 +50,7 @@ pub fn routes(config: &mut ServiceConfig) {
 
 async fn splits(name: Path<String>) -> Reply {
     check_name(&name)?;
-    Ok(Json(json!(Split::ALL.map(|split| json!({"name": split, "type": split})))))
+    Ok(HttpResponse::Ok().json(Split::ALL.map(|split| json!({"name": split, "type": split}))))
 }
 
 async fn tasks(
@@ -59,7 +60,8 @@ async fn tasks(
     body: Payload,
 ) -> Reply {
     let SplitRequest { split } = request(&name, body).await?;
-    Ok(Json(json!({"tasks": rows(&service, **interface, &split)?, "env_name": NAME})))
+    let rows = list(service, **interface, split).await?;
+    Ok(large_json(move || json!({"tasks": rows, "env_name": NAME})).await?)
 }
 
 async fn num_tasks(
@@ -69,7 +71,7 @@ async fn num_tasks(
     body: Payload,
 ) -> Reply {
     let SplitRequest { split } = request(&name, body).await?;
-    Ok(Json(json!({"num_tasks": rows(&service, **interface, &split)?.len()})))
+    Ok(HttpResponse::Ok().json(json!({"num_tasks": list(service, **interface, split).await?.len()})))
 }
 
 async fn task(
@@ -79,9 +81,9 @@ async fn task(
     body: Payload,
 ) -> Reply {
     let TaskRequest { split, index } = request(&name, body).await?;
-    let rows = rows(&service, **interface, &split)?;
+    let rows = list(service, **interface, split).await?;
     let row = usize::try_from(index).ok().and_then(|index| rows.get(index));
-    Ok(Json(
+    Ok(HttpResponse::Ok().json(
         json!({"task": row.ok_or_else(|| HttpError::new(StatusCode::BAD_REQUEST, "Invalid task index"))?}),
     ))
 }
@@ -93,11 +95,11 @@ async fn task_range(
     body: Payload,
 ) -> Reply {
     let RangeRequest { split, start, stop } = request(&name, body).await?;
-    let rows = rows(&service, **interface, &split)?;
+    let rows = list(service, **interface, split).await?;
     let count = rows.len() as i64;
     let position = |index: i64| (if index < 0 { index + count } else { index }).clamp(0, count) as usize;
     let range = start.map_or(0, position)..stop.map_or(rows.len(), position);
-    Ok(Json(json!({"tasks": rows.get(range).unwrap_or_default()})))
+    Ok(large_json(move || json!({"tasks": rows.get(range).unwrap_or_default()})).await?)
 }
 
 async fn request<T: DeserializeOwned>(name: &str, body: Payload) -> actix_web::Result<T> {
@@ -108,6 +110,11 @@ async fn request<T: DeserializeOwned>(name: &str, body: Payload) -> actix_web::R
 fn check_name(name: &str) -> Result<(), HttpError> {
     let unknown = || HttpError::not_found(format!("unknown environment '{name}'; this one is '{NAME}'"));
     name.eq_ignore_ascii_case(NAME).then_some(()).ok_or_else(unknown)
+}
+
+/// Off the threads that serve sockets, as the catalog may hold thousands of a user's own tasks.
+async fn list(service: Data<Service>, interface: Interface, split: String) -> Result<Vec<Value>, HttpError> {
+    web::block(move || rows(&service, interface, &split)).await.map_err(HttpError::internal)?
 }
 
 /// A train row leaves the seed to the server. A test row carries the first held-out one.

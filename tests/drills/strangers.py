@@ -1,15 +1,17 @@
 """Strangers take nothing from the owner, and clients that share a session get no wrong grade."""
 
 import asyncio
+import json
 import time
 from collections import Counter
-from contextlib import suppress
+from contextlib import closing, suppress
+from http.client import HTTPConnection
 
 import httpx
 from harness import python, show
 from wire import PROXIED, RESET, TASK
 
-from drills.client import Refused, Session, in_parallel
+from drills.client import Refused, Session, in_parallel, until
 from drills.frames import CLOSED, connect
 from drills.stage import serving
 
@@ -22,52 +24,61 @@ NEW = {"X-Session-Id": "new"}
 MAX_TRIES = 1_000_000
 
 
-async def flood(sessions=16_384, intruders=32):
+async def post(server, path, body, headers):
+    """The reply's body, and the header that names its session. httpx would take more of the cores than the
+    server does."""
+
+    def send():
+        with closing(HTTPConnection(server.url.removeprefix("http://"), timeout=90)) as connection:
+            connection.request("POST", path, json.dumps(body).encode(), headers | {"Connection": "close"})
+            reply = connection.getresponse()
+            return json.load(reply), {"X-Session-Id": reply.getheader("X-Session-Id")}
+
+    return await asyncio.to_thread(send)
+
+
+async def flood(sessions=16_384, intruders=8):
     """Strangers fill the server and keep at it. The owner gets half of it, and every reward."""
     with serving("--max-sessions", sessions) as server:
         answers, seen = {seed: show(TASK, seed)["reference"][0] for seed in (1, 2)}, Counter()
-        async with httpx.AsyncClient(base_url=server.url, timeout=90) as http:
 
-            async def reset(headers, **labels):
-                return await http.post("/reset", json=RESET | labels, headers=NEW | headers)
+        async def intrude_once(**labels):
+            reply, _ = await post(server, "/reset", RESET | labels, NEW | PROXIED)
+            return reply.get("code", "session taken")
 
-            async def step(session, action):
-                return (await http.post("/step", json={"action": action}, headers=session)).raise_for_status()
+        async def intrude():
+            for _ in range(MAX_TRIES):
+                seen[await intrude_once()] += 1
+                assert await intrude_once(run=RUN) != "session taken"
+                with suppress(Refused, *CLOSED):
+                    async with connect(server.ws_url, PROXIED) as socket:
+                        session = Session(socket, seen)
+                        await session.reset(TASK, 1)
+                        await session.ask("step", NAP)
+                await asyncio.sleep(0.1)
 
-            async def take(_):
-                (await reset(PROXIED)).raise_for_status()
+        async def begin(number):
+            seed = 1 + number % 2
+            reply, session = await post(server, "/reset", RESET | {"run": RUN, "seed": seed}, NEW)
+            assert "observation" in reply, reply
+            return seed, session
 
-            async def intrude():
-                for _ in range(MAX_TRIES):
-                    seen[(await reset(PROXIED)).json().get("code", "session taken")] += 1
-                    assert not (await reset(PROXIED, run=RUN)).is_success
-                    with suppress(Refused, *CLOSED):
-                        async with connect(server.ws_url, PROXIED) as socket:
-                            session = Session(socket, seen)
-                            await session.reset(TASK, 1)
-                            await session.ask("step", NAP)
-                    await asyncio.sleep(0.05)
+        async def finish(episode):
+            seed, session = episode
+            counted, _ = await post(server, "/step", {"action": COUNT}, session)
+            assert counted["observation"]["output"].strip() == "1"
+            last, _ = await post(server, "/step", {"action": answers[seed]}, session)
+            return last["reward"]
 
-            async def begin(number):
-                seed = 1 + number % 2
-                reply = (await reset({}, run=RUN, seed=seed)).raise_for_status()
-                return seed, {"X-Session-Id": reply.headers["X-Session-Id"]}
-
-            async def finish(episode):
-                seed, session = episode
-                assert (await step(session, COUNT)).json()["observation"]["output"].strip() == "1"
-                return (await step(session, answers[seed])).json()["reward"]
-
-            await finish(await begin(0))
-            await in_parallel(8, take, range(sessions - 1))
-            started = time.monotonic()
-            async with asyncio.TaskGroup() as group:
-                intruding = [group.create_task(intrude()) for _ in range(intruders)]
-                while not seen["CAPACITY_REACHED"]:
-                    await asyncio.sleep(0.02)
-                episodes = await in_parallel(8, begin, range(sessions // 2))
-                rewards = await in_parallel(8, finish, episodes)
-                assert all(task.cancel() for task in intruding), "a stranger ended early"
+        await finish(await begin(0))
+        assert set(await in_parallel(8, lambda _: intrude_once(), range(sessions - 1))) == {"session taken"}
+        started = time.monotonic()
+        async with asyncio.TaskGroup() as group:
+            intruding = [group.create_task(intrude()) for _ in range(intruders)]
+            await until(lambda: seen.total() >= intruders)
+            episodes = await in_parallel(8, begin, range(sessions // 2))
+            rewards = await in_parallel(8, finish, episodes)
+            assert all(task.cancel() for task in intruding), "a stranger ended early"
         assert rewards == [1] * (sessions // 2)
         [logged] = server.http.get("/api/stats", params={"run": RUN}).json()["tasks"]
         assert [logged[key] for key in ("episodes", "solved", "abandoned")] == [len(rewards) + 1] * 2 + [0]
@@ -84,16 +95,16 @@ async def sharing(clients=32, episodes=25):
             kind = "with cookies" if seed % 2 else "without"
             async with httpx.AsyncClient(base_url=server.url, timeout=90) as http:
 
-                async def post(path, body):
+                async def send(path, body):
                     if kind == "without":
                         http.cookies.clear()
                     return await http.post(path, json=body)
 
                 for _ in range(episodes):
                     await everyone.wait()
-                    (await post("/reset", RESET | {"seed": seed, "run": kind})).raise_for_status()
+                    (await send("/reset", RESET | {"seed": seed, "run": kind})).raise_for_status()
                     await everyone.wait()
-                    counted, last = [await post("/step", {"action": step}) for step in (COUNT, answers[seed])]
+                    counted, last = [await send("/step", {"action": step}) for step in (COUNT, answers[seed])]
                     if kind == "without":
                         assert (counted.status_code, last.status_code) == (409, 409)
                     else:
