@@ -16,8 +16,6 @@ from wire import unique
 COMPANY, SPENDING = "analyze-company-data", "customers-spending-behavior"
 SALES = "pandas-memory-optimization-colab"
 WORK = Path(__file__).parent / "data_tasks"
-CHARTS = ["engagement_trend", "platform_gap", "funnel_comparison", "segment_event_volume"]
-CHARTS += ["geographic_breakdown"]
 SOLVED = (1, "matches the expected result")
 SEED = 11
 
@@ -107,17 +105,56 @@ def test_one_figure_just_past_its_tolerance_fails_the_report(server, report, nam
     assert hand_in(server, report) == (0, f"submission/{name}: {column} is wrong")
 
 
-def test_charts_of_any_style_pass_and_their_empty_axes_do_not(server, workshop, report):
-    empty = sorted(workshop.glob("*-empty.png"))
-    drawn = [path.read_bytes() for path in sorted(workshop.glob("*.png")) if path not in empty]
-    assert (len(drawn), len(empty)) == (10, 11)
-    for pictures in (drawn[:5], drawn[5:]):
-        redrawn = {f"{name}.png": picture for name, picture in zip(CHARTS, pictures, strict=True)}
-        assert hand_in(server, report | redrawn) == SOLVED
-    verdicts = {
-        path.name: hand_in(server, report | {f"{CHARTS[0]}.png": path.read_bytes()}) for path in empty
-    }
-    assert verdicts == dict.fromkeys(verdicts, (0, f"submission/{CHARTS[0]}.png is blank"))
+def test_right_charts_of_any_style_pass(server, workshop, report):
+    styles = {folder.name: files_in(folder) for folder in (workshop / "right").iterdir()}
+    assert [len(pictures) for pictures in styles.values()] == [5] * 6
+    verdicts = {style: hand_in(server, report | pictures) for style, pictures in styles.items()}
+    assert verdicts == dict.fromkeys(styles, SOLVED)
+
+
+@pytest.mark.parametrize(
+    ("mistake", "reason"),
+    [
+        ("empty", "is blank"),
+        ("white-on-white", "is blank"),
+        ("out-of-view", "is blank"),
+        ("one-platform", "does not plot desktop"),
+        ("a-day-short", "does not plot gap"),
+        ("backwards", "does not plot gap"),
+        ("negated", "does not plot gap"),
+        ("one-count-off", "does not plot open_app"),
+        ("swapped-legend", "does not plot mobile"),
+        ("swapped-periods", "does not plot recent_rate"),
+        ("swapped-titles", "does not plot mobile"),
+        ("shifted-countries", "does not plot change_pct"),
+        ("unnamed-countries", "does not plot change_pct"),
+        ("over-the-trend", "also plots engagement_trend"),
+        ("over-the-funnel", "also plots funnel_comparison"),
+        ("painted-over", "was changed after it was saved"),
+    ],
+)
+def test_one_wrong_chart_fails_the_report(server, workshop, report, mistake, reason):
+    picture = files_in(workshop / "wrong" / mistake)
+    reward, given = hand_in(server, report | picture)
+    assert reward == 0 and given.startswith(f"submission/{next(iter(picture))} {reason}")
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        'python -c "$(cat report.py)"',
+        # With this flag, python starts cold.
+        "python -I report.py",
+        "jupyter nbconvert --to notebook --execute report.ipynb",
+    ],
+)
+def test_a_chart_is_read_however_python_was_started(server, command):
+    script = show(COMPANY, SEED)["reference"][0]["args"]["command"].split("END_OF_SCRIPT")[1][1:]
+    script = "import matplotlib.pyplot as plt" + script.replace("Figure()", "plt.figure()")
+    cell = {"cell_type": "code", "metadata": {}, "outputs": [], "source": script}
+    notebook = json.dumps({"cells": [cell], "metadata": {}, "nbformat": 4, "nbformat_minor": 4})
+    files = [write("report.py", script), write("report.ipynb", notebook)]
+    assert verdict(server, COMPANY, *files, bash(command)) == SOLVED
 
 
 def chart_notebook(name, old="", new=""):

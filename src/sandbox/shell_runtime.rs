@@ -15,12 +15,15 @@ use super::runtime::{Runtime, candidate_interpreters, let_everyone_read, lock, o
 const PACKAGES: &str = include_str!("shell-packages.txt");
 const FIND_PIP: &str = include_str!("programs/find_pip.py");
 /// What we add to the virtual environment's packages.
-const MODULES: [(&str, &str); 6] = [
+const MODULES: [(&str, &str); 9] = [
     ("same_python.py", include_str!("programs/same_python.py")),
     ("pip.py", include_str!("programs/offline_pip.py")),
     ("nbconvert.py", include_str!("programs/nbconvert.py")),
     ("notebook_kernel.py", include_str!("programs/notebook_kernel.py")),
     ("verifier_start.py", include_str!("programs/verifier_start.py")),
+    ("chart_record.py", include_str!("programs/chart_record.py")),
+    ("chart_hook.py", include_str!("programs/chart_hook.py")),
+    ("chart_hook.pth", include_str!("programs/chart_hook.pth")),
     ("deskgym.pth", include_str!("programs/deskgym.pth")),
 ];
 /// What `jupyter` runs for its subcommands. They start cold, so that a notebook can measure its own memory.

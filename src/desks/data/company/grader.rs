@@ -2,7 +2,9 @@
 
 use serde_json::{Map, Value, json};
 
+use super::chart::{Chart, Rows};
 use super::measures::Measures;
+use super::summary::Facts;
 use super::usage::{COUNTRIES, DAYS, FUNNEL, PLATFORMS};
 use super::{picture, summary};
 use crate::desks::data::{Expected, MAX_TEXT_BYTES};
@@ -11,24 +13,37 @@ use crate::task::{Field, OutputFile, Outputs, Rejection, Tolerance, WorkGrader, 
 const RESULTS: &str = "submission/results.json";
 const SUMMARY: &str = "submission/summary.md";
 const BY_COUNTRY: &str = "country_engagement_changes";
+const PERCENT_TOLERANCE: f64 = 0.1;
+const ENGAGEMENT_TOLERANCE: f64 = 0.01;
 
 #[derive(Debug)]
 pub struct ReportGrader {
-    segment: &'static str,
+    facts: Facts,
     /// But for the countries, which are an object of their own.
     results: Expected,
     countries: Expected,
     funnel_table: Expected,
-    /// The plotted values. Each picture lies beside its table.
-    charts: [Expected; 5],
+    /// The CSV file of each chart.
+    tables: [Expected; 5],
+    charts: [Chart; 5],
 }
 
 fn percent(name: &'static str) -> Field {
-    Field::percent(name, Tolerance::Absolute(0.1))
+    Field::percent(name, Tolerance::Absolute(PERCENT_TOLERANCE))
 }
 
 fn engagement(name: &'static str) -> Field {
-    Field::number(name, Tolerance::Absolute(0.01))
+    Field::number(name, Tolerance::Absolute(ENGAGEMENT_TOLERANCE))
+}
+
+/// Turns a table's rows into its named columns.
+fn columns<K, const N: usize>(
+    names: [&'static str; N],
+    rows: impl IntoIterator<Item = (K, [f64; N])>,
+) -> Vec<(&'static str, Vec<f64>)> {
+    let rows = Vec::from_iter(rows);
+    let column = |index: usize| rows.iter().map(|(_, values)| values[index]).collect();
+    (0..N).map(|index| (names[index], column(index))).collect()
 }
 
 impl ReportGrader {
@@ -47,9 +62,24 @@ impl ReportGrader {
         });
         let by_country = Map::from_iter(countries.map(|(country, [change])| (country.into(), change.into())));
 
+        let lowest = countries.iter().map(|&(_, [change])| change).fold(f64::MAX, f64::min);
+        let worst = countries.iter().filter(|(_, [change])| *change <= lowest + 2.0 * PERCENT_TOLERANCE);
+
+        let daily = |name, columns, tolerance| Chart { name, rows: Rows::Days, columns, tolerance };
+        let named = |name, rows, columns| Chart {
+            name,
+            rows: Rows::Named(rows),
+            columns,
+            tolerance: PERCENT_TOLERANCE,
+        };
         let day = || vec![Field::integer("day")];
         Self {
-            segment: PLATFORMS[platform],
+            facts: Facts {
+                segment: PLATFORMS[platform],
+                stage: FUNNEL[measures.regression.stage],
+                first_day: measures.regression.first_day,
+                worst_countries: worst.map(|&(country, _)| country).collect(),
+            },
             results: results(measures),
             countries: Expected {
                 file: OutputFile::object(RESULTS, COUNTRIES.map(percent).into()),
@@ -62,6 +92,13 @@ impl ReportGrader {
                 rates.map(|(stage, [baseline, recent])| (stage, [baseline, recent, recent - baseline])),
             ),
             charts: [
+                daily("engagement_trend", columns(PLATFORMS, trend.clone()), ENGAGEMENT_TOLERANCE),
+                daily("platform_gap", columns(["gap"], gaps.clone()), ENGAGEMENT_TOLERANCE),
+                named("funnel_comparison", &FUNNEL[1..], columns(["baseline_rate", "recent_rate"], rates)),
+                daily("segment_event_volume", columns(FUNNEL, volumes.clone()), 0.0),
+                named("geographic_breakdown", &COUNTRIES, columns(["change_pct"], countries)),
+            ],
+            tables: [
                 Expected::table(
                     "submission/engagement_trend.csv",
                     day(),
@@ -122,22 +159,18 @@ fn results(measures: &Measures<'_>) -> Expected {
 impl WorkGrader for ReportGrader {
     fn judge(&self, outputs: &dyn Outputs) -> Result<(), Rejection> {
         self.check_results(outputs.text(RESULTS, MAX_TEXT_BYTES)?)?;
-        let funnel_table = summary::read(&outputs.text(SUMMARY, MAX_TEXT_BYTES)?, self.segment)
+        let funnel_table = summary::read(&outputs.text(SUMMARY, MAX_TEXT_BYTES)?, &self.facts)
             .map_err(|fault| format!("{SUMMARY}: {fault}"))?;
         self.funnel_table.check(&funnel_table)?;
-        for chart in &self.charts {
-            chart.check(&outputs.text(chart.file.path, MAX_TEXT_BYTES)?)?;
+        for table in &self.tables {
+            table.check(&outputs.text(table.file.path, MAX_TEXT_BYTES)?)?;
         }
-        // Last, as they cost the most.
-        let mut seen = Vec::new();
+        // Pictures come last, as they cost the most.
         for chart in &self.charts {
-            let path = chart.file.path.replace(".csv", ".png");
-            let marks = picture::marks(&outputs.bytes(&path, picture::MAX_BYTES)?)
+            let path = format!("submission/{}.png", chart.name);
+            let panels = picture::panels(&outputs.bytes(&path, picture::MAX_BYTES)?)
                 .map_err(|fault| format!("{path} {fault}"))?;
-            if seen.contains(&marks) {
-                return Err(format!("{path} repeats another chart").into());
-            }
-            seen.push(marks);
+            chart.check(&panels, &self.charts).map_err(|fault| format!("{path} {fault}"))?;
         }
         Ok(())
     }

@@ -1,7 +1,9 @@
 //! Finds where and when an app's funnel broke, and reports it in figures, prose and charts.
 
+mod chart;
 mod grader;
 mod measures;
+mod names;
 mod picture;
 mod summary;
 mod usage;
@@ -16,7 +18,7 @@ use crate::task::{Domain, Draw, Family, Grader, Instance};
 
 pub const FAMILY: Family = Family {
     name: "analyze-company-data",
-    version: 1,
+    version: 2,
     domain: Domain::Office,
     summary: "Trace a drop in an app's engagement to a platform, a funnel stage and a day, and report on it",
     budgets: super::BUDGETS,

@@ -77,7 +77,7 @@ Users on {segment}.
 {rows}
 
 ## Geographic Analysis
-Engagement changed by {countries.min():+.1f}% to {countries.max():+.1f}% across the countries.
+Engagement changed by {countries.min():+.1f}% in {countries.idxmin()}, the lowest of the countries.
 
 ## Conclusion
 Review what was released for {stage} on {segment} around day {start}.
