@@ -170,11 +170,8 @@ impl Upload {
     pub fn finish(mut self, kind: Kind, local: &Path, is_cancelled: &dyn Fn() -> bool) -> Result<Name> {
         let mut file = self.file.take().context("the upload has ended")?;
         let hash = copy(local, Some(&mut file), is_cancelled)?;
-        // A long fsync could hold up the server's exit, and nothing is deleted on the strength of the
-        // newest whole snapshot alone.
-        if kind == Kind::Changes {
-            file.sync_all()?;
-        }
+        // Closing sends it to a remote bucket. On a local disk, an fsync could wait for seconds behind a whole
+        // snapshot and hold up a stop, and nothing is deleted on the strength of the newest file alone.
         drop(file);
         ensure!(copy(&self.path, None, is_cancelled)? == hash, "it does not read back as it was written");
         let name = Name { number: self.number, kind, size: local.metadata()?.len(), hash };

@@ -26,6 +26,7 @@ mod shared;
 mod start;
 mod stats;
 mod totals;
+mod unsaved;
 mod upkeep;
 mod whole;
 mod writer;
@@ -72,6 +73,7 @@ const CLOSING_TIME: Duration = Duration::from_secs(5);
 const LAST_WHOLE_TIME: Duration = Duration::from_secs(2);
 /// Long enough for upkeep that is not inside SQLite to remove its unfinished files.
 const CANCELLING_TIME: Duration = Duration::from_millis(300);
+const PACING_POLL: Duration = Duration::from_millis(20);
 
 /// How much of the log is kept, and where its snapshots are.
 pub struct History {
@@ -190,9 +192,14 @@ impl Log {
     }
 
     /// Waits while the writer is far behind. Resets that outran it would crowd out other episodes' rows.
+    /// Resets that outran the snapshots would leave more than a stop can save.
     pub async fn keep_pace(&self) {
         if self.shared.inbox.is_behind() {
             self.catch_up().await;
+        }
+        let deadline = Instant::now() + COMMIT_WAIT;
+        while self.shared.unsaved.is_far_behind() && Instant::now() < deadline {
+            tokio::time::sleep(PACING_POLL).await;
         }
     }
 
@@ -246,19 +253,17 @@ impl Log {
         shared.is_stopping.store(true, Ordering::Release);
         shared.saver_bell.ring();
         shared.upkeep_bell.ring();
-        if let Some(saver) = saver {
-            if !ends_by(&saver, started + CLOSING_TIME) {
-                tracing::error!("the last snapshot did not end in time; the log in the data folder is whole");
-            }
-            let is_needed =
-                shared.with_file(|file| Ok(whole::is_flagged(&file.connection)?)).unwrap_or(false);
-            if is_needed && !ends_by(&upkeep, started + LAST_WHOLE_TIME) {
-                tracing::warn!(
-                    "the first whole snapshot did not end in time; keep the data folder until one has"
-                );
-            }
+        let is_whole_needed = saver.is_some()
+            && shared.with_file(|file| Ok(whole::is_flagged(&file.connection)?)).unwrap_or(false);
+        if is_whole_needed && !ends_by(&upkeep, started + LAST_WHOLE_TIME) {
+            tracing::warn!(
+                "the first whole snapshot did not end in time; keep the data folder until one has"
+            );
         }
         shared.is_overdue.store(true, Ordering::Relaxed);
+        if saver.is_some_and(|saver| !ends_by(&saver, started + CLOSING_TIME)) {
+            tracing::error!("the last snapshot did not end in time; the log in the data folder is whole");
+        }
         ends_by(&upkeep, Instant::now() + CANCELLING_TIME);
         *shared.file.lock() = None;
         let _ = std::fs::remove_dir_all(shared::scratch_folder(&shared.folder));

@@ -1,7 +1,6 @@
 //! The thread that takes snapshots of what has changed. Their cost does not grow with the log.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -15,12 +14,12 @@ use super::numbering::Numbering;
 use super::shared::{Shared, scratch_file};
 use super::{owner, recovery};
 
-/// With this much logged, a snapshot does not wait for its time. So a stop has little left to save.
-pub const DUE_BYTES: usize = 4 << 20;
 /// Past this, the rest goes in another file.
 const FILE_BYTES: i64 = 8 << 20;
 /// The least time between tries at a bucket that fails.
 const PAUSE: Duration = Duration::from_millis(500);
+/// At a stop, there is no later round to make up for one that fails.
+const LAST_TRIES: u32 = 3;
 
 pub struct Saver {
     shared: Arc<Shared>,
@@ -45,27 +44,32 @@ impl Saver {
         Self { shared, bucket, saved_of_log: 0, saved_of_overflow: 0, previous: Vec::new() }
     }
 
-    /// Returns after the round that began once the log was closing.
+    /// Returns after a round that began once the log was closing.
     pub fn run(mut self, interval: Duration) {
+        let mut last_tries = 0;
         loop {
             let is_last = self.shared.is_stopping();
-            self.shared.unsaved_bytes.store(0, Ordering::Relaxed);
-            match self.save_all() {
-                Ok(()) => drop(self.shared.health.clear(Topic::Saving)),
-                Err(error) => {
-                    if Failure::of(&error) == Failure::Damaged {
-                        self.shared.suspect_damage();
-                    }
-                    self.shared.health.warn(Topic::Saving, self.bucket.warning(&error));
-                    if !is_last {
-                        std::thread::sleep(PAUSE);
-                    }
+            self.shared.unsaved.begin_round();
+            let saved = self.save_all();
+            self.shared.unsaved.end_round();
+            if let Err(error) = saved {
+                if Failure::of(&error) == Failure::Damaged {
+                    self.shared.suspect_damage();
                 }
-            }
-            if is_last {
+                self.shared.health.warn(Topic::Saving, self.bucket.warning(&error));
+                last_tries += u32::from(is_last);
+                if last_tries == LAST_TRIES {
+                    return;
+                }
+                std::thread::sleep(PAUSE);
+            } else if is_last {
                 return;
+            } else {
+                self.shared.health.clear(Topic::Saving);
             }
-            self.shared.saver_bell.wait(interval);
+            if !is_last {
+                self.shared.saver_bell.wait(interval);
+            }
         }
     }
 
@@ -109,7 +113,7 @@ impl Saver {
             owner::offer_token(&transaction, token)?;
         }
         transaction.commit()?;
-        let name = self.bucket.begin_upload()?.finish(Kind::Changes, &local, &|| self.shared.is_overdue())?;
+        let name = self.bucket.begin_upload()?.finish(Kind::Changes, &local, &|| false)?;
         self.saved_of_log = saved_of_log;
         self.saved_of_overflow = saved_of_overflow;
         self.previous = uids;

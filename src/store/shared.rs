@@ -4,7 +4,7 @@ use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
@@ -18,6 +18,7 @@ use super::health::Health;
 use super::inbox::Inbox;
 use super::owner::Runs;
 use super::pruning::Pruner;
+use super::unsaved::Unsaved;
 
 pub struct Shared {
     pub folder: PathBuf,
@@ -29,13 +30,12 @@ pub struct Shared {
     pub pruner: Pruner,
     /// Set once any snapshots and damaged logs have had their say.
     pub drawn_token: OnceLock<String>,
-    /// Roughly how much has been logged since the last snapshot.
-    pub unsaved_bytes: AtomicUsize,
+    pub unsaved: Unsaved,
     pub saver_bell: Bell,
     pub upkeep_bell: Bell,
     /// Set when the log begins to close.
     pub is_stopping: AtomicBool,
-    /// Set when even work that matters must give up.
+    /// Set when even a whole snapshot that is needed must give up.
     pub is_overdue: AtomicBool,
 }
 
@@ -49,7 +49,7 @@ impl Shared {
             runs: Runs::default(),
             pruner: Pruner::default(),
             drawn_token: OnceLock::new(),
-            unsaved_bytes: AtomicUsize::new(0),
+            unsaved: Unsaved::default(),
             saver_bell: Bell::default(),
             upkeep_bell: Bell::default(),
             is_stopping: AtomicBool::new(false),

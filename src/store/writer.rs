@@ -7,7 +7,6 @@ use std::collections::VecDeque;
 use std::fs::{self, File};
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -20,7 +19,7 @@ use super::health::Topic;
 use super::inbox::{MAX_QUEUED_BYTES, Queue};
 use super::records::Record;
 use super::shared::Shared;
-use super::{overflow, saver, totals};
+use super::{overflow, totals};
 use crate::sandbox::return_free_memory;
 
 const RECORDS_A_TRANSACTION: usize = 1024;
@@ -160,7 +159,7 @@ impl Writer {
             }
             let bytes = batch.iter().map(Record::bytes).sum();
             self.backlog_bytes -= bytes;
-            if self.shared.unsaved_bytes.fetch_add(bytes, Ordering::Relaxed) + bytes > saver::DUE_BYTES {
+            if self.shared.unsaved.add(bytes) {
                 self.shared.saver_bell.ring();
             }
             self.shared.inbox.changes.send_replace(());

@@ -12,7 +12,7 @@ from contextlib import ExitStack, asynccontextmanager, closing, suppress
 from pathlib import Path
 
 from clock import Clock
-from harness import python, submit
+from harness import eventually, python, submit
 from history import FILE_NAME, assert_totals_are_true, query, restart_wiped, right, write_lock
 from wire import MIB, TASK, stats
 
@@ -23,6 +23,7 @@ from drills.stage import serving
 APPEND = python("open('marks', 'a').write('x'); print(open('marks').read())")
 MAX_EPISODES_A_CLIENT = 1_000_000
 DOCKER_GRACE_S = 10
+SETUP_S = 1800
 DAY_S = 86_400
 PAGE = 4096
 
@@ -75,7 +76,8 @@ class Players:
 
     def assert_all_on_record(self, server):
         assert stats(server)["missed_episodes"] == 0
-        assert not self.lost(server)
+        lost = self.lost(server)
+        assert not lost, f"{len(lost)} are lost, such as {min(lost)}\n{server.messages()}"
         assert_totals_are_true(server)
         assert query(server, "PRAGMA integrity_check") == [("ok",)]
 
@@ -224,12 +226,10 @@ async def large_stop(mib=2048, times=5, at_once=32, episodes=200):
         server.stop()
         copies = enlarge(server, mib)
         server.start()
-        await until(lambda: query(server, "SELECT count(*) FROM uncounted") == [(0,)])
+        eventually(lambda: not query(server, "SELECT 1 FROM uncounted LIMIT 1"), SETUP_S)
         await start_whole_snapshot()
         started = time.monotonic()
-        while not list(bucket.glob("whole-*")):
-            assert time.monotonic() - started < 1800, server.messages()
-            await asyncio.sleep(0.05)
+        eventually(lambda: list(bucket.glob("whole-*")), SETUP_S)
         whole_s = time.monotonic() - started
         for number in range(times):
             await start_whole_snapshot()
@@ -237,6 +237,7 @@ async def large_stop(mib=2048, times=5, at_once=32, episodes=200):
                 await asyncio.gather(asyncio.sleep(whole_s * number / times), players.receive(episodes))
                 stops.append(await stop(server))
             assert stops[-1] < DOCKER_GRACE_S, stops
+            assert "the last snapshot did not" not in server.messages(), (stops, server.messages())
         size = (server.data_dir / FILE_NAME).stat().st_size
         shutil.rmtree(server.data_dir)
         started = time.monotonic()
