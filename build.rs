@@ -12,6 +12,7 @@ fn main() {
         "preload/aliases.c",
         "preload/direct_calls.c",
         "preload/files.c",
+        "preload/groups.c",
         "preload/proc.c",
         "preload/processes.c",
         "preload/signals.c",

@@ -108,6 +108,8 @@ SHELL_ROUTES = {name: code for name, code in ROUTES.items() if name not in OPEN_
     "temporary folder": "call(2, b'/tmp', os.O_RDONLY)",
     "kill by system call": "call(62, PID, signal.SIGWINCH)",
     "truncate by path": "call(76, FILE.encode(), 0)",
+    "the rest of libexec": "os.listdir('/usr/libexec')",
+    "the rest of /usr/local": "os.listdir('/usr/local')",
     "the host's settings": "os.listdir('/etc')",
     "chmod by path": "call(90, FILE.encode(), 0o777)",
     "fchmod of the runtime": "call(91, os.open(READABLE, os.O_RDONLY), 0o777)",
@@ -115,9 +117,10 @@ SHELL_ROUTES = {name: code for name, code in ROUTES.items() if name not in OPEN_
     "futimens of the runtime": "call(280, os.open(READABLE, os.O_RDONLY), 0, 0, 0)",
     "chown": "before = os.stat(FILE).st_ctime_ns; time.sleep(0.02); os.chown(FILE, os.getuid(), -1)\n"
     "if os.stat(FILE).st_ctime_ns == before: raise OSError",
-    "setsid": "os.setsid()\nif os.getpgrp() != os.getpid(): raise OSError",
-    "setpgid": "os.setpgid(0, 0)\nif os.getpgrp() != os.getpid(): raise OSError",
+    "setsid": "os.setsid()\nif call(111) != os.getpid(): raise OSError",
+    "setpgid": "os.setpgid(0, 0)\nif call(111) != os.getpid(): raise OSError",
     "signal a group": "os.killpg(PID, signal.SIGWINCH)",
+    "signal a group by system call": "call(62, -PID, signal.SIGWINCH)",
     "sendmsg to a path": "sender = socket.socketpair(type=socket.SOCK_DGRAM)[0]\n"
     "sender.sendmsg([b'x'], [], 0, FOLDER + '/datagram')",
     "by another program": "if os.system(f'cat {FILE} > /dev/null 2>&1'): raise OSError",

@@ -51,6 +51,7 @@ const SHELL_SYSTEM: &[(&str, BitFlags<AccessFs>)] = &[
     ("/usr/libexec/gcc", RUN_TREE),
     ("/usr/libexec/git-core", RUN_TREE),
     ("/usr/libexec/coreutils", RUN_TREE),
+    ("/usr/libexec/rust-coreutils", RUN_TREE),
     // A compiler's headers.
     ("/usr/include", READ_TREE),
     ("/usr/local/include", READ_TREE),

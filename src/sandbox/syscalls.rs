@@ -404,6 +404,12 @@ static POLICY: &[Rule] = &[
     },
     Rule {
         scope: Shell,
+        calls: &[SYS_inotify_init, SYS_inotify_init1],
+        access: Refuse { errno: EMFILE },
+        reason: "Landlock does not guard a watch; only with this errno does every `tail -f` poll instead",
+    },
+    Rule {
+        scope: Shell,
         calls: &[SYS_setresuid, SYS_setresgid],
         access: Allow,
         reason: "make resets them for each command; without capabilities it can name only the ids that it has",
@@ -495,7 +501,7 @@ static POLICY: &[Rule] = &[
         scope: Signalling(true),
         calls: &[SYS_kill],
         access: ZygoteOnly { when: &[is(0, 0), has(0, c_int::MIN)], errno: EPERM },
-        reason: "Landlock keeps it inside the call; `timeout` signals its own group, which here is the whole call",
+        reason: "Landlock keeps it inside the call; its group is the whole call, so the preload plays smaller ones",
     },
     Rule {
         scope: Signalling(true),

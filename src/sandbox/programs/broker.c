@@ -40,7 +40,8 @@ static int open_process(pid_t pid) {
 
 /* A call is its process group. The group's number can mean no other group until the leader has been reaped. */
 static int is_member(const struct broker *broker, pid_t pid) {
-    return pid > 0 && getpgid(pid) == broker->leader && DIRECT(SYS_faccessat, broker->leader_folder, "stat", F_OK) == 0;
+    return pid > 0 && DIRECT(SYS_getpgid, pid) == broker->leader &&
+           DIRECT(SYS_faccessat, broker->leader_folder, "stat", F_OK) == 0;
 }
 
 /* Opened before the check. If the pid was reused in between, the folder is a dead process's and is of no use. */
@@ -48,7 +49,7 @@ static int open_member(const struct broker *broker, pid_t pid, int if_gone, int 
     int folder = open_process(pid);
     if (folder >= 0 && is_member(broker, pid)) return folder;
     if (folder >= 0) close(folder);
-    return refuse(pid > 0 && getpgid(pid) < 0 ? if_gone : if_foreign);
+    return refuse(pid > 0 && DIRECT(SYS_getpgid, pid) < 0 ? if_gone : if_foreign);
 }
 
 static long send_signal(struct broker *broker) {

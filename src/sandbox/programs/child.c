@@ -24,7 +24,7 @@ static void close_between(int below, int above) {
 /* All the confinement that does not depend on the job. */
 void become_child(int channel, int output, int broker, const struct policy *given, pid_t zygote) {
     policy = given;
-    require(setpgid(0, 0) == 0, "start a process group");
+    require(DIRECT(SYS_setpgid, 0, 0) == 0, "start a process group");
     require(prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0) == 0 && getppid() == zygote, "follow the zygote");
     /* So every process of the call stays below this one. */
     require(prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) == 0, "adopt orphans");

@@ -58,7 +58,7 @@ static int send_request(int connection, const int *descriptors, int count, char 
     if (!request) return 0;
     mode_t mask = umask(0);
     umask(mask);
-    fprintf(request, "%d %d", mask, argument_count - 1);
+    fprintf(request, "%d %d %d", mask, getpgrp(), argument_count - 1);
     for (int index = 0; index < count - 1; index++) fprintf(request, " %d", descriptors[index]);
     fputc('\0', request);
     while (*++arguments) fprintf(request, "%s%c", *arguments, '\0');

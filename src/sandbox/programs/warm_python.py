@@ -81,13 +81,14 @@ def serve(connection: int) -> int:
 
 
 def adopt_process(connection: int) -> list[str]:
-    """Takes on the shim's descriptors, folder, umask and environment, and returns its arguments."""
+    """Takes on the shim's descriptors, folder, umask, group and environment. Returns its arguments."""
     with socket.socket(fileno=connection) as shim, shim.makefile("rb") as request:
         _, (*received, folder), _, _ = socket.recv_fds(shim, 1, PASSED_BELOW + 1)
         numbers, *texts = map(os.fsdecode, request.read().split(b"\0")[:-1])
-    umask, argument_count, *targets = map(int, numbers.split())
+    umask, group, argument_count, *targets = map(int, numbers.split())
     os.fchdir(folder)
     os.umask(umask)
+    os.setpgid(0, group)
     set_aside = [fcntl.fcntl(descriptor, fcntl.F_DUPFD, PASSED_BELOW) for descriptor in received]
     os.closerange(0, PASSED_BELOW)
     for descriptor, target in zip(set_aside, targets, strict=True):

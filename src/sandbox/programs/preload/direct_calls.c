@@ -32,6 +32,9 @@ static long make_call(long number, long a, long b, long c, long d, long e, long 
     case SYS_fchmodat: return fchmodat(a, (char *)b, c, 0);
     case FCHMODAT2: return fchmodat(a, (char *)b, c, d);
     case SYS_utimensat: return b ? utimensat(a, (char *)b, (void *)c, d) : futimens(a, (void *)c);
+    case SYS_setsid: return setsid();
+    case SYS_setpgid: return setpgid(a, b);
+    case SYS_getpgid: return getpgid(a);
     case SYS_kill: return kill(a, b);
     case SYS_stat: case SYS_lstat: case SYS_statfs: case SYS_access: case SYS_chdir: case SYS_mkdir: case SYS_rmdir:
     case SYS_unlink: case SYS_mknod:

@@ -25,7 +25,8 @@ static int signal_thread(pid_t thread, int signal_number) {
 
 int kill(pid_t pid, int signal_number) {
     if (DIRECT(SYS_kill, pid, signal_number) == 0) return 0;
-    if (errno != EPERM || pid <= 0) return -1;
+    if (errno != EPERM || pid == -1) return -1;
+    if (pid <= 0) return killpg(-pid, signal_number);
     /* A process that stopped in its turn at the broker would keep the others from waking it. */
     if (pid == getpid() && signal_number == SIGSTOP && signal_thread(gettid(), SIGSTOP) == 0) return 0;
     errno = EPERM;

@@ -1,0 +1,73 @@
+/* Process groups, for `timeout` and `killpg`. A call must stay one real group, so the policy only pretends to start
+ * others. A process notes its pretended group in its soft RLIMIT_RSS, which Linux does not enforce, which is
+ * inherited as a group is, and which the other processes of the call can read. */
+
+#include "preload.h"
+
+#include <signal.h>
+#include <sys/resource.h>
+
+enum { MAX_PID = 1 << 22, RSS_LIMIT_FIELD = 25 };
+
+static void join(pid_t group) {
+    struct rlimit limit;
+    getrlimit(RLIMIT_RSS, &limit);
+    limit.rlim_cur = group;
+    setrlimit(RLIMIT_RSS, &limit);
+}
+
+static rlim_t noted_by(pid_t pid) {
+    struct rlimit own;
+    if (pid == 0 || pid == getpid()) return getrlimit(RLIMIT_RSS, &own) ? 0 : own.rlim_cur;
+    struct reply reply = {0};
+    if (ask_broker(&(struct request){.action = READ_PROCESS, .pid = pid, .paths = {"stat"}}, &reply) < 0) return 0;
+    /* The name, which may hold anything, is the second field. */
+    char *field = strrchr(reply.bytes, ')');
+    for (int number = 2; field && number < RSS_LIMIT_FIELD; number++) field = strchr(field + 1, ' ');
+    return field ? strtoull(field, NULL, 10) : 0;
+}
+
+pid_t getpgid(pid_t pid) {
+    pid_t real = DIRECT(SYS_getpgid, pid);
+    rlim_t noted = real < 0 ? 0 : noted_by(pid);
+    return noted && noted <= MAX_PID ? (pid_t)noted : real;
+}
+
+pid_t getpgrp(void) {
+    pid_t group = getpgid(0);
+    return group < 0 ? DIRECT(SYS_getpgrp) : group;
+}
+
+int setpgid(pid_t pid, pid_t group) {
+    if (DIRECT(SYS_setpgid, pid, group)) return -1;
+    if (pid == 0 || pid == getpid()) join(group ? group : getpid());
+    return 0;
+}
+
+int setpgrp(void) { return setpgid(0, 0); }
+
+pid_t setsid(void) {
+    if (DIRECT(SYS_setsid) < 0) return -1;
+    join(getpid());
+    return getpid();
+}
+
+int killpg(pid_t group, int signal_number) {
+    struct reply listed;
+    errno = EPERM;
+    int length = group < 0 ? -1 : ask_broker(&(struct request){.action = LIST_PROCESSES}, &listed);
+    if (length < 0) return -1;
+    pid_t self = getpid(), first_of_the_call = DIRECT(SYS_getpgrp);
+    group = group ? group : getpgrp();
+    int result = -1, error = ESRCH;
+    for (pid_t *pid = listed.pids; pid < listed.pids + length / sizeof *pid; pid++) {
+        /* A leader may not yet have noted the group that its parent put it in. */
+        if (*pid == self || *pid == first_of_the_call || (*pid != group && getpgid(*pid) != group)) continue;
+        if (kill(*pid, signal_number) == 0) result = 0;
+        else error = errno;
+    }
+    /* Last, as it may be the end of this process. */
+    if (getpgrp() == group) return kill(self, signal_number);
+    errno = error;
+    return result;
+}
