@@ -121,6 +121,9 @@ async def damaged_log(times=20, at_once=32, episodes=300):
                 await players.receive(episodes)
                 await stop(server, signal.SIGKILL if is_killed else signal.SIGTERM)
             path = server.data_dir / FILE_NAME
+            # SQLite would not notice damage to a page that the journal has a later version of.
+            with closing(sqlite3.connect(path)) as log:
+                log.execute("PRAGMA wal_checkpoint(TRUNCATE)")
             pages = path.stat().st_size // PAGE
             with open(path, "r+b") as file:
                 for page in [0] if is_killed else choose.sample(range(pages), pages // 3):
@@ -129,11 +132,10 @@ async def damaged_log(times=20, at_once=32, episodes=300):
             server.start()
             players.assert_all_on_record(server)
         damaged = len(list(server.data_dir.glob("*damaged*.sqlite")))
-        # SQLite does not read a page of the file while the journal has a later one.
-        assert damaged >= (times + 1) // 2
+        assert damaged == times
         restart_wiped(server)
         players.assert_all_on_record(server)
-    return {"logs damaged": times, "set aside": damaged, "rewards received": len(players.received)}
+    return {"logs damaged": times, "rewards received": len(players.received)}
 
 
 async def rolling_restarts(times=20, at_once=16, episodes=300):
