@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::executor::Job;
+use super::job::Job;
 use super::queue::Priority;
 use super::{Finished, Folder, Sandbox};
 use crate::task::{Files, RunnerError};

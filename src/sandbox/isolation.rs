@@ -5,8 +5,9 @@ use std::fmt;
 use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 
-use super::executor::{Executor, Folder, Job};
+use super::executor::Executor;
 use super::identity::Identity;
+use super::job::{Folder, Job};
 use super::queue::Priority;
 use crate::task::Files;
 

@@ -8,8 +8,9 @@ use std::sync::Arc;
 use tokio::sync::{OnceCell, OwnedSemaphorePermit, Semaphore};
 
 use super::Ending;
-use super::executor::{Executor, Folder, Job, blocking, runner_error};
+use super::executor::{Executor, blocking, runner_error};
 use super::files::FileError;
+use super::job::{Folder, Job};
 use super::limits::{Limit, NOTEBOOK_LIMITS};
 use super::queue::{Priority, cores};
 use super::workspace::Workspace;

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use super::executor::{Executor, Finished, Folder, Job, runner_error};
+use super::executor::{Executor, runner_error};
 use super::files::FileError;
+use super::job::{Finished, Folder, Job};
 use super::queue::Priority;
 use super::workspace::Workspace;
 use crate::task::{Files, Outputs, RunnerError};

@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use anyhow::{anyhow, bail};
 
-use super::executor::{Finished, Folder, Job, blocking, runner_error};
+use super::executor::{blocking, runner_error};
 use super::files::PlainFolder;
+use super::job::{Finished, Folder, Job};
 use super::links::{APP, Place, SOLUTION, TESTS, VERIFIER_LOGS};
 use super::queue::{Priority, Ticket};
 use super::shell::Shell;

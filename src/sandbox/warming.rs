@@ -4,7 +4,8 @@ use anyhow::{Result, ensure};
 use tokio::sync::{Mutex, OnceCell};
 
 use super::call::Ending;
-use super::executor::{Executor, Folder, Job};
+use super::executor::Executor;
+use super::job::{Folder, Job};
 use super::queue::Priority;
 use crate::task::Files;
 
