@@ -13,7 +13,8 @@ const FRESH: Duration = Duration::from_millis(100);
 const LONG: Duration = Duration::from_secs(2);
 /// A call that has used less goes ahead of one that has used more, unless they are in one band.
 const BANDS: [Duration; 3] = [FRESH, Duration::from_millis(500), LONG];
-const FRESH_CALLS_PER_CORE: usize = 4;
+/// More would only take the cores from each other, and finish fewer a second.
+const FRESH_CALLS_PER_CORE: usize = 2;
 /// Others wait before they start, where a program's own clock does not see it.
 const SHORT_CALLS_PER_CORE: usize = 8;
 

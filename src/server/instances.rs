@@ -49,7 +49,8 @@ impl Instances {
     fn slot(&self, task: &Task, seed: u64) -> (Slot, Arc<Semaphore>) {
         let mut tasks = self.0.lock();
         let of_task = tasks.entry(task.id.clone()).or_insert_with(|| OfTask {
-            turns: Arc::new(Semaphore::new(cores())),
+            // The kernel lets even a nice thread finish its time slice, so one core is left to the sockets.
+            turns: Arc::new(Semaphore::new((cores() - 1).max(1))),
             by_seed: HashMap::new(),
             next_sweep: 0,
         });

@@ -74,7 +74,7 @@ fn a_call_under_timeout_goes_ahead_of_other_long_ones() {
 
 #[test]
 fn a_crowd_of_short_calls_waits_before_it_starts() {
-    assert_eq!(admission(&[Contender::new(SHELL); 8], SHELL, &space(), 2), Admission::Wait);
+    assert_eq!(admission(&[Contender::new(SHELL); 4], SHELL, &space(), 2), Admission::Wait);
     assert_eq!(admission(&[call(1.0, 1); 16], SHELL, &space(), 2), Admission::Wait);
 }
 
