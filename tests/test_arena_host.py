@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from harness import IS_ROOT, Server, bash, one_of_each_desk, python, show, without_syscalls
+from harness import IS_ROOT, ROOT, Server, bash, one_of_each_desk, python, show, without_syscalls
 
 NO_LANDLOCK = without_syscalls([444, 445, 446])
 # setuid, setgid, setreuid, setregid, setgroups, setresuid and setresgid answer EPERM.
@@ -51,3 +51,10 @@ def test_best_effort_plays_each_desk_without_landlock_or_another_user(bare_host,
         assert env.step({"tool": "end_episode"}).reward == 0
     user = "root without capabilities" if IS_ROOT else "the server's user"
     assert bare_host.episodes(task_id=task_id)[0]["isolation"] == f"no Landlock, seccomp, as {user}"
+
+
+def test_without_landlock_a_harbor_folder_is_refused_as_its_tests_could_be_read(start_server):
+    own_tasks = ("--isolation", "best-effort", "--tasks-dir", ROOT / "examples/harbor")
+    server = start_server(*own_tasks, preexec_fn=NO_LANDLOCK)
+    assert "agent code could read its tests" in server.messages()
+    assert server.http.post("/reset", json={"task_id": "overdue-invoices"}).status_code == 422

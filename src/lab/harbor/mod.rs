@@ -38,10 +38,15 @@ pub async fn load(folder: &Path, catalog: &mut Catalog, sandbox: &Sandbox) -> Re
         paths.sort();
     }
     ensure!(!paths.is_empty(), "{shown} holds no task folder: none has a {MANIFEST}");
+    let lacks_landlock = sandbox.isolation.is_some_and(|isolation| isolation.landlock_abi.is_none());
     let mut refusals = Vec::new();
     for path in paths {
         let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        let task = folder::read(&name, &path, sandbox).await;
+        let task = if lacks_landlock {
+            Err(anyhow::anyhow!("this host has no Landlock, so agent code could read its tests and solution"))
+        } else {
+            folder::read(&name, &path, sandbox).await
+        };
         if let Err(cause) = task.and_then(|task| Ok(catalog.add(task)?)) {
             refusals.push(Refusal { name, cause });
         }
