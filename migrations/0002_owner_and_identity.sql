@@ -52,3 +52,17 @@ CREATE TABLE merged_files (
     -- How many whole snapshots of this log have been taken since.
     later_wholes INTEGER NOT NULL DEFAULT 0
 ) STRICT, WITHOUT ROWID;
+
+-- The episodes that strangers played here, until they are pruned. They must not crowd out the owner's transcripts.
+CREATE TABLE strangers_episodes (episode INTEGER PRIMARY KEY) STRICT;
+ALTER TABLE transcripts_total ADD COLUMN strangers_bytes INTEGER NOT NULL DEFAULT 0;
+
+CREATE TRIGGER add_strangers_bytes AFTER INSERT ON transcripts
+WHEN new.episode IN strangers_episodes BEGIN
+    UPDATE transcripts_total SET strangers_bytes = strangers_bytes + new.bytes;
+END;
+
+CREATE TRIGGER take_strangers_bytes AFTER DELETE ON transcripts
+WHEN old.episode IN strangers_episodes BEGIN
+    UPDATE transcripts_total SET strangers_bytes = strangers_bytes - old.bytes;
+END;

@@ -49,6 +49,23 @@ def test_the_oldest_transcripts_go_and_the_rows_and_statistics_stay(pruned):
     assert (newest["pruned"], newest["steps"][0]["action"]) == (False, BULKY)
 
 
+def test_a_stranger_cannot_crowd_out_the_owners_half(start_server):
+    server = start_server("--max-transcripts-mib", 1)
+
+    def play_one(run):
+        session = HttpSession(server, run=run)
+        session.step(BULKY)
+        session.step(submit("0"))
+
+    play_one("owners")
+    server.http.headers["X-Forwarded-For"] = "192.0.2.1"
+    for _ in range(PLAYED):
+        play_one("bulky")
+    del server.http.headers["X-Forwarded-For"]
+    eventually(lambda: [row["pruned"] for row in rows(server)] == [True] * 4 + [False] * 2)
+    assert not server.episodes(run="owners")[0]["pruned"]
+
+
 def test_the_pages_say_so(pruned):
     oldest, *_, newest = rows(pruned)
     old, new = (pruned.http.get(f"/web/episodes/{row['id']}").text for row in (oldest, newest))

@@ -56,7 +56,7 @@ prop_compose! {
         let start = EpisodeStart {
             task_id: task_id.into(), family_version, seed, plain_names: false, interface, isolation: String::new(),
             episode_id: String::new(), run: run.map(Into::into), group: group.map(Into::into), trainer_step,
-            started_ms: pause_ms,
+            started_ms: pause_ms, is_strangers: false,
         };
         let report = reported.map(|(completion_tokens, cutoff)| Report { completion_tokens, cutoff, ..Report::default() });
         Played { start, ending, mistakes, report, ended_ms: duration_ms, group: 0 }

@@ -28,6 +28,7 @@ pub async fn fill(folder: &Path, episodes: u64) -> Result<()> {
             family_version: task.family.version,
             seed: group + if group % 11 == 0 { TEST_SEEDS.start } else { 0 },
             plain_names: true,
+            is_strangers: false,
             interface: "tools",
             isolation: "Landlock ABI 6, seccomp, as nobody".into(),
             episode_id: index.to_string(),

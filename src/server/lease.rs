@@ -111,8 +111,11 @@ impl Lease {
         if self.role.is_owner() {
             self.update(|place| place.holder = Holder::Owner);
         }
-        let reset =
-            async { self.turn(service, Arrival::now()).await?.reset(service, interface, request).await };
+        let reset = async {
+            let mut session = self.turn(service, Arrival::now()).await?;
+            session.is_strangers = !self.role.is_owner();
+            session.reset(service, interface, request).await
+        };
         let envelope = self.until_ended(reset).await.map_err(End::refusal)??;
         self.update(|place| place.took_anonymous_step = false);
         Ok(envelope)

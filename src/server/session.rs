@@ -21,6 +21,8 @@ pub struct Session {
     play: Option<Play>,
     /// Whether every reset gets the plain tool names, as MCP has no others.
     pub is_for_mcp: bool,
+    /// Whether the next reset is from someone other than the owner.
+    pub is_strangers: bool,
 }
 
 /// When a request came in.
@@ -45,7 +47,7 @@ impl Session {
         mut request: ResetRequest,
     ) -> Result<Envelope, Refusal> {
         request.plain_names = Some(self.is_for_mcp || request.plain_names == Some(true));
-        let started = start(service, interface, request).await;
+        let started = start(service, interface, request, self.is_strangers).await;
         let (play, envelope) = started.inspect_err(|refusal| service.metrics.count_refusal(refusal))?;
         self.abandon("the client reset again");
         self.play = Some(play);
@@ -131,6 +133,7 @@ async fn start(
     service: &Service,
     interface: Interface,
     request: ResetRequest,
+    is_strangers: bool,
 ) -> Result<(Play, Envelope), Refusal> {
     let arrival = Arrival::now();
     service.check_ready()?;
@@ -165,6 +168,7 @@ async fn start(
         group: text(request.group).filter(|group| !group.is_empty()),
         trainer_step: request.step,
         started_ms: arrival.time.as_millisecond(),
+        is_strangers,
     };
     Ok((Play::begin(service, game, start, &envelope, arrival), envelope))
 }

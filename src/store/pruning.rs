@@ -11,6 +11,9 @@ const EPISODES_A_TRANSACTION: usize = 500;
 const BYTES_A_TRANSACTION: i64 = 8 << 20;
 /// Pruning that has begun goes on for as long as episodes do, so its message is rare.
 const MESSAGE_INTERVAL: Duration = Duration::from_secs(3600);
+const OF_ALL: &str = "SELECT episode, bytes FROM transcripts ORDER BY episode";
+const OF_STRANGERS: &str =
+    "SELECT episode, bytes FROM strangers_episodes CROSS JOIN transcripts USING (episode) ORDER BY episode";
 
 #[derive(Default)]
 pub struct Pruner {
@@ -79,13 +82,21 @@ pub fn forget(connection: &Connection, episode: i64) -> rusqlite::Result<()> {
 
 /// Returns how many transcripts it deleted.
 fn prune(connection: &mut Connection, max_bytes: i64) -> rusqlite::Result<usize> {
-    let total: i64 =
-        connection.prepare_cached("SELECT bytes FROM transcripts_total")?.query_one([], |row| row.get(0))?;
+    let (total, of_strangers): (i64, i64) = connection
+        .prepare_cached("SELECT bytes, strangers_bytes FROM transcripts_total")?
+        .query_one([], |row| row.try_into())?;
     if total <= max_bytes {
         return Ok(0);
     }
     let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-    let oldest = oldest(&transaction, (total - max_bytes).min(BYTES_A_TRANSACTION))?;
+    let wanted_bytes = (total - max_bytes).min(BYTES_A_TRANSACTION);
+    // Whoever holds more than half gives way, so strangers can never take the owner's half.
+    let past_their_share = of_strangers - max_bytes / 2;
+    let oldest = if past_their_share > 0 {
+        oldest(&transaction, OF_STRANGERS, wanted_bytes.min(past_their_share))?
+    } else {
+        oldest(&transaction, OF_ALL, wanted_bytes)?
+    };
     for &(episode, _) in &oldest {
         for sql in [
             "UPDATE episodes SET pruned = true, pruned_mistakes = (
@@ -93,6 +104,7 @@ fn prune(connection: &mut Connection, max_bytes: i64) -> rusqlite::Result<usize>
              WHERE id = ?",
             "DELETE FROM steps WHERE episode = ?",
             "DELETE FROM transcripts WHERE episode = ?",
+            "DELETE FROM strangers_episodes WHERE episode = ?",
         ] {
             transaction.prepare_cached(sql)?.execute([episode])?;
         }
@@ -103,8 +115,8 @@ fn prune(connection: &mut Connection, max_bytes: i64) -> rusqlite::Result<usize>
 }
 
 /// The episodes, with their sizes, that it takes to free `wanted_bytes`.
-fn oldest(connection: &Connection, mut wanted_bytes: i64) -> rusqlite::Result<Vec<(i64, i64)>> {
-    let mut query = connection.prepare_cached("SELECT episode, bytes FROM transcripts ORDER BY episode")?;
+fn oldest(connection: &Connection, sql: &str, mut wanted_bytes: i64) -> rusqlite::Result<Vec<(i64, i64)>> {
+    let mut query = connection.prepare_cached(sql)?;
     let (mut rows, mut oldest) = (query.query([])?, Vec::new());
     while wanted_bytes > 0
         && oldest.len() < EPISODES_A_TRANSACTION

@@ -29,6 +29,8 @@ pub struct EpisodeStart {
     pub group: Option<String>,
     pub trainer_step: Option<u32>,
     pub started_ms: i64,
+    /// Whether someone other than the owner reset it.
+    pub is_strangers: bool,
 }
 
 /// An episode's place in the log.
@@ -177,6 +179,9 @@ fn insert_episode(entry: &Entry, connection: &Connection, id: i64) -> rusqlite::
         start.started_ms,
         entry.uid,
     ])?;
+    if start.is_strangers {
+        connection.prepare_cached("INSERT OR IGNORE INTO strangers_episodes VALUES (?)")?.execute([id])?;
+    }
     Ok(id)
 }
 
