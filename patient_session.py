@@ -45,7 +45,7 @@ class PatientSession:
         deadline, pause = time.monotonic() + self._patience_s, FIRST_PAUSE_S
         while True:
             try:
-                return _submit(self._loop, lambda: self._client.reset(**request)).result()
+                return self._wait_for(lambda: self._client.reset(**request))
             except Exception as error:
                 if not _may_reset_again(error):
                     raise
@@ -59,10 +59,13 @@ class PatientSession:
 
     def step(self, action: DeskgymAction) -> Result:
         # The client waits out BUSY. An episode dies with its connection, so nothing else can be retried.
-        return _submit(self._loop, lambda: self._client.step(action)).result()
+        return self._wait_for(lambda: self._client.step(action))
 
     def close(self) -> None:
         _submit(self._loop, self._client.close).result()
+
+    def _wait_for(self, send: Callable[[], Awaitable[Result]]) -> Result:
+        return _submit(self._loop, send).result()
 
 
 def describe(error: BaseException) -> str:

@@ -2,6 +2,7 @@
 
 import sys
 import types
+from collections.abc import Sequence
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 
 BACKEND = "matplotlib.backends.backend_agg"
@@ -11,7 +12,7 @@ class RecordingBackend(SourceFileLoader):
     """Waits for the import, as most programs draw nothing."""
 
     @classmethod
-    def find_spec(cls, name: str, path: list[str] | None, target: object = None) -> ModuleSpec | None:
+    def find_spec(cls, name: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
         spec = PathFinder.find_spec(name, path) if name == BACKEND else None
         if spec and spec.origin:
             spec.loader = cls(name, spec.origin)

@@ -104,7 +104,7 @@ def describe(axes: Any, panels: list[Any]) -> Json:
 def in_view(axes: Any, marks: list[Mark]) -> list[Mark]:
     places = numpy.array([mark.end or (mark.x, mark.y) for mark in marks], float).reshape(-1, 2)
     places = axes.transData.transform(places)
-    is_shown = numpy.ones(len(marks), bool)
+    is_shown: Any = numpy.ones(len(marks), bool)
     for frame in (axes.bbox, axes.get_figure(root=True).bbox):
         margin = OVERHANG * abs(frame.size)
         is_shown &= ((frame.min - margin <= places) & (places <= frame.max + margin)).all(axis=1)
