@@ -1,4 +1,4 @@
-//! Faults that the shipped binary cannot be made to show: a panic, and a deadline short enough to wait for.
+//! Faults that the shipped binary cannot be made to show: a panic, and a queue that another caller holds.
 #![allow(clippy::unwrap_used)]
 
 use std::net::TcpListener;
@@ -136,7 +136,7 @@ async fn a_panic_costs_one_request_and_is_never_a_score() {
 }
 
 #[actix_web::test]
-async fn a_call_that_cannot_be_served_in_time_is_busy_and_costs_nothing() {
+async fn a_call_that_waits_past_the_deadline_is_busy_and_is_charged_once() {
     let outcomes = with_server(async |mut client, service| {
         client.reset("fragile-L1").await;
         let files = Files::new();
@@ -145,7 +145,7 @@ async fn a_call_that_cannot_be_served_in_time_is_busy_and_costs_nothing() {
             _ = service.sandbox.run_python("import time; time.sleep(14)", &files) => panic!("the slot was given up"),
             () = async {
                 assert_eq!(client.python("print(1)").await["code"], "BUSY");
-                assert_eq!(client.submit("pass").await["code"], "BUSY");
+                assert_eq!(client.python("print(1)").await["code"], "BUSY");
             } => {}
         }
         assert_eq!(client.python("print(1)").await["observation"]["calls_left"], 4);

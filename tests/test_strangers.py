@@ -316,3 +316,17 @@ def test_a_strangers_session_that_has_long_been_idle_gives_way_to_another_strang
         assert HttpSession(stranger).step(LIST_FILES)["observation"]["ok"]
         eventually(lambda: "gave way" in ended(server, "idle")["reason"])
         assert owners.step(LIST_FILES)["observation"]["ok"]
+
+
+def test_snapshots_and_their_folders_path_are_the_owners(start_server, tmp_path):
+    (tmp_path / "blocked").write_text("")
+    server = start_server("--snapshot-dir", bucket := tmp_path / "bucket")
+    HttpSession(server).step(submit(ANSWER))
+    eventually(lambda: list(bucket.iterdir()))
+    bucket.rename(tmp_path / "kept")
+    (tmp_path / "blocked").rename(bucket)
+    assert {path.stat().st_mode & 0o077 for path in (tmp_path / "kept").iterdir()} == {0}
+    HttpSession(server).step(submit(ANSWER))
+    eventually(lambda: str(bucket) in server.http.get("/web").text)
+    page = server.http.get("/web", headers={"X-Forwarded-For": "192.0.2.1"}).text
+    assert "needs attention" in page and str(bucket) not in page

@@ -6,6 +6,7 @@
 use std::fmt;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read, Write};
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -150,7 +151,9 @@ impl Bucket {
         fs::create_dir_all(&self.folder)?;
         let number = self.list()?.next_number();
         let path = self.folder.join(format!("upload-{number:08}-{:016x}.part", rand::random::<u64>()));
-        Ok(Upload { number, file: Some(File::create_new(&path)?), path })
+        // A snapshot holds answers and the drawn token.
+        let file = File::options().write(true).create_new(true).mode(0o600).open(&path)?;
+        Ok(Upload { number, file: Some(file), path })
     }
 
     pub fn warning(&self, error: &anyhow::Error) -> String {
