@@ -3,6 +3,7 @@
 import asyncio
 import functools
 import logging
+import os
 import random
 import ssl
 import threading
@@ -97,6 +98,10 @@ def _shared_loop() -> asyncio.AbstractEventLoop:
     loop = asyncio.new_event_loop()
     threading.Thread(target=loop.run_forever, name="deskgym-sessions", daemon=True).start()
     return loop
+
+
+# A fork has the loop, but not the thread that runs it.
+os.register_at_fork(after_in_child=_shared_loop.cache_clear)
 
 
 def _submit(loop: asyncio.AbstractEventLoop, start: Callable[[], Awaitable[T]]) -> Future[T]:

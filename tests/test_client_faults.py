@@ -2,6 +2,7 @@
 
 import gc
 import json
+import multiprocessing
 import shutil
 import signal
 import threading
@@ -166,3 +167,17 @@ def test_a_fault_of_the_server_loses_the_episode(start_server):
         with pytest.raises(EpisodeLostError, match="Server fault"):
             environment.get_reward()
     assert [episode["outcome"] for episode in server.episodes()] == ["error"]
+
+
+def test_a_forked_process_plays_with_a_loop_of_its_own(server):
+    def play():
+        with ScriptTools(server.url) as environment:
+            environment.reset(**ROW)
+            solve(environment)
+            assert environment.get_reward() == 1
+
+    play()
+    child = multiprocessing.get_context("fork").Process(target=play, daemon=True)
+    child.start()
+    child.join(60)
+    assert child.exitcode == 0
