@@ -12,7 +12,8 @@ import pytest
 from harness import deskgym
 from wire import END_EPISODE, HttpSession
 
-FIXTURES = Path(__file__).parent / "format_1"
+# A hidden folder, which `openenv push` leaves out.
+FIXTURES = Path(__file__).parent / "format_1/.stored"
 FORMS = ["jsonl", "chat", "csv"]
 
 

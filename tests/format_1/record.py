@@ -13,10 +13,9 @@ from pathlib import Path
 from harness import Server, eventually, is_running, python, runtime_in, show, submit
 from openenv.core.mcp_client import MCPToolClient
 from private_root import checked, enter_private_mounts, libc
-from test_format_1 import FORMS, exported
+from test_format_1 import FIXTURES, FORMS, exported
 from wire import BUDGET, END_EPISODE, LIST_FILES, RESET, TASK, HttpSession
 
-HERE = Path(__file__).parent
 # The error's reason names it, so it is a folder that says nothing of the machine.
 RUNTIME = Path("/srv/runtime")
 RUNS = ["grpo", "screen é", "playground", "others"]
@@ -98,7 +97,7 @@ def report(server):
 
 
 def keep(name, data):
-    (HERE / f"{name}.gz").write_bytes(gzip.compress(data, mtime=0))
+    (FIXTURES / f"{name}.gz").write_bytes(gzip.compress(data, mtime=0))
 
 
 enter_private_mounts()
