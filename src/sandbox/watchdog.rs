@@ -50,6 +50,8 @@ pub struct Watchdog {
     usage: Option<Usage>,
     /// Whether it had nothing to do but sleep, when it was last read.
     is_asleep: bool,
+    /// Whether the last two readings were the same. One alone can miss a child that was forked after the census.
+    is_still: bool,
     pub mishaps: Mishaps,
 }
 
@@ -78,6 +80,7 @@ impl Watchdog {
             is_disk_growing: false,
             usage: None,
             is_asleep: false,
+            is_still: false,
             mishaps: Mishaps::new(at_start),
         }
     }
@@ -87,7 +90,7 @@ impl Watchdog {
         let gap = std::mem::replace(&mut self.last_check, Instant::now()).elapsed().min(LONGEST_GAP);
         let usage = match self.usage {
             // Most calls in a crowd are asleep or paused, and what has not run has not changed.
-            Some(usage) if (self.is_asleep || was_paused) && !self.has_run() => {
+            Some(usage) if self.is_still && (self.is_asleep || was_paused) && !self.has_run() => {
                 self.mishaps.note_rest(round.reading);
                 if self.has_run_since_disk_check {
                     self.check_disk()?;
@@ -113,6 +116,8 @@ impl Watchdog {
     fn measure(&mut self, round: &Round, gap: Duration, was_paused: bool) -> Result<Usage, Limit> {
         let now = self.read_processes(&round.census);
         let before = std::mem::replace(&mut self.processes, now);
+        let clock_of = |process: &Process| (process.pid, process.cpu);
+        self.is_still = before.iter().map(clock_of).eq(self.processes.iter().map(clock_of));
         let has_lost_one = before.iter().any(|old| !self.processes.iter().any(|new| new.pid == old.pid));
         let is_alive = |pid| self.processes.iter().any(|new| new.pid == pid && !new.has_ended());
         let has_one_died = before.iter().any(|old| !old.has_ended() && !is_alive(old.pid));
@@ -208,5 +213,42 @@ impl Watchdog {
         self.has_run_since_disk_check = false;
         self.next_disk_check = Instant::now() + DISK_INTERVAL.max(started.elapsed() * REST_PER_DISK_CHECK);
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::{BufRead, BufReader, Write};
+    use std::os::unix::process::CommandExt;
+    use std::process::{Command, Stdio};
+
+    use rustix::process::{Signal, kill_process_group};
+
+    use super::*;
+    use crate::sandbox::limits::SHELL_LIMITS;
+    use crate::sandbox::workspace::Workspaces;
+
+    #[test]
+    fn children_that_are_forked_just_after_the_census_are_found_although_their_parent_then_sleeps() {
+        let mut command = Command::new("sh");
+        command.args(["-c", "read go; sleep 20 & sleep 20 & echo forked; wait"]).process_group(0);
+        let mut shell = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let leader = Pid::from_child(&shell);
+        let reading = Reading { free_disk: u64::MAX, oom_kills: 0 };
+        let round = || Round { census: Census::default(), reading };
+        let workspaces = Workspaces::create().unwrap();
+        let workspace = Arc::new(workspaces.make(&Default::default()).unwrap());
+        let mut watchdog =
+            Watchdog::new(Limits { tasks: 2, ..SHELL_LIMITS }, workspace, leader, true, reading);
+
+        let stale = round();
+        assert_eq!(stale.census.members(leader), [leader]);
+        writeln!(shell.stdin.as_ref().unwrap()).unwrap();
+        BufReader::new(shell.stdout.take().unwrap()).read_line(&mut String::new()).unwrap();
+        std::thread::sleep(Duration::from_millis(100));
+        let checks = [stale, round()].map(|round| watchdog.check(&round, false).err());
+        kill_process_group(leader, Signal::KILL).unwrap();
+        shell.wait().unwrap();
+        assert_eq!(checks, [None, Some(Limit::Tasks(2))]);
     }
 }
