@@ -53,7 +53,7 @@ pub use executor::runner_error;
 use executor::{Common, Executor};
 pub use files::{FileError, PlainFolder};
 use grants::Grants;
-pub use heap::return_free_memory;
+pub use heap::{keep_arenas_small, return_free_memory};
 pub use identity::Identity;
 pub use isolation::{Isolation, IsolationMode};
 use job::Job;

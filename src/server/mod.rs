@@ -67,6 +67,7 @@ pub async fn run(
 ) -> std::io::Result<()> {
     let (data, stopping) = (Data::from(service.clone()), service.clone());
     let workers = cores();
+    crate::sandbox::keep_arenas_small();
     limits::drop_clients_that_never_read(&listener, service.settings.idle_limit)?;
     let server = HttpServer::new(move || {
         let mut app = App::new()
