@@ -143,7 +143,7 @@ class Server:
         shutil.rmtree(self.home / "runtime/shell", ignore_errors=True)
         (self.home / "runtime/shell").symlink_to(shared_runtime() / "shell")
 
-    def start(self):
+    def start(self, seconds=30):
         with open(self.home / "server.log", "w") as log:
             command = [self.binary, *self.arguments]
             self.process = subprocess.Popen(command, stderr=log, env=self.environment, **self.options)
@@ -152,7 +152,7 @@ class Server:
             assert self.process.poll() is None, self.messages()
             return re.search(r"serving \d+ tasks at (http://\S+) ", self.messages())
 
-        self.url = eventually(address)[1]
+        self.url = eventually(address, seconds)[1]
         self.ws_url = self.url.replace("http", "ws", 1) + "/ws"
         self.http = httpx.Client(base_url=self.url, timeout=90)
 

@@ -243,7 +243,7 @@ async def large_stop(mib=2048, times=5, at_once=32, episodes=200):
         size = (server.data_dir / FILE_NAME).stat().st_size
         shutil.rmtree(server.data_dir)
         started = time.monotonic()
-        server.start()
+        server.start(SETUP_S)
         restore_s = time.monotonic() - started
         players.assert_all_on_record(server)
         assert query(server, "SELECT count(*) FROM episodes WHERE run IS NULL") == [(copies,)]
