@@ -140,4 +140,8 @@ def test_data_goes_to_the_users_folder_or_with_a_warning_to_a_temporary_one(star
     assert bool(re.search(r"WARN.*temporary", server.messages())) == read_only
     assert (share / "deskgym/episodes.sqlite").exists() != read_only
     server.stop()
-    assert list(server.tmp_dir.iterdir()) == []
+    assert len(list(server.tmp_dir.iterdir())) == read_only
+    if read_only:
+        server.arguments += ["--data-dir", re.search(r"temporary folder (\S+),", server.messages())[1]]
+    server.start()
+    assert len(server.episodes()) == 1

@@ -6,7 +6,7 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use tempfile::{NamedTempFile, TempDir};
+use tempfile::NamedTempFile;
 
 use super::options::DataOptions;
 use crate::store;
@@ -19,27 +19,26 @@ pub struct DataDir {
     pub path: PathBuf,
     /// The log has one writer.
     _lock: File,
-    _temporary: Option<TempDir>,
 }
 
 impl DataDir {
-    /// A folder that the user named must work. The default one may give way to a temporary one.
+    /// A folder that the user named must work. The default one may give way to one under `TMPDIR`, which is kept.
     pub fn claim(options: &DataOptions) -> Result<Self> {
         let path = options.folder();
         store::check_file_system(&path)?;
-        let (path, lock, temporary) = match open_lock(&path) {
-            Ok(lock) => (path, lock, None),
+        let (path, lock) = match open_lock(&path) {
+            Ok(lock) => (path, lock),
             Err(error) if options.data_dir.is_some() => bail!("cannot write to {}: {error}", path.display()),
             Err(error) => {
-                let temporary = tempfile::Builder::new().prefix("deskgym-data-").tempdir()?;
-                let stand_in = temporary.path().join("data");
+                let stand_in =
+                    tempfile::Builder::new().prefix("deskgym-data-").tempdir()?.keep().join("data");
                 tracing::warn!(
-                    "cannot write to {} ({error}); the log goes to the temporary folder {} and will not last",
+                    "cannot write to {} ({error}); the log goes to the temporary folder {}, which a later start takes as --data-dir",
                     path.display(),
                     stand_in.display()
                 );
                 let lock = open_lock(&stand_in)?;
-                (stand_in, lock, Some(temporary))
+                (stand_in, lock)
             }
         };
         match lock.try_lock() {
@@ -48,7 +47,7 @@ impl DataDir {
             }
             locked => locked?,
         }
-        Ok(Self { path, _lock: lock, _temporary: temporary })
+        Ok(Self { path, _lock: lock })
     }
 
     /// The secret that the first start drew.
