@@ -6,8 +6,10 @@ const SOURCES: &str = "src/sandbox/programs";
 
 fn main() {
     let out_dir = std::env::var("OUT_DIR").expect("cargo sets OUT_DIR");
-    // The preload defines functions that the headers would redefine, or promise are never given null.
-    let preload = ["-shared", "-U_FORTIFY_SOURCE", "-fno-builtin", "-fno-delete-null-pointer-checks"];
+    // The libraries define functions that the headers would redefine, or promise are never given null.
+    let library =
+        ["-shared", "-pthread", "-U_FORTIFY_SOURCE", "-fno-builtin", "-fno-delete-null-pointer-checks"];
+    let shared_sources = ["broker_client.c", "preload/alarms.c", "preload/clock.c", "preload/waits.c"];
     let preload_sources = [
         "preload/aliases.c",
         "preload/direct_calls.c",
@@ -16,15 +18,14 @@ fn main() {
         "preload/proc.c",
         "preload/processes.c",
         "preload/signals.c",
-        "broker_client.c",
     ];
-    for header in ["broker.h", "zygote.h", "preload/preload.h"] {
+    for header in ["broker.h", "zygote.h", "preload/preload.h", "preload/clock.h"] {
         println!("cargo::rerun-if-changed={SOURCES}/{header}");
     }
     for (sources, output, flags) in [
-        (&preload_sources[..], "preload.so", &preload[..]),
-        (&["python_shim.c"], "python_shim", &[]),
-        (&["zygote.c", "child.c", "broker.c", "broker_client.c"], "zygote.so", &["-shared", "-pthread"]),
+        ([&preload_sources[..], &shared_sources].concat(), "preload.so", &library[..]),
+        (vec!["python_shim.c"], "python_shim", &[]),
+        ([&["zygote.c", "child.c", "broker.c"][..], &shared_sources].concat(), "zygote.so", &library),
     ] {
         let mut compiler = cc::Build::new().opt_level(2).debug(false).get_compiler().to_command();
         for source in sources {

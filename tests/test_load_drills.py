@@ -4,12 +4,14 @@ import pytest
 from drills.crowds import resets, throughput
 from drills.room import disk, memory
 from drills.stage import perform
+from drills.timers import timers
 from drills.turns import loops, neighbours, resends, stall
 
 SIZES = {
     resends: {"rollouts": 8, "nap_s": 1, "max_calls": 4, "deadline_s": 1},
     loops: {"a_core": 2, "memory_mib": 2048, "speedup": 40, "most_slowdown": 0, "idle_calls": 1},
     neighbours: {"crowd": 1, "speedup": 10},
+    timers: {"seconds": 2, "a_core": 0, "least_percent": 70, "most_percent": 130},
     stall: {"gradings": 4, "stall_s": 3, "speedup": 8},
     memory: {"commands": 12, "large_commands": 2, "hold_s": 0},
     disk: {"commands": 4},

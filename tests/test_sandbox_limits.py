@@ -78,8 +78,9 @@ def test_spinning_and_sleeping_end_as_observations_and_as_scores_of_zero(start_s
 def test_waiting_for_a_core_is_not_charged(start_server):
     core = min(os.sched_getaffinity(0))
     server = start_server("--speedup", 8, preexec_fn=lambda: os.sched_setaffinity(0, {core}))
-    code = "import time\nstart = time.monotonic()\nwhile time.process_time() < 0.6: pass\n"
-    code += "print(time.monotonic() - start > 2)"
+    code = "import time\nstart = time.clock_gettime(time.CLOCK_BOOTTIME)\n"
+    code += "while time.process_time() < 0.6: pass\n"
+    code += "print(time.clock_gettime(time.CLOCK_BOOTTIME) - start > 2)"
     with ThreadPoolExecutor(9) as pool:
         results = list(pool.map(lambda _: call(server, python(code)).observation, range(9)))
     assert all(result["ok"] for result in results)

@@ -38,6 +38,9 @@ SCRIPTS = {
     "closed descriptors": "import os\nos.closerange(3, 100)\nprint('still here')\nraise SystemExit(4)",
     "alarm": "import signal, time\nsignal.signal(signal.SIGALRM, lambda *_: exit('rang'))\n"
     "signal.setitimer(signal.ITIMER_REAL, 0.01)\ntime.sleep(5)",
+    "alarm that repeats": "import signal\nsignal.signal(signal.SIGALRM, lambda *_: None)\nsignal.alarm(9)\n"
+    "signal.setitimer(signal.ITIMER_REAL, 0.05, 0.05)\nfor n in range(3):\n    print(n, signal.pause())\n"
+    "signal.alarm(0)",
     "dates": "import datetime, time\nprint(datetime.datetime.strptime('Apr 9', '%b %d'), time.tzname)",
     "archives": "import os, shutil\nos.mkdir('in')\nopen('in/a', 'w').close()\n"
     "for kind in ('zip', 'gztar', 'bztar', 'xztar'):\n"

@@ -20,6 +20,7 @@ from harness import (
     python,
     without_syscalls,
 )
+from hosts import confined
 from websockets.sync.client import connect
 
 TASK = {"task_id": "sci_units-L1"}
@@ -263,3 +264,19 @@ def test_without_its_packages_the_shell_is_refused_with_the_cause_until_setup_me
             assert env.step(bash("python -c 'import pandas'")).observation["ok"]
     finally:
         server.close()
+
+
+def test_the_file_behind_a_calls_clock_cannot_hold_memory_or_reach_the_next_call(start_server):
+    code = """
+import os, time
+for change in lambda fd: os.pwrite(fd, bytes(4096), 8), lambda fd: os.ftruncate(fd, 0):
+    change(os.open("own", os.O_RDWR | os.O_CREAT))
+    try:
+        change(1017)
+    except PermissionError:
+        print("refused")
+print(int.from_bytes(os.pread(1017, 8, 0), "little") < 10**12)
+os.pwrite(1017, (10**13).to_bytes(8, "little"), 0)"""
+    server = start_server()
+    for _ in range(2):
+        assert confined(server, f"python -c '{code}'") == ("refused\nrefused\nTrue\n", 0)

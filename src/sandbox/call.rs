@@ -99,10 +99,6 @@ impl Call {
         capture: &mut Capture,
     ) -> Result<Ending, Interruption> {
         let ending = self.wait_for_ending(limits, stopped, capture).await;
-        // All at once, or a shell that outlived its program for a moment would go on to the next command.
-        if let (Ok(Ending::Stopped(_)), Some(leader)) = (&ending, self.leader) {
-            let _ = kill_process_group(leader, Signal::KILL);
-        }
         self.read_rest(capture);
         ending
     }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::job::Job;
-use super::queue::Priority;
+use super::turns::Priority;
 use super::{Finished, Folder, Sandbox};
 use crate::task::{Files, RunnerError};
 

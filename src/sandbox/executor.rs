@@ -17,13 +17,14 @@ use super::capture::Capture;
 use super::grants::Grants;
 use super::identity::Identity;
 use super::job::{Finished, Folder, Job};
+use super::lag::Lag;
 use super::limits::{Limit, Limits};
 use super::machine::{Amounts, LEAST_FREE_DISK};
 use super::mishaps::Reading;
 use super::profile::{Launch, Profile};
-use super::queue::{Priority, Queue, Ticket};
+use super::queue::{Queue, Ticket};
 use super::syscalls::TOOL_NICE;
-use super::turns::{AT_START, Claim};
+use super::turns::{AT_START, Claim, Priority};
 use super::watchdog::Watchdog;
 use super::workspace::{Workspace, Workspaces};
 use super::zygote::Pool;
@@ -74,6 +75,7 @@ impl Executor {
             "cpu_s": profile.limits().cpu_backstop_s(),
             "rlimits": profile.limits().rlimits(),
             "services": profile.services(&grants),
+            "starts_programs": profile.is_shell(),
         }))?;
         let pool = Pool::new(launch, profile.waiting_children(), common.identity, policy);
         Ok(Self {
@@ -120,14 +122,15 @@ impl Executor {
             return Err(runner_error(io::Error::from_raw_os_error(libc::ENOSPC)));
         }
         let workspace = self.workspace(job.files, folder)?;
+        let lag = Lag::new().map_err(runner_error)?;
         self.pool.lock().call_began();
         let mut running =
             Running { call: None, held: Arc::new((ticket, workspace.clone())), pool: self.pool.clone() };
-        let group = self.begin(job, &workspace, &mut running).await?;
+        let group = self.begin(job, &workspace, &lag, &mut running).await?;
 
         let can_fork = self.profile.is_shell();
         let watchdog =
-            Arc::new(Mutex::new(Watchdog::new(limits, workspace.clone(), group, can_fork, at_start)));
+            Arc::new(Mutex::new(Watchdog::new(limits, workspace.clone(), group, can_fork, at_start, lag)));
         let mut output = Capture::new(job.keep_bytes);
         let (ending, peak_bytes) = self.follow(&mut running, group, &watchdog, &limits, &mut output).await?;
 
@@ -190,12 +193,13 @@ impl Executor {
         &self,
         job: &Job<'_>,
         workspace: &Workspace,
+        lag: &Lag,
         running: &mut Running,
     ) -> Result<Pid, RunnerError> {
         let mut is_retry = false;
         loop {
             let mut said = Capture::new(1024);
-            let begun = match self.start(job, workspace) {
+            let begun = match self.start(job, workspace, lag) {
                 Ok(call) => running.call.insert(call).begin(&mut said).await,
                 Err(error) => Err(error.into()),
             };
@@ -243,13 +247,13 @@ impl Executor {
         Ok((ending, call.peak_bytes))
     }
 
-    fn start(&self, job: &Job<'_>, workspace: &Workspace) -> io::Result<Call> {
+    fn start(&self, job: &Job<'_>, workspace: &Workspace, lag: &Lag) -> io::Result<Call> {
         let mut paths = workspace.folders();
         paths.extend(job.places.iter().map(|place| workspace.real_path(place.path)));
         let folders = paths.iter().map(File::open).collect::<io::Result<Vec<_>>>()?;
         let ruleset = self.grants.ruleset(&folders).map_err(io::Error::other)?;
         let descriptors: Vec<_> =
-            [folders[0].as_fd()].into_iter().chain(ruleset.as_ref().map(AsFd::as_fd)).collect();
+            [folders[0].as_fd(), lag.as_fd()].into_iter().chain(ruleset.as_ref().map(AsFd::as_fd)).collect();
         let details = if self.profile.has_app() { self.details(job, workspace)? } else { Vec::new() };
         let nice = if job.priority == Priority::Tool && self.own_nice < TOOL_NICE { TOOL_NICE } else { 0 };
         let child = self.pool.lock().take()?;

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::executor::Executor;
 use super::identity::Identity;
 use super::job::{Folder, Job};
-use super::queue::Priority;
+use super::turns::Priority;
 use crate::task::Files;
 
 const SELF_TEST: &str = include_str!("programs/self_test.py");

@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::call::Ending;
 use super::capture::Capture;
 use super::links::Place;
-use super::queue::Priority;
+use super::turns::Priority;
 use super::workspace::Workspace;
 use crate::task::Files;
 

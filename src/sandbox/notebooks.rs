@@ -12,7 +12,8 @@ use super::executor::{Executor, blocking, runner_error};
 use super::files::FileError;
 use super::job::{Folder, Job};
 use super::limits::{Limit, NOTEBOOK_LIMITS};
-use super::queue::{Priority, cores};
+use super::machine::cores;
+use super::turns::Priority;
 use super::workspace::Workspace;
 use crate::task::{Files, Notebook, NotebookKind, Outputs, Rejection, RunnerError, Verdict, WorkGrader};
 

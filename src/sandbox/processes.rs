@@ -39,7 +39,6 @@ pub struct Process {
     pub faults_of_children: u64,
     /// Resident, and backed by no file. Pages that it shares with a fork count in full.
     pub memory_bytes: u64,
-    pub is_timeout: bool,
     /// Of a thread that is alive, as one that has ended shows no memory and no files.
     folder: String,
 }
@@ -135,7 +134,6 @@ impl Process {
             faults: number(7)?,
             faults_of_children: number(8)?,
             memory_bytes: pages(1)?.saturating_sub(pages(2)?) * PAGE_BYTES,
-            is_timeout: stat.starts_with(format!("{pid} (timeout) ").as_bytes()),
             folder,
         })
     }

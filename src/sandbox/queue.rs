@@ -10,12 +10,10 @@ use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::sync::oneshot;
 
 use super::limits::Limit;
-pub use super::machine::cores;
-use super::machine::{Machine, Room};
+use super::machine::{Machine, Room, cores};
 use super::mishaps::Reading;
 use super::supervisor;
-pub use super::turns::Priority;
-use super::turns::{self, Admission, Claim, Contender, Usage};
+use super::turns::{self, Admission, Claim, Contender, Priority, Usage};
 use super::watchdog::Watchdog;
 
 /// The most calls that may have started at once. A zygote has room for twice as many children.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::executor::{Executor, runner_error};
 use super::files::FileError;
 use super::job::{Finished, Folder, Job};
-use super::queue::Priority;
+use super::turns::Priority;
 use super::workspace::Workspace;
 use crate::task::{Files, Outputs, RunnerError};
 

@@ -15,7 +15,8 @@ use super::runtime::{Runtime, candidate_interpreters, let_everyone_read, lock, o
 const PACKAGES: &str = include_str!("shell-packages.txt");
 const FIND_PIP: &str = include_str!("programs/find_pip.py");
 /// What we add to the virtual environment's packages.
-const MODULES: [(&str, &str); 9] = [
+const MODULES: [(&str, &str); 10] = [
+    ("after_import.py", include_str!("programs/after_import.py")),
     ("same_python.py", include_str!("programs/same_python.py")),
     ("pip.py", include_str!("programs/offline_pip.py")),
     ("nbconvert.py", include_str!("programs/nbconvert.py")),

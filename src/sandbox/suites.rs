@@ -9,9 +9,10 @@ use super::executor::{blocking, runner_error};
 use super::files::PlainFolder;
 use super::job::{Finished, Folder, Job};
 use super::links::{APP, Place, SOLUTION, TESTS, VERIFIER_LOGS};
-use super::queue::{Priority, Ticket};
+use super::queue::Ticket;
 use super::shell::Shell;
 use super::trees::{copy_work, give_to, read_tree, size_of_tree};
+use super::turns::Priority;
 use super::workspace::Workspace;
 use crate::task::{Files, RunnerError, Script, Suite, Tree, Verdict, flagged, read_reward};
 

@@ -15,7 +15,7 @@ const LONG: Duration = Duration::from_secs(2);
 const BANDS: [Duration; 3] = [FRESH, Duration::from_millis(500), LONG];
 /// More would only take the cores from each other, and finish fewer a second.
 const FRESH_CALLS_PER_CORE: usize = 2;
-/// Others wait before they start, where a program's own clock does not see it.
+/// Others wait before they start, where they hold no memory.
 const SHORT_CALLS_PER_CORE: usize = 8;
 
 /// What a call is taken to need until it has been measured.
@@ -53,8 +53,6 @@ pub struct Usage {
     /// `None` until it has been measured. Never more than it really holds.
     pub held: Option<Amounts>,
     pub is_growing: bool,
-    /// Whether it runs under `timeout`, whose clock a pause does not stop.
-    pub has_timer: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -73,8 +71,7 @@ pub enum Admission {
 
 impl Contender {
     pub fn new(claim: Claim) -> Self {
-        let usage =
-            Usage { cpu: Duration::ZERO, runnable: 1, held: None, is_growing: false, has_timer: false };
+        let usage = Usage { cpu: Duration::ZERO, runnable: 1, held: None, is_growing: false };
         Self { claim, usage }
     }
 
@@ -91,7 +88,7 @@ impl Contender {
     }
 
     fn band(&self) -> usize {
-        if self.usage.has_timer { 0 } else { BANDS.partition_point(|&start| start <= self.usage.cpu) }
+        BANDS.partition_point(|&start| start <= self.usage.cpu)
     }
 
     fn held(&self, resource: Resource) -> u64 {

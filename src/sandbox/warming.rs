@@ -6,7 +6,7 @@ use tokio::sync::{Mutex, OnceCell};
 use super::call::Ending;
 use super::executor::Executor;
 use super::job::{Folder, Job};
-use super::queue::Priority;
+use super::turns::Priority;
 use crate::task::Files;
 
 pub struct Warming<T> {

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use rustix::process::Pid;
 
 use super::clock::Clock;
+use super::lag::Lag;
 use super::limits::{Limit, Limits};
 use super::machine::Amounts;
 use super::memory::MemoryGauge;
@@ -39,8 +40,10 @@ pub struct Watchdog {
     can_fork: bool,
     /// In the order that they appeared.
     processes: Vec<Process>,
+    began: Instant,
     last_check: Instant,
     clock: Clock,
+    lag: Lag,
     disk_waits: Duration,
     memory: MemoryGauge,
     disk_bytes: u64,
@@ -63,6 +66,7 @@ impl Watchdog {
         leader: Pid,
         can_fork: bool,
         at_start: Reading,
+        lag: Lag,
     ) -> Self {
         Self {
             limits,
@@ -70,8 +74,10 @@ impl Watchdog {
             leader,
             can_fork,
             processes: Vec::new(),
+            began: Instant::now(),
             last_check: Instant::now(),
             clock: Clock::default(),
+            lag,
             disk_waits: Duration::ZERO,
             memory: MemoryGauge::default(),
             disk_bytes: 0,
@@ -103,6 +109,7 @@ impl Watchdog {
             _ => self.measure(round, gap, was_paused)?,
         };
         self.usage = Some(usage);
+        self.lag.update(self.last_check - self.began, self.clock.charged());
         if self.clock.charged() > self.limits.wall {
             return Err(Limit::Wall(self.limits.wall));
         }
@@ -153,7 +160,6 @@ impl Watchdog {
             runnable,
             held: Some(Amounts { memory: largest, disk: self.disk_bytes, tasks: tasks as u64 }),
             is_growing,
-            has_timer: self.processes.iter().any(|process| process.is_timeout),
         })
     }
 
@@ -238,8 +244,14 @@ mod tests {
         let round = || Round { census: Census::default(), reading };
         let workspaces = Workspaces::create().unwrap();
         let workspace = Arc::new(workspaces.make(&Default::default()).unwrap());
-        let mut watchdog =
-            Watchdog::new(Limits { tasks: 2, ..SHELL_LIMITS }, workspace, leader, true, reading);
+        let mut watchdog = Watchdog::new(
+            Limits { tasks: 2, ..SHELL_LIMITS },
+            workspace,
+            leader,
+            true,
+            reading,
+            Lag::new().unwrap(),
+        );
 
         let stale = round();
         assert_eq!(stale.census.members(leader), [leader]);

@@ -2,19 +2,22 @@
 //! `programs/zygote.c` describes the protocol.
 
 use std::collections::VecDeque;
+use std::fs::File;
 use std::io::{self, BufRead, BufReader, IoSlice, PipeReader};
 use std::mem::MaybeUninit;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::os::unix::fs::FileExt;
 use std::os::unix::net::UnixStream;
 use std::thread::JoinHandle;
 
+use rustix::fs::{MemfdFlags, memfd_create};
 use rustix::net::{
     self, AddressFamily, SendAncillaryBuffer, SendAncillaryMessage, SendFlags, SocketFlags, SocketType,
 };
 
 use super::identity::Identity;
+use super::machine::cores;
 use super::profile::Launch;
-use super::queue::cores;
 
 const LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/zygote.so"));
 
@@ -27,7 +30,7 @@ pub struct Child {
 }
 
 impl Child {
-    /// As `programs/child.c` reads it. The workspace comes first among `descriptors`, and a `nice` of 0 is none.
+    /// As `programs/child.c` reads it. The workspace and the lag come first among `descriptors`, and a `nice` of 0 is none.
     pub fn send_job(
         &self,
         details: &[u8],
@@ -129,15 +132,19 @@ impl Zygote {
     fn start(pool: &Pool) -> io::Result<Self> {
         let (control, far_end) =
             net::socketpair(AddressFamily::UNIX, SocketType::SEQPACKET, SocketFlags::CLOEXEC, None)?;
-        send(control.as_fd(), LIBRARY, &[])?;
+        // In memory, as no folder is sure to allow both writing and running.
+        let library = File::from(memfd_create("zygote", MemfdFlags::CLOEXEC)?);
+        library.write_all_at(LIBRARY, 0)?;
         send(control.as_fd(), &pool.policy_json, &[])?;
         let (messages, writer) = io::pipe()?;
         let Launch { python, arguments, environment } = &pool.launch;
         let mut process = (pool.identity.command(python))
             .args(arguments)
+            // For its clock. The shell's own preloaded library has that too, and takes this one's place.
+            .env("LD_PRELOAD", "/proc/self/fd/0")
             .envs(environment.iter().cloned())
-            .stdin(far_end)
-            .stdout(writer.try_clone()?)
+            .stdin(library)
+            .stdout(far_end)
             .stderr(writer)
             .spawn()
             .map_err(|error| {

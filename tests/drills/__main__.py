@@ -13,6 +13,7 @@ from drills.records import clock_jumps, damaged_log, large_stop, locked_log, rol
 from drills.room import disk, memory
 from drills.stage import perform
 from drills.strangers import flood, sharing
+from drills.timers import timers
 from drills.turns import loops, neighbours, resends, stall
 
 parser = argparse.ArgumentParser("scripts/drill", description=__doc__)
@@ -23,6 +24,7 @@ for drill in (
     resends,
     loops,
     neighbours,
+    timers,
     stall,
     memory,
     disk,

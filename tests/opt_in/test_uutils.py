@@ -6,10 +6,13 @@ Only the test's own mounts change.
     .venv/bin/pytest tests/opt_in/test_uutils.py
 """
 
+import os
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
 import pytest
+from drills import timers
 from harness import Server, shared_runtime
 from hosts import COMMANDS, confined, unconfined
 from private_root import checked, enter_private_mounts, libc
@@ -43,3 +46,11 @@ def host(request, with_uutils):
 @pytest.mark.parametrize("command", COMMANDS, ids=lambda command: command[:50])
 def test_a_command_behaves_as_it_does_unconfined(host, with_uutils, command):
     assert confined(host, command) == unconfined(command, shared_runtime(), with_uutils)
+
+
+@pytest.mark.parametrize("timer", ["timeout", "sleep and kill"])
+def test_a_timer_gives_its_whole_time_in_a_crowd(host, timer):
+    command, crowd = timers.COMMANDS[timer].replace("SECONDS", "2"), 3 * len(os.sched_getaffinity(0))
+    with ThreadPoolExecutor(crowd) as pool:
+        for output, exit_code in pool.map(lambda _: confined(host, command), range(crowd)):
+            assert exit_code == 0 and 1.4 < float(output) < 2.6

@@ -12,8 +12,8 @@
 
 #define INTERNAL __attribute__((visibility("hidden")))
 
-/* Above the limit on open files, so that no program can reuse or replace it. */
-enum { BROKER = 1018 };
+/* Above the limit on open files, so that no program can reuse or replace them. */
+enum { LAG = 1017, BROKER = 1018 };
 
 /* `profile.rs` chooses among them. With MOVES or MODES, the first packet is not a request: before any agent code
  * runs, the child names the folders that it may write, each ending in a zero byte. */
@@ -44,6 +44,9 @@ INTERNAL int ask_broker(struct request *, struct reply *);
 INTERNAL int path_of(int descriptor, char path[PATH_MAX]);
 /* Call it when a RENAME or LINK has failed with EXDEV. */
 int ask_to_move(int action, int from_folder, const char *from, int to_folder, const char *to, int flags);
+
+/* From now on, this process's clocks leave out the lag that the server writes in this file. */
+void map_lag(int descriptor);
 
 /* A system call that the preloaded library cannot intercept. */
 #define DIRECT(...) DIRECT_(__VA_ARGS__, 0, 0, 0, 0, 0, 0)

@@ -11,7 +11,7 @@
 enum { CLOSE_RANGE = 436, LANDLOCK_RESTRICT_SELF = 446 };
 
 static const struct policy *policy;
-/* It comes with the workspace and the Landlock ruleset, if any. The details and the source follow it. */
+/* It comes with the workspace, the lag and the Landlock ruleset, if any. The details and the source follow it. */
 static struct { int32_t details_bytes, source_bytes, nice; } header;
 
 static int limit(int resource, rlim_t value) { return setrlimit(resource, &(struct rlimit){value, value}); }
@@ -52,8 +52,10 @@ static void *read_bytes(ssize_t length) {
 /* Waits for the job. Returns the details that it has for the profile. */
 void *enter_workspace(void) {
     int descriptors[MAX_DESCRIPTORS], count = receive(CHANNEL, &header, sizeof header, descriptors);
-    require(count > 0 && fchdir(descriptors[0]) == 0, "enter the workspace");
-    for (int index = 1; index < count; index++)
+    require(count > 1 && fchdir(descriptors[0]) == 0, "enter the workspace");
+    map_lag(descriptors[1]);
+    if (policy->starts_programs) require(dup2(descriptors[1], LAG) >= 0, "pass its clock on");
+    for (int index = 2; index < count; index++)
         require(syscall(LANDLOCK_RESTRICT_SELF, descriptors[index], 0) == 0, "apply Landlock");
     /* The server may now read its memory map and open files. Landlock keeps other calls from doing so. */
     require(prctl(PR_SET_DUMPABLE, 1, 0, 0, 0) == 0, "let the server measure it");

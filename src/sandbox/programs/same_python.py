@@ -3,29 +3,17 @@
 import os
 import sys
 import types
-from collections.abc import Sequence
-from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 
-CONTEXTS = "multiprocessing.context"
+import after_import
 
 
-class ForkByDefault(SourceFileLoader):
+def fork_by_default(contexts: types.ModuleType) -> None:
     """From 3.14 the default is a fork server, which needs a listening socket."""
-
-    @classmethod
-    def find_spec(cls, name: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
-        spec = PathFinder.find_spec(name, path) if name == CONTEXTS else None
-        if spec and spec.origin:
-            spec.loader = cls(name, spec.origin)
-        return spec
-
-    def exec_module(self, module: types.ModuleType) -> None:
-        super().exec_module(module)
-        module._default_context._default_context = module._concrete_contexts["fork"]
+    contexts._default_context._default_context = contexts._concrete_contexts["fork"]
 
 
 if sys.version_info >= (3, 14):
-    sys.meta_path.insert(0, ForkByDefault)
+    after_import.changes["multiprocessing.context"] = fork_by_default
 
 # With this, `subprocess` has the C library close descriptors, which takes /proc or the preload.
 if vars(os).pop("POSIX_SPAWN_CLOSEFROM", None) is not None:

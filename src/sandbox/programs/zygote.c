@@ -45,6 +45,9 @@ static void tell(int lifeline, const char *line) { (void)!write(lifeline, line, 
 
 static void stop(struct child *child) {
     if (child->state != RUNNING) return;
+    /* All at once, or a shell that outlived its program for a moment would go on to the next command. */
+    DIRECT(SYS_kill, -child->pid, SIGKILL);
+    /* It may not have started its group yet. */
     DIRECT(SYS_kill, child->pid, SIGKILL);
     child->state = KILLED;
 }

@@ -23,6 +23,7 @@ struct policy {
     const struct { rlim_t resource, value; } *limits;
     /* Those of `enum service` that a call gets. With none, it has no broker. */
     int services;
+    int starts_programs;
 };
 
 /* From CPython's stable ABI, so that one build serves every version and needs no header. */

@@ -1,7 +1,7 @@
 """The warm interpreter. It forks a child for each call, and never sees a secret or any agent code.
 
-Its standard input is the control socket. The first packet holds the library made of `zygote.c` and its
-neighbours, and the second the policy. The library reads the rest.
+Its standard input is the library made of `zygote.c` and its neighbours, and its standard output the control
+socket. The first packet holds the policy. The library reads the rest.
 """
 
 import contextlib
@@ -16,6 +16,7 @@ import sys
 from collections.abc import Callable
 from typing import Any, NoReturn, Protocol
 
+LIBRARY = "/proc/self/fd/0"
 CONTROL = CHANNEL = 3
 MAX_DESCRIPTOR = 1 << 20
 MAX_PACKET_BYTES = 1 << 17
@@ -67,10 +68,9 @@ def seccomp_programs(filters: list[list[list[int]]]) -> int:
 
 
 def load_library() -> ctypes.PyDLL:
-    # From memory, as no folder is sure to allow both writing and running. Some Pythons lack this call.
-    with open(libc.memfd_create(b"zygote", 0), "wb", buffering=0) as file:
-        file.write(os.read(CONTROL, MAX_PACKET_BYTES))
-        library = ctypes.PyDLL(f"/proc/self/fd/{file.fileno()}", os.RTLD_NOW, use_errno=True)
+    if os.environ["LD_PRELOAD"] == LIBRARY:
+        del os.environ["LD_PRELOAD"]
+    library = ctypes.PyDLL(LIBRARY, os.RTLD_NOW, use_errno=True)
     library.serve.argtypes = [ctypes.c_void_p]
     library.enter_workspace.restype = library.enter_limits.restype = ctypes.py_object
     return library
@@ -119,15 +119,17 @@ def apply_policy(policy: dict[str, Any]) -> int:
         len(limits),
         array_of("LL", limits),
         policy["services"],
+        policy["starts_programs"],
     )
-    return array_of("LNPNPi", [fields])
+    return array_of("LNPNPii", [fields])
 
 
 def main(profile: Profile) -> NoReturn:
     os.closerange(CONTROL, MAX_DESCRIPTOR)
-    os.dup2(0, CONTROL)
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(1, CONTROL)
+    os.dup2(2, 1)
     library = load_library()
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     # Under memory pressure the kernel should pick a sandbox, not the server.
     with contextlib.suppress(OSError), open("/proc/self/oom_score_adj", "w") as score:
         score.write("1000")

@@ -66,13 +66,6 @@ fn a_sleeping_call_holds_no_core_and_holds_up_nobody() {
 }
 
 #[test]
-fn a_call_under_timeout_goes_ahead_of_other_long_ones() {
-    let mut started = [call(5.0, 1); 8];
-    started[7].usage.has_timer = true;
-    assert_eq!(running(&started, &space(), 2), [0, 7]);
-}
-
-#[test]
 fn a_crowd_of_short_calls_waits_before_it_starts() {
     assert_eq!(admission(&[Contender::new(SHELL); 4], SHELL, &space(), 2), Admission::Wait);
     assert_eq!(admission(&[call(1.0, 1); 16], SHELL, &space(), 2), Admission::Wait);

@@ -1,8 +1,9 @@
 /* Programs that go round the C library's functions. Node uses `syscall`. uutils, the coreutils of newer Ubuntu, has
  * the instruction in its own code, so there the kernel is asked to turn each into a signal. */
 
-#include "preload.h"
+#include "clock.h"
 
+#include <linux/futex.h>
 #include <pthread.h>
 #include <signal.h>
 #include <sys/auxv.h>
@@ -11,6 +12,15 @@
 
 /* Older headers lack them. */
 enum { SET_SYSCALL_USER_DISPATCH = 59, DISPATCH_ON = 1, FACCESSAT2 = 439, FCHMODAT2 = 452 };
+
+/* Rust and C++ wait for a deadline with it. */
+static long futex(long word, int operation, long expected, const struct timespec *deadline, long other_word, long bits) {
+    if ((operation & FUTEX_CMD_MASK) != FUTEX_WAIT_BITSET || !deadline)
+        return DIRECT(SYS_futex, word, operation, expected, deadline, other_word, bits);
+    clockid_t clock = operation & FUTEX_CLOCK_REALTIME ? CLOCK_REALTIME : CLOCK_MONOTONIC;
+    return WAIT_UNTIL(clock, deadline, DIRECT(SYS_futex, word, operation, expected, &real, other_word, bits),
+                      result && errno == ETIMEDOUT);
+}
 
 /* As the library's function for this system call would. */
 static long make_call(long number, long a, long b, long c, long d, long e, long f) {
@@ -36,6 +46,7 @@ static long make_call(long number, long a, long b, long c, long d, long e, long 
     case SYS_setpgid: return setpgid(a, b);
     case SYS_getpgid: return getpgid(a);
     case SYS_kill: return kill(a, b);
+    case SYS_futex: return futex(a, b, c, (struct timespec *)d, e, f);
     case SYS_stat: case SYS_lstat: case SYS_statfs: case SYS_access: case SYS_chdir: case SYS_mkdir: case SYS_rmdir:
     case SYS_unlink: case SYS_mknod:
         return direct(number, (long)REAL(a), b, c, d, e, f);

@@ -18,7 +18,7 @@ static int describe_memory(struct reply *reply) {
 
 static int describe_processors(struct reply *reply) {
     struct timespec now, up;
-    clock_gettime(CLOCK_REALTIME, &now);
+    DIRECT(SYS_clock_gettime, CLOCK_REALTIME, &now);
     clock_gettime(CLOCK_BOOTTIME, &up);
     const char *times = "0 0 0 0 0 0 0 0 0 0";
     return snprintf(reply->bytes, sizeof reply->bytes, "cpu  %s\ncpu0 %s\ncpu1 %s\nbtime %ld\n", times, times, times,
