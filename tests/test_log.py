@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import signal
 import sqlite3
 import time
@@ -279,9 +280,32 @@ def test_episodes_go_on_and_are_counted_while_the_log_cannot_be_written(start_se
     assert re.search(r"(?i)missed\D*\b3\b|\b3\b\D*missed", Page(server).text)
 
 
-def test_an_episode_played_after_the_file_was_deleted_is_logged_or_counted_as_missed(start_server, right):
+@pytest.mark.parametrize("deleted", ["files", "folder"])
+def test_an_episode_played_after_the_log_was_deleted_is_logged(start_server, right, deleted):
     server = start_server()
     for path in server.data_dir.glob(f"{FILE_NAME}*"):
         path.unlink()
+    if deleted == "folder":
+        shutil.rmtree(server.data_dir)
     assert HttpSession(server).step(right)["reward"] == 1
-    assert "missed" in server.messages() or len(server.episodes()) == 1
+    assert len(server.episodes()) == 1
+
+
+@pytest.mark.parametrize("sent_next", ["the same", "another"])
+def test_a_reward_that_cannot_be_committed_is_withheld_and_then_sent_once(start_server, right, sent_next):
+    server = start_server("--deadline-s", 1)
+    usual = HttpSession(server).step(right)
+    with open_socket(server) as socket:
+        ask(socket, "reset", RESET | {"run": "withheld"})
+        assert stats(server)
+        overflow = server.data_dir / f"{FILE_NAME}-overflow"
+        overflow.mkdir()
+        with write_lock(server):
+            refusal = ask(socket, "step", right)["data"]
+            assert refusal["code"] == "BUSY" and "log" in refusal["message"]
+            overflow.rmdir()
+        reply = ask(socket, "step", right if sent_next == "the same" else submit(0))["data"]
+        assert (reply["reward"], reply["done"]) == (1, True)
+        assert (reply["observation"]["output"] == usual["observation"]["output"]) == (sent_next == "the same")
+        assert ask(socket, "step", right)["data"]["reward"] == 0
+    assert [row["reward"] for row in server.episodes(run="withheld")] == [1]

@@ -112,16 +112,19 @@ def assert_is_reported_and_logging_goes_on(server, kept_bytes):
     assert_totals_are_true(server)
 
 
-@pytest.mark.parametrize("how", HARMLESS)
-def test_a_damaged_log_is_recovered_from_its_own_pages(start_server, how):
-    server = start_server()
-    play(server, 30, run="a")
+def assert_damage_between_starts_costs_nothing(server, how, episodes):
+    play(server, episodes, run="a")
     before = everything(server)
     server.stop()
     damaged = damage(server, how)
     server.start()
     assert everything(server) == before
     assert_is_reported_and_logging_goes_on(server, damaged)
+
+
+@pytest.mark.parametrize("how", HARMLESS)
+def test_a_damaged_log_is_recovered_from_its_own_pages(start_server, how):
+    assert_damage_between_starts_costs_nothing(start_server(), how, 30)
 
 
 def test_a_damaged_page_costs_only_its_own_rows(start_server):
@@ -143,13 +146,7 @@ def test_a_damaged_page_costs_only_its_own_rows(start_server):
 @pytest.mark.parametrize("how", HARMLESS | RUINOUS)
 def test_a_damaged_log_is_recovered_from_its_snapshots(start_server, tmp_path, how):
     server = start_server("--snapshot-dir", tmp_path)
-    play(server, 9, run="a")
-    before = everything(server)
-    server.stop()
-    damaged = damage(server, how)
-    server.start()
-    assert everything(server) == before
-    assert_is_reported_and_logging_goes_on(server, damaged)
+    assert_damage_between_starts_costs_nothing(server, how, 9)
     restart_wiped(server)
     assert counted(server) == 10
 

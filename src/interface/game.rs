@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::{Envelope, Interface, Invalid, mcp};
 use crate::episode::{Action, Ending, Episode, Shared};
 use crate::sandbox::Sandbox;
-use crate::task::{GenerationError, RunnerError, Task};
+use crate::task::{RunnerError, Task};
 
 pub struct Game {
     pub episode: Episode,
@@ -19,11 +19,10 @@ pub struct Game {
 }
 
 #[derive(Debug, thiserror::Error)]
-pub enum StartError {
-    #[error("the {interface} interface does not serve {task_id}; add /tools to the base URL")]
-    NotServed { interface: &'static str, task_id: String },
-    #[error(transparent)]
-    Generation(#[from] GenerationError),
+#[error("the {interface} interface does not serve {task_id}; add /tools to the base URL")]
+pub struct NotServed {
+    interface: &'static str,
+    task_id: String,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -40,9 +39,9 @@ impl Game {
         task: Arc<Task>,
         seed: u64,
         plain_names: bool,
-    ) -> Result<(Self, Envelope), StartError> {
+    ) -> anyhow::Result<(Self, Envelope)> {
         let shared = Arc::new(task.generate(seed)?.into());
-        Self::join(interface, task, seed, shared, plain_names)
+        Ok(Self::join(interface, task, seed, shared, plain_names)?)
     }
 
     /// Starts on the seed's instance, which other games may be playing too.
@@ -52,11 +51,11 @@ impl Game {
         seed: u64,
         shared: Arc<Shared>,
         plain_names: bool,
-    ) -> Result<(Self, Envelope), StartError> {
+    ) -> Result<(Self, Envelope), NotServed> {
         let dialect = interface.dialect();
         let toolbox = dialect
             .toolbox(&task, seed, plain_names)
-            .ok_or_else(|| StartError::NotServed { interface: dialect.name(), task_id: task.id.clone() })?;
+            .ok_or_else(|| NotServed { interface: dialect.name(), task_id: task.id.clone() })?;
         let (episode, briefing) = Episode::join(task, shared, toolbox);
         let observation = dialect.brief(&episode, briefing);
         let state = dialect.state(Some((&Value::Null, &observation)));
@@ -66,12 +65,7 @@ impl Game {
         ))
     }
 
-    /// Whether a step with `action` is sure to take well under a millisecond.
-    pub fn is_quick(&self, action: &Value) -> bool {
-        self.translate(action).ok().is_none_or(|action| self.episode.is_quick(&action))
-    }
-
-    fn translate(&self, action: &Value) -> Result<Action, Invalid> {
+    pub fn translate(&self, action: &Value) -> Result<Action, Invalid> {
         if mcp::is_call_tool(action) {
             Ok(mcp::read_action(action))
         } else {
@@ -79,10 +73,16 @@ impl Game {
         }
     }
 
-    pub async fn step(&mut self, action: &Value, sandbox: &Sandbox) -> Result<Envelope, StepError> {
+    /// `translated` is what `translate` made of `action`.
+    pub async fn step(
+        &mut self,
+        action: &Value,
+        translated: Result<Action, Invalid>,
+        sandbox: &Sandbox,
+    ) -> Result<Envelope, StepError> {
         let dialect = self.interface.dialect();
         let is_mcp = mcp::is_call_tool(action);
-        let translated = self.translate(action).map_err(StepError::Invalid)?;
+        let translated = translated.map_err(StepError::Invalid)?;
         let was_open = self.episode.ending().is_none();
         let mut reply = self.episode.act(&translated, sandbox).await?;
         if let Some(unpaid) = self.unpaid.take() {

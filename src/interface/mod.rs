@@ -16,7 +16,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 pub use dialect::Dialect;
-pub use game::{Game, StartError, StepError};
+pub use game::{Game, StepError};
 pub use reset::{Label, MAX_LABEL_CHARS, ResetRequest};
 pub use validation::{Invalid, parse_json, validate};
 

@@ -58,7 +58,7 @@ pub async fn replay(transcript: Transcript, catalog: &Catalog, sandbox: &Sandbox
     for step in steps {
         if let (Some(action), Some(observation), Some(reward)) = (step.action, step.observation, step.reward)
         {
-            let replayed = timeout(DEADLINE, game.step(&action, sandbox)).await?;
+            let replayed = timeout(DEADLINE, game.step(&action, game.translate(&action), sandbox)).await?;
             let replayed = seen(replayed.with_context(|| format!("step {}", step.number))?);
             let (tool, _) = interface.dialect().recount_action(&action).unwrap_or_default();
             comparisons.push(Comparison::new(step.number, tool, Seen { observation, reward }, replayed));

@@ -35,6 +35,10 @@ pub enum Refusal {
         "No result yet: the call is waiting or still running. Send the same action again to get its result; it takes effect once"
     )]
     Busy,
+    #[error(
+        "No result yet: the disk of the server's log is full or slow. Send the same again; it takes effect once"
+    )]
+    LogBehind,
     #[error("The server is shutting down")]
     Stopping,
     #[error("Server at capacity: {0}/{0} sessions active; try again later, or raise DESKGYM_MAX_SESSIONS")]
@@ -83,7 +87,7 @@ impl Refusal {
             Self::TooSlow => ("SESSION_ERROR", StatusCode::REQUEST_TIMEOUT),
             Self::NoEpisode => ("EXECUTION_ERROR", StatusCode::CONFLICT),
             Self::NoSandbox(_) | Self::NoShell(_) => ("EXECUTION_ERROR", StatusCode::NOT_IMPLEMENTED),
-            Self::Busy | Self::Stopping | Self::ShellNotReady | Self::InstanceNotReady => {
+            Self::Busy | Self::LogBehind | Self::Stopping | Self::ShellNotReady | Self::InstanceNotReady => {
                 ("BUSY", StatusCode::SERVICE_UNAVAILABLE)
             }
             Self::Capacity(_) => ("CAPACITY_REACHED", StatusCode::SERVICE_UNAVAILABLE),

@@ -112,9 +112,7 @@ impl Lease {
             self.update(|place| place.holder = Holder::Owner);
         }
         let reset = async {
-            let mut session = self.turn(service, Arrival::now()).await?;
-            session.is_strangers = !self.role.is_owner();
-            session.reset(service, interface, request).await
+            self.turn(service, Arrival::now()).await?.reset(service, interface, request, self.role).await
         };
         let envelope = self.until_ended(reset).await.map_err(End::refusal)??;
         self.update(|place| place.took_anonymous_step = false);

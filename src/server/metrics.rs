@@ -74,7 +74,10 @@ impl Metrics {
     }
 
     pub fn count_refusal(&self, refusal: &Refusal) {
-        if matches!(refusal, Refusal::Busy | Refusal::InstanceNotReady | Refusal::ShellNotReady) {
+        if matches!(
+            refusal,
+            Refusal::Busy | Refusal::LogBehind | Refusal::InstanceNotReady | Refusal::ShellNotReady
+        ) {
             self.busy_replies.inc();
         }
     }

@@ -5,25 +5,29 @@
 
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
+use std::time::Duration;
 
 use futures_util::FutureExt;
+use futures_util::future::OptionFuture;
 use jiff::Timestamp;
 use serde_json::Value;
-use tokio::time::timeout_at;
+use tokio::time::{Instant, timeout_at};
 use tokio_util::task::AbortOnDropHandle;
 
 use super::error::Refusal;
 use super::metrics::Meter;
 use super::session::{Arrival, PANIC};
 use super::{Service, workers};
-use crate::episode::{Ending, Outcome};
-use crate::interface::{Envelope, Game};
+use crate::episode::{Action, Ending, Outcome};
+use crate::interface::{Envelope, Game, Invalid};
 use crate::sandbox::Sandbox;
-use crate::store::{Entry, EpisodeStart, Log, Report, Step};
+use crate::store::{Committed, Entry, EpisodeStart, Log, Report, Step};
 use crate::task::Kit;
 
 /// Refused steps cost no budget, so only this bounds how many of them the log takes.
 const MAX_LOGGED_REFUSALS: u32 = 100;
+/// What a reward's commit gets past the deadline. Together they stay inside the 60 s that clients wait.
+const COMMIT_TIME: Duration = Duration::from_secs(4);
 
 /// Dropping it while open kills its call, and logs it as abandoned.
 pub struct Play {
@@ -35,6 +39,10 @@ pub struct Play {
     /// Whether the last reply was `BUSY`.
     was_busy: bool,
     has_logged_end: bool,
+    /// Until the ending is known to be on disk.
+    committed: Option<Committed>,
+    /// The last action and its reply, while that waits for the commit.
+    withheld: Option<(Arc<Value>, Envelope)>,
     logged_steps: u32,
     log: Arc<Log>,
     entry: Arc<Entry>,
@@ -97,6 +105,8 @@ impl Play {
             call: None,
             was_busy: false,
             has_logged_end: false,
+            committed: None,
+            withheld: None,
             logged_steps: 0,
             log: service.log.clone(),
             entry: service.log.begin(start),
@@ -117,6 +127,11 @@ impl Play {
         }
     }
 
+    fn calls_made(&self) -> u32 {
+        let before_call = || self.call.as_ref().map_or(0, |call| call.before.calls_made);
+        self.game.as_ref().map_or_else(before_call, |game| game.episode.calls_made())
+    }
+
     pub fn is_calling(&self) -> bool {
         self.call.as_ref().is_some_and(|call| !call.running.is_finished())
     }
@@ -130,23 +145,47 @@ impl Play {
         self.step_count += 1;
         let (action, arrival) = (sent.action.clone(), sent.arrival);
         let deadline = arrival.instant + service.settings.deadline;
-        let played = timeout_at(deadline, self.play(&service.sandbox, sent)).await;
+        let played = match timeout_at(deadline, service.log.wait_for_room()).await {
+            Ok(()) => {
+                timeout_at(deadline, self.play(&service.sandbox, sent)).await.map_err(|_| Refusal::Busy)
+            }
+            Err(_) => Err(Refusal::LogBehind),
+        };
         self.was_busy = played.is_err();
         self.meter.step(arrival.instant.elapsed());
-        let Ok(result) = played else {
+        if let Err(Refusal::Busy) = played {
             self.log_step(Some(&action), None, arrival, Err(Refusal::Busy.to_string()));
-            return Err(Refusal::Busy);
-        };
-        if let Some(committed) = self.log_end() {
-            // If the client goes away during the commit, the reply to its next step has the reward.
-            self.owe(result.as_ref().ok().map(|envelope| envelope.reward));
-            committed.await;
-            self.owe(None);
         }
-        result
+        self.log_end();
+        self.once_committed(action, played??, deadline + COMMIT_TIME).await
+    }
+
+    /// No reward goes out before it is on disk. If this request ends first, the reply to the next has the reward.
+    async fn once_committed(
+        &mut self,
+        action: Arc<Value>,
+        envelope: Envelope,
+        deadline: Instant,
+    ) -> Result<Envelope, Refusal> {
+        if self.committed.is_none() {
+            return Ok(envelope);
+        }
+        self.owe(Some(envelope.reward));
+        self.withheld = Some((action, envelope.clone()));
+        if timeout_at(deadline, OptionFuture::from(self.committed.as_mut())).await.is_err() {
+            return Err(Refusal::LogBehind);
+        }
+        self.owe(None);
+        (self.committed, self.withheld) = (None, None);
+        Ok(envelope)
     }
 
     async fn play(&mut self, sandbox: &Arc<Sandbox>, sent: Sent) -> Result<Envelope, Refusal> {
+        if let Some((action, envelope)) = self.withheld.take()
+            && action == sent.action
+        {
+            return Ok(envelope);
+        }
         if let Some(call) = &mut self.call {
             if call.sent.action == sent.action && !call.is_superseded {
                 return self.collect().await;
@@ -154,22 +193,20 @@ impl Play {
             call.is_superseded = true;
             if let Ok(Envelope { reward, done: true, .. }) = self.collect().await {
                 self.owe(Some(reward));
-                if let Some(committed) = self.log_end() {
-                    committed.await;
-                }
             }
         }
         let Some(game) = &mut self.game else { return Err(Refusal::Fault(PANIC.into())) };
+        let translated = game.translate(&sent.action);
         if game.episode.ending().is_some() {
             // The log ends with the episode.
-            return act(game, &sent.action, sandbox).await;
+            return act(game, &sent.action, translated, sandbox).await;
         }
-        if game.is_quick(&sent.action) {
-            let result = act(game, &sent.action, sandbox).await;
+        if translated.as_ref().ok().is_none_or(|action| game.episode.is_quick(action)) {
+            let result = act(game, &sent.action, translated, sandbox).await;
             self.log_result(sent, &result);
             return result;
         }
-        self.call = self.game.take().map(|game| Call::start(game, sent, sandbox.clone()));
+        self.call = self.game.take().map(|game| Call::start(game, sent, translated, sandbox.clone()));
         self.collect().await
     }
 
@@ -201,14 +238,13 @@ impl Play {
         if self.call.as_ref().is_some_and(|call| call.running.is_finished()) {
             tokio::task::unconstrained(self.collect()).now_or_never();
         }
-        let calls_made = self.progress().calls_made;
+        let calls_made = self.calls_made();
         if let Some(Call { sent, .. }) = self.call.take() {
             let result = Err("The client left before the reply".into());
             self.log_step(Some(&sent.action), sent.report, sent.arrival, result);
         }
         let ending = self.game.take().and_then(|game| game.ending());
-        // No client waits for this one to be committed.
-        drop(self.log_ending(ending.unwrap_or(Ending::ungraded(Outcome::Abandoned, reason)), calls_made));
+        self.log_ending(ending.unwrap_or(Ending::ungraded(Outcome::Abandoned, reason)), calls_made);
     }
 
     fn log_result(&mut self, Sent { action, report, arrival }: Sent, result: &Result<Envelope, Refusal>) {
@@ -223,7 +259,7 @@ impl Play {
         arrival: Arrival,
         result: Result<&Envelope, String>,
     ) {
-        if result.is_err() && self.logged_steps > self.progress().calls_made + MAX_LOGGED_REFUSALS {
+        if result.is_err() && self.logged_steps > self.calls_made() + MAX_LOGGED_REFUSALS {
             return;
         }
         let step = Step {
@@ -239,16 +275,18 @@ impl Play {
         self.log.step(&self.entry, step);
     }
 
-    /// If the episode has just ended, logs that. The future resolves once it is committed.
-    fn log_end(&mut self) -> Option<impl Future<Output = ()> + use<>> {
-        let game = self.game.as_ref().filter(|_| !self.has_logged_end)?;
-        Some(self.log_ending(game.ending()?, game.episode.calls_made()))
+    /// If the episode has just ended, logs that.
+    fn log_end(&mut self) {
+        if let Some(ending) = self.game.as_ref().filter(|_| !self.has_logged_end).and_then(Game::ending) {
+            self.log_ending(ending, self.calls_made());
+        }
     }
 
-    fn log_ending(&mut self, ending: Ending, calls_made: u32) -> impl Future<Output = ()> + use<> {
+    fn log_ending(&mut self, ending: Ending, calls_made: u32) {
         self.has_logged_end = true;
         self.meter.end(&self.entry.start, ending.outcome);
-        self.log.end(&self.entry, ending, calls_made, Timestamp::now().as_millisecond())
+        self.committed =
+            Some(self.log.end(&self.entry, ending, calls_made, Timestamp::now().as_millisecond()));
     }
 }
 
@@ -259,10 +297,10 @@ impl Drop for Play {
 }
 
 impl Call {
-    fn start(mut game: Game, sent: Sent, sandbox: Arc<Sandbox>) -> Self {
+    fn start(mut game: Game, sent: Sent, translated: Result<Action, Invalid>, sandbox: Arc<Sandbox>) -> Self {
         let (before, action) = (Progress::of(&game), sent.action.clone());
         let running = workers::spawn(async move {
-            let result = act(&mut game, &action, &sandbox).await;
+            let result = act(&mut game, &action, translated, &sandbox).await;
             (game, result)
         });
         Self { sent, is_superseded: false, before, running }
@@ -270,8 +308,13 @@ impl Call {
 }
 
 /// A panic costs the episode, and nothing else.
-async fn act(game: &mut Game, action: &Value, sandbox: &Sandbox) -> Result<Envelope, Refusal> {
-    match AssertUnwindSafe(game.step(action, sandbox)).catch_unwind().await {
+async fn act(
+    game: &mut Game,
+    action: &Value,
+    translated: Result<Action, Invalid>,
+    sandbox: &Sandbox,
+) -> Result<Envelope, Refusal> {
+    match AssertUnwindSafe(game.step(action, translated, sandbox)).catch_unwind().await {
         Ok(result) => Ok(result?),
         Err(_) => {
             game.episode.end(Ending::ungraded(Outcome::Error, PANIC));

@@ -1,8 +1,8 @@
 //! All that the routes share.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
 
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
@@ -21,7 +21,8 @@ use crate::store::Log;
 use crate::task::Seeding;
 
 const DRAIN_POLL: Duration = Duration::from_millis(100);
-/// With the log's last save, a stop must fit in the 10 s that Docker allows.
+/// With what follows the log's last save, a stop must fit in the 10 s that Docker allows.
+const STOP: Duration = Duration::from_millis(8500);
 const LAST_CALLS: Duration = Duration::from_secs(3);
 
 #[derive(Clone, Debug)]
@@ -59,6 +60,7 @@ pub struct Service {
     is_draining: AtomicBool,
     /// Cancelled when the server begins to shut down.
     pub stopping: CancellationToken,
+    stop_began: OnceLock<Instant>,
     /// The sockets and requests that must end before it does.
     pub(super) in_flight: TaskTracker,
 }
@@ -78,6 +80,7 @@ impl Service {
             sandbox: Arc::new(sandbox),
             log,
             stopping: CancellationToken::new(),
+            stop_began: OnceLock::new(),
             in_flight: TaskTracker::new(),
         }
     }
@@ -117,6 +120,7 @@ impl Service {
 
     pub(super) async fn finish_calls(&self) {
         tracing::info!("stopping: finishing the calls in flight");
+        self.stop_began.get_or_init(Instant::now);
         self.stopping.cancel();
         self.in_flight.close();
         let _ = tokio::time::timeout(LAST_CALLS, self.in_flight.wait()).await;
@@ -125,7 +129,7 @@ impl Service {
 
     pub(super) fn close(&self) {
         self.sessions.clear();
-        self.log.close();
+        self.log.close_by(*self.stop_began.get_or_init(Instant::now) + STOP);
         self.sandbox.shut_down();
     }
 }

@@ -9,8 +9,8 @@ use uuid::Uuid;
 
 use super::error::Refusal;
 use super::play::{Play, Sent};
-use super::{Service, workers};
-use crate::interface::{Envelope, Game, Interface, Invalid, Label, ResetRequest, StartError, State, mcp};
+use super::{Role, Service, workers};
+use crate::interface::{Envelope, Game, Interface, Invalid, Label, ResetRequest, State, mcp};
 use crate::store::{EpisodeStart, Report};
 use crate::task::{Need, RunnerError, Stream, Task};
 
@@ -21,8 +21,6 @@ pub struct Session {
     play: Option<Play>,
     /// Whether every reset gets the plain tool names, as MCP has no others.
     pub is_for_mcp: bool,
-    /// Whether the next reset is from someone other than the owner.
-    pub is_strangers: bool,
 }
 
 /// When a request came in.
@@ -45,9 +43,10 @@ impl Session {
         service: &Service,
         interface: Interface,
         mut request: ResetRequest,
+        role: Role,
     ) -> Result<Envelope, Refusal> {
         request.plain_names = Some(self.is_for_mcp || request.plain_names == Some(true));
-        let started = start(service, interface, request, self.is_strangers).await;
+        let started = start(service, interface, request, role).await;
         let (play, envelope) = started.inspect_err(|refusal| service.metrics.count_refusal(refusal))?;
         self.abandon("the client reset again");
         self.play = Some(play);
@@ -133,25 +132,21 @@ async fn start(
     service: &Service,
     interface: Interface,
     request: ResetRequest,
-    is_strangers: bool,
+    role: Role,
 ) -> Result<(Play, Envelope), Refusal> {
     let arrival = Arrival::now();
     service.check_ready()?;
-    service.log.keep_pace().await;
+    let deadline = arrival.instant + service.settings.deadline;
+    timeout_at(deadline, service.log.keep_pace()).await.map_err(|_| Refusal::LogBehind)?;
     let (task, seed) = choose_instance(service, interface, &request, arrival.time)?;
     let plain_names = request.plain_names.unwrap_or(false);
-    let deadline = arrival.instant + service.settings.deadline;
     let shared = timeout_at(deadline, service.instances.get(task, seed));
     let shared = shared.await.map_err(|_| Refusal::InstanceNotReady)??;
     let own_task = task.clone();
     let joined = workers::spawn(async move { Game::join(interface, own_task, seed, shared, plain_names) });
-    let (game, envelope) = match joined.await.map_err(|_| Refusal::Fault(PANIC.into()))? {
-        Ok(started) => started,
-        Err(error @ StartError::NotServed { .. }) => {
-            return Err(Invalid::new("value_error", Some("task_id"), error, json!(task.id)).into());
-        }
-        Err(StartError::Generation(error)) => return Err(Refusal::Fault(error.to_string())),
-    };
+    let joined = joined.await.map_err(|_| Refusal::Fault(PANIC.into()))?;
+    let (game, envelope) =
+        joined.map_err(|error| Invalid::new("value_error", Some("task_id"), error, json!(task.id)))?;
     for need in game.episode.needs() {
         wait_for_sandbox(service, need, arrival).await?;
     }
@@ -168,7 +163,7 @@ async fn start(
         group: text(request.group).filter(|group| !group.is_empty()),
         trainer_step: request.step,
         started_ms: arrival.time.as_millisecond(),
-        is_strangers,
+        is_strangers: !role.is_owner(),
     };
     Ok((Play::begin(service, game, start, &envelope, arrival), envelope))
 }

@@ -5,7 +5,7 @@
 
 use std::fmt;
 use std::fs::{self, File};
-use std::io::{self, ErrorKind, Read, Write};
+use std::io::{self, ErrorKind, Read, Seek, Write};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
@@ -132,7 +132,8 @@ impl Bucket {
     /// Copies a snapshot to `local`. Returns false if it is gone, or is torn and has been set aside.
     pub fn download(&self, name: Name, local: &Path, is_cancelled: &dyn Fn() -> bool) -> Result<bool> {
         let path = self.path(name);
-        let hash = match copy(&path, Some(&mut File::create(local)?), is_cancelled) {
+        let mut local = File::create(local)?;
+        let hash = match File::open(&path).and_then(|file| copy(file, Some(&mut local), is_cancelled)) {
             // Another server has replaced it with a whole snapshot.
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(false),
             copied => copied.with_context(|| format!("cannot read the snapshot {}", path.display()))?,
@@ -170,14 +171,23 @@ impl Bucket {
 }
 
 impl Upload {
-    pub fn finish(mut self, kind: Kind, local: &Path, is_cancelled: &dyn Fn() -> bool) -> Result<Name> {
+    pub fn finish(
+        mut self,
+        kind: Kind,
+        snapshot: impl Read,
+        is_cancelled: &dyn Fn() -> bool,
+    ) -> Result<Name> {
         let mut file = self.file.take().context("the upload has ended")?;
-        let hash = copy(local, Some(&mut file), is_cancelled)?;
+        let hash = copy(snapshot, Some(&mut file), is_cancelled)?;
+        let size = file.stream_position()?;
         // Closing sends it to a remote bucket. On a local disk, an fsync could wait for seconds behind a whole
         // snapshot and hold up a stop, and nothing is deleted on the strength of the newest file alone.
         drop(file);
-        ensure!(copy(&self.path, None, is_cancelled)? == hash, "it does not read back as it was written");
-        let name = Name { number: self.number, kind, size: local.metadata()?.len(), hash };
+        ensure!(
+            copy(File::open(&self.path)?, None, is_cancelled)? == hash,
+            "it does not read back as it was written"
+        );
+        let name = Name { number: self.number, kind, size, hash };
         fs::rename(&self.path, self.path.with_file_name(name.to_string()))?;
         Ok(name)
     }
@@ -190,8 +200,7 @@ impl Drop for Upload {
 }
 
 /// Returns the hash of what it read.
-fn copy(from: &Path, mut to: Option<&mut File>, is_cancelled: &dyn Fn() -> bool) -> io::Result<u64> {
-    let mut from = File::open(from)?;
+fn copy(mut from: impl Read, mut to: Option<&mut File>, is_cancelled: &dyn Fn() -> bool) -> io::Result<u64> {
     let mut digest = Sha256::new();
     let mut chunk = vec![0; CHUNK_BYTES];
     let mut unflushed = 0;

@@ -49,6 +49,10 @@ pub fn open_scratch(path: &Path) -> Result<Connection> {
     migrate(connection)
 }
 
+pub fn open_in_memory() -> Result<Connection> {
+    migrate(Connection::open_in_memory()?)
+}
+
 fn migrate(mut connection: Connection) -> Result<Connection> {
     connection.set_prepared_statement_cache_capacity(CACHED_STATEMENTS);
     match Migrations::from_slice(MIGRATIONS).to_latest(&mut connection) {

@@ -1,5 +1,7 @@
 //! The log's file, as the threads that write it share it.
 
+use std::fs::DirBuilder;
+use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -40,6 +42,9 @@ impl LogFile {
 
     /// Begins a new file where the last one was.
     pub fn reopen(&mut self, token: Option<&str>) -> Result<()> {
+        if let Some(folder) = self.path.parent() {
+            DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
+        }
         let connection = database::open_for_writing(&self.path)?;
         connection.busy_timeout(LOCK_WAIT)?;
         self.numbering.pass(&connection)?;

@@ -1,5 +1,6 @@
 //! The queue between those who log and the writer.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use parking_lot::{Condvar, Mutex};
@@ -9,9 +10,7 @@ use super::records::Record;
 
 /// How long steps gather before they are written. An ending never waits.
 const LINGER: Duration = Duration::from_millis(50);
-/// Past this, the disk is not keeping up, and steps are dropped so that memory stays bounded.
-pub const MAX_QUEUED_BYTES: usize = 256 << 20;
-/// A backlog that is written well within the time that a reward waits for its row.
+/// Past either, the disk is not keeping up, and episodes wait so that memory stays bounded.
 const PACED_RECORDS: usize = 4096;
 const PACED_BYTES: usize = 16 << 20;
 
@@ -19,6 +18,8 @@ const PACED_BYTES: usize = 16 << 20;
 pub struct Inbox {
     queue: Mutex<Queue>,
     arrival: Condvar,
+    /// Whether the disk has refused the writer's last batch.
+    is_blocked: AtomicBool,
     /// Signalled after every commit.
     pub changes: watch::Sender<()>,
 }
@@ -36,11 +37,11 @@ pub struct Queue {
 }
 
 impl Inbox {
-    /// Gives the record back if the log is closed or too far behind.
+    /// Gives the record back if the log is closed.
     pub fn push(&self, record: Record, reward: Option<oneshot::Sender<()>>) -> Option<Record> {
         let mut queue = self.queue.lock();
         let is_ending = reward.is_some();
-        if queue.is_closed || (queue.bytes > MAX_QUEUED_BYTES && record.is_step()) {
+        if queue.is_closed {
             return Some(record);
         }
         // Waking the writer for every step would cost more than the step.
@@ -56,7 +57,13 @@ impl Inbox {
 
     pub fn is_behind(&self) -> bool {
         let queue = self.queue.lock();
-        queue.records.len() > PACED_RECORDS || queue.bytes > PACED_BYTES
+        queue.records.len() > PACED_RECORDS
+            || queue.bytes > PACED_BYTES
+            || self.is_blocked.load(Ordering::Relaxed)
+    }
+
+    pub fn set_blocked(&self, is_blocked: bool) {
+        self.is_blocked.store(is_blocked, Ordering::Relaxed);
     }
 
     pub fn close(&self) {

@@ -21,6 +21,7 @@ mod readers;
 mod records;
 mod recovery;
 mod report;
+mod reserve;
 mod saver;
 mod shared;
 mod start;
@@ -65,15 +66,18 @@ use crate::episode::Ending;
 
 /// The run of episodes played by hand, which stays out of the default figures.
 pub const PLAYGROUND_RUN: &str = "playground";
-/// With the call's own deadline, this stays inside the 60 s that clients wait.
-const COMMIT_WAIT: Duration = Duration::from_secs(4);
-/// With the 3 s that calls in flight get, this stays inside the 10 s after which Docker kills.
+/// How long a reader waits for the writer, and a reset for the snapshots.
+const PATIENCE: Duration = Duration::from_secs(4);
+/// For a log that is closed without a deadline.
 const CLOSING_TIME: Duration = Duration::from_secs(5);
-/// Of that time, a whole snapshot that the bucket needs may take this much.
+/// At a stop, a whole snapshot that the bucket needs may take this much.
 const LAST_WHOLE_TIME: Duration = Duration::from_secs(2);
 /// Long enough for upkeep that is not inside SQLite to remove its unfinished files.
 const CANCELLING_TIME: Duration = Duration::from_millis(300);
 const PACING_POLL: Duration = Duration::from_millis(20);
+
+/// Resolves, always with an error, once the writer is done with an ending.
+pub type Committed = oneshot::Receiver<()>;
 
 /// How much of the log is kept, and where its snapshots are.
 pub struct History {
@@ -164,23 +168,16 @@ impl Log {
         self.push(Record::Step(entry.clone(), step), None);
     }
 
-    /// Queues the ending at once. The future resolves when it is on disk, or the disk has refused it:
-    /// episodes go on without the log.
-    pub fn end(
-        &self,
-        entry: &Arc<Entry>,
-        ending: Ending,
-        calls: u32,
-        ended_ms: i64,
-    ) -> impl Future<Output = ()> + use<> {
+    /// Queues the ending at once. The reward must wait for what this returns.
+    pub fn end(&self, entry: &Arc<Entry>, ending: Ending, calls: u32, ended_ms: i64) -> Committed {
         let (settled, wait) = oneshot::channel();
         self.push(Record::End { entry: entry.clone(), ending, calls, ended_ms }, Some(settled));
-        wait_for_writer(wait)
+        wait
     }
 
     fn push(&self, record: Record, reward: Option<oneshot::Sender<()>>) {
         if let Some(refused) = self.shared.inbox.push(record, reward) {
-            self.shared.health.count_missed([&refused], &"it is closed or too far behind");
+            self.shared.health.count_missed([&refused], &"it is closed");
         }
     }
 
@@ -188,16 +185,20 @@ impl Log {
     pub async fn catch_up(&self) {
         let (settled, wait) = oneshot::channel();
         self.shared.inbox.add_reader(settled);
-        wait_for_writer(wait).await;
+        let _ = tokio::time::timeout(PATIENCE, wait).await;
     }
 
-    /// Waits while the writer is far behind. Resets that outran it would crowd out other episodes' rows.
-    /// Resets that outran the snapshots would leave more than a stop can save.
-    pub async fn keep_pace(&self) {
+    /// Waits while the writer is far behind, or its disk refuses it.
+    pub async fn wait_for_room(&self) {
         if self.shared.inbox.is_behind() {
-            self.catch_up().await;
+            let _ = self.changes().wait_for(|()| !self.shared.inbox.is_behind()).await;
         }
-        let deadline = Instant::now() + COMMIT_WAIT;
+    }
+
+    /// For a reset. Resets that outran the snapshots would leave more than a stop can save.
+    pub async fn keep_pace(&self) {
+        self.wait_for_room().await;
+        let deadline = Instant::now() + PATIENCE;
         while self.shared.unsaved.is_far_behind() && Instant::now() < deadline {
             tokio::time::sleep(PACING_POLL).await;
         }
@@ -244,6 +245,11 @@ impl Log {
 
     /// Writes all that is queued, and takes a last snapshot. Dropping the log does the same.
     pub fn close(&self) {
+        self.close_by(Instant::now() + CLOSING_TIME);
+    }
+
+    /// The last snapshot is given up only at `deadline`.
+    pub fn close_by(&self, deadline: Instant) {
         let Some(Threads { writer, upkeep, saver }) = self.threads.lock().take() else { return };
         let shared = &self.shared;
         let started = Instant::now();
@@ -261,7 +267,7 @@ impl Log {
             );
         }
         shared.is_overdue.store(true, Ordering::Relaxed);
-        if saver.is_some_and(|saver| !ends_by(&saver, started + CLOSING_TIME)) {
+        if saver.is_some_and(|saver| !ends_by(&saver, deadline)) {
             tracing::error!("the last snapshot did not end in time; the log in the data folder is whole");
         }
         ends_by(&upkeep, Instant::now() + CANCELLING_TIME);
@@ -276,10 +282,6 @@ fn ends_by(thread: &JoinHandle<()>, deadline: Instant) -> bool {
         std::thread::sleep(Duration::from_millis(2));
     }
     thread.is_finished()
-}
-
-async fn wait_for_writer(settled: oneshot::Receiver<()>) {
-    let _ = tokio::time::timeout(COMMIT_WAIT, settled).await;
 }
 
 impl Drop for Log {

@@ -104,10 +104,6 @@ impl Record {
         }
     }
 
-    pub fn is_step(&self) -> bool {
-        matches!(self, Self::Step(..))
-    }
-
     /// Roughly the memory that it holds while queued.
     pub fn bytes(&self) -> usize {
         let Self::Step(_, Step { action_json, report, result: Ok((text, _)) | Err(text), .. }) = self else {

@@ -4,14 +4,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
-use rusqlite::{Connection, OptionalExtension};
+use rusqlite::{Connection, MAIN_DB, OptionalExtension};
 
 use super::bucket::{Bucket, Kind};
 use super::database::{self, Failure};
 use super::health::Topic;
 use super::merge::merge_episode;
 use super::numbering::Numbering;
-use super::shared::{Shared, scratch_file};
+use super::shared::Shared;
 use super::{owner, recovery};
 
 /// Past this, the rest goes in another file.
@@ -88,8 +88,8 @@ impl Saver {
         {
             return Ok(false);
         }
-        let local = scratch_file(&self.shared.folder)?;
-        let mut connection = database::open_scratch(&local)?;
+        // The disk may be full, or busy with a whole snapshot.
+        let mut connection = database::open_in_memory()?;
         let transaction = connection.transaction()?;
         let mut changes =
             Changes { connection: &transaction, numbering: Numbering::default(), uids: Vec::new() };
@@ -113,7 +113,8 @@ impl Saver {
             owner::offer_token(&transaction, token)?;
         }
         transaction.commit()?;
-        let name = self.bucket.begin_upload()?.finish(Kind::Changes, &local, &|| false)?;
+        let bytes = connection.serialize(MAIN_DB)?;
+        let name = self.bucket.begin_upload()?.finish(Kind::Changes, &bytes[..], &|| false)?;
         self.saved_of_log = saved_of_log;
         self.saved_of_overflow = saved_of_overflow;
         self.previous = uids;

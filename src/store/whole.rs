@@ -1,7 +1,7 @@
 //! Snapshots of the whole log. They keep a restore quick, and let older snapshots be deleted.
 
 use std::collections::HashSet;
-use std::fs;
+use std::fs::{self, File};
 use std::io::ErrorKind;
 
 use anyhow::{Result, ensure};
@@ -64,7 +64,7 @@ pub fn take(shared: &Shared, bucket: &Bucket, is_cancelled: &dyn Fn() -> bool) -
     note_whole(&copy, &held)?;
     copy.execute("DELETE FROM unsaved", [])?;
     drop(copy);
-    let name = upload.finish(Kind::Whole, &local, is_cancelled)?;
+    let name = upload.finish(Kind::Whole, File::open(&local)?, is_cancelled)?;
 
     let outdated = shared.with_file(|file| {
         ensure!(file.generation == generation, "the log was replaced meanwhile");

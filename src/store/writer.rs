@@ -1,23 +1,21 @@
 //! The thread that writes what is logged, a batch of records to a transaction.
 //!
-//! While another program has the log locked, records go to the overflow. While the disk refuses them,
-//! they wait in memory.
+//! While another program has the log locked, records go to the overflow. A full disk is met from
+//! the reserve. After that, records wait in memory and their rewards wait with them.
 
 use std::collections::VecDeque;
-use std::fs::{self, File};
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use rustix::fs::{FallocateFlags, fallocate};
 use tokio::sync::oneshot;
 
-use super::database::{Failure, with_suffix};
+use super::database::Failure;
 use super::file::LogFile;
 use super::health::Topic;
-use super::inbox::{MAX_QUEUED_BYTES, Queue};
+use super::inbox::Queue;
 use super::records::Record;
+use super::reserve::Reserve;
 use super::shared::Shared;
 use super::{overflow, totals};
 use crate::sandbox::return_free_memory;
@@ -31,14 +29,15 @@ const LULL: Duration = Duration::from_millis(500);
 const RETRY: Duration = Duration::from_millis(200);
 /// At a stop, this long goes to emptying the overflow and to the totals. The next start does the rest.
 const LAST_CHORES: Duration = Duration::from_millis(500);
-/// Disk space that is kept back, and spent at a stop on the records that a full disk refused.
-const RESERVE_BYTES: u64 = 16 << 20;
+const DISK_IS_FULL: &str =
+    "The log's disk is full. Make room: episodes will wait once the log has used up its reserve.";
 
 pub struct Writer {
     shared: Arc<Shared>,
     /// Records that are not written yet.
     backlog: VecDeque<Record>,
-    backlog_bytes: usize,
+    rewards: Vec<oneshot::Sender<()>>,
+    reserve: Reserve,
     readers: Vec<oneshot::Sender<()>>,
     has_uncounted: bool,
     counted_at: Instant,
@@ -61,9 +60,10 @@ enum Chores {
 impl Writer {
     pub fn new(shared: Arc<Shared>) -> Self {
         Self {
+            reserve: Reserve::keep(&shared.path()),
             shared,
             backlog: VecDeque::new(),
-            backlog_bytes: 0,
+            rewards: Vec::new(),
             readers: Vec::new(),
             // A server that was killed may have left some.
             has_uncounted: true,
@@ -74,19 +74,15 @@ impl Writer {
     }
 
     pub fn run(mut self) {
-        self.keep_reserve();
         let mut chores = Chores::Urgent;
         loop {
             self.wait_for_work(chores);
             let Queue { records, rewards, readers, is_closed, .. } =
                 self.shared.inbox.take(chores != Chores::Urgent);
-            if is_closed {
-                let _ = fs::remove_file(self.reserve());
-            }
             self.has_uncounted |= !rewards.is_empty() || !readers.is_empty();
             self.readers.extend(readers);
-            self.write(records, is_closed);
-            drop(rewards);
+            self.rewards.extend(rewards);
+            self.write(records);
             chores = self.do_chores(is_closed);
             if chores != Chores::Urgent {
                 self.readers.clear();
@@ -99,17 +95,6 @@ impl Writer {
                 }
                 return;
             }
-        }
-    }
-
-    fn reserve(&self) -> PathBuf {
-        with_suffix(&self.shared.path(), "-reserve")
-    }
-
-    /// A disk that has no room for it now is asked again once it has been full and is no longer.
-    fn keep_reserve(&self) {
-        if let Ok(file) = File::options().append(true).create(true).open(self.reserve()) {
-            let _ = fallocate(file, FallocateFlags::empty(), 0, RESERVE_BYTES);
         }
     }
 
@@ -128,50 +113,38 @@ impl Writer {
     }
 
     /// Writes the backlog and then `records`, as far as the disk takes them.
-    fn write(&mut self, records: Vec<Record>, is_last_chance: bool) {
-        let is_disk_failing = !self.backlog.is_empty();
+    fn write(&mut self, records: Vec<Record>) {
+        let was_blocked = !self.backlog.is_empty();
         self.has_worked |= !records.is_empty();
-        for record in records {
-            // Rewards matter most, so they get twice the room.
-            let room = if record.is_step() { MAX_QUEUED_BYTES } else { 2 * MAX_QUEUED_BYTES };
-            if is_disk_failing && self.backlog_bytes > room {
-                self.shared.health.count_missed([&record], &"too much waits for its disk");
-            } else {
-                self.backlog_bytes += record.bytes();
-                self.backlog.push_back(record);
-            }
-        }
-        if is_disk_failing && is_last_chance {
-            self.backlog.make_contiguous().sort_by_key(Record::is_step);
-        }
+        self.backlog.extend(records);
         while !self.backlog.is_empty() {
             let count = self.backlog.len().min(RECORDS_A_TRANSACTION);
             let batch = Vec::from_iter(self.backlog.drain(..count));
             match self.commit(&batch) {
                 Err(error) if Failure::of(&error) != Failure::Other => {
                     batch.into_iter().rev().for_each(|record| self.backlog.push_front(record));
-                    let warning =
-                        format!("The log cannot be written: {error}. Episodes wait in memory until it can.");
+                    self.shared.inbox.set_blocked(true);
+                    let warning = format!("The log cannot be written: {error}. Episodes wait until it can.");
                     return self.shared.health.warn(Topic::Writing, warning);
                 }
                 Err(error) => self.shared.health.count_missed(&batch, &error),
-                Ok(()) => self.has_uncounted |= is_disk_failing,
+                Ok(()) => self.has_uncounted |= was_blocked,
             }
-            let bytes = batch.iter().map(Record::bytes).sum();
-            self.backlog_bytes -= bytes;
-            if self.shared.unsaved.add(bytes) {
+            if self.shared.unsaved.add(batch.iter().map(Record::bytes).sum()) {
                 self.shared.saver_bell.ring();
             }
+            self.shared.inbox.set_blocked(false);
             self.shared.inbox.changes.send_replace(());
         }
+        self.rewards.clear();
     }
 
-    fn commit(&self, batch: &[Record]) -> Result<()> {
+    fn commit(&mut self, batch: &[Record]) -> Result<()> {
         let written = self.attempt(|file| {
             file.transact(|log, numbering| batch.iter().try_for_each(|record| record.write(log, numbering)))
         });
         if written.as_ref().is_err_and(|error| Failure::of(error) == Failure::Locked) {
-            self.shared.with_file(|file| overflow::write(file, batch))?;
+            self.attempt(|file| overflow::write(file, batch))?;
             let warning = "Another program has locked the log. New episodes are saved beside it, and will show once it is free.";
             self.shared.health.warn(Topic::Writing, warning.into());
             return Ok(());
@@ -195,8 +168,9 @@ impl Writer {
                 return Chores::Blocked;
             }
         }
-        if self.shared.health.clear(Topic::Writing) && !is_closing {
-            self.keep_reserve();
+        if self.reserve.refill() {
+            self.shared.health.warn(Topic::Writing, DISK_IS_FULL.into());
+        } else if self.shared.health.clear(Topic::Writing) && !is_closing {
             tracing::info!("the log is being written again");
             self.shared.inbox.changes.send_replace(());
             self.shared.upkeep_bell.ring();
@@ -213,15 +187,32 @@ impl Writer {
             self.is_pruning = true;
         }
         if self.is_pruning {
-            let pruned = self.attempt(|file| self.shared.pruner.prune_some(&mut file.connection));
+            let shared = self.shared.clone();
+            let pruned = self.attempt(|file| shared.pruner.prune_some(&mut file.connection));
             self.is_pruning =
                 pruned.inspect_err(|error| tracing::warn!("cannot prune the log: {error}")).unwrap_or(false);
         }
         if self.is_pruning { Chores::Pruning } else { Chores::None }
     }
 
-    /// Does `work` on a file that is in place and sound, making a new one if need be.
-    fn attempt<T, E: Into<anyhow::Error>>(&self, work: impl Fn(&mut LogFile) -> Result<T, E>) -> Result<T> {
+    /// Does `work`, and spends as much of the reserve as that takes.
+    fn attempt<T, E: Into<anyhow::Error>>(
+        &mut self,
+        work: impl Fn(&mut LogFile) -> Result<T, E>,
+    ) -> Result<T> {
+        loop {
+            match self.on_sound_file(&work) {
+                Err(error) if Failure::of(&error) == Failure::Disk && self.reserve.spend() => {}
+                result => return result,
+            }
+        }
+    }
+
+    /// Makes a new file if the last one is damaged or gone.
+    fn on_sound_file<T, E: Into<anyhow::Error>>(
+        &self,
+        work: impl Fn(&mut LogFile) -> Result<T, E>,
+    ) -> Result<T> {
         self.shared.with_file(|file| {
             // Rows written to a file that someone has deleted would vanish uncounted.
             if !file.path.exists() {

@@ -1,10 +1,13 @@
 """Nothing is lost: not to a kill, a dead zygote or a full disk."""
 
 import asyncio
+import itertools
 import os
 import random
+import shutil
 import signal
 import sqlite3
+import tempfile
 from contextlib import AsyncExitStack, closing, suppress
 
 from harness import bash, children, eventually, find, python, show
@@ -116,51 +119,68 @@ async def zygotes(times=20, at_once=16, episodes_between=60, tasks_a_desk=6):
 
 
 async def full_log(episodes=2000, at_once=32, tasks_a_desk=6):
-    """With the log's disk full, episodes go on, and are written once there is room or at a stop."""
-    with small_disk(96) as disk, serving(DESKGYM_DATA_DIR=disk.path) as server:
-        clients, choose = Clients(server), random.Random(0).choices
+    """With the log's disk full, episodes go on while the reserve lasts, and then wait. No reward is lost."""
+    with (
+        small_disk(128) as disk,
+        tempfile.TemporaryDirectory() as bucket,
+        serving("--deadline-s", 1, "--snapshot-dir", bucket, DESKGYM_DATA_DIR=disk.path) as server,
+    ):
+        clients, choose = Clients(server), random.Random(0).choice
         plays = without_packages(await rehearse(clients, tasks_a_desk))
+        received, names = set(), map(str, itertools.count())
 
-        async def play(run):
-            async def check(numbered):
-                name, play = str(numbered[0]), numbered[1]
-                return name, await clients.check(play, run=run, episode_id=name), len(play.alone)
+        async def play(_):
+            name, chosen = next(names), choose(plays)
+            received.add((name, await clients.check(chosen, episode_id=name), len(chosen.alone)))
 
-            return await in_parallel(at_once, check, enumerate(choose(plays, k=episodes)))
-
-        def count_unlogged(run, played):
+        def assert_all_on_record():
             sql = "SELECT episode_id, reward, (SELECT count(*) FROM steps WHERE episode = id) FROM episodes"
-            return len(set(played) - set(query(disk.path, f"{sql} WHERE run = ?", run)))
+            assert not received - set(query(disk.path, sql))
 
-        async with clients.session() as left_open:
-            await left_open.reset("line-oee-L1", 0)
+        def fill():
+            """The server must be at rest, or it could free some room again."""
             stats(server)
-            server.stop(signal.SIGKILL)
-        disk.fill()
-        server.start()
-        disk.fill()
-        played = await play("freed")
-        waiting = count_unlogged("freed", played)
-        assert waiting > 0 and "wait in memory" in server.messages()
-        disk.free()
-        await until(lambda: count_unlogged("freed", played) == 0)
-        assert stats(server)["missed_episodes"] == 0
-        assert query(disk.path, "SELECT id FROM episodes WHERE outcome IS NULL") == []
+            eventually(lambda: find(bucket, "whole-*") and not find(disk.path, "*-scratch/*"))
+            disk.fill()
 
-        stats(server)
-        disk.fill()
-        played = await play("stopped")
-        waiting_at_stop = count_unlogged("stopped", played)
-        assert waiting_at_stop > 0 and server.stop() == 0
+        async def play_until_all_wait():
+            """The reserve is taken away, as if it had been spent."""
+            os.truncate(disk.path / "episodes.sqlite-reserve", 0)
+            fill()
+            clients.refusals.clear()
+            wanted = (None for _ in range(MAX_EPISODES_A_CLIENT) if not clients.refusals["BUSY"])
+            playing = asyncio.create_task(in_parallel(at_once, play, wanted))
+            await until(lambda: playing.done() or clients.refusals["BUSY"] >= 2 * at_once)
+            assert "Episodes wait until it can" in server.messages() and not playing.done()
+            assert_all_on_record()
+            return playing
+
+        fill()
+        await in_parallel(at_once, play, range(episodes))
+        assert "disk is full" in server.messages()
+        for _ in range(2):
+            server.stop(signal.SIGKILL)
+            disk.fill()
+            server.start()
+            assert_all_on_record()
+            await in_parallel(at_once, play, range(at_once))
+
+        playing = await play_until_all_wait()
         disk.free()
+        await playing
+        assert_all_on_record()
+        assert stats(server)["missed_episodes"] == 0
+        await until(lambda: 'class="alert"' not in server.http.get("/web").text)
+
+        playing = await play_until_all_wait()
+        assert await asyncio.to_thread(server.stop) == 0
+        with suppress(OSError, *CLOSED):
+            await playing
+        shutil.rmtree(disk.path, ignore_errors=True)
         server.start()
-        assert count_unlogged("stopped", played) == 0
+        assert_all_on_record()
         assert_log_is_sound(server, disk.path)
-        return {
-            "episodes each time": episodes,
-            "waited for room": waiting,
-            "waited for the stop": waiting_at_stop,
-        }
+        return {"episodes from the reserve": episodes, "rewards received": len(received)}
 
 
 async def full_workspaces(episodes=500, at_once=32, tasks_a_desk=6):
