@@ -89,7 +89,8 @@ def test_a_report_may_round_its_figures(server, report):
     [
         ("results.json", '"desktop_engagement_change_pct": ', 0.11, "desktop_engagement_change_pct"),
         ("results.json", '"JP": ', -0.11, "JP"),
-        ("summary.md", "| purchase | ", 0.2, "Baseline Rate"),
+        ("summary.md", "| purchase | ", 0.2, "Funnel Breakdown"),
+        ("summary.md", "went from ", 0.2, "Key Findings"),
         ("engagement_trend.csv", "\n28,", 0.011, "mobile"),
         ("platform_gap.csv", "\n1,", 0.011, "gap"),
         ("funnel_comparison.csv", "view_item,", 0.11, "baseline_rate"),
@@ -107,7 +108,7 @@ def test_one_figure_just_past_its_tolerance_fails_the_report(server, report, nam
 
 def test_right_charts_of_any_style_pass(server, workshop, report):
     styles = {folder.name: files_in(folder) for folder in (workshop / "right").iterdir()}
-    assert [len(pictures) for pictures in styles.values()] == [5] * 6
+    assert [len(pictures) for pictures in styles.values()] == [5] * 10
     verdicts = {style: hand_in(server, report | pictures) for style, pictures in styles.items()}
     assert verdicts == dict.fromkeys(styles, SOLVED)
 
@@ -124,7 +125,27 @@ def test_right_charts_of_any_style_pass(server, workshop, report):
         ("negated", "does not plot gap"),
         ("one-count-off", "does not plot open_app"),
         ("swapped-legend", "does not plot mobile"),
-        ("swapped-periods", "does not plot recent_rate"),
+        ("swapped-periods", "does not plot baseline_rate"),
+        ("after-before", "does not plot baseline_rate"),
+        ("post-pre", "does not plot baseline_rate"),
+        ("swapped-days", "does not plot baseline_rate"),
+        ("swapped-dashes", "does not plot mobile"),
+        ("swapped-beside", "does not plot mobile"),
+        ("hedged-legend", "does not plot mobile"),
+        ("meaningless-legend", "does not plot baseline_rate"),
+        ("lookalikes", "does not plot mobile"),
+        ("no-legend", "does not plot open_app"),
+        ("only-headings", "does not plot mobile"),
+        ("unnamed-twins", "does not plot mobile"),
+        ("legend-cut-off", "does not plot mobile"),
+        ("ticks-hidden", "does not plot change_pct"),
+        ("under-a-rectangle", "is blank"),
+        ("partly-under-a-rectangle", "does not plot gap"),
+        ("under-a-panel", "is blank"),
+        ("under-a-picture", "is blank"),
+        ("under-a-text", "is blank"),
+        ("under-an-area", "does not plot"),
+        ("under-a-bar", "does not plot recent_rate"),
         ("swapped-titles", "does not plot mobile"),
         ("shifted-countries", "does not plot change_pct"),
         ("unnamed-countries", "does not plot change_pct"),

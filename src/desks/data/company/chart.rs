@@ -1,7 +1,8 @@
 //! Compares the marks in a picture with the values that its chart must plot.
 
-use super::names::mentions;
+use super::names::{PERIODS, mentions, period_in};
 use super::picture::{Mark, Panel};
+use super::usage::FUNNEL;
 
 /// Bounds the search for a series' first and last points, in a picture that is crowded with marks.
 const MAX_ENDS: usize = 32;
@@ -17,6 +18,8 @@ pub struct Chart {
     /// Each column's name, and its value in each row.
     pub columns: Vec<(&'static str, Vec<f64>)>,
     pub tolerance: f64,
+    /// The drop's, as a period may be named by its days.
+    pub first_day: usize,
 }
 
 #[derive(Debug)]
@@ -92,6 +95,15 @@ impl Reading {
         let ticks = panel.ticks[self.axis].iter();
         ticks.min_by(|one, other| distance(one).total_cmp(&distance(other))).map_or("", |tick| &tick.1)
     }
+
+    fn is_in_row(self, panel: &Panel, mark: &Mark, row: &str, rows: &[&str]) -> bool {
+        // The first label that names any row says which row this is.
+        let labels = [self.tick(panel, mark), &mark.legend, &mark.beside];
+        match labels.iter().find(|label| rows.iter().any(|row| mentions(label, row))) {
+            Some(label) => mentions(label, row),
+            None => panel.texts.iter().any(|text| mentions(text, row)),
+        }
+    }
 }
 
 impl Chart {
@@ -102,14 +114,9 @@ impl Chart {
             return Err("is blank".into());
         }
         for (column, values) in &self.columns {
-            let is_plotted = |reading: Reading| match self.rows {
-                Rows::Days => self.has_days(reading, &marks, column, values),
-                Rows::Named(rows) => rows.iter().zip(values).all(|(row, &value)| {
-                    panels.iter().any(|panel| self.has_cell(reading, panel, rows, (row, column), value))
-                }),
-            };
+            let is_plotted = |reading| self.has_column(reading, panels, column, values);
             if !self.readings().any(is_plotted) {
-                return Err(format!("does not plot {column}, or mislabels it"));
+                return Err(format!("does not plot {column}, or does not name it rightly"));
             }
         }
         for other in all.iter().filter(|other| other.name != self.name) {
@@ -135,32 +142,69 @@ impl Chart {
         scales.iter().flat_map(|&scale| [0, 1].map(|axis| Reading { axis, scale, tolerance: self.tolerance }))
     }
 
-    fn has_days(&self, reading: Reading, marks: &[&Mark], column: &str, values: &[f64]) -> bool {
-        let marks = marks.iter().copied().filter(|mark| !self.names_another_column(&mark.label, column));
-        reading.has_daily_series(&Vec::from_iter(marks), values)
-    }
-
-    fn has_cell(
-        &self,
-        reading: Reading,
-        panel: &Panel,
-        rows: &[&str],
-        (row, column): (&str, &str),
-        value: f64,
-    ) -> bool {
-        let is_named_in_text = mentions(&panel.text, row);
-        panel.marks.iter().filter(|mark| reading.shows(mark, value)).take(MAX_ENDS).any(|mark| {
-            let labels = [reading.tick(panel, mark), &mark.label];
-            // The first label that names any row says which row this is.
-            let row_label = labels.iter().find(|label| rows.iter().any(|row| mentions(label, row)));
-            row_label.map_or(is_named_in_text, |label| mentions(label, row))
-                && !self.names_another_column(&labels.join(" "), column)
+    fn has_column(&self, reading: Reading, panels: &[Panel], column: &str, values: &[f64]) -> bool {
+        let is_headed = |panel: &Panel| {
+            panel.texts.iter().any(|text| self.column_in(text) == Some(column))
+                && !self.has_another_column(column, reading, panel, panels)
+        };
+        let panels = Vec::from_iter(panels.iter().map(|panel| (panel, is_headed(panel))));
+        let Rows::Named(rows) = self.rows else {
+            let marks = panels.iter().flat_map(|&(panel, is_headed)| {
+                panel.marks.iter().filter(move |mark| self.is_named(column, mark, "", is_headed))
+            });
+            return reading.has_daily_series(&Vec::from_iter(marks), values);
+        };
+        rows.iter().zip(values).all(|(row, &value)| {
+            panels.iter().any(|&(panel, is_headed)| {
+                panel.marks.iter().filter(|mark| reading.shows(mark, value)).take(MAX_ENDS).any(|mark| {
+                    reading.is_in_row(panel, mark, row, rows)
+                        && self.is_named(column, mark, reading.tick(panel, mark), is_headed)
+                })
+            })
         })
     }
 
-    /// A label's wording is free, so it is wrong only when it plainly means another series.
-    fn names_another_column(&self, label: &str, column: &str) -> bool {
-        !mentions(label, column) && self.columns.iter().any(|(other, _)| mentions(label, other))
+    /// Whether a reader would take the mark for `column`. `is_headed` says that its panel's heading names it.
+    fn is_named(&self, column: &str, mark: &Mark, tick: &str, is_headed: bool) -> bool {
+        if self.columns.len() == 1 {
+            return true;
+        }
+        let names_it = |label: &str| self.column_in(label) == Some(column);
+        // A stage's tick may have a period's word by chance, as in "Purchase after cart".
+        let is_a_stage = FUNNEL.iter().any(|stage| mentions(tick, stage));
+        let stated =
+            [mark.legend.as_str(), if is_a_stage { "" } else { tick }].map(|label| self.column_in(label));
+        if stated != [None, None] {
+            return stated.into_iter().flatten().all(|name| name == column);
+        }
+        let is_labelled = match self.rows {
+            Rows::Days => mark.beside_series.iter().any(|text| names_it(text)),
+            // One set of bars may hold both periods.
+            Rows::Named(_) => names_it(&mark.beside) || names_it(&mark.beside_series.join(" / ")),
+        };
+        is_headed || is_labelled || names_it(tick) || mark.hints.iter().any(|hint| names_it(hint))
+    }
+
+    /// The column that a label names, unless it names several.
+    fn column_in(&self, label: &str) -> Option<&'static str> {
+        if label.is_empty() {
+            return None;
+        }
+        if self.columns[0].0 == PERIODS[0] {
+            return period_in(label, self.first_day);
+        }
+        let mut named = self.columns.iter().map(|&(name, _)| name).filter(|name| mentions(label, name));
+        named.next().filter(|_| named.next().is_none())
+    }
+
+    /// Whether the panel or its twin plots a second series, which a heading cannot tell from the first.
+    fn has_another_column(&self, column: &str, reading: Reading, panel: &Panel, panels: &[Panel]) -> bool {
+        let twins = panels.iter().filter(|other| other.frame == panel.frame);
+        let marks = Vec::from_iter(twins.flat_map(|twin| &twin.marks));
+        self.columns.iter().filter(|(other, _)| *other != column).any(|(_, values)| match self.rows {
+            Rows::Days => reading.has_daily_series(&marks, values),
+            Rows::Named(_) => values.iter().all(|&value| marks.iter().any(|mark| reading.shows(mark, value))),
+        })
     }
 
     /// Ignores labels, which a later chart on the same axes replaces.

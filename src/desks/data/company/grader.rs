@@ -4,25 +4,25 @@ use serde_json::{Map, Value, json};
 
 use super::chart::{Chart, Rows};
 use super::measures::Measures;
-use super::summary::Facts;
-use super::usage::{COUNTRIES, DAYS, FUNNEL, PLATFORMS};
-use super::{picture, summary};
+use super::names::PERIODS;
+use super::picture;
+use super::summary::{Facts, Summary};
+use super::usage::{COUNTRIES, DAYS, FUNNEL, PLATFORMS, Regression};
 use crate::desks::data::{Expected, MAX_TEXT_BYTES};
 use crate::task::{Field, OutputFile, Outputs, Rejection, Tolerance, WorkGrader, read_object};
 
 const RESULTS: &str = "submission/results.json";
 const SUMMARY: &str = "submission/summary.md";
 const BY_COUNTRY: &str = "country_engagement_changes";
-const PERCENT_TOLERANCE: f64 = 0.1;
+pub const PERCENT_TOLERANCE: f64 = 0.1;
 const ENGAGEMENT_TOLERANCE: f64 = 0.01;
 
 #[derive(Debug)]
 pub struct ReportGrader {
-    facts: Facts,
+    summary: Summary,
     /// But for the countries, which are an object of their own.
     results: Expected,
     countries: Expected,
-    funnel_table: Expected,
     /// The CSV file of each chart.
     tables: [Expected; 5],
     charts: [Chart; 5],
@@ -48,7 +48,7 @@ fn columns<K, const N: usize>(
 
 impl ReportGrader {
     pub fn new(measures: &Measures<'_>) -> Self {
-        let platform = measures.regression.platform;
+        let Regression { platform, first_day, .. } = measures.regression;
         let on_day =
             |day| [0, 1].map(|wanted| measures.engagement(day..=day, |user| user.platform == wanted));
         let trend = Vec::from_iter((1..=DAYS).map(|day| (day, on_day(day))));
@@ -65,36 +65,33 @@ impl ReportGrader {
         let lowest = countries.iter().map(|&(_, [change])| change).fold(f64::MAX, f64::min);
         let worst = countries.iter().filter(|(_, [change])| *change <= lowest + 2.0 * PERCENT_TOLERANCE);
 
-        let daily = |name, columns, tolerance| Chart { name, rows: Rows::Days, columns, tolerance };
+        let daily =
+            |name, columns, tolerance| Chart { name, rows: Rows::Days, columns, tolerance, first_day };
         let named = |name, rows, columns| Chart {
             name,
             rows: Rows::Named(rows),
             columns,
             tolerance: PERCENT_TOLERANCE,
+            first_day,
         };
         let day = || vec![Field::integer("day")];
         Self {
-            facts: Facts {
-                segment: PLATFORMS[platform],
-                stage: FUNNEL[measures.regression.stage],
-                first_day: measures.regression.first_day,
-                worst_countries: worst.map(|&(country, _)| country).collect(),
-            },
+            summary: Summary::of(&Facts {
+                regression: measures.regression,
+                rates: rates.map(|(_, rates)| rates),
+                platform_changes: [0, 1]
+                    .map(|wanted| measures.engagement_change(|user| user.platform == wanted)),
+                worst_countries: worst.map(|&(country, [change])| (country, change)).collect(),
+            }),
             results: results(measures),
             countries: Expected {
                 file: OutputFile::object(RESULTS, COUNTRIES.map(percent).into()),
                 text: Value::Object(by_country).to_string(),
             },
-            funnel_table: Expected::table(
-                SUMMARY,
-                vec![Field::text("Stage")],
-                ["Baseline Rate", "Recent Rate", "Change"].map(percent),
-                rates.map(|(stage, [baseline, recent])| (stage, [baseline, recent, recent - baseline])),
-            ),
             charts: [
                 daily("engagement_trend", columns(PLATFORMS, trend.clone()), ENGAGEMENT_TOLERANCE),
                 daily("platform_gap", columns(["gap"], gaps.clone()), ENGAGEMENT_TOLERANCE),
-                named("funnel_comparison", &FUNNEL[1..], columns(["baseline_rate", "recent_rate"], rates)),
+                named("funnel_comparison", &FUNNEL[1..], columns(PERIODS, rates)),
                 daily("segment_event_volume", columns(FUNNEL, volumes.clone()), 0.0),
                 named("geographic_breakdown", &COUNTRIES, columns(["change_pct"], countries)),
             ],
@@ -109,7 +106,7 @@ impl ReportGrader {
                 Expected::table(
                     "submission/funnel_comparison.csv",
                     vec![Field::text("stage")],
-                    ["baseline_rate", "recent_rate"].map(percent),
+                    PERIODS.map(percent),
                     rates,
                 ),
                 Expected::table(
@@ -159,9 +156,8 @@ fn results(measures: &Measures<'_>) -> Expected {
 impl WorkGrader for ReportGrader {
     fn judge(&self, outputs: &dyn Outputs) -> Result<(), Rejection> {
         self.check_results(outputs.text(RESULTS, MAX_TEXT_BYTES)?)?;
-        let funnel_table = summary::read(&outputs.text(SUMMARY, MAX_TEXT_BYTES)?, &self.facts)
-            .map_err(|fault| format!("{SUMMARY}: {fault}"))?;
-        self.funnel_table.check(&funnel_table)?;
+        let summary = outputs.text(SUMMARY, MAX_TEXT_BYTES)?;
+        self.summary.check(&summary).map_err(|fault| format!("{SUMMARY}: {fault}"))?;
         for table in &self.tables {
             table.check(&outputs.text(table.file.path, MAX_TEXT_BYTES)?)?;
         }

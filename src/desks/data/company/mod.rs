@@ -1,4 +1,4 @@
-//! Finds where and when an app's funnel broke, and reports it in figures, prose and charts.
+//! Finds where and when an app's funnel broke, and reports it in figures, a summary and charts.
 
 mod chart;
 mod grader;
@@ -25,6 +25,7 @@ pub const FAMILY: Family = Family {
     draw: &draw,
 };
 
+const BRIEF: &str = include_str!("brief.md");
 const SOLUTION: &str = include_str!("solution.py");
 
 fn draw(draw: &mut Draw) -> Option<Instance> {
@@ -33,7 +34,7 @@ fn draw(draw: &mut Draw) -> Option<Instance> {
     let usage = Usage::draw(&mut draw.stream, regression);
     let measures = Measures { usage: &usage, regression };
     measures.is_unambiguous().then(|| Instance {
-        instruction: include_str!("brief.md").into(),
+        instruction: BRIEF.into(),
         files: usage.files(&mut draw.stream),
         grader: Grader::Work(Arc::new(ReportGrader::new(&measures))),
         reference: run_script(SOLUTION),

@@ -8,6 +8,8 @@ use sha2::{Digest, Sha256};
 
 pub const MAX_BYTES: u64 = 8 << 20;
 const MAX_SIDE: u32 = 6000;
+/// Bounds the work of comparing each panel with its twins.
+const MAX_PANELS: usize = 64;
 const KEYWORD: &str = "Plotted";
 const MAX_RECORD_BYTES: usize = 512 << 10;
 
@@ -23,19 +25,27 @@ struct Record {
 pub struct Panel {
     /// Only those that can be seen.
     pub marks: Vec<Mark>,
+    /// Where it lies in the picture. Twin axes have the same frame.
+    pub frame: [f64; 4],
     /// The places and labels on x, then on y.
     pub ticks: [Vec<(f64, String)>; 2],
-    /// Its title, its axes' labels and its annotations.
-    pub text: String,
+    /// Its titles, its axes' labels and its annotations.
+    pub texts: Vec<String>,
 }
 
 /// A point of a line, a marker, a bar or a point of an area.
 #[derive(Deserialize)]
 pub struct Mark {
     pub at: [f64; 2],
-    /// What the legend calls its colour.
-    pub label: String,
     pub is_area: bool,
+    /// What its panel's legend calls its colour and style.
+    pub legend: String,
+    /// The legend's words for the rest of its series, for its colour in other panels, and for its style in grey.
+    pub hints: Vec<String>,
+    /// The text that stands next to it.
+    pub beside: String,
+    /// The texts that stand next to any mark of its series.
+    pub beside_series: Vec<String>,
 }
 
 pub fn panels(png: &[u8]) -> Result<Vec<Panel>, &'static str> {
@@ -56,7 +66,7 @@ pub fn panels(png: &[u8]) -> Result<Vec<Panel>, &'static str> {
     if pixels.finalize()[..] != record.pixels {
         return Err("was changed after it was saved");
     }
-    Ok(record.panels)
+    Ok(record.panels.into_iter().take(MAX_PANELS).collect())
 }
 
 fn record_in(info: &png::Info<'_>) -> Option<Record> {

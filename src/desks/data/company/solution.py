@@ -60,16 +60,19 @@ results = {
 (OUT / "results.json").write_text(json.dumps(results, indent=2))
 
 rows = "\n".join(f"| {name} | {a:.1f}% | {b:.1f}% | {b - a:+.1f} |" for name, a, b in funnel.itertuples())
-(OUT / "summary.md").write_text(f"""## Executive Summary
-Conversion to {stage} fell on {segment} from day {start}.
+before, after = funnel.loc[stage]
+(OUT / "summary.md").write_text(f"""# Funnel Report
+
+## Executive Summary
+On {segment}, conversion to {stage} dropped from day {start}.
 
 ## Key Findings
-- The drop began on day {start} and has lasted.
+- That stage's rate went from {before:.1f}% to {after:.1f}%.
 - Mobile engagement changed by {platforms["mobile"]:+.1f}%.
 - Desktop engagement changed by {platforms["desktop"]:+.1f}%.
 
 ## Impacted Segment
-Users on {segment}.
+The drop hit {segment} users.
 
 ## Funnel Breakdown
 | Stage | Baseline Rate | Recent Rate | Change |
@@ -77,10 +80,10 @@ Users on {segment}.
 {rows}
 
 ## Geographic Analysis
-Engagement changed by {countries.min():+.1f}% in {countries.idxmin()}, the lowest of the countries.
+The lowest engagement change was {countries.min():+.1f}%, for {countries.idxmin()}.
 
 ## Conclusion
-Review what was released for {stage} on {segment} around day {start}.
+Review what changed for {stage} on {segment} around day {start}.
 """)
 
 charts = {

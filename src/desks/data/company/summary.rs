@@ -1,166 +1,166 @@
-//! Reads the report's Markdown.
+//! Compares the summary with the brief's form, filled in. Free prose could hedge or lie unnoticed.
 
-use std::collections::BTreeSet;
+use std::sync::LazyLock;
 
-use super::names::{mentions, words};
-use super::usage::{FUNNEL, PLATFORMS};
+use regex::Regex;
 
-const HEADINGS: [&str; 6] = [
-    "Executive Summary",
-    "Key Findings",
-    "Impacted Segment",
-    "Funnel Breakdown",
-    "Geographic Analysis",
-    "Conclusion",
-];
-const MIN_SENTENCE_WORDS: usize = 5;
-const MIN_FINDING_WORDS: usize = 3;
+use super::BRIEF;
+use super::grader::PERCENT_TOLERANCE;
+use super::names::COUNTRY_NAMES;
+use super::usage::{FUNNEL, PLATFORMS, Regression};
 
-/// What the prose must name.
-#[derive(Debug)]
+/// A number, a word, a heading's marker, or a sign other than plain punctuation.
+static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"[-+]?[0-9]*\.?[0-9]+(e-[0-9]+)?|\p{L}+|#+|[^\s\-_.,:%()'’•\u{feff}]")
+        .expect("a valid pattern")
+});
+/// The article of a country's name, and the units of a change.
+const FILLERS: [&str; 4] = ["the", "pp", "pts", "points"];
+
 pub struct Facts {
-    pub segment: &'static str,
-    pub stage: &'static str,
-    pub first_day: usize,
+    pub regression: Regression,
+    /// Each stage's, in the baseline and then in the regression.
+    pub rates: [[f64; 2]; 3],
+    pub platform_changes: [f64; 2],
     /// The country with the lowest change, and any that rounding could put in its place.
-    pub worst_countries: Vec<&'static str>,
+    pub worst_countries: Vec<(&'static str, f64)>,
 }
 
-/// Checks the sections, and returns the funnel's table with tabs between its cells.
-pub fn read(text: &str, facts: &Facts) -> Result<String, String> {
-    let lines = Vec::from_iter(text.trim_start_matches('\u{feff}').lines().map(str::trim));
-    let [overview, findings, impacted, funnel, geography, conclusion] =
-        HEADINGS.map(|title| section(&lines, title));
-    let [overview, geography, conclusion] = [overview?, geography?, conclusion?].map(|lines| lines.join(" "));
-    if [&overview, &geography, &conclusion].iter().any(|text| count_words(text) < MIN_SENTENCE_WORDS) {
-        return Err("a section has fewer than five different words".into());
+/// The right texts: one for each of the worst countries.
+#[derive(Debug)]
+pub struct Summary(Vec<String>);
+
+impl Summary {
+    pub fn of(facts: &Facts) -> Self {
+        let Regression { platform, stage, first_day } = facts.regression;
+        let figure = |value: f64| format!("{value:.9}");
+        let text = |&(country, change): &(&str, f64)| {
+            let (segment, name, day) = (PLATFORMS[platform], FUNNEL[stage], first_day.to_string());
+            let mut blanks = Vec::from([segment, name, &day].map(String::from));
+            blanks.extend(facts.rates[stage - 1].map(figure));
+            blanks.extend(facts.platform_changes.map(figure));
+            blanks.push(segment.into());
+            for [baseline, recent] in facts.rates {
+                blanks.extend([baseline, recent, recent - baseline].map(figure));
+            }
+            blanks.extend([&figure(change), country, name, segment, &day].map(String::from));
+            // Every other piece of the form is a blank's name.
+            let form = BRIEF.split("```").nth(1).unwrap_or_default();
+            blanks.push(String::new());
+            form.split(['<', '>'])
+                .step_by(2)
+                .zip(blanks)
+                .map(|(words, blank)| words.to_owned() + &blank)
+                .collect()
+        };
+        Self(facts.worst_countries.iter().map(text).collect())
     }
-    let is_first_day = |word: &str| word.trim_matches(char::is_alphabetic).parse() == Ok(facts.first_day);
-    if !(mentions(&overview, facts.segment)
-        && mentions(&overview, facts.stage)
-        && words(&overview).any(is_first_day))
-    {
-        return Err("Executive Summary does not name the segment, the stage and the day".into());
+
+    pub fn check(&self, text: &str) -> Result<(), String> {
+        let given = tokens(text);
+        let faults: Option<Vec<_>> = self.0.iter().map(|right| first_wrong_section(&given, right)).collect();
+        match faults.and_then(|faults| faults.into_iter().max()) {
+            Some((_, heading)) => Err(format!("{heading} is wrong")),
+            None => Ok(()),
+        }
     }
-    if count_findings(&findings?) < 3 {
-        return Err("there are fewer than three findings".into());
+}
+
+/// Its number and its heading.
+fn first_wrong_section<'a>(mut given: &[String], right: &'a str) -> Option<(usize, &'a str)> {
+    for (number, section) in right.split("\n#").skip(1).enumerate() {
+        let wanted = tokens(&format!("#{section}"));
+        let length = given.iter().skip(1).position(|token| token == "#").map_or(given.len(), |at| at + 1);
+        let is_last = right.ends_with(section);
+        let (own, rest) = given.split_at(if is_last { given.len() } else { length });
+        if own.len() != wanted.len() || !own.iter().zip(&wanted).all(|(given, wanted)| agrees(given, wanted))
+        {
+            return Some((number, section.lines().next()?.trim_start_matches(['#', ' '])));
+        }
+        given = rest;
     }
-    let impacted = impacted?.join(" ").to_lowercase();
-    let named = PLATFORMS.into_iter().filter_map(|platform| Some((impacted.find(platform)?, platform)));
-    if named.min().is_none_or(|(_, platform)| platform != facts.segment) {
-        return Err("the segment is not named first".into());
+    None
+}
+
+fn agrees(given: &str, wanted: &str) -> bool {
+    match (given.parse::<f64>(), wanted.parse::<f64>()) {
+        (Ok(given), Ok(figure)) if wanted.contains('.') => (given - figure).abs() <= PERCENT_TOLERANCE + 1e-9,
+        (Ok(given), Ok(day)) => given == day,
+        _ => given == wanted,
     }
-    if !facts.worst_countries.iter().any(|country| mentions(&geography, country)) {
-        return Err("Geographic Analysis does not name the country with the lowest change".into());
+}
+
+/// Leaves out what does not change the meaning: case, emphasis, layout and the way that a name is spelt.
+fn tokens(text: &str) -> Vec<String> {
+    let mut text = text.to_lowercase().replace(['*', '`', '\\'], "").replace(['−', '–'], "-");
+    for (code, spellings) in COUNTRY_NAMES {
+        for spelling in spellings {
+            text = text.replace(spelling, &code.to_lowercase());
+        }
     }
-    if !mentions(&conclusion, facts.stage) {
-        return Err("Conclusion does not name the stage".into());
-    }
-    table(&funnel?).ok_or_else(|| "the funnel's table is missing".into())
-}
-
-/// A word that is repeated counts once.
-fn count_words(text: &str) -> usize {
-    BTreeSet::from_iter(words(text)).len()
-}
-
-/// A finding runs from its marker to the next one. One that is repeated counts once.
-fn count_findings(lines: &[&str]) -> usize {
-    let items = lines.chunk_by(|_, next| list_item(next).is_none());
-    let texts = items.filter_map(|item| Some(format!("{} {}", list_item(item[0])?, item[1..].join(" "))));
-    let findings = texts.filter(|text| count_words(text) >= MIN_FINDING_WORDS);
-    BTreeSet::from_iter(findings.map(|text| text.trim().to_owned())).len()
-}
-
-/// 0 for a line that is no heading.
-fn depth(line: &str) -> usize {
-    line.len() - line.trim_start_matches('#').len()
-}
-
-/// What follows `title` in a heading, which may be numbered or bold.
-fn after_title<'a>(line: &'a str, title: &str) -> Option<&'a str> {
-    let heading = line.trim_start_matches(|letter: char| !letter.is_alphabetic());
-    let (start, rest) = heading.split_at_checked(title.len())?;
-    (depth(line) > 0 && start.eq_ignore_ascii_case(title)).then_some(rest)
-}
-
-/// The rest of a heading and the lines under it, with its subsections.
-fn section<'a>(lines: &[&'a str], title: &str) -> Result<Vec<&'a str>, String> {
-    let headings = lines.iter().enumerate().filter_map(|(at, line)| Some((at, after_title(line, title)?)));
-    // A heading that is only the title wins over one that merely begins with it.
-    let (start, rest_of_heading) = headings
-        .min_by_key(|(_, rest)| rest.contains(char::is_alphabetic))
-        .ok_or(format!("the heading {title} is missing"))?;
-    let body = lines[start + 1..].iter().take_while(|line| !(1..=depth(lines[start])).contains(&depth(line)));
-    Ok([rest_of_heading].into_iter().chain(body.copied()).collect())
-}
-
-/// The text after a list's marker.
-fn list_item(line: &str) -> Option<&str> {
-    let (marker, item) = line.trim_start_matches(['#', ' ']).split_once(' ')?;
-    let number = marker.trim_matches('*').strip_suffix(['.', ')']);
-    let is_marker = ["-", "*", "+", "•"].contains(&marker) || number.is_some_and(|n| n.parse::<u8>().is_ok());
-    is_marker.then_some(item)
-}
-
-/// Drops emphasis, and spells a stage such as `View Item` as the data does.
-fn plain_cell(cell: &str) -> String {
-    let cell = cell.replace(['*', '`', '\\', '\t'], "");
-    let joined = Vec::from_iter(words(&cell)).join("_").to_lowercase();
-    if FUNNEL.contains(&joined.as_str()) { joined } else { cell.trim().to_owned() }
-}
-
-fn table(lines: &[&str]) -> Option<String> {
-    let is_rule =
-        |line: &str| line.contains('|') && line.contains('-') && line.chars().all(|c| "|-: ".contains(c));
-    let is_header = |line: &str| line.to_lowercase().contains("stage");
-    let start = lines.windows(2).position(|pair| is_header(pair[0]) && is_rule(pair[1]))?;
-    let cells = |line: &str| Vec::from_iter(line.trim_matches('|').split('|').map(plain_cell));
-    // A unit may follow a column's name in brackets, or touch a number.
-    let names = cells(lines[start]);
-    let header = Vec::from_iter(names.iter().map(|name| name.split('(').next().unwrap_or_default()));
-    let rows = lines[start + 2..].iter().take_while(|line| line.contains('|'));
-    let rows = rows.map(|line| cells(line).join("\t").replace("pp", " pp").replace("pt", " pt"));
-    Some(rows.fold(header.join("\t"), |text, row| text + "\n" + &row))
+    let tokens = TOKEN.find_iter(&text).map(|token| token.as_str()).filter(|token| !FILLERS.contains(token));
+    let mut tokens = Vec::from_iter(tokens.map(|token| if token.starts_with('#') { "#" } else { token }));
+    // As in "Japan (JP)".
+    tokens.dedup_by(|one, other| one == other && one.starts_with(char::is_alphabetic));
+    tokens.into_iter().map(String::from).collect()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    const REPORT: &str = "\u{feff}# Report\r\n## 1. Executive summary\r\nMobile add-to-cart fell on day 15.\n\
-        ## **Key Findings**\n1. It fell sharply\n### More\n- Desktop\n  held up\n**3.** It has lasted\n\
-        ## Impacted Segment: **Mobile**\n## Funnel Breakdown (mobile)\nRates | counts\n\n\
-        | Stage | Change (pp) |\n|:--|--:|\n| View Item | +0.1pp |\n`add\\_to\\_cart` | **-9.5** \n\nA | B\n\
-        ## Geographic Analysis\nJapan fell most, by 6%.\n## Conclusions\nMend the cart this week.";
+    const REPORT: &str = "\u{feff}# Funnel report\r\n# Executive Summary\r\n\
+        On **Mobile**, conversion to `add_to_cart`\ndropped from day 15.\n\
+        ## Key Findings\n* That stage’s rate went from 45% to 20.04%.\n\
+        * Mobile engagement changed by −9.5%.\n* Desktop engagement changed by +0.3 %.\n\
+        ## Impacted Segment\nThe drop hit mobile users.\n## Funnel Breakdown\n\
+        | Stage | Baseline Rate | Recent Rate | Change (pp) |\n|:--|--:|--:|--:|\n\
+        | View Item | 75.0% | 75.0% | -0.0pp |\n| add\\_to\\_cart | 45 | 20 | **-25** |\n|purchase|55|56|1|\n\
+        ## Geographic Analysis\nThe lowest engagement change was -7.0%, for the United Kingdom (GB).\n\
+        ## Conclusion\nReview what changed for add-to-cart on mobile around day 15.";
 
-    fn facts() -> Facts {
-        Facts { segment: "mobile", stage: "add_to_cart", first_day: 15, worst_countries: vec!["IN", "JP"] }
+    fn check(text: &str) -> Result<(), String> {
+        let facts = Facts {
+            regression: Regression { platform: 0, stage: 2, first_day: 15 },
+            rates: [[75.0, 75.0], [45.0, 20.0], [55.0, 56.0]],
+            platform_changes: [-9.5, 0.3],
+            worst_countries: vec![("GB", -7.0), ("IN", -6.85)],
+        };
+        Summary::of(&facts).check(text)
     }
 
     #[test]
-    fn markdown_is_read_as_people_write_it() {
-        assert_eq!(read(REPORT, &facts()).unwrap(), "Stage\tChange \nview_item\t+0.1 pp\nadd_to_cart\t-9.5");
+    fn the_form_is_read_as_people_fill_it_in() {
+        assert_eq!(check(REPORT), Ok(()));
+        assert_eq!(check(&REPORT.replace("-7.0%, for the United Kingdom (GB)", "-6.8%, for IN")), Ok(()));
     }
 
     #[test]
-    fn each_missing_part_is_named() {
-        for (part, successor, reason) in [
-            ("## Conclusions\n", "", "the heading Conclusion is missing"),
-            ("Mend the cart this week", "cart x x x x", "a section has fewer than five"),
-            ("day 15", "day 115", "Executive Summary does not name"),
-            ("Mobile add", "Desktop add", "Executive Summary does not name"),
-            ("add-to-cart", "item views", "Executive Summary does not name"),
-            ("It has lasted", "x", "there are fewer than three findings"),
-            ("It has lasted", "It fell sharply\n### More", "there are fewer than three findings"),
-            ("**Mobile**", "", "the segment is not named first"),
-            ("**Mobile**", "desktop, not mobile", "the segment is not named first"),
-            ("Japan", "Sales in Brazil", "Geographic Analysis does not name"),
-            ("the cart", "the app", "Conclusion does not name"),
-            ("|:--|--:|\n", "", "the funnel's table is missing"),
+    fn a_hedge_a_falsehood_or_a_gap_fails_its_section() {
+        for (part, successor, heading) in [
+            (REPORT, "", "Funnel Report"),
+            ("**Mobile**", "mobile or desktop", "Executive Summary"),
+            ("from day 15", "from day 15, 16", "Executive Summary"),
+            ("from day 15", "from day 15.05", "Executive Summary"),
+            ("dropped", "never dropped", "Executive Summary"),
+            ("dropped", "~~dropped~~", "Executive Summary"),
+            ("45% to 20.04%", "20% to 45%", "Key Findings"),
+            ("−9.5", "9.5", "Key Findings"),
+            ("+0.3 %.", "+0.3%.\n- Purchases doubled.", "Key Findings"),
+            ("hit mobile", "hit desktop", "Impacted Segment"),
+            ("## Impacted Segment\nThe drop hit mobile users.\n", "", "Impacted Segment"),
+            ("|56|", "|56.11|", "Funnel Breakdown"),
+            ("|56|", "|NaN|", "Funnel Breakdown"),
+            ("(GB)", "(IN)", "Geographic Analysis"),
+            ("the United Kingdom (GB)", "IN", "Geographic Analysis"),
+            ("add-to-cart", "purchase", "Conclusion"),
+            ("around day 15.", "around day 15.\n## Note\nAll is well.", "Conclusion"),
         ] {
-            let fault = read(&REPORT.replace(part, successor), &facts()).unwrap_err();
-            assert!(fault.starts_with(reason), "{part}: {fault}");
+            assert_eq!(
+                check(&REPORT.replace(part, successor)),
+                Err(format!("{heading} is wrong")),
+                "{successor}"
+            );
         }
     }
 }
