@@ -91,8 +91,8 @@ def dark_and_unusual(name, table):
             plt.ylabel("Desktop", color="gold")
             axes.legend()
         elif name == GAP:
-            axes.fill_between(range(28), table.gap, where=np.arange(28) < 14)
-            axes.bar(range(14, 28), table.gap[14:])
+            axes.fill_between(table.index, table.gap, where=np.arange(28) < 14)
+            axes.bar(table.index[14:], table.gap[14:])
         elif name == VOLUME:
             axes.stackplot(table.index, table.T, labels=table.columns)
             axes.legend()

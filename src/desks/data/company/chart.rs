@@ -8,6 +8,10 @@ use super::usage::FUNNEL;
 const MAX_ENDS: usize = 32;
 /// How far a mark may lie from its day, in days.
 const DRIFT: f64 = 0.3;
+/// How far one of several bars may stand from its day's tick, in days.
+const BAR_OFFSET: f64 = 0.75;
+/// Dates are plotted as days since 1970, and their ticks may be days of the month.
+const FIRST_DATE: f64 = 10_000.0;
 /// Covers the rounding in a logarithmic axis, and in a stack of areas.
 const ROUNDING: f64 = 1e-6;
 
@@ -63,18 +67,34 @@ impl Reading {
 
     /// Whether the values follow one another at even steps, as days do when they are numbers, dates or text.
     fn has_daily_series(self, marks: &[&Mark], values: &[f64]) -> bool {
+        self.daily_series(marks, values).is_some()
+    }
+
+    /// The place of the first day, and the step from one to the next.
+    fn daily_series(self, marks: &[&Mark], values: &[f64]) -> Option<(f64, f64)> {
         let places = Vec::from_iter(values.iter().map(|&value| self.places_of(marks, value)));
-        let [firsts, .., lasts] = &places[..] else { return false };
+        let [firsts, .., lasts] = &places[..] else { return None };
         let runs_between = |first: f64, last: f64| {
             let step = (last - first) / (values.len() - 1) as f64;
             let is_on_its_day = |(day, places): (usize, &Vec<f64>)| {
                 has_near(places, first + day as f64 * step, DRIFT * step.abs())
             };
             // Days run to the right, but either up or down.
-            (step > 0.0 || step < 0.0 && self.axis == 1) && places.iter().enumerate().all(is_on_its_day)
+            let is_in_order = step > 0.0 || step < 0.0 && self.axis == 1;
+            (is_in_order && places.iter().enumerate().all(is_on_its_day)).then_some((first, step))
         };
         let mut firsts = firsts.iter().take(MAX_ENDS);
-        firsts.any(|&first| lasts.iter().rev().take(MAX_ENDS).any(|&last| runs_between(first, last)))
+        firsts
+            .find_map(|&first| lasts.iter().rev().take(MAX_ENDS).find_map(|&last| runs_between(first, last)))
+    }
+
+    /// Whether the ticks that are numbers give the days of a series that begins at `first`.
+    fn numbers_days_rightly(self, panel: &Panel, first: f64, step: f64) -> bool {
+        first > FIRST_DATE
+            || panel.ticks[self.axis].iter().all(|(place, label)| {
+                let number = label.to_lowercase().trim_start_matches("day").trim().parse::<f64>();
+                number.ok().is_none_or(|number| (1.0 + (place - first) / step - number).abs() < BAR_OFFSET)
+            })
     }
 
     /// Whether the values stand side by side, in any order and under any labels.
@@ -116,7 +136,7 @@ impl Chart {
         for (column, values) in &self.columns {
             let is_plotted = |reading| self.has_column(reading, panels, column, values);
             if !self.readings().any(is_plotted) {
-                return Err(format!("does not plot {column}, or does not name it rightly"));
+                return Err(format!("does not plot {column}, or does not label it rightly"));
             }
         }
         for other in all.iter().filter(|other| other.name != self.name) {
@@ -152,7 +172,13 @@ impl Chart {
             let marks = panels.iter().flat_map(|&(panel, is_headed)| {
                 panel.marks.iter().filter(move |mark| self.is_named(column, mark, "", is_headed))
             });
-            return reading.has_daily_series(&Vec::from_iter(marks), values);
+            let Some((first, step)) = reading.daily_series(&Vec::from_iter(marks), values) else {
+                return false;
+            };
+            let is_first = |mark: &Mark| reading.place(mark) == first && reading.shows(mark, values[0]);
+            return panels.iter().any(|(panel, _)| {
+                panel.marks.iter().any(is_first) && reading.numbers_days_rightly(panel, first, step)
+            });
         };
         rows.iter().zip(values).all(|(row, &value)| {
             panels.iter().any(|&(panel, is_headed)| {
