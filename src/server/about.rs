@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Service;
-use super::error::HttpError;
+use super::error::{HttpError, Refusal};
 use super::routing::route;
 use crate::interface::Interface;
 use crate::task::{Need, RunnerError};
@@ -50,9 +50,12 @@ pub fn routes(config: &mut ServiceConfig) {
     ));
 }
 
-/// A balancer must send no episode to a server that would refuse those with code.
+/// A balancer must send no episode to a server that would refuse those with code, or keep all waiting.
 async fn check_ready(service: &Service) -> actix_web::Result<()> {
     service.check_ready()?;
+    if service.log.is_blocked() {
+        return Err(Refusal::LogBehind.into());
+    }
     let cause = match tokio::time::timeout(SHELL_PATIENCE, service.sandbox.prepare(Need::Shell)).await {
         Ok(Ok(())) => return Ok(()),
         Ok(Err(RunnerError::Fault(cause))) => cause,

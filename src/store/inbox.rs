@@ -57,9 +57,11 @@ impl Inbox {
 
     pub fn is_behind(&self) -> bool {
         let queue = self.queue.lock();
-        queue.records.len() > PACED_RECORDS
-            || queue.bytes > PACED_BYTES
-            || self.is_blocked.load(Ordering::Relaxed)
+        queue.records.len() > PACED_RECORDS || queue.bytes > PACED_BYTES || self.is_blocked()
+    }
+
+    pub fn is_blocked(&self) -> bool {
+        self.is_blocked.load(Ordering::Relaxed)
     }
 
     pub fn set_blocked(&self, is_blocked: bool) {

@@ -188,6 +188,11 @@ impl Log {
         let _ = tokio::time::timeout(PATIENCE, wait).await;
     }
 
+    /// Whether its disk refuses it, so that episodes wait.
+    pub fn is_blocked(&self) -> bool {
+        self.shared.inbox.is_blocked()
+    }
+
     /// Waits while the writer is far behind, or its disk refuses it.
     pub async fn wait_for_room(&self) {
         if self.shared.inbox.is_behind() {

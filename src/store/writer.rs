@@ -30,7 +30,7 @@ const RETRY: Duration = Duration::from_millis(200);
 /// At a stop, this long goes to emptying the overflow and to the totals. The next start does the rest.
 const LAST_CHORES: Duration = Duration::from_millis(500);
 const DISK_IS_FULL: &str =
-    "The log's disk is full. Make room: episodes will wait once the log has used up its reserve.";
+    "The log's disk is nearly full. Make room: episodes will wait once the log has used up its reserve.";
 
 pub struct Writer {
     shared: Arc<Shared>,

@@ -152,12 +152,13 @@ async def full_log(episodes=2000, at_once=32, tasks_a_desk=6):
             playing = asyncio.create_task(in_parallel(at_once, play, wanted))
             await until(lambda: playing.done() or clients.refusals["BUSY"] >= 2 * at_once)
             assert "Episodes wait until it can" in server.messages() and not playing.done()
+            assert server.http.get("/ready").status_code == 503
             assert_all_on_record()
             return playing
 
         fill()
         await in_parallel(at_once, play, range(episodes))
-        assert "disk is full" in server.messages()
+        assert "disk is nearly full" in server.messages()
         for _ in range(2):
             server.stop(signal.SIGKILL)
             disk.fill()
