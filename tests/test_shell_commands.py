@@ -94,3 +94,21 @@ def test_the_link_leads_each_episode_to_its_own_workspace_without_the_preload(st
     refused = deskgym(*setup, server.tmp_dir, check=False)
     assert refused.returncode == 1 and "left as it is" in refused.stderr
     assert (server.tmp_dir / "app").read_text() == "mine"
+
+
+COUNT_SIGNALS = """
+import signal, time
+got = []
+for number in signal.SIGTERM, signal.SIGINT:
+    signal.signal(number, lambda *_: got.append(1))
+while not got: pass
+end = time.monotonic() + 0.3
+while time.monotonic() < end: pass
+print(len(got))"""
+
+
+@pytest.mark.parametrize("abi", [4, 6])
+def test_timeout_asks_a_program_to_end_only_once(start_server, abi):
+    runs = ["1 python", "-s INT 1 python", "1 python -I"]
+    command = "; ".join(f"timeout {run} -c '{COUNT_SIGNALS}'" for run in runs)
+    assert confined(start_server("--landlock-abi", abi), command) == ("1\n1\n1\n", 124)

@@ -15,13 +15,12 @@ import os, select, signal, subprocess, sys, threading, time
 from concurrent.futures import ThreadPoolExecutor, wait
 def spin():
     while True: sum(range(1000))
-once = threading.Lock()  # timeout signals its child, and then the whole group.
 def report(*_):
-    if once.acquire(blocking=False):
-        print(time.process_time(), flush=True)
-        os._exit(0)
+    print(time.process_time(), flush=True)
+    os._exit(0)
 """
 SPINNER = f"{PRELUDE}signal.signal(signal.SIGTERM, report); spin()"
+IN_BACKGROUND = f"python -c {shlex.quote(SPINNER)} & spinner=$!"
 SCRIPTS = {
     "alarm": "signal.signal(signal.SIGALRM, report); signal.alarm(SECONDS); spin()",
     "date": "end = time.time() + SECONDS\nwhile time.time() < end: pass\nreport()",
@@ -48,11 +47,13 @@ except subprocess.TimeoutExpired: child.terminate(); child.wait()""",
 }
 COMMANDS = {
     "timeout": f"timeout SECONDS python -c {shlex.quote(SPINNER)}; [ $? = 124 ]",
-    "sleep and kill": f"python -c {shlex.quote(SPINNER)} & sleep SECONDS; kill $!; wait",
+    "read": f"{IN_BACKGROUND}; read -t SECONDS < <(sleep 30); kill $spinner; wait $spinner",
+    "flock": f"{IN_BACKGROUND}; exec 9> lock; flock 9; flock -w SECONDS lock true; kill $spinner; wait",
+    "sleep and kill": f"{IN_BACKGROUND}; sleep SECONDS; kill $spinner; wait",
 } | {name: f"python -c {shlex.quote(PRELUDE + code)}" for name, code in PROGRAMS.items()}
 
 
-async def timers(seconds=4, a_core=9, least_percent=85, most_percent=115):
+async def timers(seconds=4, a_core=11, least_percent=85, most_percent=115):
     """Programs that spin until a timer of their own get that much CPU time, although they share the cores."""
 
     def timed(source):

@@ -5,6 +5,7 @@ Whoever started the shim can then measure and limit that as its own child.
 """
 
 import contextlib
+import ctypes
 import fcntl
 import gc
 import importlib.machinery
@@ -32,6 +33,9 @@ ACCEPTED, DECLINED = -1, -2
 START_VARIABLES = ("PYTHON", "LD_", "LANG", "LC_", "OMP_", "OPENBLAS_", "NPY_", "PANDAS_", "SCIPY_")
 # These are in force already.
 IDLE_FLAGS = ("-u", "-B", "-s")
+
+# From `preload/groups.c`.
+join_shims_group = ctypes.CDLL(None).join_shims_group
 
 start_settings: dict[str, str] = {}
 loaded_packages: set[str] = set()
@@ -88,7 +92,7 @@ def adopt_process(connection: int) -> list[str]:
     umask, group, argument_count, *targets = map(int, numbers.split())
     os.fchdir(folder)
     os.umask(umask)
-    os.setpgid(0, group)
+    join_shims_group(group)
     set_aside = [fcntl.fcntl(descriptor, fcntl.F_DUPFD, PASSED_BELOW) for descriptor in received]
     os.closerange(0, PASSED_BELOW)
     for descriptor, target in zip(set_aside, targets, strict=True):

@@ -12,7 +12,10 @@ enum { CREEP = 16, LONGEST_CREEP_NS = 10000 };
 static const volatile int64_t *lag_ns = &(int64_t){0};
 /* An allocator may read the time while `dlsym` allocates, so this is looked up ahead. */
 static int (*read_real_clock)(clockid_t, struct timespec *);
-extern void Py_Initialize(void) __attribute__((weak));
+
+/* These compare the date with files' times, which are real. */
+static const char *const WITH_REAL_DATE[] = {"find", "gmake", "ls", "make", "tar", "touch"};
+static int has_real_date;
 
 void map_lag(int descriptor) {
     int error = errno;
@@ -24,13 +27,14 @@ void map_lag(int descriptor) {
 __attribute__((constructor)) static void start_clock(void) {
     read_real_clock = ORIGINAL(clock_gettime);
     map_lag(LAG);
+    for (size_t index = 0; index < sizeof WITH_REAL_DATE / sizeof *WITH_REAL_DATE; index++)
+        has_real_date |= !strcmp(program_invocation_short_name, WITH_REAL_DATE[index]);
 }
 
 int64_t lag_of(clockid_t clock) {
     switch (clock) {
     case CLOCK_MONOTONIC: case CLOCK_MONOTONIC_RAW: case CLOCK_MONOTONIC_COARSE: return *lag_ns;
-    /* Python programs time themselves by the date. make and tar compare it with files' times, which are real. */
-    case CLOCK_REALTIME: case CLOCK_REALTIME_COARSE: return Py_Initialize ? *lag_ns : 0;
+    case CLOCK_REALTIME: case CLOCK_REALTIME_COARSE: return has_real_date ? 0 : *lag_ns;
     default: return 0;
     }
 }

@@ -1,6 +1,6 @@
 /* Process groups, for `timeout` and `killpg`. A call must stay one real group, so the policy only pretends to start
  * others. A process notes its pretended group in its soft RLIMIT_RSS, which Linux does not enforce, which is
- * inherited as a group is, and which the other processes of the call can read. */
+ * inherited as a group is, and which the other processes of the call can read. A warm Python notes its pid above that. */
 
 #include "preload.h"
 
@@ -9,12 +9,15 @@
 
 enum { MAX_PID = 1 << 22, RSS_LIMIT_FIELD = 25 };
 
-static void join(pid_t group) {
+static void join(rlim_t group) {
     struct rlimit limit;
     getrlimit(RLIMIT_RSS, &limit);
     limit.rlim_cur = group;
     setrlimit(RLIMIT_RSS, &limit);
 }
+
+/* For `warm_python.py`. */
+void join_shims_group(pid_t group) { join((rlim_t)getpid() * MAX_PID + group); }
 
 static rlim_t noted_by(pid_t pid) {
     struct rlimit own;
@@ -30,7 +33,7 @@ static rlim_t noted_by(pid_t pid) {
 pid_t getpgid(pid_t pid) {
     pid_t real = DIRECT(SYS_getpgid, pid);
     rlim_t noted = real < 0 ? 0 : noted_by(pid);
-    return noted && noted <= MAX_PID ? (pid_t)noted : real;
+    return noted && noted < (rlim_t)MAX_PID * MAX_PID ? (pid_t)(noted % MAX_PID) : real;
 }
 
 pid_t getpgrp(void) {
@@ -52,7 +55,15 @@ pid_t setsid(void) {
     return getpid();
 }
 
+/* A second request to end would interrupt a program's cleaning up. `timeout` signals its child and then the group,
+ * which the kernel does quickly enough for the two to count as one. And a warm Python's shim passes its own on. */
+static int would_be_second(pid_t pid, pid_t group, int signal_number, pid_t just_signalled) {
+    if (signal_number != SIGTERM && signal_number != SIGINT) return 0;
+    return pid == just_signalled || (pid != group && noted_by(pid) / MAX_PID == (rlim_t)pid);
+}
+
 int killpg(pid_t group, int signal_number) {
+    pid_t just_signalled = take_just_signalled(signal_number);
     struct reply listed;
     errno = EPERM;
     int length = group < 0 ? -1 : ask_broker(&(struct request){.action = LIST_PROCESSES}, &listed);
@@ -63,9 +74,10 @@ int killpg(pid_t group, int signal_number) {
     for (pid_t *pid = listed.pids; pid < listed.pids + length / sizeof *pid; pid++) {
         /* A leader may not yet have noted the group that its parent put it in. */
         if (*pid == self || *pid == first_of_the_call || (*pid != group && getpgid(*pid) != group)) continue;
-        if (kill(*pid, signal_number) == 0) result = 0;
+        if (kill(*pid, would_be_second(*pid, group, signal_number, just_signalled) ? 0 : signal_number) == 0) result = 0;
         else error = errno;
     }
+    take_just_signalled(0);
     /* Last, as it may be the end of this process. */
     if (getpgrp() == group) return kill(self, signal_number);
     errno = error;

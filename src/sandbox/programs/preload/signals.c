@@ -1,6 +1,6 @@
 /* Signals, where Landlock cannot keep them inside the call and the policy so refuses them all. */
 
-#include "preload.h"
+#include "clock.h"
 
 #include <pthread.h>
 #include <sched.h>
@@ -23,7 +23,16 @@ static int signal_thread(pid_t thread, int signal_number) {
     return 0;
 }
 
+static struct { pid_t pid; int signal_number; int64_t time_ns; } last_sent;
+
+pid_t take_just_signalled(int signal_number) {
+    pid_t pid = last_sent.pid;
+    last_sent.pid = 0;
+    return signal_number == last_sent.signal_number && own_ns() - last_sent.time_ns < SECOND_NS / 4 ? pid : 0;
+}
+
 int kill(pid_t pid, int signal_number) {
+    if (pid > 0) last_sent = (__typeof__(last_sent)){pid, signal_number, own_ns()};
     if (DIRECT(SYS_kill, pid, signal_number) == 0) return 0;
     if (errno != EPERM || pid == -1) return -1;
     if (pid <= 0) return killpg(-pid, signal_number);

@@ -44,21 +44,30 @@ int poll(struct pollfd *watched, nfds_t count, int limit_ms) {
     return WAIT_FOR(limit_ms * 1000000L, ORIGINAL(poll)(watched, count, howmany(in_ns(rest), 1000000)), !result);
 }
 
-int select(int count, fd_set *reading, fd_set *writing, fd_set *failing, struct timeval *limit) {
-    struct timespec duration = {0};
-    if (limit) TIMEVAL_TO_TIMESPEC(limit, &duration);
-    if (!is_duration(&duration) || count < 0 || count > FD_SETSIZE) return ORIGINAL(select)(count, reading, writing, failing, limit);
+int pselect(int count, fd_set *reading, fd_set *writing, fd_set *failing, const struct timespec *limit, const sigset_t *mask) {
+    if (!is_duration(limit) || count < 0 || count > FD_SETSIZE)
+        return ORIGINAL(pselect)(count, reading, writing, failing, limit, mask);
     /* A wait that times out empties the sets. They may be no longer than `count` needs. */
     fd_set *sets[] = {reading, writing, failing}, asked[3];
     size_t bytes = howmany(count, NFDBITS) * sizeof(fd_mask);
     for (int index = 0; index < 3; index++)
         if (sets[index]) memcpy(asked + index, sets[index], bytes);
-    return WAIT_FOR(in_ns(duration), ({
+    return WAIT_FOR(in_ns(*limit), ({
         for (int index = 0; index < 3; index++)
             if (sets[index]) memcpy(sets[index], asked + index, bytes);
-        TIMESPEC_TO_TIMEVAL(limit, &rest);
-        ORIGINAL(select)(count, reading, writing, failing, limit);
+        ORIGINAL(pselect)(count, reading, writing, failing, &rest, mask);
     }), !result);
+}
+
+int select(int count, fd_set *reading, fd_set *writing, fd_set *failing, struct timeval *limit) {
+    struct timespec duration = {0};
+    if (limit) TIMEVAL_TO_TIMESPEC(limit, &duration);
+    if (!is_duration(&duration)) return ORIGINAL(select)(count, reading, writing, failing, limit);
+    int64_t due = own_ns() + in_ns(duration);
+    int result = pselect(count, reading, writing, failing, &duration, NULL);
+    struct timespec left = later((struct timespec){0}, MAX(0, MIN(due - own_ns(), in_ns(duration))));
+    TIMESPEC_TO_TIMEVAL(limit, &left);
+    return result;
 }
 
 int sem_clockwait(sem_t *semaphore, clockid_t clock, const struct timespec *deadline) {
@@ -69,13 +78,15 @@ int sem_timedwait(sem_t *semaphore, const struct timespec *deadline) {
     return sem_clockwait(semaphore, CLOCK_REALTIME, deadline);
 }
 
-int pthread_mutex_clocklock(pthread_mutex_t *mutex, clockid_t clock, const struct timespec *deadline) {
-    return WAIT_UNTIL(clock, deadline, ORIGINAL(pthread_mutex_clocklock)(mutex, clock, &real), result == ETIMEDOUT);
-}
+#define LOCK(type, by_clock, by_date) \
+    int by_clock(type *lock, clockid_t clock, const struct timespec *deadline) { \
+        return WAIT_UNTIL(clock, deadline, ORIGINAL(by_clock)(lock, clock, &real), result == ETIMEDOUT); \
+    } \
+    int by_date(type *lock, const struct timespec *deadline) { return by_clock(lock, CLOCK_REALTIME, deadline); }
 
-int pthread_mutex_timedlock(pthread_mutex_t *mutex, const struct timespec *deadline) {
-    return pthread_mutex_clocklock(mutex, CLOCK_REALTIME, deadline);
-}
+LOCK(pthread_mutex_t, pthread_mutex_clocklock, pthread_mutex_timedlock)
+LOCK(pthread_rwlock_t, pthread_rwlock_clockrdlock, pthread_rwlock_timedrdlock)
+LOCK(pthread_rwlock_t, pthread_rwlock_clockwrlock, pthread_rwlock_timedwrlock)
 
 /* Waiting again could miss a signal. The caller must expect a wakeup without a cause, and waits again itself. */
 int pthread_cond_clockwait(pthread_cond_t *condition, pthread_mutex_t *mutex, clockid_t clock, const struct timespec *deadline) {
@@ -86,11 +97,8 @@ int pthread_cond_clockwait(pthread_cond_t *condition, pthread_mutex_t *mutex, cl
 }
 
 int pthread_cond_timedwait(pthread_cond_t *condition, pthread_mutex_t *mutex, const struct timespec *deadline) {
-    /* Without a version, older C libraries give one for another layout. */
-    static __typeof__(&pthread_cond_timedwait) original;
-    if (!original) original = dlvsym(RTLD_NEXT, "pthread_cond_timedwait", "GLIBC_2.3.2");
     int64_t lag = lag_of(clock_of(deadline));
     struct timespec real = later(*deadline, lag);
-    int error = original(condition, mutex, &real);
+    int error = VERSION(pthread_cond_timedwait, "GLIBC_2.3.2")(condition, mutex, &real);
     return error == ETIMEDOUT && lag_of(clock_of(deadline)) > lag ? 0 : error;
 }
