@@ -13,6 +13,7 @@ use tokio::net::unix::pipe;
 use tokio::sync::oneshot;
 
 use super::capture::Capture;
+use super::lag::Lag;
 use super::limits::{Limit, Limits};
 use super::zygote::Child;
 
@@ -63,16 +64,17 @@ pub struct Call {
 }
 
 impl Call {
-    /// `child` has been sent its job.
-    pub fn new(child: Child) -> io::Result<Self> {
-        Ok(Self {
+    /// `child` has been sent its job. Its lag is the watchdog's to keep.
+    pub fn new(child: Child) -> io::Result<(Self, Lag)> {
+        let call = Self {
             channel: UnixStream::from_std(child.channel)?,
             output: pipe::Receiver::from_owned_fd_unchecked(OwnedFd::from(child.output))?,
             lifeline: BufReader::with_capacity(128, UnixStream::from_std(child.lifeline)?).lines(),
             zygote_pid: child.zygote_pid,
             leader: None,
             peak_bytes: None,
-        })
+        };
+        Ok((call, child.lag))
     }
 
     /// Waits until the agent's code begins, and returns its process group. After an error none of it has run.

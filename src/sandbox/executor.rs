@@ -122,11 +122,10 @@ impl Executor {
             return Err(runner_error(io::Error::from_raw_os_error(libc::ENOSPC)));
         }
         let workspace = self.workspace(job.files, folder)?;
-        let lag = Lag::new().map_err(runner_error)?;
         self.pool.lock().call_began();
         let mut running =
             Running { call: None, held: Arc::new((ticket, workspace.clone())), pool: self.pool.clone() };
-        let group = self.begin(job, &workspace, &lag, &mut running).await?;
+        let (group, lag) = self.begin(job, &workspace, &mut running).await?;
 
         let can_fork = self.profile.is_shell();
         let watchdog =
@@ -193,21 +192,22 @@ impl Executor {
         &self,
         job: &Job<'_>,
         workspace: &Workspace,
-        lag: &Lag,
         running: &mut Running,
-    ) -> Result<Pid, RunnerError> {
+    ) -> Result<(Pid, Lag), RunnerError> {
         let mut is_retry = false;
         loop {
             let mut said = Capture::new(1024);
-            let begun = match self.start(job, workspace, lag) {
-                Ok(call) => running.call.insert(call).begin(&mut said).await,
+            let begun = match self.start(job, workspace) {
+                Ok((call, lag)) => {
+                    running.call.insert(call).begin(&mut said).await.map(|group| group.zip(Some(lag)))
+                }
                 Err(error) => Err(error.into()),
             };
             if let (Ok(None) | Err(Interruption::ZygoteGone), Some(call)) = (&begun, &running.call) {
                 self.pool.lock().forget(call.zygote_pid);
             }
             match begun {
-                Ok(group) => return group.ok_or(RunnerError::Fault(Interruption::ZygoteGone.to_string())),
+                Ok(begun) => return begun.ok_or(RunnerError::Fault(Interruption::ZygoteGone.to_string())),
                 Err(Interruption::NoFork) => return Err(RunnerError::Busy),
                 Err(interruption) if !is_retry => tracing::warn!("trying another child: {interruption}"),
                 Err(Interruption::Io(error)) => return Err(runner_error(error)),
@@ -247,13 +247,13 @@ impl Executor {
         Ok((ending, call.peak_bytes))
     }
 
-    fn start(&self, job: &Job<'_>, workspace: &Workspace, lag: &Lag) -> io::Result<Call> {
+    fn start(&self, job: &Job<'_>, workspace: &Workspace) -> io::Result<(Call, Lag)> {
         let mut paths = workspace.folders();
         paths.extend(job.places.iter().map(|place| workspace.real_path(place.path)));
         let folders = paths.iter().map(File::open).collect::<io::Result<Vec<_>>>()?;
         let ruleset = self.grants.ruleset(&folders).map_err(io::Error::other)?;
         let descriptors: Vec<_> =
-            [folders[0].as_fd(), lag.as_fd()].into_iter().chain(ruleset.as_ref().map(AsFd::as_fd)).collect();
+            [folders[0].as_fd()].into_iter().chain(ruleset.as_ref().map(AsFd::as_fd)).collect();
         let details = if self.profile.has_app() { self.details(job, workspace)? } else { Vec::new() };
         let nice = if job.priority == Priority::Tool && self.own_nice < TOOL_NICE { TOOL_NICE } else { 0 };
         let child = self.pool.lock().take()?;

@@ -16,6 +16,7 @@ use rustix::net::{
 };
 
 use super::identity::Identity;
+use super::lag::Lag;
 use super::machine::cores;
 use super::profile::Launch;
 
@@ -26,11 +27,12 @@ pub struct Child {
     pub channel: UnixStream,
     pub output: PipeReader,
     pub lifeline: UnixStream,
+    pub lag: Lag,
     pub zygote_pid: u32,
 }
 
 impl Child {
-    /// As `programs/child.c` reads it. The workspace and the lag come first among `descriptors`, and a `nice` of 0 is none.
+    /// As `programs/child.c` reads it. The workspace comes first among `descriptors`, and a `nice` of 0 is none.
     pub fn send_job(
         &self,
         details: &[u8],
@@ -170,17 +172,19 @@ impl Zygote {
         // Or a child of another user could not open /dev/stdout.
         rustix::fs::fchmod(&far_output, rustix::fs::Mode::from_raw_mode(0o622))?;
         let (lifeline, far_lifeline) = UnixStream::pair()?;
-        send(self.control.as_fd(), b"F", &[far_channel.as_fd(), far_output.as_fd(), far_lifeline.as_fd()])?;
+        let lag = Lag::new()?;
+        let descriptors = [far_channel.as_fd(), far_output.as_fd(), far_lifeline.as_fd(), lag.as_fd()];
+        send(self.control.as_fd(), b"F", &descriptors)?;
         channel.set_nonblocking(true)?;
         lifeline.set_nonblocking(true)?;
         rustix::io::ioctl_fionbio(&output, true)?;
-        Ok(Child { channel, output, lifeline, zygote_pid: self.pid })
+        Ok(Child { channel, output, lifeline, lag, zygote_pid: self.pid })
     }
 }
 
-/// Sends all of `bytes`, with up to three descriptors, or fails without waiting.
+/// Sends all of `bytes`, with up to four descriptors, or fails without waiting.
 fn send(socket: BorrowedFd<'_>, bytes: &[u8], descriptors: &[BorrowedFd<'_>]) -> io::Result<()> {
-    let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(3))];
+    let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(4))];
     let mut ancillary = SendAncillaryBuffer::new(&mut space);
     if !descriptors.is_empty() {
         ancillary.push(SendAncillaryMessage::ScmRights(descriptors));

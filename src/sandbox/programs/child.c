@@ -11,7 +11,7 @@
 enum { CLOSE_RANGE = 436, LANDLOCK_RESTRICT_SELF = 446 };
 
 static const struct policy *policy;
-/* It comes with the workspace, the lag and the Landlock ruleset, if any. The details and the source follow it. */
+/* It comes with the workspace and the Landlock ruleset, if any. The details and the source follow it. */
 static struct { int32_t details_bytes, source_bytes, nice; } header;
 
 static int limit(int resource, rlim_t value) { return setrlimit(resource, &(struct rlimit){value, value}); }
@@ -22,7 +22,7 @@ static void close_between(int below, int above) {
 }
 
 /* All the confinement that does not depend on the job. */
-void become_child(int channel, int output, int broker, const struct policy *given, pid_t zygote) {
+void become_child(int channel, int output, int lag, int broker, const struct policy *given, pid_t zygote) {
     policy = given;
     require(DIRECT(SYS_setpgid, 0, 0) == 0, "start a process group");
     require(prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0) == 0 && getppid() == zygote, "follow the zygote");
@@ -31,9 +31,11 @@ void become_child(int channel, int output, int broker, const struct policy *give
     signal(SIGCHLD, SIG_DFL);
     require(dup2(output, STDOUT_FILENO) >= 0 && dup2(output, STDERR_FILENO) >= 0 && dup2(channel, CHANNEL) >= 0,
             "take its descriptors");
+    map_lag(lag);
     if (policy->services) {
         require(dup2(broker, BROKER) >= 0, "take its broker");
-        close_between(CHANNEL, BROKER);
+        if (policy->starts_programs) require(dup2(lag, LAG) >= 0, "pass its clock on");
+        close_between(CHANNEL, policy->starts_programs ? LAG : BROKER);
     }
     close_between(policy->services ? BROKER : CHANNEL, INT_MAX);
     /* It fails only under a limit that is lower already. */
@@ -52,10 +54,8 @@ static void *read_bytes(ssize_t length) {
 /* Waits for the job. Returns the details that it has for the profile. */
 void *enter_workspace(void) {
     int descriptors[MAX_DESCRIPTORS], count = receive(CHANNEL, &header, sizeof header, descriptors);
-    require(count > 1 && fchdir(descriptors[0]) == 0, "enter the workspace");
-    map_lag(descriptors[1]);
-    if (policy->starts_programs) require(dup2(descriptors[1], LAG) >= 0, "pass its clock on");
-    for (int index = 2; index < count; index++)
+    require(count > 0 && fchdir(descriptors[0]) == 0, "enter the workspace");
+    for (int index = 1; index < count; index++)
         require(syscall(LANDLOCK_RESTRICT_SELF, descriptors[index], 0) == 0, "apply Landlock");
     /* The server may now read its memory map and open files. Landlock keeps other calls from doing so. */
     require(prctl(PR_SET_DUMPABLE, 1, 0, 0, 0) == 0, "let the server measure it");

@@ -1,12 +1,13 @@
 /* The zygote's loop, which `zygote.py` loads. It is not in Python, as the interpreter writes to every object that
  * it reads, and each page written after a fork is copied.
  *
- * Each packet on the control socket asks for a child, and carries three descriptors:
+ * Each packet on the control socket asks for a child, and carries four descriptors:
  *
  * channel   the job comes in; the child answers once confined, and may add one byte: its exit code
  * output    the child's standard output and error
  * lifeline  the zygote writes the pid and, once the child's whole process group is gone, its wait status,
- *           CPU time and peak memory; end of file kills the child */
+ *           CPU time and peak memory; end of file kills the child
+ * lag       the server writes how long load has held the child up */
 
 #include "zygote.h"
 
@@ -89,12 +90,12 @@ static void reap(const struct policy *policy, int options) {
 }
 
 /* Returns 0 in the child. */
-static pid_t fork_child(int channel, int output, int lifeline, const struct policy *policy, pid_t zygote) {
+static pid_t fork_child(int channel, int output, int lifeline, int lag, const struct policy *policy, pid_t zygote) {
     int pair[2] = {-1, -1};
     int has_room = child_count < MAX_CHILDREN && (!policy->services || !socketpair(AF_UNIX, SOCK_SEQPACKET, 0, pair));
     pid_t pid = has_room ? fork() : -1;
     if (pid == 0) {
-        become_child(channel, output, pair[1], policy, zygote);
+        become_child(channel, output, lag, pair[1], policy, zygote);
         return 0;
     }
     if (pid < 0) {
@@ -110,6 +111,7 @@ static pid_t fork_child(int channel, int output, int lifeline, const struct poli
     if (pair[1] >= 0) close(pair[1]);
     close(channel);
     close(output);
+    close(lag);
     return pid;
 }
 
@@ -166,12 +168,12 @@ int serve(const struct policy *policy) {
         if (control->revents) {
             char order;
             int descriptors[MAX_DESCRIPTORS];
-            if (receive(CONTROL, &order, 1, descriptors) != 3) {
+            if (receive(CONTROL, &order, 1, descriptors) != 4) {
                 /* Unless the server is done, the calls must see that the zygote ended, and not that they were killed. */
                 require(control->revents & POLLHUP, "receive an order");
                 break;
             }
-            if (fork_child(descriptors[0], descriptors[1], descriptors[2], policy, zygote) == 0)
+            if (fork_child(descriptors[0], descriptors[1], descriptors[2], descriptors[3], policy, zygote) == 0)
                 return poll(&(struct pollfd){CHANNEL, POLLIN, 0}, 1, 0) == 0;
         }
     }

@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 /* A child's channel takes the place of the zygote's control socket. */
-enum { CONTROL = 3, CHANNEL = 3, MAX_DESCRIPTORS = 3 };
+enum { CONTROL = 3, CHANNEL = 3, MAX_DESCRIPTORS = 4 };
 
 /* `zygote.py` fills it in. */
 struct policy {
@@ -32,7 +32,7 @@ void PyOS_AfterFork_Child(void);
 void *PyBytes_FromStringAndSize(const char *bytes, ssize_t length);
 char *PyBytes_AsString(void *bytes);
 
-INTERNAL void become_child(int channel, int output, int broker, const struct policy *, pid_t zygote);
+INTERNAL void become_child(int channel, int output, int lag, int broker, const struct policy *, pid_t zygote);
 
 /* The leader must not have been reaped. On success the broker owns the socket. */
 INTERNAL struct broker *start_broker(int socket, pid_t leader, int services);
