@@ -16,7 +16,7 @@ SIZES = {
     zygotes: {"times": 1, "at_once": 8, "episodes_between": 24},
     full_log: {"episodes": 80, "at_once": 8},
     full_workspaces: {"episodes": 30, "at_once": 4},
-    leaks: {"episodes": 800, "baseline": 400, "at_once": 8, "transcripts_mib": 1, "slow": 0},
+    leaks: {"rest_s": 1, "episodes": 800, "baseline": 400, "at_once": 8, "transcripts_mib": 1, "slow": 0},
     flood: {"sessions": 64, "intruders": 8},
     sharing: {"clients": 4, "episodes": 3},
 }

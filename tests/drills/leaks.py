@@ -32,7 +32,7 @@ def count_descriptors(pid):
     return Path(f"/proc/{pid}/fd").stat().st_size
 
 
-def measure(server):
+def measure(server, rest_s):
     """Once the server has come to rest."""
     pid = server.process.pid
 
@@ -51,11 +51,15 @@ def measure(server):
         return counts() == before and before
 
     at_rest = eventually(settled)
+    # Freed memory goes back only once the log's writer is idle, which a slow disk puts off.
+    time.sleep(rest_s)
     memory = [memory_mib(pid), sum(map(memory_mib, children(pid)))]
     return at_rest | {name: round(mib, 1) for name, mib in zip(MEMORY, memory, strict=True)}
 
 
-async def leaks(episodes=200_000, baseline=10_000, at_once=32, transcripts_mib=16, tasks_a_desk=99, slow=1):
+async def leaks(
+    episodes=200_000, baseline=10_000, at_once=32, transcripts_mib=16, tasks_a_desk=99, slow=1, rest_s=5
+):
     """Memory, descriptors, processes and temporary files end where they were at the baseline."""
     with serving("--max-transcripts-mib", transcripts_mib) as server:
         clients, chance, ran, rewards = Clients(server), random.Random(0), Counter(), Counter()
@@ -83,7 +87,7 @@ async def leaks(episodes=200_000, baseline=10_000, at_once=32, transcripts_mib=1
         for start, end in itertools.pairwise(marks):
             connections = range(start // EPISODES_A_CONNECTION, end // EPISODES_A_CONNECTION)
             await in_parallel(at_once, use_connection, connections)
-            figures[end] = measure(server)
+            figures[end] = measure(server, rest_s)
             print(end, figures[end], file=sys.stderr)
         for name, early in figures[baseline].items():
             assert figures[episodes][name] <= early + MEMORY_SLACK_MIB * (name in MEMORY), (name, figures)
