@@ -15,7 +15,7 @@ SIZES = {
     stall: {"gradings": 4, "stall_s": 3, "speedup": 8},
     memory: {"commands": 12, "large_commands": 2, "hold_s": 0},
     disk: {"commands": 4},
-    throughput: {"calls": 16, "notebooks": 2, "crowd": 2, "least_percent": 0},
+    throughput: {"calls": 16, "rounds": 1, "notebooks": 2, "crowd": 2, "least_percent": 0},
     resets: {"count": 8, "idle_s": 0, "most_slowdown": 0},
 }
 

@@ -37,22 +37,22 @@ async def rate_of(clients, at_once, count, task_id, action, group_size):
     return round(count / (time.monotonic() - started), 2)
 
 
-async def throughput(calls=768, notebooks=16, crowd=64, least_percent=90):
+async def throughput(calls=384, rounds=5, notebooks=16, crowd=64, least_percent=90):
     """Scripts, commands and notebook gradings, from one client a core up to far more than can be served."""
     kinds = {
-        "scripts": (calls, SCRIPT_TASK, python(WORK)),
-        "commands": (calls // 2, SHELL_TASK, bash(f"python -c '{WORK}' | tee -a out")),
-        "notebooks": (notebooks, NOTEBOOK_TASK, show(NOTEBOOK_TASK, 1)["reference"][0]),
+        "scripts": (rounds, calls, SCRIPT_TASK, python(WORK)),
+        "commands": (rounds, calls // 2, SHELL_TASK, bash(f"python -c '{WORK}' | tee -a out")),
+        "notebooks": (1, notebooks, NOTEBOOK_TASK, show(NOTEBOOK_TASK, 1)["reference"][0]),
     }
     figures = {}
     with small_disk(16384) as disk, serving(TMPDIR=disk.path) as server:
         clients, most_mib = Clients(server), 0
-        for kind, (count, task_id, action) in kinds.items():
+        for kind, (turns, count, task_id, action) in kinds.items():
             await rate_of(clients, 1, 1, task_id, action, 1)
-            rates = {}
-            for at_once in sorted(
-                {min(clients_a_core * CORES, crowd) for clients_a_core in (1, 2, 8)} | {crowd}
-            ):
+            crowds = sorted({min(clients_a_core * CORES, crowd) for clients_a_core in (1, 2, 8)} | {crowd})
+            samples = {at_once: [] for at_once in crowds}
+            # The crowds take turns, as a shared machine's speed drifts within seconds.
+            for at_once in crowds * turns:
                 playing = asyncio.create_task(
                     rate_of(clients, at_once, max(count, at_once), task_id, action, 8)
                 )
@@ -60,7 +60,8 @@ async def throughput(calls=768, notebooks=16, crowd=64, least_percent=90):
                     usage = os.statvfs(disk.path)
                     most_mib = max(most_mib, (usage.f_blocks - usage.f_bfree) * usage.f_frsize >> 20)
                     await asyncio.wait([playing], timeout=0.05)
-                rates[at_once] = await playing
+                samples[at_once].append(await playing)
+            rates = {at_once: round(statistics.harmonic_mean(samples[at_once]), 2) for at_once in crowds}
             overloaded = min(rate for at_once, rate in rates.items() if at_once >= min(8 * CORES, crowd))
             percent = round(100 * overloaded / max(rates.values()))
             figures[kind] = {"a second, by clients": rates, "percent of the best": percent}
