@@ -1,43 +1,99 @@
 //! What must hold of every task in the catalog.
 
+#![allow(clippy::unwrap_used)]
+
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use deskgym::desks::Catalog;
-use deskgym::episode::Toolbox;
-use deskgym::task::Task;
+use deskgym::episode::{Action, Episode, Shared, ToolCall, Toolbox};
+use deskgym::interface::{Game, Interface};
+use deskgym::sandbox::{Sandbox, SandboxSettings};
+use deskgym::task::{Grader, Task};
+use futures_util::{StreamExt, stream};
+use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-/// A line for each family version that has ever been served. Lines are added, never changed.
+/// A line for each version of a task. Lines are added, never changed.
 const LEDGER: &str = include_str!("instance_hashes.txt");
 
 fn seeds() -> impl Iterator<Item = u64> {
     (0..30).chain([1 << 52, u64::MAX])
 }
 
-/// All that the agent sees and all that decides its reward.
-fn describe(task: &Task, seed: u64) -> String {
-    let toolbox = Toolbox::for_instance(task, seed, false);
-    let names: Vec<_> = toolbox.tools().map(|tool| toolbox.call(tool, [(); 3])).collect();
-    format!("{:?} {} {}", task.generate(seed), serde_json::json!(names), task.budget_calls)
+/// The first observation in each interface, the budget and the files.
+fn what_the_agent_sees(task: &Arc<Task>, seed: u64, shared: &Arc<Shared>) -> Value {
+    let mut observations = Vec::new();
+    for interface in Interface::ALL.into_iter().filter(|interface| interface.serves(task)) {
+        for plain_names in [false, true] {
+            let (_, first) = Game::join(interface, task.clone(), seed, shared.clone(), plain_names).unwrap();
+            observations.push(first.observation);
+        }
+    }
+    let mut files = BTreeMap::new();
+    for (name, node) in shared.instance.tree() {
+        files.insert(name, hex::encode(Sha256::digest(node.bytes().unwrap())));
+    }
+    json!([observations, task.budget_calls, files])
 }
 
-#[test]
-fn a_family_that_changes_its_instances_raises_its_version() {
+/// The calls of the reference and of each decoy and, with a sandbox, the verdict on each.
+async fn solutions(task: &Arc<Task>, seed: u64, shared: &Arc<Shared>, sandbox: Option<&Sandbox>) -> Value {
+    let instance = &shared.instance;
+    let decoys = instance.decoys.iter().map(|decoy| (decoy.method, &decoy.answer));
+    let mut solutions = Vec::new();
+    for (method, solution) in [("reference", &instance.reference)].into_iter().chain(decoys) {
+        let toolbox = Toolbox::for_instance(task, seed, false);
+        let calls = toolbox.submission(instance, solution);
+        let mut verdict = Value::Null;
+        if let Some(sandbox) = sandbox {
+            let (mut episode, _) = Episode::join(task.clone(), shared.clone(), toolbox);
+            for call in calls.iter().cloned().chain([ToolCall::end_episode()]) {
+                episode.act(&Action::Call(call), sandbox).await.unwrap();
+            }
+            let ending = episode.ending().unwrap();
+            verdict = json!([ending.outcome, ending.reward, ending.reason, ending.decoy]);
+        }
+        solutions.push(json!([method, calls, verdict]));
+    }
+    solutions.into()
+}
+
+async fn behaviour_hash(task: Arc<Task>, sandbox: Arc<Sandbox>) -> String {
+    let mut digest = Sha256::new();
+    for seed in seeds() {
+        let shared = Arc::new(Shared::from(task.generate(seed).unwrap()));
+        // A grading that runs programs takes up to seconds, so only the first instance has those.
+        let is_slow = matches!(shared.instance.grader, Grader::Program(_) | Grader::Work(_));
+        let sandbox = (seed == 0 || !is_slow).then_some(&*sandbox);
+        digest.update(what_the_agent_sees(&task, seed, &shared).to_string());
+        digest.update(solutions(&task, seed, &shared, sandbox).await.to_string());
+    }
+    hex::encode(&digest.finalize()[..16])
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_task_that_changes_its_behaviour_raises_its_version() {
     let mut recorded = BTreeMap::new();
     for line in LEDGER.lines().filter(|line| !line.starts_with('#')) {
         let (version, hash) = line.rsplit_once(' ').unwrap();
         assert!(recorded.insert(version, hash).is_none(), "{version} is in the ledger twice");
     }
+    let user = rustix::process::getuid().as_raw();
+    let runtime_dir = Some(std::env::temp_dir().join(format!("deskgym-test-runtime-{user}")));
+    let sandbox = Arc::new(Sandbox::start(&SandboxSettings { runtime_dir, ..Default::default() }).await);
     let catalog = Catalog::built_in();
+    let hashing =
+        catalog.tasks().iter().map(|task| tokio::spawn(behaviour_hash(task.clone(), sandbox.clone())));
+    let hashes: Vec<_> = stream::iter(hashing).buffered(8).collect().await;
+
     let mut faults = Vec::new();
-    for tasks in catalog.tasks().chunk_by(|one, other| one.family.name == other.family.name) {
-        let mut digest = Sha256::new();
-        tasks.iter().for_each(|task| seeds().for_each(|seed| digest.update(describe(task, seed))));
-        let hash: String = digest.finalize()[..16].iter().map(|byte| format!("{byte:02x}")).collect();
-        let version = format!("{} v{}", tasks[0].family.name, tasks[0].family.version);
+    for (task, hash) in catalog.tasks().iter().zip(hashes) {
+        let hash = hash.unwrap();
+        let version = format!("{} v{}", task.id, task.family.version);
         match recorded.get(version.as_str()) {
             Some(&known) if known == hash => {}
-            Some(_) => faults.push(format!("the instances of {version} changed: raise the family's version")),
+            Some(_) => faults.push(format!("{version} has changed: raise the task's version")),
             None => faults.push(format!("add this line to tests/instance_hashes.txt: {version} {hash}")),
         }
     }
