@@ -4,13 +4,17 @@
 //! command line, the settings and the routes.
 
 pub mod arena;
+pub mod audit;
 pub mod cli;
 pub mod dashboard;
 pub mod desks;
 pub mod episode;
 pub mod interface;
-pub mod lab;
+pub mod own;
+pub mod remote;
 pub mod sandbox;
+pub mod screen;
 pub mod server;
+pub mod signal;
 pub mod store;
 pub mod task;

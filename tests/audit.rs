@@ -8,9 +8,9 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use clap::Parser;
+use deskgym::audit::audit;
 use deskgym::cli;
 use deskgym::desks::Catalog;
-use deskgym::lab::audit::audit;
 use deskgym::sandbox::{Sandbox, SandboxSettings};
 use deskgym::task::{
     self, AnswerType, CodeRunner, Decoy, Desk, Domain, Draw, Family, Files, Grader, Instance, Kit,

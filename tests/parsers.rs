@@ -4,7 +4,7 @@
 
 use deskgym::desks::Catalog;
 use deskgym::interface::parse_json;
-use deskgym::lab::harbor::{dockerfile, scripts};
+use deskgym::own::harbor::{dockerfile, scripts};
 use deskgym::server::parse_query;
 use deskgym::store::{EpisodeFilter, Moment};
 use deskgym::task::{AnswerType, Field, Numbers, OutputFile, TaskRef, Tolerance, Unit, source_text};

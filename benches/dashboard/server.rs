@@ -25,7 +25,7 @@ impl Server {
             .arg(data.path())
             .env("DESKGYM_LOG", "warn")
             .spawn()?;
-        let server = Self { process, address, http: deskgym::lab::http::http_client()?, _data: data };
+        let server = Self { process, address, http: deskgym::remote::http::http_client()?, _data: data };
         for _ in 0..600 {
             if server.load("/web", None).await.is_ok() {
                 return Ok(server);

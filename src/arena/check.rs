@@ -14,7 +14,7 @@ use super::registry::{self, Pulled, Unusable};
 use super::rehearsal::Rehearsal;
 use super::report::{Report, Status};
 use super::{hub, modes};
-use crate::lab::http::http_client;
+use crate::remote::http::http_client;
 
 const IMAGE: &str = "image";
 

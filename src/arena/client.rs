@@ -10,7 +10,7 @@ use serde_json::Value;
 use super::contract::is_id;
 use super::fields::text;
 use super::web;
-use crate::lab::http::http_client;
+use crate::remote::http::http_client;
 
 const PREFIX: &str = "/api/openenv";
 /// The Arena looks the image and the dataset up before it answers.

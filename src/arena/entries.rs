@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use super::contract::MAX_TASKS;
 use crate::desks::Catalog;
 use crate::interface::Interface;
-use crate::lab::harbor;
+use crate::own::harbor;
 use crate::task::{Task, instance_id};
 
 const SAMPLE_SEEDS: [u64; 2] = [0, 1];

@@ -11,8 +11,8 @@ use super::modes::MIN_WINDOW_S;
 use super::report::Report;
 use super::{budget, dataset};
 use crate::interface::Interface;
-use crate::lab::harbor;
-use crate::lab::screen::finish_action;
+use crate::interface::finish_action;
+use crate::own::harbor;
 
 /// Entrants' shell tasks got 100 to 190 steps in four hours.
 const STEP_S: u64 = 100;

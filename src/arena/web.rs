@@ -7,7 +7,7 @@ use reqwest::header::{ACCEPT, LOCATION};
 use reqwest::{Client, Response, Url};
 use serde_json::Value;
 
-use crate::lab::http::parse_url;
+use crate::remote::http::parse_url;
 
 const MAX_REDIRECTS: usize = 5;
 const MAX_BODY_BYTES: usize = 8 << 20;

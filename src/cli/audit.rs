@@ -9,10 +9,10 @@ use clap::value_parser;
 use super::exit_code;
 use super::output::{print, print_headed_table, print_json, progress_bar};
 use super::own_tasks::OwnTasks;
+use crate::audit::{OTHER_INSTANCES, Report, audit, seeds_to_audit};
 use crate::desks::Catalog;
 use crate::episode::{Episode, Toolbox};
-use crate::lab::audit::{OTHER_INSTANCES, Report, audit, seeds_to_audit};
-use crate::lab::harbor::{DESK, Refusal};
+use crate::own::harbor::{DESK, Refusal};
 
 const FAULTS_SHOWN_A_TASK: usize = 5;
 

@@ -11,7 +11,7 @@ use super::options::SandboxOptions;
 use super::output::print_json;
 use crate::desks::Catalog;
 use crate::episode::grade_work;
-use crate::lab::harbor::export::can_export;
+use crate::own::harbor::export::can_export;
 use crate::sandbox::{PlainFolder, Sandbox};
 
 #[derive(clap::Args)]

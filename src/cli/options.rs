@@ -8,7 +8,7 @@ use clap::value_parser;
 use rusqlite::Connection;
 
 use crate::interface::MAX_LABEL_CHARS;
-use crate::lab::remote::Remote;
+use crate::remote::Remote;
 use crate::sandbox::{IsolationMode, MAX_CALLS, NEWEST_ABI, SandboxSettings};
 use crate::store;
 

@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::options::SandboxOptions;
 use crate::desks::Catalog;
-use crate::lab::harbor::{self, Refusal};
+use crate::own::harbor::{self, Refusal};
 use crate::sandbox::Sandbox;
 
 #[derive(clap::Args)]

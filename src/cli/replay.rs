@@ -8,8 +8,8 @@ use super::exit_code;
 use super::options::LogSource;
 use super::output::{print, print_headed_table, print_json};
 use super::own_tasks::OwnTasks;
+use crate::audit::replay::{Comparison, replay};
 use crate::desks::Catalog;
-use crate::lab::replay::{Comparison, replay};
 use crate::store;
 
 #[derive(clap::Args)]

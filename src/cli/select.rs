@@ -16,8 +16,8 @@ use super::own_tasks::OwnTasks;
 use crate::arena::contract::MAX_TASKS;
 use crate::desks::Catalog;
 use crate::interface::Interface;
-use crate::lab::remote::{Remote, ServedTask};
-use crate::lab::select::{Choice, Evidence, Limits, is_named, select};
+use crate::remote::{Remote, ServedTask};
+use crate::signal::select::{Choice, Evidence, Limits, is_named, select};
 use crate::store::{self, EpisodeFilter};
 use crate::task::Split;
 

@@ -9,8 +9,8 @@ use super::chart::Chart;
 use super::context::Context;
 use super::rate::Rate;
 use crate::interface::Interface;
-use crate::lab::weights::Weight;
 use crate::server::{HttpError, check_may_read_run};
+use crate::signal::weights::Weight;
 use crate::store::{self, Axis, Bucket, Cause, TaskStats};
 use crate::task::{Split, Task};
 

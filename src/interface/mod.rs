@@ -5,6 +5,7 @@ mod evidence;
 mod game;
 mod manager;
 pub mod mcp;
+mod prompt;
 mod reset;
 mod terminal;
 mod tools;
@@ -17,6 +18,7 @@ use serde_json::Value;
 
 pub use dialect::Dialect;
 pub use game::{Game, StepError};
+pub use prompt::{finish_action, system_prompt};
 pub use reset::{Label, MAX_LABEL_CHARS, ResetRequest};
 pub use validation::{Invalid, parse_json, validate};
 

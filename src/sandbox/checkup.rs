@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use super::job::Job;
-use super::turns::Priority;
+use super::calls::job::Job;
+use super::scheduling::turns::Priority;
 use super::{Finished, Folder, Sandbox};
 use crate::task::{Files, RunnerError};
 

@@ -5,10 +5,10 @@ use std::fmt;
 use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 
-use super::executor::Executor;
-use super::identity::Identity;
-use super::job::{Folder, Job};
-use super::turns::Priority;
+use super::calls::executor::Executor;
+use super::calls::job::{Folder, Job};
+use super::policy::identity::Identity;
+use super::scheduling::turns::Priority;
 use crate::task::Files;
 
 const SELF_TEST: &str = include_str!("programs/self_test.py");

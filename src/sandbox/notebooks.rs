@@ -8,13 +8,13 @@ use std::sync::Arc;
 use tokio::sync::{OnceCell, OwnedSemaphorePermit, Semaphore};
 
 use super::Ending;
-use super::executor::{Executor, blocking, runner_error};
-use super::files::FileError;
-use super::job::{Folder, Job};
-use super::limits::{Limit, NOTEBOOK_LIMITS};
-use super::machine::cores;
-use super::turns::Priority;
-use super::workspace::Workspace;
+use super::calls::executor::{Executor, blocking, runner_error};
+use super::calls::job::{Folder, Job};
+use super::policy::limits::{Limit, NOTEBOOK_LIMITS};
+use super::scheduling::machine::cores;
+use super::scheduling::turns::Priority;
+use super::workspace::files::FileError;
+use super::workspace::folders::Workspace;
 use crate::task::{Files, Notebook, NotebookKind, Outputs, Rejection, RunnerError, Verdict, WorkGrader};
 
 /// One that was run holds its pictures.

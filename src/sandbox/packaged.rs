@@ -5,15 +5,15 @@ use std::sync::{Arc, OnceLock};
 use anyhow::{Result, anyhow};
 use tokio::sync::watch;
 
-use super::executor::{Common, Executor};
-use super::grants::Grants;
-use super::kernel::SIGNAL_SCOPE_ABI;
+use super::calls::executor::{Common, Executor};
+use super::calls::warming::Warming;
 use super::notebooks::Notebooks;
-use super::profile::Profile;
-use super::runtime::Runtime;
+use super::policy::grants::Grants;
+use super::policy::kernel::SIGNAL_SCOPE_ABI;
+use super::policy::profile::Profile;
+use super::runtime::base::Runtime;
+use super::runtime::shell::ShellRuntime;
 use super::shell::Shell;
-use super::shell_runtime::ShellRuntime;
-use super::warming::Warming;
 use crate::task::{Files, NotebookKind};
 
 /// Proves bash, the warm interpreter and the aliases at once.

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use super::executor::{Executor, runner_error};
-use super::files::FileError;
-use super::job::{Finished, Folder, Job};
-use super::turns::Priority;
-use super::workspace::Workspace;
+use super::calls::executor::{Executor, runner_error};
+use super::calls::job::{Finished, Folder, Job};
+use super::scheduling::turns::Priority;
+use super::workspace::files::FileError;
+use super::workspace::folders::Workspace;
 use crate::task::{Files, Outputs, RunnerError};
 
 pub struct Shell(pub(super) Executor);

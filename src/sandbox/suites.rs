@@ -5,15 +5,15 @@ use std::sync::Arc;
 
 use anyhow::{anyhow, bail};
 
-use super::executor::{blocking, runner_error};
-use super::files::PlainFolder;
-use super::job::{Finished, Folder, Job};
-use super::links::{APP, Place, SOLUTION, TESTS, VERIFIER_LOGS};
-use super::queue::Ticket;
+use super::calls::executor::{blocking, runner_error};
+use super::calls::job::{Finished, Folder, Job};
+use super::scheduling::queue::Ticket;
+use super::scheduling::turns::Priority;
 use super::shell::Shell;
-use super::trees::{copy_work, give_to, read_tree, size_of_tree};
-use super::turns::Priority;
-use super::workspace::Workspace;
+use super::workspace::files::PlainFolder;
+use super::workspace::folders::Workspace;
+use super::workspace::links::{APP, Place, SOLUTION, TESTS, VERIFIER_LOGS};
+use super::workspace::trees::{copy_work, give_to, read_tree, size_of_tree};
 use crate::task::{Files, RunnerError, Script, Suite, Tree, Verdict, flagged, read_reward};
 
 /// Where a build finds the files that it was given.

@@ -14,8 +14,8 @@ use super::access::Owner;
 use super::routing::{large_json, route};
 use super::runs::check_may_read_run;
 use super::{Access, HttpError, Service};
-use crate::lab::export::{Export, Format};
 use crate::store;
+use crate::store::export::{Export, Format};
 
 const DEFAULT_PAGE: usize = 100;
 const MAX_PAGE: usize = 1000;

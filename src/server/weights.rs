@@ -17,7 +17,7 @@ use super::runs::check_may_read_run;
 use super::{Access, HttpError, Role, Service};
 use crate::desks::Catalog;
 use crate::interface::{Interface, MAX_LABEL_CHARS};
-use crate::lab::weights::Weight;
+use crate::signal::weights::Weight;
 use crate::store;
 use crate::task::Split;
 

@@ -5,6 +5,7 @@ mod curves;
 mod damage;
 mod database;
 mod episodes;
+pub mod export;
 mod file;
 mod file_system;
 mod filter;

@@ -11,8 +11,8 @@ use rusqlite::Connection;
 
 use crate::cli::data_dir::ensure_not_servers_own;
 use crate::cli::options::DataOptions;
-use crate::lab::export::{Export, Format};
 use crate::store::EpisodeFilter;
+use crate::store::export::{Export, Format};
 
 #[derive(clap::Args)]
 pub struct Args {

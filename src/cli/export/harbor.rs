@@ -8,7 +8,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, ensure};
 
 use crate::desks::Catalog;
-use crate::lab::harbor::export::{self, GRADER, can_export, folder_name};
+use crate::own::harbor::export::{self, GRADER, can_export, folder_name};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -20,9 +20,7 @@ use crate::cli::output::{print_json, progress_bar};
 use crate::cli::signals::StopSignals;
 use crate::desks::Catalog;
 use crate::interface::Interface;
-use crate::lab::screen::{
-    Attempt, Budgets, Endpoint, EndpointSettings, Player, Progress, Stopped, TokenCounter,
-};
+use crate::screen::{Attempt, Budgets, Endpoint, EndpointSettings, Player, Progress, Stopped, TokenCounter};
 
 const KEY_VARIABLE: &str = "OPENAI_API_KEY";
 /// A new server makes its first shell task wait while it installs packages.

@@ -3,8 +3,8 @@
 use anyhow::{Result, ensure};
 
 use super::Args;
-use crate::lab::remote::ServedTask;
-use crate::lab::screen::Attempt;
+use crate::remote::ServedTask;
+use crate::screen::Attempt;
 use crate::task::{Stream, TaskRef};
 
 const GROUPS: u32 = 4;

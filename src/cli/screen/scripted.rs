@@ -11,7 +11,7 @@ use super::Args;
 use crate::cli::options::chance;
 use crate::cli::output::{print_headed_table, print_json, progress_bar};
 use crate::desks::{Catalog, Found};
-use crate::lab::scripted::{self, GroupPlan};
+use crate::screen::scripted::{self, GroupPlan};
 use crate::server::SCRIPTED_RUN;
 use crate::task::Stream;
 

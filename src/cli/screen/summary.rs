@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use crate::cli::output::print_table;
-use crate::lab::screen::{Attempt, Progress};
+use crate::screen::{Attempt, Progress};
 use crate::store::Cause;
 
 #[derive(Default, Serialize)]

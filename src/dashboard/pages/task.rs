@@ -10,8 +10,8 @@ use crate::dashboard::format;
 use crate::dashboard::rate::Rate;
 use crate::dashboard::respond::Rendered;
 use crate::episode::Outcome;
-use crate::lab::weights::Weight;
 use crate::server::HttpError;
+use crate::signal::weights::Weight;
 use crate::store::{self, Axis, EpisodeFilter, EpisodeRow, Group, Tally, TaskStats};
 use crate::task::{Instance, Task};
 

@@ -1,0 +1,3 @@
+//! Users' own tasks, from `--tasks-dir`.
+
+pub mod harbor;

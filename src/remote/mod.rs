@@ -1,0 +1,217 @@
+//! A running server, over HTTP.
+
+pub mod http;
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, anyhow};
+use parking_lot::Mutex;
+use reqwest::{Client, Method, Response, StatusCode};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use crate::episode::ToolCall;
+use crate::interface::Interface;
+use crate::store::{EpisodePage, Report, Transcript};
+use http::{http_client, parse_url};
+
+/// How long a busy server is tried again while it serves none of our requests.
+const PATIENCE: Duration = Duration::from_secs(30);
+
+pub struct Remote {
+    client: Client,
+    base_url: String,
+    token: Option<String>,
+    bearer: Option<String>,
+    patience: Duration,
+    last_served: Mutex<Instant>,
+}
+
+/// A row of the server's task list.
+#[derive(Clone, Debug, Deserialize)]
+pub struct ServedTask {
+    pub task_id: String,
+    pub desk: String,
+    pub domain: String,
+    pub family_version: u32,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Observed {
+    pub observation: Value,
+    pub reward: f64,
+    pub done: bool,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("the server answered {status}: {detail}")]
+pub struct Refused {
+    status: StatusCode,
+    code: String,
+    pub detail: String,
+}
+
+impl Refused {
+    /// The message itself was at fault, and the episode is as it was.
+    pub fn is_unreadable(&self) -> bool {
+        matches!(self.code.as_str(), "VALIDATION_ERROR" | "INVALID_JSON")
+    }
+
+    async fn of(response: Response) -> Self {
+        let status = response.status();
+        let body: Value = read(response).await.unwrap_or_default();
+        let detail = match &body["detail"] {
+            Value::Null if status.is_server_error() => "it gave no reason".into(),
+            Value::Null => {
+                "is it Deskgym? A private Space needs a Hugging Face token in DESKGYM_SPACE_TOKEN".into()
+            }
+            detail => detail.get(0).map_or(detail, |first| &first["msg"]).to_string(),
+        };
+        Self { status, code: body["code"].as_str().unwrap_or_default().into(), detail }
+    }
+}
+
+impl Remote {
+    /// `url` may be a page of the dashboard, as copied from a browser.
+    pub fn new(url: &str, token: Option<String>) -> Result<Self> {
+        let mut url = parse_url(url).context("--url is not an address")?;
+        let path: Vec<_> = url.path().split('/').take_while(|&part| part != "web").collect();
+        url.set_path(&path.join("/"));
+        url.set_query(None);
+        url.set_fragment(None);
+        Ok(Self {
+            client: http_client()?,
+            base_url: url.as_str().trim_end_matches('/').to_owned(),
+            token: token.map(|token| token.trim().to_owned()),
+            bearer: None,
+            patience: PATIENCE,
+            last_served: Instant::now().into(),
+        })
+    }
+
+    /// For the proxy in front of a private Space.
+    pub fn with_bearer(self, bearer: Option<&str>) -> Self {
+        Self { bearer: bearer.map(|bearer| bearer.trim().to_owned()), ..self }
+    }
+
+    pub fn with_patience(self, patience: Duration) -> Self {
+        Self { patience, ..self }
+    }
+
+    pub async fn transcript(&self, id: i64) -> Result<Transcript> {
+        self.get(&format!("/api/episodes/{id}")).await
+    }
+
+    /// One page of a run's episodes, newest first.
+    pub async fn episodes(&self, run: &str, cursor: Option<i64>) -> Result<EpisodePage> {
+        let query = serde_urlencoded::to_string((("run", run), ("limit", 1000), ("cursor", cursor)))?;
+        self.get(&format!("/api/episodes?{query}")).await
+    }
+
+    pub async fn tasks(&self, interface: Interface) -> Result<Vec<ServedTask>> {
+        let path = format!("/{}/deskgym/tasks", interface.name());
+        let response = self.send(Method::POST, &path, None, Some(&json!({"split": "train"}))).await?;
+        Ok(Vec::deserialize(&read::<Value>(response).await?["tasks"])?)
+    }
+
+    pub async fn action_schema(&self, interface: Interface) -> Result<Value> {
+        let schemas: Value = self.get(&format!("/{}/schema", interface.name())).await?;
+        schemas.get("action").cloned().context("the server gave no action schema")
+    }
+
+    /// Starts an episode of the `tools` interface in `session`, or in a new one. Returns the session's id.
+    pub async fn reset(&self, session: Option<&str>, request: &Value) -> Result<String> {
+        Ok(self.start(Interface::Tools, session, request).await?.0)
+    }
+
+    /// As `reset`, with the first observation.
+    pub async fn start(
+        &self,
+        interface: Interface,
+        session: Option<&str>,
+        request: &Value,
+    ) -> Result<(String, Observed)> {
+        let path = format!("/{}/reset", interface.name());
+        let response = self.send(Method::POST, &path, session.or(Some("new")), Some(request)).await?;
+        let id = response
+            .headers()
+            .get("X-Session-Id")
+            .context("this is no Deskgym server: it gave no session id")?;
+        Ok((id.to_str()?.to_owned(), read(response).await?))
+    }
+
+    /// Returns the reward, if the call ended the episode.
+    pub async fn step(&self, session: &str, call: &ToolCall) -> Result<Option<f64>> {
+        let Observed { reward, done, .. } = self.act(session, &json!(call), None).await?;
+        Ok(done.then_some(reward))
+    }
+
+    /// In the interface that the episode was started in.
+    pub async fn act(&self, session: &str, action: &Value, report: Option<&Report>) -> Result<Observed> {
+        let body = json!({"action": action, "report": report});
+        read(self.send(Method::POST, "/step", Some(session), Some(&body)).await?).await
+    }
+
+    /// An episode that is still open is abandoned.
+    pub async fn close(&self, session: &str) -> Result<()> {
+        let request = json!({
+            "jsonrpc": "2.0", "id": 1, "method": "openenv/session/close", "params": {"session_id": session},
+        });
+        self.send(Method::POST, "/mcp", None, Some(&request)).await.map(drop)
+    }
+
+    async fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
+        read(self.send(Method::GET, path, None, None).await?).await
+    }
+
+    async fn send(
+        &self,
+        method: Method,
+        path: &str,
+        session: Option<&str>,
+        body: Option<&Value>,
+    ) -> Result<Response> {
+        let mut first_reply = None;
+        loop {
+            let mut request = self.client.request(method.clone(), format!("{}{path}", self.base_url));
+            for (name, value) in [("X-Session-Id", session), ("X-Deskgym-Token", self.token.as_deref())] {
+                if let Some(value) = value {
+                    request = request.header(name, value);
+                }
+            }
+            if let Some(bearer) = &self.bearer {
+                request = request.bearer_auth(bearer);
+            }
+            if let Some(body) = body {
+                request = request.json(body);
+            }
+            // The address stays out of errors, as it may hold the token.
+            let response = (request.send().await)
+                .map_err(reqwest::Error::without_url)
+                .context("cannot reach the server; start it, or name it with --url")?;
+            // A refusal may itself take most of a minute, as while the server installs its packages.
+            let waited =
+                (*first_reply.get_or_insert_with(Instant::now)).max(*self.last_served.lock()).elapsed();
+            if response.status().is_success() {
+                *self.last_served.lock() = Instant::now();
+                return Ok(response);
+            }
+            let refused = Refused::of(response).await;
+            // The call goes on in the server, so giving up would throw its episode away.
+            let is_call_pending = path == "/step" && refused.code == "BUSY";
+            if !is_call_pending
+                && (refused.status != StatusCode::SERVICE_UNAVAILABLE || waited >= self.patience)
+            {
+                return Err(refused.into());
+            }
+            tokio::time::sleep(Duration::from_secs(1)).await;
+        }
+    }
+}
+
+async fn read<T: DeserializeOwned>(response: Response) -> Result<T> {
+    // By way of a `Value`: straight from text, serde cannot read an exact number into a flattened struct.
+    let value: Value = response.json().await.map_err(|error| anyhow!(error.without_url()))?;
+    Ok(T::deserialize(value)?)
+}

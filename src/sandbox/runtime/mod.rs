@@ -1,0 +1,4 @@
+//! The Python installations that confined code runs on.
+
+pub mod base;
+pub mod shell;

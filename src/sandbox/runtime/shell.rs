@@ -1,0 +1,251 @@
+//! What the shell adds to the runtime: a virtual environment with packages, and the helper programs.
+
+use std::fs::{self, Permissions};
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+use rustix::process::{Signal, set_parent_process_death_signal};
+use sha2::{Digest, Sha256};
+
+use super::base::{Runtime, candidate_interpreters, let_everyone_read, lock, output_of};
+
+const PACKAGES: &str = include_str!("shell-packages.txt");
+const FIND_PIP: &str = include_str!("../programs/find_pip.py");
+/// What we add to the virtual environment's packages.
+const MODULES: [(&str, &str); 10] = [
+    ("after_import.py", include_str!("../programs/after_import.py")),
+    ("same_python.py", include_str!("../programs/same_python.py")),
+    ("pip.py", include_str!("../programs/offline_pip.py")),
+    ("nbconvert.py", include_str!("../programs/nbconvert.py")),
+    ("notebook_kernel.py", include_str!("../programs/notebook_kernel.py")),
+    ("verifier_start.py", include_str!("../programs/verifier_start.py")),
+    ("chart_record.py", include_str!("../programs/chart_record.py")),
+    ("chart_hook.py", include_str!("../programs/chart_hook.py")),
+    ("chart_hook.pth", include_str!("../programs/chart_hook.pth")),
+    ("deskgym.pth", include_str!("../programs/deskgym.pth")),
+];
+/// What `jupyter` runs for its subcommands. They start cold, so that a notebook can measure its own memory.
+const SUBCOMMANDS: [(&str, &str); 2] = [
+    ("jupyter-nbconvert", "#!/bin/sh\nexec \"${0%/*}/python\" -P -m nbconvert \"$@\"\n"),
+    ("jupyter-execute", "#!/bin/sh\nexec \"${0%/*}/python\" -P -m nbconvert --execute --to nothing \"$@\"\n"),
+];
+const PROGRAMS: [(&str, &[u8]); 3] = [
+    ("preload.so", include_bytes!(concat!(env!("OUT_DIR"), "/preload.so"))),
+    ("python", include_bytes!(concat!(env!("OUT_DIR"), "/python_shim"))),
+    ("pip", b"#!/bin/sh\nexec python -m pip \"$@\"\n"),
+];
+const ENVIRONMENT: [(&str, &str); 13] = [
+    ("HOME", "/tmp"),
+    ("TMPDIR", "/tmp"),
+    ("SHELL", "/bin/bash"),
+    // So that the two streams interleave, and a stopped script's lines survive.
+    ("PYTHONUNBUFFERED", "1"),
+    ("PYTHONDONTWRITEBYTECODE", "1"),
+    ("PYTHONNOUSERSITE", "1"),
+    // What the preload tells older Pythons.
+    ("PYTHON_CPU_COUNT", "2"),
+    // A library's threads do not survive a fork.
+    ("OPENBLAS_NUM_THREADS", "1"),
+    ("OMP_NUM_THREADS", "1"),
+    ("MPLBACKEND", "Agg"),
+    // git and node fail on settings that exist and cannot be read. The host's may hold credentials.
+    ("GIT_CONFIG_NOSYSTEM", "1"),
+    ("GIT_ATTR_NOSYSTEM", "1"),
+    ("OPENSSL_CONF", "/dev/null"),
+];
+
+#[derive(Clone, Debug)]
+pub struct ShellRuntime {
+    folder: PathBuf,
+    base: Runtime,
+    extras: Vec<String>,
+}
+
+impl ShellRuntime {
+    /// `extras` are pip requirements, besides the pinned ones.
+    pub fn of(base: &Runtime, extras: &[String]) -> Self {
+        let folder = base.folder.join("shell");
+        Self { folder: folder.canonicalize().unwrap_or(folder), base: base.clone(), extras: extras.to_vec() }
+    }
+
+    pub fn is_ready(&self) -> bool {
+        self.has_packages() && self.programs().exists() && self.extras().is_none_or(|folder| folder.exists())
+    }
+
+    /// Makes whatever is missing. With `shows_progress`, pip writes to our standard error.
+    pub fn set_up(&self, shows_progress: bool) -> Result<()> {
+        if self.is_ready() {
+            return Ok(());
+        }
+        let shown = self.folder.display().to_string();
+        ensure!(
+            !shown.contains([' ', ':', '\n']),
+            "the shell cannot use {shown}; choose a --runtime-dir without spaces or colons"
+        );
+        let _exclusive = lock(&self.folder).with_context(|| format!("cannot write to {shown}"))?;
+        if !self.has_packages() {
+            tracing::info!("installing the shell's Python packages in {shown}");
+            self.install_packages(shows_progress)?;
+        }
+        if !self.programs().exists() {
+            self.write_programs()?;
+        }
+        if let Some(folder) = self.extras().filter(|folder| !folder.exists()) {
+            tracing::info!("installing {}", self.extras.join(" "));
+            self.install_extras(&folder, shows_progress)?;
+        }
+        Ok(())
+    }
+
+    pub fn python(&self) -> PathBuf {
+        self.folder.join("venv/bin/python")
+    }
+
+    pub(in crate::sandbox) fn readable_paths(&self) -> Vec<PathBuf> {
+        let own = [self.folder.join("venv"), self.programs(), self.base.interpreter.executable.clone()];
+        self.base.readable_folders().into_iter().chain(own).chain(self.extras()).collect()
+    }
+
+    /// Those that `deskgym setup` made.
+    pub(in crate::sandbox) fn own_folders(&self) -> [PathBuf; 2] {
+        [&self.folder, &self.base.folder]
+            .map(|folder| folder.canonicalize().unwrap_or_else(|_| folder.clone()))
+    }
+
+    pub(in crate::sandbox) fn environment(&self) -> Vec<(&'static str, String)> {
+        let (folder, programs) = (self.folder.display(), self.programs());
+        let extra_programs =
+            self.extras().map(|extras| format!(":{}/bin", extras.display())).unwrap_or_default();
+        let paths = [
+            ("PATH", format!("{}:{folder}/venv/bin{extra_programs}:/usr/bin:/bin", programs.display())),
+            ("LD_PRELOAD", format!("{}/preload.so", programs.display())),
+        ];
+        let extras =
+            self.extras().map(|extras| ("SANDBOX_PACKAGES", self.packages_in(&extras).display().to_string()));
+        ENVIRONMENT
+            .into_iter()
+            .map(|(name, value)| (name, value.to_owned()))
+            .chain(paths)
+            .chain(extras)
+            .collect()
+    }
+
+    fn programs(&self) -> PathBuf {
+        let texts = MODULES.iter().chain(&SUBCOMMANDS).map(|(_, text)| text.as_bytes());
+        self.named_by("programs", PROGRAMS.iter().map(|(_, bytes)| *bytes).chain(texts))
+    }
+
+    fn extras(&self) -> Option<PathBuf> {
+        let (wanted, (_, beside)) = (self.extras.join("\n"), self.stamp());
+        (!wanted.is_empty()).then(|| self.named_by("extras", [wanted.as_bytes(), beside.as_bytes()]))
+    }
+
+    /// A folder named by its contents, so that an upgrade never changes it under a running server.
+    fn named_by<'a>(&self, kind: &str, contents: impl IntoIterator<Item = &'a [u8]>) -> PathBuf {
+        let hash = contents.into_iter().fold(Sha256::new(), Digest::chain_update).finalize();
+        let name = hash[..6].iter().fold(0_u64, |name, &byte| name << 8 | u64::from(byte));
+        self.folder.join(format!("{kind}-{name:012x}"))
+    }
+
+    fn packages_in(&self, prefix: &Path) -> PathBuf {
+        let [major, minor, _] = self.base.interpreter.version;
+        prefix.join(format!("lib/python{major}.{minor}/site-packages"))
+    }
+
+    /// Written last, so it also says that the installation finished.
+    fn stamp(&self) -> (PathBuf, String) {
+        let python = self.base.interpreter.executable.display();
+        (self.folder.join("venv/installed.txt"), format!("# {python}\n{PACKAGES}"))
+    }
+
+    fn has_packages(&self) -> bool {
+        let (path, wanted) = self.stamp();
+        fs::read_to_string(path).is_ok_and(|found| found == wanted)
+    }
+
+    fn install_packages(&self, shows_progress: bool) -> Result<()> {
+        let (mut install, environment) = (self.pip_install(shows_progress)?, self.folder.join("venv"));
+        self.base.interpreter.make_environment(&environment)?;
+        install.args(["--no-deps", "--only-binary", ":all:"]);
+        install.args(PACKAGES.lines().filter(|line| !line.starts_with('#')));
+        output_of(&mut install).context("cannot install the shell's Python packages")?;
+        self.write_modules()?;
+        let_everyone_read(&environment)?;
+        let (path, stamp) = self.stamp();
+        write_readable(&path, stamp.as_bytes(), 0o644)
+    }
+
+    /// The pinned packages keep their versions, on which the built-in tasks' rewards were proved.
+    fn install_extras(&self, folder: &Path, shows_progress: bool) -> Result<()> {
+        let (mut install, unnamed) = (self.pip_install(shows_progress)?, tempfile::tempdir_in(&self.folder)?);
+        install.arg("--prefix").arg(unnamed.path()).arg("--constraint").arg(self.stamp().0);
+        output_of(install.arg("--").args(&self.extras))
+            .with_context(|| format!("cannot install {}", self.extras.join(" ")))?;
+        let_everyone_read(unnamed.path())?;
+        Ok(fs::rename(unnamed.keep(), folder)?)
+    }
+
+    fn pip_install(&self, shows_progress: bool) -> Result<Command> {
+        let mut install = Command::new(self.python());
+        install.arg("-I").arg(self.find_pip()?).args(["install", "--no-input", "--no-user"]);
+        install.args(["--disable-pip-version-check", "--no-warn-script-location"]);
+        if shows_progress {
+            install.stdout(std::io::stderr());
+        }
+        end_with_us(&mut install);
+        Ok(install)
+    }
+
+    /// Any interpreter's will do, which helps where a distribution packages pip apart.
+    fn find_pip(&self) -> Result<PathBuf> {
+        let mut interpreters =
+            [self.base.interpreter.executable.clone()].into_iter().chain(candidate_interpreters());
+        let found =
+            interpreters.find_map(|python| output_of(Command::new(python).args(["-I", "-c", FIND_PIP])).ok());
+        let path = found
+            .context("found no Python with pip or ensurepip; on Debian or Ubuntu, install python3-venv")?;
+        Ok(String::from_utf8(path)?.into())
+    }
+
+    fn write_modules(&self) -> Result<()> {
+        let environment = self.folder.join("venv");
+        for (name, text) in MODULES {
+            write_readable(&self.packages_in(&environment).join(name), text.as_bytes(), 0o644)?;
+        }
+        for (name, text) in SUBCOMMANDS {
+            write_readable(&environment.join("bin").join(name), text.as_bytes(), 0o755)?;
+        }
+        Ok(())
+    }
+
+    fn write_programs(&self) -> Result<()> {
+        self.write_modules()?;
+        let unnamed = tempfile::tempdir_in(&self.folder)?;
+        for (name, bytes) in PROGRAMS {
+            write_readable(&unnamed.path().join(name), bytes, 0o755)?;
+        }
+        let [major, minor, _] = self.base.interpreter.version;
+        for (target, name) in
+            [("python", "python3"), ("python", &format!("python{major}.{minor}")), ("pip", "pip3")]
+        {
+            symlink(target, unnamed.path().join(name))?;
+        }
+        let_everyone_read(unnamed.path())?;
+        Ok(fs::rename(unnamed.keep(), self.programs())?)
+    }
+}
+
+fn write_readable(path: &Path, bytes: &[u8], mode: u32) -> Result<()> {
+    fs::write(path, bytes)?;
+    Ok(fs::set_permissions(path, Permissions::from_mode(mode))?)
+}
+
+/// A server that stops during the installation must leave no process.
+#[allow(unsafe_code)]
+fn end_with_us(command: &mut Command) {
+    // SAFETY: the closure makes one system call, so it takes no lock that the fork left held.
+    unsafe { command.pre_exec(|| Ok(set_parent_process_death_signal(Some(Signal::KILL))?)) };
+}

@@ -1,0 +1,269 @@
+//! The folders that agent code runs in.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::fs::{self, File, Metadata, Permissions};
+use std::io::{self, Write};
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+use std::sync::mpsc;
+
+use uuid::Uuid;
+
+use super::files::FileError;
+use super::links::{APP, SCRATCH};
+use super::trees::{give_to, write_tree};
+use crate::sandbox::policy::identity::Identity;
+use crate::sandbox::policy::limits::{Limits, MAX_DEPTH};
+use crate::sandbox::runtime::base::let_everyone_read;
+use crate::task::{Files, Tree};
+
+const ROOT_PREFIX: &str = "deskgym-workspaces-";
+
+/// One server's folder of workspaces. Others may pass through it but not list it, so a workspace's
+/// random name is needed to find it.
+pub struct Workspaces {
+    root: PathBuf,
+    /// Tells a later server that this folder is in use.
+    _lock: File,
+    janitor: mpsc::Sender<PathBuf>,
+}
+
+impl Workspaces {
+    pub fn create() -> io::Result<Self> {
+        let parent = std::env::temp_dir().canonicalize()?;
+        // It gets its name only once locked, or another server starting now would clear it.
+        let unnamed = tempfile::tempdir_in(&parent)?.keep();
+        let lock = File::open(&unnamed)?;
+        lock.lock()?;
+        lock.set_permissions(Permissions::from_mode(0o711))?;
+        let root = parent.join(format!("{ROOT_PREFIX}{}", random_name()));
+        fs::rename(unnamed, &root)?;
+
+        let (janitor, discarded) = mpsc::channel::<PathBuf>();
+        std::thread::Builder::new().name("janitor".into()).spawn(move || {
+            clear_after_dead_servers(&parent);
+            discarded.iter().for_each(|path| remove_or_warn(&path));
+        })?;
+        Ok(Self { root, _lock: lock, janitor })
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    fn make_empty(&self, is_for_shell: bool, owner: Option<u32>) -> io::Result<Workspace> {
+        let path = self.root.join(random_name());
+        fs::create_dir(&path)?;
+        Ok(Workspace {
+            path,
+            is_for_shell,
+            owner,
+            task_files: BTreeMap::new(),
+            janitor: self.janitor.clone(),
+        })
+    }
+
+    /// A new workspace of two folders, both wholly the agent's. The first holds `files`.
+    pub fn make_for_shell(&self, files: &Files, identity: Identity) -> io::Result<Workspace> {
+        let workspace = self.make_empty(true, (identity == Identity::Nobody).then(|| identity.uid()))?;
+        fs::set_permissions(&workspace.path, Permissions::from_mode(0o711))?;
+        for folder in workspace.folders() {
+            fs::create_dir(&folder)?;
+            workspace.hand_over(&File::open(folder)?, 0o755)?;
+        }
+        for (name, text) in files {
+            workspace.write(name, text).map_err(FileError::into_io)?;
+        }
+        Ok(workspace)
+    }
+
+    /// A new workspace that holds `tree`, for code that may only read.
+    pub fn make_tree(&self, tree: &Tree) -> io::Result<Workspace> {
+        let workspace = self.make_empty(false, None)?;
+        write_tree(&workspace.path, tree)?;
+        let_everyone_read(&workspace.path)?;
+        Ok(workspace)
+    }
+
+    /// A new workspace that holds `files`, read-only.
+    pub fn make(&self, files: &Files) -> io::Result<Workspace> {
+        let mut workspace = self.make_empty(false, None)?;
+        for (name, text) in files {
+            let mut file = File::create_new(workspace.path.join(name))?;
+            file.write_all(text.as_bytes())?;
+            file.set_permissions(Permissions::from_mode(0o444))?;
+            workspace.task_files.insert(name.into(), Stamp::of(&file.metadata()?));
+        }
+        // Open to the sandbox's user, who may be another; sticky, so that user cannot delete our files.
+        fs::set_permissions(&workspace.path, Permissions::from_mode(0o1777))?;
+        Ok(workspace)
+    }
+
+    /// Call it once no child is left. Dropping does the same.
+    pub fn remove_all(&self) {
+        // Moving the root away first keeps the janitor from working in it at the same time.
+        let doomed = self.root.with_file_name(format!("{ROOT_PREFIX}{}", random_name()));
+        if fs::rename(&self.root, &doomed).is_ok() {
+            remove_or_warn(&doomed);
+        }
+    }
+}
+
+impl Drop for Workspaces {
+    fn drop(&mut self) {
+        self.remove_all();
+    }
+}
+
+/// Removed when dropped.
+pub struct Workspace {
+    path: PathBuf,
+    is_for_shell: bool,
+    /// The sandbox's user, where that is not the server's.
+    pub(in crate::sandbox) owner: Option<u32>,
+    task_files: BTreeMap<OsString, Stamp>,
+    janitor: mpsc::Sender<PathBuf>,
+}
+
+/// Changes when a file is replaced, even by one that reuses its inode.
+#[derive(PartialEq)]
+struct Stamp([i128; 4]);
+
+impl Stamp {
+    fn of(metadata: &Metadata) -> Self {
+        Self([
+            metadata.ino().into(),
+            metadata.len().into(),
+            metadata.ctime().into(),
+            metadata.ctime_nsec().into(),
+        ])
+    }
+}
+
+impl Workspace {
+    pub(in crate::sandbox) fn root(&self) -> &Path {
+        &self.path
+    }
+
+    /// What the absolute path `alias` stands for.
+    pub(in crate::sandbox) fn real_path(&self, alias: &str) -> PathBuf {
+        self.path.join(&alias[1..])
+    }
+
+    pub fn working_folder(&self) -> PathBuf {
+        if self.is_for_shell { self.real_path(APP) } else { self.path.clone() }
+    }
+
+    pub(in crate::sandbox) fn scratch_folder(&self) -> PathBuf {
+        self.real_path(SCRATCH)
+    }
+
+    /// Gives the sandbox `tree` at `alias`, where no sandbox may have written yet.
+    pub(in crate::sandbox) fn furnish(&self, alias: &str, tree: &Tree) -> io::Result<()> {
+        write_tree(&self.real_path(alias), tree)?;
+        let top = self.path.join(alias.split('/').nth(1).unwrap_or_default());
+        let_everyone_read(&top)?;
+        give_to(self.owner, &top)
+    }
+
+    /// Those that agent code may write in, the working folder first.
+    pub fn folders(&self) -> Vec<PathBuf> {
+        [self.working_folder()].into_iter().chain(self.is_for_shell.then(|| self.scratch_folder())).collect()
+    }
+
+    /// A shell's folders are named as their aliases are.
+    pub fn hide_path(&self, text: &str) -> String {
+        text.replace(&*self.path.to_string_lossy(), if self.is_for_shell { "" } else { "." })
+    }
+
+    /// Undoes what would keep the next call from starting, and says whether that worked.
+    pub fn make_usable(&self) -> bool {
+        if self.is_for_shell {
+            let open_up = |folder| fs::set_permissions(folder, Permissions::from_mode(0o755)).is_ok();
+            return self.folders().into_iter().all(open_up);
+        }
+        // A sandbox that runs as the files' owner cannot write to them, but can delete or replace them.
+        self.task_files.iter().all(|(name, stamp)| {
+            fs::symlink_metadata(self.path.join(name)).is_ok_and(|metadata| Stamp::of(&metadata) == *stamp)
+        })
+    }
+
+    /// The size of its files and `bytes` more, or `None` if that is over the limits. What cannot be measured,
+    /// such as a folder made unreadable, is too much.
+    pub fn size_within(&self, limits: &Limits, mut bytes: u64) -> Option<u64> {
+        for (count, entry) in walkdir::WalkDir::new(&self.path).into_iter().enumerate() {
+            if entry.as_ref().is_ok_and(|entry| entry.depth() > MAX_DEPTH) {
+                return None;
+            }
+            match entry
+                .and_then(|entry| entry.metadata())
+                .map_err(|error| error.io_error().map(io::Error::kind))
+            {
+                Ok(metadata) if metadata.is_file() => bytes += metadata.len(),
+                Err(Some(io::ErrorKind::PermissionDenied | io::ErrorKind::InvalidFilename)) => return None,
+                _ => {}
+            }
+            if count > limits.workspace_entries || bytes > limits.workspace_bytes {
+                return None;
+            }
+        }
+        Some(bytes)
+    }
+}
+
+impl Drop for Workspace {
+    fn drop(&mut self) {
+        let _ = self.janitor.send(std::mem::take(&mut self.path));
+    }
+}
+
+fn random_name() -> String {
+    Uuid::new_v4().simple().to_string()
+}
+
+fn clear_after_dead_servers(parent: &Path) {
+    let user = rustix::process::geteuid().as_raw();
+    for entry in fs::read_dir(parent).into_iter().flatten().flatten() {
+        let is_ours = entry.file_name().to_string_lossy().starts_with(ROOT_PREFIX)
+            && entry.metadata().is_ok_and(|metadata| metadata.is_dir() && metadata.uid() == user);
+        if is_ours
+            && let Ok(folder) = File::open(entry.path())
+            && folder.try_lock().is_ok()
+        {
+            remove_or_warn(&entry.path());
+        }
+    }
+}
+
+fn remove_or_warn(root: &Path) {
+    if let Err(error) = remove_tree(root)
+        && root.exists()
+    {
+        tracing::warn!("cannot remove {}: {error}", root.display());
+    }
+}
+
+/// Unlike `remove_dir_all`, copes with folders that deny their owner and with any depth: it lifts
+/// each folder to the top before emptying it.
+fn remove_tree(root: &Path) -> io::Result<()> {
+    let mut pending = vec![root.to_owned()];
+    while let Some(folder) = pending.pop() {
+        for entry in fs::read_dir(&folder)?.collect::<io::Result<Vec<_>>>()? {
+            let removed = if entry.file_type()?.is_dir() {
+                let lifted = root.join(random_name());
+                fs::set_permissions(entry.path(), Permissions::from_mode(0o700))
+                    .and_then(|()| fs::rename(entry.path(), &lifted))
+                    .map(|()| pending.push(lifted))
+            } else {
+                fs::remove_file(entry.path())
+            };
+            removed
+                .or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) })?;
+        }
+        if folder != root {
+            fs::remove_dir(folder)?;
+        }
+    }
+    fs::remove_dir(root)
+}
