@@ -18,7 +18,7 @@ from pathlib import Path
 import httpx
 from openenv.core.generic_client import GenericEnvClient
 
-ROOT = Path(__file__).resolve().parent.parent
+ROOT = Path(__file__).resolve().parents[2]
 BINARY = Path(os.environ.get("DESKGYM_TEST_BINARY") or ROOT / "build/debug/deskgym")
 IS_ROOT = os.geteuid() == 0
 NOBODY = 65534

@@ -1,6 +1,6 @@
 """A mock of the Hugging Face Hub on loopback, and `openenv push` aimed at it.
 
-`python tests/hub.py DIR` pushes this checkout, and writes what was uploaded into DIR.
+`python tests/support/hub.py DIR` pushes this checkout, and writes what was uploaded into DIR.
 """
 
 import argparse
@@ -16,7 +16,7 @@ from pathlib import Path
 
 from loopback import Loopback
 
-ROOT = Path(__file__).resolve().parent.parent
+ROOT = Path(__file__).resolve().parents[2]
 SPACE, TOKEN = "me/deskgym", "hf_dummy"
 PUSH = [sys.executable, "-m", "openenv.cli", "push", "--repo-id", SPACE]
 

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from harness import ORDINARY_UID, as_user, bash, children, eventually, find, python
 from hosts import TASK, confined
-from test_sandbox_routes import USERS, Victims, serving
+from victims import USERS, Victims, serving
 
 # As `broker.h` has it, without the preload's care.
 ASK = """

@@ -3,6 +3,7 @@
 import inspect
 
 import pytest
+
 from drills.leaks import leaks
 from drills.load import load, overload
 from drills.losses import full_log, full_workspaces, kills, zygotes

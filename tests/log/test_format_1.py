@@ -1,62 +1,11 @@
 """A log and a snapshot that commit cb40918 wrote open whole. `format_1/record.py` made them."""
 
-import csv
-import functools
-import gzip
-import io
-import json
 import shutil
-from pathlib import Path
 
 import pytest
 from harness import deskgym
+from released_log import FORMS, assert_holds, assert_reports, exported, reports, unpack
 from wire import END_EPISODE, HttpSession
-
-# A hidden folder, which `openenv push` leaves out.
-FIXTURES = Path(__file__).parent / "format_1/.stored"
-FORMS = ["jsonl", "chat", "csv"]
-
-
-@functools.cache
-def reports(source):
-    """What that commit gave for the log or the snapshot, by route and by form of export."""
-    return json.loads(gzip.decompress((FIXTURES / "reports.json.gz").read_bytes()))[source]
-
-
-def exported(text, form):
-    if form == "csv":
-        return list(csv.DictReader(io.StringIO(text)))
-    rows = [json.loads(line) for line in text.split("\n") if line]
-    # The system turn is today's action schema, and no part of the log.
-    return [row | {"messages": row["messages"][1:]} for row in rows] if form == "chat" else rows
-
-
-def unpack(pattern, folder):
-    folder.mkdir(exist_ok=True)
-    for packed in FIXTURES.glob(pattern):
-        (folder / packed.stem).write_bytes(gzip.decompress(packed.read_bytes()))
-
-
-def assert_holds(found, then, where):
-    """A reply may have gained fields since. What a client sent or received may not."""
-    if isinstance(then, dict) and not where.endswith(("action", "observation", "causes")):
-        for key, value in then.items():
-            assert_holds(found[key], value, f"{where}.{key}")
-    elif isinstance(then, list):
-        assert len(found) == len(then), where
-        for number, value in enumerate(then):
-            assert_holds(found[number], value, f"{where}.{number}")
-    else:
-        assert found == then, where
-
-
-def assert_reports(server, source):
-    for route, then in reports(source).items():
-        if route in FORMS:
-            found = exported(server.http.get(f"/api/export?format={route}").raise_for_status().text, route)
-        else:
-            found = server.http.get(route).raise_for_status().json()
-        assert_holds(found, then, route)
 
 
 def test_the_fixtures_have_every_interface_and_outcome():

@@ -1,6 +1,6 @@
 """Made the files beside it, with the binary of commit cb40918. They are never made again with another.
 
-PYTHONPATH=tests DESKGYM_TEST_BINARY=... python tests/format_1/record.py
+PYTHONPATH=tests/support DESKGYM_TEST_BINARY=... python tests/log/format_1/record.py
 """
 
 import gzip
@@ -13,7 +13,7 @@ from pathlib import Path
 from harness import Server, eventually, is_running, python, runtime_in, show, submit
 from openenv.core.mcp_client import MCPToolClient
 from private_root import checked, enter_private_mounts, libc
-from test_format_1 import FIXTURES, FORMS, exported
+from released_log import FIXTURES, FORMS, exported
 from wire import BUDGET, END_EPISODE, LIST_FILES, RESET, TASK, HttpSession
 
 # The error's reason names it, so it is a folder that says nothing of the machine.

@@ -1,6 +1,7 @@
 """The drills of the log in docs/reliability.md, at small sizes."""
 
 import pytest
+
 from drills.records import clock_jumps, damaged_log, large_stop, locked_log, rolling_restarts
 from drills.stage import perform
 

@@ -1,6 +1,7 @@
 """The drills of scheduling, at small sizes and with no check of speed."""
 
 import pytest
+
 from drills.crowds import resets, throughput
 from drills.room import disk, memory
 from drills.stage import perform

@@ -24,7 +24,7 @@ from history import (
     write_lock,
 )
 from network_mount import mounted_as
-from test_format_1 import assert_reports, unpack
+from released_log import assert_reports, unpack
 from wire import HttpSession, transcript
 
 PAGE = 4096
