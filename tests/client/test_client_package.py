@@ -69,7 +69,7 @@ def test_the_package_installs_from_git_and_auto_env_finds_it(start_server, tmp_p
     run(sys.executable, "-m", "pip", *install, f"git+file://{repository}", cwd=tmp_path)
 
     assert {path.name.split("-")[0] for path in site.iterdir()} == {"deskgym_env", "openenv_deskgym_env"}
-    shipped = {path.name for path in ROOT.glob("*.py")} | {"py.typed", "openenv.yaml"}
+    shipped = {path.name for path in ROOT.glob("python/deskgym_env/*.py")} | {"py.typed", "openenv.yaml"}
     assert {path.name for path in (site / "deskgym_env").iterdir()} == shipped
 
     arguments = [start_server(DESKGYM_TOKEN=TOKEN).url, TOKEN, TASK, json.dumps(solution())]

@@ -1,6 +1,7 @@
 """What a plain `openenv push` sends to a Space, from a checkout that has been built, tested and run."""
 
 import re
+import subprocess
 import sys
 import tomllib
 
@@ -19,7 +20,7 @@ PYTHON_LEAVES = [
     ".mypy_cache/3.11/cache.db",
     ".pytest_cache/v/cache/nodeids",
     ".ruff_cache/CACHEDIR.TAG",
-    "__pycache__/client.cpython-311.pyc",
+    "python/deskgym_env/__pycache__/client.cpython-311.pyc",
     "tests/__pycache__/harness.cpython-311.pyc",
     "src/sandbox/programs/__pycache__/zygote.cpython-311.pyc",
     "openenv_deskgym_env.egg-info/PKG-INFO",
@@ -94,6 +95,17 @@ def test_what_the_image_needs_arrives_byte_for_byte(space, source, needed):
 def test_the_source_arrives_but_for_dotfiles_and_nothing_else_does(space, source):
     assert set(space.files) == {name for name in source if "/." not in f"/{name}"}
     assert {name for name in space.files if space.files[name] != source[name]} <= {"Dockerfile"}
+
+
+def test_the_client_installs_from_the_space(space, source, tmp_path):
+    """A Space is a git repository of what was uploaded, and `AutoEnv` installs a client from there."""
+    hub.write_files(tmp_path / "space", space.files)
+    pip = [sys.executable, "-m", "pip", "install", "--no-deps", "--no-index", "--no-build-isolation"]
+    subprocess.run([*pip, "--no-compile", "--target", tmp_path / "site", tmp_path / "space"], check=True)
+    package = "python/deskgym_env/"
+    expected = {name.removeprefix(package): source[name] for name in source if name.startswith(package)}
+    assert "client.py" in expected
+    assert files_in(tmp_path / "site/deskgym_env") == expected | {"openenv.yaml": source["openenv.yaml"]}
 
 
 def test_only_the_docs_pictures_need_large_file_storage(space):

@@ -7,7 +7,6 @@ from collections import defaultdict
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
-CLIENT_PACKAGE = "deskgym_env"
 
 COMMENT_OR_LITERAL = re.compile(
     r"""//[^\n]* | /\*.*?\*/ | \b[bc]?r(\#*)".*?"\1 | "(?:\\.|[^"\\])*" | '(?:\\.[^']*|[^'\\])'""",
@@ -138,7 +137,7 @@ def dotted_names_imported(file):
 
 
 def all_python_imports(root):
-    imports = python_imports(root, CLIENT_PACKAGE) | python_imports(root / "src/sandbox/programs")
+    imports = python_imports(root / "src/sandbox/programs")
     for folder in root.glob("python/*/"):
         imports |= python_imports(folder, folder.name)
     return imports

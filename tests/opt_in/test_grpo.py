@@ -204,6 +204,6 @@ def test_the_example_trains(server, model_folder, tmp_path):
     command = [sys.executable, ROOT / "examples/train_grpo.py", "--url", server.url, "--run", run, "--cpu"]
     command += ["--model", model_folder, "--out", tmp_path, "--tasks", TASK]
     command += ["--steps", "2", "--group-size", "2", "--max-tokens", "8"]
-    subprocess.run(command, env=clean_environment(PYTHONPATH=ROOT / ".venv/linked"), check=True)
+    subprocess.run(command, env=clean_environment(PYTHONPATH=ROOT / "python"), check=True)
     assert {episode["step"] for episode in server.episodes(run=run)} >= {0, 1}
     assert (tmp_path / "model.safetensors").exists()

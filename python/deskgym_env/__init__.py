@@ -1,0 +1,30 @@
+"""The client of Deskgym, and what TRL needs to train on it."""
+
+from deskgym_env.client import DeskgymEnv
+from deskgym_env.curriculum import draw_rows, make_curriculum
+from deskgym_env.errors import EpisodeLostError, ServerError
+from deskgym_env.models import DeskgymAction, DeskgymObservation, DeskgymState
+from deskgym_env.rollout import Rollout
+from deskgym_env.task_rows import Row, list_tasks, make_datasets, make_rows
+from deskgym_env.toolsets import EvidenceTools, GenericTools, ManagerTools, ScriptTools, ShellTools
+
+__all__ = [
+    "DeskgymAction",
+    "DeskgymEnv",
+    "DeskgymObservation",
+    "DeskgymState",
+    "EpisodeLostError",
+    "EvidenceTools",
+    "GenericTools",
+    "ManagerTools",
+    "Rollout",
+    "Row",
+    "ScriptTools",
+    "ServerError",
+    "ShellTools",
+    "draw_rows",
+    "list_tasks",
+    "make_curriculum",
+    "make_datasets",
+    "make_rows",
+]
