@@ -10,7 +10,7 @@ use std::time::Duration;
 use deskgym::episode::{Ending, Outcome};
 use deskgym::store::{
     self, Axis, Cause, Cutoff, EpisodeFilter, EpisodeStart, History, Log, Moment, PLAYGROUND_RUN, Report,
-    Step, Tally, TaskStats,
+    SERVER_STOPPED, Step, Tally, TaskStats,
 };
 use deskgym::task::Split;
 use proptest::prelude::*;
@@ -45,14 +45,18 @@ prop_compose! {
         outcome in prop::option::weighted(0.9, select(&Outcome::ALL)),
         wrong_reward in select(&[0.0, 0.5]),
         decoy in select(&[None, Some("x"), Some("y")]),
+        flag in select(&[None, None, Some("Traceback\nKeyError: 1\n")]),
+        is_stopped in any::<bool>(),
         mistakes in prop::collection::vec(select(&["unknown tool", "KeyError"]), 0..4),
         reported in prop::option::of((0..5000_u32, select(&[None, Some(Cutoff::MalformedReply), Some(Cutoff::OutOfTokens)]))),
     ) -> Played {
         let ending = outcome.map(|outcome| match (outcome, Ending::ungraded(outcome, outcome.name())) {
             (Outcome::Solved, ending) => Ending { reward: Some(1.0), ..ending },
             (Outcome::Wrong, ending) => Ending { reward: Some(wrong_reward), decoy, ..ending },
+            (Outcome::Abandoned, _) if is_stopped => Ending::ungraded(outcome, SERVER_STOPPED),
             (_, ending) => ending,
         });
+        let ending = ending.map(|ending| Ending { flag: flag.map(Into::into), ..ending });
         let start = EpisodeStart {
             task_id: task_id.into(), family_version, seed, plain_names: false, interface, isolation: String::new(),
             episode_id: String::new(), run: run.map(Into::into), group: group.map(Into::into), trainer_step,
@@ -123,6 +127,10 @@ impl Played {
         self.ending.as_ref().map_or(Outcome::Abandoned, |ending| ending.outcome)
     }
 
+    fn flag(&self) -> Option<String> {
+        self.ending.as_ref()?.flag.clone()
+    }
+
     fn is_in(&self, stats: &TaskStats) -> bool {
         let EpisodeStart { task_id, interface, family_version, seed, .. } = &self.start;
         (task_id, *interface, *family_version, Split::of(*seed))
@@ -170,6 +178,7 @@ fn check_series(log: &Connection, stats: &TaskStats, all: &[&Played]) {
             as i64,
         abandoned: with(Outcome::Abandoned),
         errors: with(Outcome::Error),
+        flagged: all.iter().filter(|episode| episode.flag().is_some()).count() as i64,
         ..stats.clone()
     };
     assert_eq!(*stats, expected);
@@ -221,6 +230,17 @@ fn check_time_filter(log: &Connection, episodes: &[Played]) {
     assert_eq!(listed.iter().rev().map(|row| (row.id, row.group_id)).collect::<Vec<_>>(), expected);
 }
 
+fn check_flag_filter(log: &Connection, episodes: &[Played]) {
+    for is_flagged in [true, false] {
+        let filter = EpisodeFilter { flagged: Some(is_flagged), ..EpisodeFilter::default() };
+        let listed = store::list_episodes(log, &filter, None, episodes.len()).unwrap().episodes;
+        let listed: Vec<_> = listed.into_iter().rev().map(|row| (row.id, row.flag)).collect();
+        let mut expected: Vec<_> = (1..).zip(episodes.iter().map(Played::flag)).collect();
+        expected.retain(|(_, flag)| flag.is_some() == is_flagged);
+        assert_eq!(listed, expected);
+    }
+}
+
 fn check(folder: &Path, episodes: &[Played]) {
     let log = &store::open_for_reading(&folder.join(store::FILE_NAME)).unwrap();
     for run in RUNS {
@@ -236,6 +256,7 @@ fn check(folder: &Path, episodes: &[Played]) {
         assert!(unaccounted.is_empty());
     }
     check_time_filter(log, episodes);
+    check_flag_filter(log, episodes);
 }
 
 proptest! {

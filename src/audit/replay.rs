@@ -40,6 +40,9 @@ impl Comparison {
 pub async fn replay(transcript: Transcript, catalog: &Catalog, sandbox: &Sandbox) -> Result<Vec<Comparison>> {
     let Transcript { episode: row, reset_observation, steps } = transcript;
     ensure!(!row.pruned, "the transcript of episode {} was pruned, so there is nothing to replay", row.id);
+    let observation = reset_observation.with_context(|| {
+        format!("episode {} has no first observation, so there is nothing to replay", row.id)
+    })?;
     let (task, _) = catalog.find(&row.task_id)?;
     ensure!(
         task.family.version == row.family_version,
@@ -52,7 +55,6 @@ pub async fn replay(transcript: Transcript, catalog: &Catalog, sandbox: &Sandbox
         Interface::from_name(&row.interface).context("this build lacks the episode's interface")?;
     let (mut game, briefing) = Game::start(interface, task.clone(), row.seed, row.plain_names)?;
     let seen = |Envelope { observation, reward, .. }| Seen { observation, reward };
-    let observation = reset_observation.context("the log lacks the episode's first observation")?;
     let mut comparisons =
         vec![Comparison::new(0, "reset", Seen { observation, reward: 0.0 }, seen(briefing))];
     for step in steps {

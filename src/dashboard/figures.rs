@@ -127,6 +127,11 @@ impl Figures {
         self.of_task(task_id).map(Rate::solved).unwrap_or_default()
     }
 
+    /// Over both splits, as the list of episodes has them.
+    pub fn flagged(&self) -> i64 {
+        self.stats.iter().map(|stats| stats.flagged).sum()
+    }
+
     /// Weights belong to a run, and to its train split.
     pub fn has_weights(&self) -> bool {
         self.run.is_some() && self.split == Split::Train

@@ -55,6 +55,8 @@ pub struct Ending {
     pub decoy: Option<&'static str>,
     /// Shortened for lists. The transcript has all of it.
     pub answer: Option<String>,
+    /// What went wrong in the task's own code, such as its tracebacks. Only the owner may see it.
+    pub flag: Option<String>,
 }
 
 impl Ending {
@@ -66,6 +68,7 @@ impl Ending {
             reason: reason.to_owned(),
             decoy: None,
             answer: None,
+            flag: None,
         }
     }
 
@@ -77,6 +80,7 @@ impl Ending {
         Self {
             outcome: if verdict.is_solved() { Outcome::Solved } else { unsolved },
             reward: Some(verdict.reward),
+            flag: verdict.reason.starts_with("flagged: ").then(|| verdict.reason.clone()),
             reason: verdict.reason,
             decoy: verdict.decoy,
             answer: answer.map(shortened),

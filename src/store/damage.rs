@@ -8,7 +8,7 @@ use anyhow::{Result, ensure};
 use rusqlite::Connection;
 use rusqlite::types::Value;
 
-use super::database::{Failure, with_suffix};
+use super::database::{FLAG_FROM_REASON, Failure, with_suffix};
 use super::merge::insert_row;
 use super::pages::Pages;
 use super::records::SERVER_STOPPED;
@@ -79,6 +79,8 @@ pub fn salvage(damaged: &Path, target: &Connection, is_cancelled: impl Fn() -> b
          DELETE FROM versions WHERE id < 1 OR seed GLOB '*[^0-9]*'
              OR (outcome IS NULL) != (reason IS NULL) OR (outcome NOTNULL AND (ended_ms IS NULL OR calls IS NULL));",
     )?;
+    transaction
+        .execute_batch(&format!("UPDATE versions SET flag = {FLAG_FROM_REASON} WHERE flag IS NULL"))?;
     keep_latest_versions(&transaction, episode_columns)?;
     transaction.execute_batch(
         "DELETE FROM steps WHERE episode IN (SELECT id FROM episodes WHERE pruned)
@@ -116,8 +118,9 @@ fn keep_row(
 
 /// An episode only ever goes from open to presumed abandoned to ended, and from whole to pruned.
 fn keep_latest_versions(target: &Connection, columns: usize) -> rusqlite::Result<()> {
-    let mut query =
-        target.prepare("SELECT * FROM versions ORDER BY id, outcome IS NULL, reason IS ?, pruned DESC")?;
+    let mut query = target.prepare(
+        "SELECT * FROM versions ORDER BY id, outcome IS NULL, reason IS ?, flag IS NULL, pruned DESC",
+    )?;
     let mut rows = query.query([SERVER_STOPPED])?;
     while let Some(row) = rows.next()? {
         let values: Vec<Value> = (0..columns).map(|column| row.get(column)).collect::<Result<_, _>>()?;

@@ -13,7 +13,10 @@ pub const FILE_NAME: &str = "episodes.sqlite";
 const MIGRATIONS: &[M] = &[
     M::up(include_str!("../../migrations/0001_episodes.sql")),
     M::up(include_str!("../../migrations/0002_owner_and_identity.sql")),
+    M::up(include_str!("../../migrations/0003_flags.sql")),
 ];
+/// The flag of an episode that was logged before format 3, as the migration gives it.
+pub const FLAG_FROM_REASON: &str = "iif(reason GLOB 'flagged: *', reason, NULL)";
 const CACHED_STATEMENTS: usize = 96;
 const LOCK_WAIT: Duration = Duration::from_secs(2);
 /// Checking a larger file would hold up the start. Whoever meets damage in it later reports that.
@@ -83,6 +86,16 @@ pub(super) fn ensure_minutes(connection: &Connection) -> rusqlite::Result<()> {
         "CREATE TEMP TABLE minutes AS
          SELECT started_ms / 60000 AS minute, min(id) AS first_id, max(id) AS last_id FROM episodes GROUP BY 1",
     )
+}
+
+/// Readies a reader for the column `flag`, which a log lacks until a server has migrated it to format 3.
+pub(super) fn ensure_flags(connection: &Connection) -> rusqlite::Result<()> {
+    if connection.prepare_cached("SELECT * FROM episodes")?.column_index("flag").is_ok() {
+        return Ok(());
+    }
+    connection.execute_batch(&format!(
+        "CREATE TEMP VIEW IF NOT EXISTS episodes AS SELECT *, {FLAG_FROM_REASON} AS flag FROM main.episodes"
+    ))
 }
 
 pub fn check_integrity(connection: &Connection) -> rusqlite::Result<()> {

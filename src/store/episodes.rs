@@ -1,12 +1,13 @@
 //! Reads episodes and their transcripts.
 
 use jiff::Timestamp;
-use rusqlite::types::{self, Type};
+use rusqlite::types::Type;
 use rusqlite::{Connection, OptionalExtension, Row, params_from_iter};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::filter::Conditions;
 use super::{Cause, EpisodeFilter, Report, database};
 use crate::episode::Outcome;
 
@@ -49,12 +50,15 @@ pub struct EpisodeRow {
     pub context_tokens: Option<u32>,
     /// Whether its transcript has been deleted to make room.
     pub pruned: bool,
+    /// What went wrong in the task's own code, if the episode is flagged.
+    pub flag: Option<String>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Transcript {
     #[serde(flatten)]
     pub episode: EpisodeRow,
+    /// `None` if the transcript was pruned, or the instance could not be generated.
     pub reset_observation: Option<Value>,
     pub steps: Vec<StepRow>,
 }
@@ -79,16 +83,17 @@ pub fn list_episodes(
     cursor: Option<i64>,
     limit: usize,
 ) -> rusqlite::Result<EpisodePage> {
+    database::ensure_flags(connection)?;
     if filter.since.is_some() || filter.until.is_some() {
         database::ensure_minutes(connection)?;
     }
     let mut conditions = filter.conditions();
-    conditions.extend(cursor.map(|cursor| ("id < ?", cursor.into())));
+    conditions.compare("id < ?", cursor);
     let oldest_searched = match filter.search {
         Some(_) => oldest_to_search(connection, filter, cursor)?,
         None => None,
     };
-    conditions.extend(oldest_searched.map(|oldest| ("id >= ?", oldest.into())));
+    conditions.compare("id >= ?", oldest_searched);
     let mut episodes = select(connection, "*", conditions, &format!("LIMIT {}", limit + 1), episode_row)?;
     let has_more = episodes.len() > limit;
     episodes.truncate(limit);
@@ -103,7 +108,7 @@ fn oldest_to_search(
     cursor: Option<i64>,
 ) -> rusqlite::Result<Option<i64>> {
     let mut conditions = EpisodeFilter { search: None, ..filter.clone() }.conditions();
-    conditions.extend(cursor.map(|cursor| ("id < ?", cursor.into())));
+    conditions.compare("id < ?", cursor);
     let ids =
         select(connection, "id", conditions, &format!("LIMIT 1 OFFSET {SEARCHED_A_PAGE}"), |row| row.get(0))?;
     Ok(ids.first().copied())
@@ -112,17 +117,16 @@ fn oldest_to_search(
 fn select<T>(
     connection: &Connection,
     columns: &str,
-    conditions: Vec<(&str, types::Value)>,
+    Conditions { clauses, values }: Conditions,
     limit: &str,
     read: fn(&Row) -> rusqlite::Result<T>,
 ) -> rusqlite::Result<Vec<T>> {
-    let (clauses, values): (String, Vec<_>) =
-        conditions.into_iter().map(|(sql, value)| (format!(" AND {sql}"), value)).unzip();
     let sql = format!("SELECT {columns} FROM episodes WHERE true{clauses} ORDER BY id DESC {limit}");
     connection.prepare_cached(&sql)?.query_map(params_from_iter(values), read)?.collect()
 }
 
 pub fn transcript(connection: &Connection, id: i64) -> rusqlite::Result<Option<Transcript>> {
+    database::ensure_flags(connection)?;
     // Or the steps could be pruned between the two queries.
     let _snapshot = connection.is_autocommit().then(|| connection.unchecked_transaction()).transpose()?;
     let Some(episode) =
@@ -164,6 +168,7 @@ fn episode_row(row: &Row) -> rusqlite::Result<EpisodeRow> {
         completion_tokens: row.get("completion_tokens")?,
         context_tokens: row.get("context_tokens")?,
         pruned: row.get("pruned")?,
+        flag: row.get("flag")?,
     })
 }
 

@@ -12,7 +12,7 @@ use crate::store::{self, EpisodeFilter, EpisodeRow, Transcript};
 const EPISODES_A_CHUNK: usize = 100;
 /// A chunk ends early past this, as one transcript can hold many megabytes.
 const CHUNK_BYTES: usize = 1 << 20;
-const CSV_COLUMNS: [&str; 25] = [
+const CSV_COLUMNS: [&str; 26] = [
     "id",
     "task_id",
     "family_version",
@@ -38,6 +38,7 @@ const CSV_COLUMNS: [&str; 25] = [
     "completion_tokens",
     "context_tokens",
     "pruned",
+    "flag",
 ];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, clap::ValueEnum)]

@@ -15,7 +15,7 @@ use crate::episode::Outcome;
 const SEARCH: &str = "EXISTS (
     SELECT 1 FROM (SELECT needle, substr(json_quote(needle), 2, length(json_quote(needle)) - 2) AS escaped
                    FROM (SELECT lower(?) AS needle))
-    WHERE instr(lower(reason), needle) OR EXISTS (
+    WHERE instr(lower(reason), needle) OR instr(lower(flag), needle) OR EXISTS (
         SELECT 1 FROM steps WHERE episode = episodes.id AND (
             instr(lower(action), escaped)
                 AND EXISTS (SELECT 1 FROM json_tree(action) WHERE instr(lower(atom), needle))
@@ -38,13 +38,16 @@ pub struct EpisodeFilter {
     /// Only a model's episodes that ended for this cause
     #[arg(long, ignore_case = true)]
     pub cause: Option<Cause>,
+    /// Only episodes in which the task's own code failed; with false, only the others
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, default_missing_value = "true")]
+    pub flagged: Option<bool>,
     /// Started at or after this: 2026-03-01, 2026-03-01T09:30 (UTC), or an age such as 2h
     #[arg(long, value_name = "TIME")]
     pub since: Option<Moment>,
     /// Started before this
     #[arg(long, value_name = "TIME")]
     pub until: Option<Moment>,
-    /// The transcript or the verdict's reason holds this text, in any ASCII letter case
+    /// The transcript, the verdict's reason or the flag holds this text, in any ASCII letter case
     #[arg(long, value_name = "TEXT")]
     pub search: Option<String>,
     /// Only the group with this id
@@ -57,29 +60,55 @@ pub struct EpisodeFilter {
 }
 
 impl EpisodeFilter {
-    /// SQL conditions on `episodes`, each with the value of its one parameter.
-    pub(super) fn conditions(&self) -> Vec<(&'static str, Value)> {
-        let text = |text: &Option<String>| text.clone().filter(|text| !text.is_empty()).map(Value::from);
-        let time = |moment: Option<Moment>| moment.map(|Moment(time)| time.as_millisecond().into());
-        let conditions = [
-            ("run = ?", text(&self.run)),
-            ("task_id = ?", text(&self.task_id)),
-            ("outcome = ?", self.outcome.map(|outcome| outcome.name().to_owned().into())),
-            ("cause = ?", self.cause.map(|cause| cause.name().to_owned().into())),
-            ("group_id = ?", self.group_id.map(Value::from)),
-            // With bounds on the id, so that newest-first needs no sort and scans little.
-            ("id >= (SELECT min(first_id) FROM minutes WHERE minute >= ? / 60000)", time(self.since)),
-            ("id <= (SELECT max(last_id) FROM minutes WHERE minute <= ? / 60000)", time(self.until)),
-            ("+started_ms >= ?", time(self.since)),
-            ("+started_ms < ?", time(self.until)),
-            ("+ended_ms > ?", self.only_counted.then_some(0.into())),
-            (
-                "+run IS NOT ?",
-                (self.only_counted && self.run.is_none()).then(|| PLAYGROUND_RUN.to_owned().into()),
-            ),
-            (SEARCH, text(&self.search)),
-        ];
-        conditions.into_iter().filter_map(|(sql, value)| Some((sql, value?))).collect()
+    pub(super) fn conditions(&self) -> Conditions {
+        let text = |text: &Option<String>| text.clone().filter(|text| !text.is_empty());
+        let since = self.since.map(|Moment(time)| time.as_millisecond());
+        let until = self.until.map(|Moment(time)| time.as_millisecond());
+        let mut conditions = Conditions::default();
+        conditions.compare("run = ?", text(&self.run));
+        conditions.compare("task_id = ?", text(&self.task_id));
+        conditions.compare("outcome = ?", self.outcome.map(|outcome| outcome.name().to_owned()));
+        conditions.compare("cause = ?", self.cause.map(|cause| cause.name().to_owned()));
+        conditions.compare("group_id = ?", self.group_id);
+        if let Some(is_flagged) = self.flagged {
+            conditions.require(if is_flagged { "flag NOTNULL" } else { "flag IS NULL" });
+        }
+        // Times also bound the id, so that newest-first needs no sort and scans little.
+        conditions.compare("id >= (SELECT min(first_id) FROM minutes WHERE minute >= ? / 60000)", since);
+        conditions.compare("id <= (SELECT max(last_id) FROM minutes WHERE minute <= ? / 60000)", until);
+        conditions.compare("+started_ms >= ?", since);
+        conditions.compare("+started_ms < ?", until);
+        if self.only_counted {
+            conditions.require("+ended_ms > 0");
+            if self.run.is_none() {
+                conditions.compare("+run IS NOT ?", Some(PLAYGROUND_RUN.to_owned()));
+            }
+        }
+        conditions.compare(SEARCH, text(&self.search));
+        conditions
+    }
+}
+
+/// SQL conditions on `episodes`, and the values of their parameters.
+#[derive(Default)]
+pub(super) struct Conditions {
+    /// Each begins with `AND`.
+    pub clauses: String,
+    pub values: Vec<Value>,
+}
+
+impl Conditions {
+    fn require(&mut self, sql: &'static str) {
+        self.clauses += " AND ";
+        self.clauses += sql;
+    }
+
+    /// Adds a condition with one parameter, if there is a value for it.
+    pub fn compare(&mut self, sql: &'static str, value: Option<impl Into<Value>>) {
+        if let Some(value) = value {
+            self.require(sql);
+            self.values.push(value.into());
+        }
     }
 }
 

@@ -5,7 +5,7 @@
 
 use std::time::Instant;
 
-use rusqlite::types::Value;
+use rusqlite::types::{Value, ValueRef};
 use rusqlite::{Connection, OptionalExtension, Row, params_from_iter};
 
 use super::numbering::Numbering;
@@ -38,11 +38,12 @@ struct Summary {
 
 impl Summary {
     fn of(row: &Row) -> rusqlite::Result<Self> {
+        // Only the server that played an episode gives it a reward or a flag.
+        let has_reward = row.get_ref("reward")? != ValueRef::Null;
+        let has_flag = row.get_ref("flag")? != ValueRef::Null;
         let knowledge = match row.get_ref("reason")?.as_str_or_null()? {
             None => Knowledge::Open,
-            Some(SERVER_STOPPED) if row.get::<_, Option<f64>>("reward")?.is_none() => {
-                Knowledge::PresumedAbandoned
-            }
+            Some(SERVER_STOPPED) if !has_reward && !has_flag => Knowledge::PresumedAbandoned,
             Some(_) => Knowledge::Ended,
         };
         Ok(Self {
@@ -103,7 +104,7 @@ pub fn merge_episode(
         values[ENDING].fill(Value::Null);
     }
     let mut query = target.prepare_cached(
-        "SELECT id, uid, run, group_id, reward, reason, pruned FROM episodes WHERE uid = ?",
+        "SELECT id, uid, run, group_id, reward, reason, pruned, flag FROM episodes WHERE uid = ?",
     )?;
     let (id, group_id, steps) = match query.query_one([&theirs.uid], Summary::of).optional()? {
         None => {

@@ -1,16 +1,18 @@
-//! Deletes the oldest transcripts past a size. An episode's row and its part in the totals stay.
+//! Deletes the oldest transcripts past a size. An episode's row, the last line of its flag and its part
+//! in the totals stay.
 
 use std::sync::atomic::{AtomicI64, Ordering};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
-use rusqlite::{Connection, OptionalExtension, TransactionBehavior};
+use rusqlite::{Connection, OptionalExtension, TransactionBehavior, params};
 
 /// Rewards wait for the same writer, so one transaction deletes only this much.
 const EPISODES_A_TRANSACTION: usize = 500;
 const BYTES_A_TRANSACTION: i64 = 8 << 20;
 /// Pruning that has begun goes on for as long as episodes do, so its message is rare.
 const MESSAGE_INTERVAL: Duration = Duration::from_secs(3600);
+const KEPT_FLAG_CHARS: usize = 200;
 const OF_ALL: &str = "SELECT episode, bytes FROM transcripts ORDER BY episode";
 const OF_STRANGERS: &str =
     "SELECT episode, bytes FROM strangers_episodes CROSS JOIN transcripts USING (episode) ORDER BY episode";
@@ -59,12 +61,12 @@ impl Pruner {
     }
 }
 
-/// Measures an episode's transcript, in the transaction that counts it. The totals read the steps, so
-/// none may be pruned before that.
+/// Measures an episode's transcript and flag, in the transaction that counts it. The totals read the
+/// steps, so none may be pruned before that.
 pub fn measure(connection: &Connection, episode: i64) -> rusqlite::Result<()> {
     let mut insert = connection.prepare_cached(
         "INSERT INTO transcripts
-         SELECT id, (
+         SELECT id, ifnull(octet_length(flag), 0) + (
              SELECT ifnull(sum(ifnull(octet_length(action), 0) + ifnull(octet_length(observation), 0)
                                + ifnull(octet_length(error), 0) + ifnull(octet_length(report), 0)), 0)
              FROM steps WHERE episode = id)
@@ -98,6 +100,7 @@ fn prune(connection: &mut Connection, max_bytes: i64) -> rusqlite::Result<usize>
         oldest(&transaction, OF_ALL, wanted_bytes)?
     };
     for &(episode, _) in &oldest {
+        shorten_flag(&transaction, episode)?;
         for sql in [
             "UPDATE episodes SET pruned = true, pruned_mistakes = (
                  SELECT nullif(json_group_array(mistake), '[]') FROM steps WHERE episode = id AND mistake NOTNULL)
@@ -112,6 +115,20 @@ fn prune(connection: &mut Connection, max_bytes: i64) -> rusqlite::Result<usize>
     add_to_total(&transaction, -oldest.iter().map(|(_, bytes)| bytes).sum::<i64>())?;
     transaction.commit()?;
     Ok(oldest.len())
+}
+
+/// Keeps the last line of a traceback, which names the exception.
+fn shorten_flag(connection: &Connection, episode: i64) -> rusqlite::Result<()> {
+    let mut query = connection.prepare_cached("SELECT flag FROM episodes WHERE id = ? AND flag NOTNULL")?;
+    let Some(flag) = query.query_one([episode], |row| row.get::<_, String>(0)).optional()? else {
+        return Ok(());
+    };
+    let last_line = flag.trim_end().lines().next_back().unwrap_or_default();
+    let kept: String = last_line.chars().take(KEPT_FLAG_CHARS).collect();
+    connection
+        .prepare_cached("UPDATE episodes SET flag = ? WHERE id = ?")?
+        .execute(params![kept, episode])?;
+    Ok(())
 }
 
 /// The episodes, with their sizes, that it takes to free `wanted_bytes`.

@@ -10,11 +10,13 @@ use serde_json::json;
 
 use super::numbering::Numbering;
 use super::{Cause, Cutoff, Report, groups, owner, totals};
-use crate::episode::Ending;
+use crate::episode::{Ending, clip};
 use crate::task::Split;
 
 /// The reason of an episode that was open when its server stopped.
 pub const SERVER_STOPPED: &str = "the server stopped";
+/// A task's code decides how long its flag is, and lists of episodes read flags whole.
+const MAX_FLAG_CHARS: usize = 20_000;
 
 #[derive(Clone, Debug)]
 pub struct EpisodeStart {
@@ -89,6 +91,21 @@ pub struct Step {
     pub report: Option<Box<Report>>,
 }
 
+impl Step {
+    fn text_bytes(&self) -> usize {
+        let (Ok((result, _)) | Err(result)) = &self.result;
+        let mut bytes = result.len() + length(&self.action_json);
+        if let Some(report) = &self.report {
+            bytes += length(&report.reply) + length(&report.reasoning) + length(&report.detail);
+        }
+        bytes
+    }
+}
+
+fn length(text: &Option<String>) -> usize {
+    text.as_ref().map_or(0, String::len)
+}
+
 pub enum Record {
     Run { name: String, is_owners: bool },
     Start(Arc<Entry>),
@@ -106,13 +123,12 @@ impl Record {
 
     /// Roughly the memory that it holds while queued.
     pub fn bytes(&self) -> usize {
-        let Self::Step(_, Step { action_json, report, result: Ok((text, _)) | Err(text), .. }) = self else {
-            return size_of::<Self>() + size_of::<Entry>();
+        let held = match self {
+            Self::Run { .. } | Self::Start(_) => size_of::<Entry>(),
+            Self::Step(_, step) => step.text_bytes(),
+            Self::End { ending, .. } => size_of::<Entry>() + length(&ending.flag),
         };
-        let reported = report.iter().flat_map(|report| [&report.reply, &report.reasoning, &report.detail]);
-        size_of::<Self>()
-            + reported.chain([action_json]).flatten().map(String::len).sum::<usize>()
-            + text.len()
+        size_of::<Self>() + held
     }
 
     pub fn write(&self, connection: &Connection, numbering: &mut Numbering) -> rusqlite::Result<()> {
@@ -125,10 +141,10 @@ impl Record {
                 let mut update = connection.prepare_cached(
                     "UPDATE episodes
                      SET ended_ms = ?, outcome = ?, reward = ?, calls = ?, reason = ?, decoy = ?, answer = ?,
-                         cause = ?, completion_tokens = ?, context_tokens = ?
+                         cause = ?, completion_tokens = ?, context_tokens = ?, flag = ?
                      WHERE id = ?",
                 )?;
-                let Ending { outcome, reward, reason, decoy, answer } = ending;
+                let Ending { outcome, reward, reason, decoy, answer, flag } = ending;
                 let report = *entry.last_report.lock();
                 update.execute(params![
                     // The clock may have been set back meanwhile.
@@ -142,6 +158,7 @@ impl Record {
                     report.and_then(|report| Cause::of(*outcome, report.cutoff)).map(Cause::name),
                     report.map(|report| report.completion_tokens),
                     report.map(|report| report.context_tokens),
+                    flag.as_deref().map(|flag| clip(flag, MAX_FLAG_CHARS)),
                     id
                 ])?;
                 totals::mark_uncounted(connection, id)?;

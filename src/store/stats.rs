@@ -24,6 +24,8 @@ pub enum Tally {
     Decoy,
     /// Counts calls, not episodes.
     Mistake,
+    /// Flagged episodes, with or without a reward. Its one key is empty.
+    Flagged,
 }
 
 impl Tally {
@@ -35,6 +37,7 @@ impl Tally {
             Self::Reason => "reason",
             Self::Decoy => "decoy",
             Self::Mistake => "mistake",
+            Self::Flagged => "flagged",
         }
     }
 }
@@ -59,6 +62,8 @@ pub struct TaskStats {
     pub mixed_groups: i64,
     pub abandoned: i64,
     pub errors: i64,
+    /// Episodes in which the task's own code failed, whatever their outcome.
+    pub flagged: i64,
     /// These two cover the episodes that a model's driver reported on.
     pub causes: BTreeMap<Cause, i64>,
     pub mean_completion_tokens: Option<f64>,
@@ -108,6 +113,7 @@ fn stats_of(row: &Row, connection: &Connection) -> rusqlite::Result<TaskStats> {
         mixed_groups: row.get("mixed_groups")?,
         abandoned: count(|outcome| outcome == Outcome::Abandoned),
         errors: count(|outcome| outcome == Outcome::Error),
+        flagged: tally(connection, series, Tally::Flagged)?.iter().map(|(_, count)| count).sum(),
         causes,
         mean_completion_tokens: (reported > 0).then(|| token_sum / reported as f64),
     })

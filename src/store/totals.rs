@@ -4,6 +4,7 @@
 use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet};
 
+use rusqlite::types::ValueRef;
 use rusqlite::{Connection, TransactionBehavior, params};
 
 use super::curves::{self, Axis};
@@ -30,6 +31,7 @@ struct Ended {
     decoy: Option<String>,
     cause: Option<String>,
     completion_tokens: Option<u32>,
+    is_flagged: bool,
 }
 
 /// A row of `scopes`.
@@ -93,7 +95,7 @@ pub fn change_steps(
     pruning::measure(connection, episode)
 }
 
-/// These are all the tallies that an episode without a reward is in, and all that depend on its steps.
+/// These are all the tallies that an episode which was presumed abandoned is in, and all that depend on steps.
 fn add_outcome_and_mistakes(connection: &Connection, episode: i64, times: i64) -> rusqlite::Result<()> {
     let mut add = connection.prepare_cached(&format!(
         "INSERT INTO tallies
@@ -136,6 +138,7 @@ fn uncounted(connection: &Connection) -> rusqlite::Result<Vec<Ended>> {
             decoy: row.get("decoy")?,
             cause: row.get("cause")?,
             completion_tokens: row.get("completion_tokens")?,
+            is_flagged: row.get_ref("flag")? != ValueRef::Null,
         })
     })?;
     episodes.take(EPISODES_A_TRANSACTION).collect()
@@ -193,6 +196,9 @@ impl<'a> Counter<'a> {
 
     fn tallies_of(&self, episode: &Ended, is_solved: bool) -> rusqlite::Result<Vec<(Tally, String)>> {
         let mut tallies = vec![(Tally::Outcome, episode.outcome.clone())];
+        if episode.is_flagged {
+            tallies.push((Tally::Flagged, String::new()));
+        }
         if episode.reward.is_some() {
             tallies.push((Tally::Calls, episode.calls.to_string()));
             tallies.extend((!is_solved).then(|| (Tally::Reason, episode.reason.clone())));

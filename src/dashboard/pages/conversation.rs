@@ -14,7 +14,8 @@ const MAX_SHOWN_CHARS: usize = 20_000;
 
 pub struct Conversation {
     pub episode: EpisodeRow,
-    pub briefing: String,
+    /// `None` if the transcript was pruned, or the instance could not be generated.
+    pub briefing: Option<String>,
     pub turns: Vec<Turn>,
 }
 
@@ -46,8 +47,11 @@ impl Conversation {
             .and_then(|task| dialect.toolbox(task, episode.seed, episode.plain_names));
         let turns =
             steps.into_iter().map(|step| Turn::new(step, &episode, dialect, toolbox.as_ref())).collect();
-        let (briefing, _) = dialect.recount_observation(&reset_observation.unwrap_or_default());
-        Self { briefing: clip(&briefing, MAX_SHOWN_CHARS), turns, episode }
+        let briefing = reset_observation.map(|observation| {
+            let (text, _) = dialect.recount_observation(&observation);
+            clip(&text, MAX_SHOWN_CHARS)
+        });
+        Self { episode, briefing, turns }
     }
 }
 

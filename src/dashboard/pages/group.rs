@@ -17,6 +17,8 @@ const ATTEMPTS_SHOWN: usize = 16;
 struct GroupPage<'a> {
     context: &'a Context,
     first: &'a Conversation,
+    /// `None` if no attempt has a first observation.
+    briefing: Option<&'a str>,
     attempts: &'a [Conversation],
     has_more: bool,
 }
@@ -28,16 +30,18 @@ pub fn render(context: &Context, log: &Connection) -> Rendered {
         ..EpisodeFilter::default()
     };
     let page = store::list_episodes(log, &filter, None, ATTEMPTS_SHOWN)?;
-    let transcripts =
-        page.episodes.iter().rev().filter_map(|episode| store::transcript(log, episode.id).transpose());
-    let attempts = &transcripts
-        .map(|transcript| transcript.map(|it| Conversation::new(it, &context.service.catalog)))
-        .collect::<Result<Vec<_>, _>>()?;
-    Ok(GroupPage {
-        context,
-        first: attempts.iter().min_by_key(|attempt| attempt.episode.pruned).ok_or_else(no_such)?,
-        attempts,
-        has_more: page.next.is_some(),
+    let mut attempts = Vec::new();
+    for episode in page.episodes.iter().rev() {
+        if let Some(transcript) = store::transcript(log, episode.id)? {
+            attempts.push(Conversation::new(transcript, &context.service.catalog));
+        }
     }
-    .render()?)
+    let group = GroupPage {
+        context,
+        first: attempts.first().ok_or_else(no_such)?,
+        briefing: attempts.iter().find_map(|attempt| attempt.briefing.as_deref()),
+        attempts: &attempts,
+        has_more: page.next.is_some(),
+    };
+    Ok(group.render()?)
 }
