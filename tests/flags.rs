@@ -32,9 +32,9 @@ async fn log_failed_reset(log: &Log, flag: &str) {
 /// The flag of the log's one episode, which the totals must count as a flagged error.
 async fn only_flag(log: &Log) -> String {
     log.catch_up().await;
-    let stats = log.read(|log| store::task_stats(log, None, None)).unwrap();
+    let stats = log.read(|log| log.task_stats(None, None)).unwrap();
     assert_eq!((stats[0].episodes, stats[0].errors, stats[0].flagged), (0, 1, 1));
-    let transcript = log.read(|log| store::transcript(log, 1)).unwrap().unwrap();
+    let transcript = log.read(|log| log.transcript(1)).unwrap().unwrap();
     assert!(transcript.reset_observation.is_none() && transcript.steps.is_empty());
     transcript.episode.flag.unwrap()
 }

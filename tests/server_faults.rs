@@ -11,7 +11,7 @@ use deskgym::episode::Outcome;
 use deskgym::interface::Interface;
 use deskgym::sandbox::{IsolationMode, Sandbox, SandboxSettings};
 use deskgym::server::{self, Service, Settings};
-use deskgym::store::{self, EpisodeFilter, Log};
+use deskgym::store::{EpisodeFilter, Log};
 use deskgym::task::{
     CodeRunner, Desk, Domain, Draw, Family, Files, Grader, Instance, Kit, ProgramGrader, RunnerError, Secret,
     SeedRule, Seeding, Verdict,
@@ -114,8 +114,7 @@ async fn with_server(play: impl AsyncFnOnce(Client, &Service)) -> Vec<Option<Out
     let (served, ()) =
         tokio::join!(server::run(service.clone(), listener, |_| (), async { _ = stopped.await }), playing);
     served.unwrap();
-    let page =
-        service.log.read(|log| store::list_episodes(log, &EpisodeFilter::default(), None, 10)).unwrap();
+    let page = service.log.read(|log| log.list_episodes(&EpisodeFilter::default(), None, 10)).unwrap();
     page.episodes.iter().rev().map(|episode| episode.outcome).collect()
 }
 

@@ -9,14 +9,13 @@ use std::time::Duration;
 
 use deskgym::episode::{Ending, Outcome};
 use deskgym::store::{
-    self, Axis, Cause, Cutoff, EpisodeFilter, EpisodeStart, History, Log, Moment, PLAYGROUND_RUN, Report,
-    SERVER_STOPPED, Step, Tally, TaskStats,
+    self, Axis, Cause, Cutoff, EpisodeFilter, EpisodeStart, History, Log, ModelReport, Moment,
+    PLAYGROUND_RUN, Reader, SERVER_STOPPED, Step, Tally, TaskStats,
 };
 use deskgym::task::Split;
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
-use rusqlite::Connection;
 
 const RUNS: [Option<&str>; 4] = [None, Some("a"), Some("b"), Some(PLAYGROUND_RUN)];
 
@@ -27,7 +26,7 @@ struct Played {
     ending: Option<Ending>,
     mistakes: Vec<&'static str>,
     /// Sent with every step.
-    report: Option<Report>,
+    report: Option<ModelReport>,
     ended_ms: i64,
     /// The index of its group's first episode.
     group: usize,
@@ -62,7 +61,7 @@ prop_compose! {
             episode_id: String::new(), run: run.map(Into::into), group: group.map(Into::into), trainer_step,
             started_ms: pause_ms, is_strangers: false,
         };
-        let report = reported.map(|(completion_tokens, cutoff)| Report { completion_tokens, cutoff, ..Report::default() });
+        let report = reported.map(|(completion_tokens, cutoff)| ModelReport { completion_tokens, cutoff, ..ModelReport::default() });
         Played { start, ending, mistakes, report, ended_ms: duration_ms, group: 0 }
     }
 }
@@ -145,7 +144,7 @@ fn counts<'a>(keys: impl Iterator<Item = &'a str>) -> BTreeMap<String, i64> {
     })
 }
 
-fn check_series(log: &Connection, stats: &TaskStats, all: &[&Played]) {
+fn check_series(log: &Reader, stats: &TaskStats, all: &[&Played]) {
     let scored: Vec<_> = all.iter().filter(|episode| episode.reward().is_some()).collect();
     let with = |outcome| all.iter().filter(|episode| episode.outcome() == outcome).count() as i64;
     let mut rewards_by_group = BTreeMap::<_, Vec<_>>::new();
@@ -183,7 +182,7 @@ fn check_series(log: &Connection, stats: &TaskStats, all: &[&Played]) {
     };
     assert_eq!(*stats, expected);
 
-    let tally = |tally| BTreeMap::from_iter(store::tally(log, stats.series, tally).unwrap());
+    let tally = |tally| BTreeMap::from_iter(log.tally(stats.series, tally).unwrap());
     let unsolved = || {
         scored
             .iter()
@@ -203,7 +202,7 @@ fn check_series(log: &Connection, stats: &TaskStats, all: &[&Played]) {
                 episode.start.trainer_step.map(i64::from)
             }
         };
-        let buckets = store::curve(log, stats.series, axis).unwrap();
+        let buckets = log.curve(stats.series, axis).unwrap();
         assert!(buckets.len() <= 48);
         for bucket in &buckets {
             let inside = || {
@@ -219,21 +218,21 @@ fn check_series(log: &Connection, stats: &TaskStats, all: &[&Played]) {
     }
 }
 
-fn check_time_filter(log: &Connection, episodes: &[Played]) {
+fn check_time_filter(log: &Reader, episodes: &[Played]) {
     let [since, until] = [1, 3].map(|quarter| episodes[episodes.len() * quarter / 4].start.started_ms);
     let moment = |milliseconds| Some(Moment(jiff::Timestamp::from_millisecond(milliseconds).unwrap()));
     let filter = EpisodeFilter { since: moment(since), until: moment(until), ..EpisodeFilter::default() };
-    let listed = store::list_episodes(log, &filter, None, episodes.len()).unwrap().episodes;
+    let listed = log.list_episodes(&filter, None, episodes.len()).unwrap().episodes;
     let inside =
         (1..).zip(episodes).filter(|(_, episode)| (since..until).contains(&episode.start.started_ms));
     let expected: Vec<_> = inside.map(|(id, episode)| (id, episode.group as i64 + 1)).collect();
     assert_eq!(listed.iter().rev().map(|row| (row.id, row.group_id)).collect::<Vec<_>>(), expected);
 }
 
-fn check_flag_filter(log: &Connection, episodes: &[Played]) {
+fn check_flag_filter(log: &Reader, episodes: &[Played]) {
     for is_flagged in [true, false] {
         let filter = EpisodeFilter { flagged: Some(is_flagged), ..EpisodeFilter::default() };
-        let listed = store::list_episodes(log, &filter, None, episodes.len()).unwrap().episodes;
+        let listed = log.list_episodes(&filter, None, episodes.len()).unwrap().episodes;
         let listed: Vec<_> = listed.into_iter().rev().map(|row| (row.id, row.flag)).collect();
         let mut expected: Vec<_> = (1..).zip(episodes.iter().map(Played::flag)).collect();
         expected.retain(|(_, flag)| flag.is_some() == is_flagged);
@@ -242,14 +241,14 @@ fn check_flag_filter(log: &Connection, episodes: &[Played]) {
 }
 
 fn check(folder: &Path, episodes: &[Played]) {
-    let log = &store::open_for_reading(&folder.join(store::FILE_NAME)).unwrap();
+    let log = &Reader::open(&folder.join(store::FILE_NAME)).unwrap();
     for run in RUNS {
         let is_in_scope = |episode: &&Played| match run {
             Some(_) => episode.start.run.as_deref() == run,
             None => episode.start.run.as_deref() != Some(PLAYGROUND_RUN),
         };
         let mut unaccounted: Vec<_> = episodes.iter().filter(is_in_scope).collect();
-        for stats in store::task_stats(log, run, None).unwrap() {
+        for stats in log.task_stats(run, None).unwrap() {
             let of_series: Vec<_> = unaccounted.extract_if(.., |episode| episode.is_in(&stats)).collect();
             check_series(log, &stats, &of_series);
         }

@@ -100,9 +100,9 @@ fn check_log(folder: &Path) -> Result<String, String> {
     if nearest != path {
         return Ok(format!("none yet; it will be {}", path.display()));
     }
-    let counted = store::open_for_reading(&path).and_then(|log| {
-        store::check_integrity(&log)?;
-        store::count_episodes(&log)
+    let counted = store::Reader::open(&path).and_then(|log| {
+        log.check_integrity()?;
+        log.count_episodes()
     });
     match counted {
         Ok(episodes) => Ok(format!("{episodes} episodes in {}", path.display())),

@@ -5,12 +5,11 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use clap::builder::RangedU64ValueParser;
 use clap::value_parser;
-use rusqlite::Connection;
 
 use crate::interface::MAX_LABEL_CHARS;
 use crate::remote::Remote;
 use crate::sandbox::{IsolationMode, MAX_CALLS, NEWEST_ABI, SandboxSettings};
-use crate::store;
+use crate::store::{self, Reader};
 
 #[derive(clap::Args)]
 pub struct RuntimeOptions {
@@ -86,10 +85,10 @@ impl DataOptions {
             .unwrap_or_else(|| dirs::data_dir().unwrap_or_else(|| "/var/lib".into()).join("deskgym"))
     }
 
-    pub fn open_log(&self) -> Result<Connection> {
+    pub fn open_log(&self) -> Result<Reader> {
         let path = self.folder().join(store::FILE_NAME);
         ensure!(path.exists(), "there is no log at {}; name the server's --data-dir", path.display());
-        Ok(store::open_for_reading(&path)?)
+        Ok(Reader::open(&path)?)
     }
 }
 

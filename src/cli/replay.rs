@@ -10,7 +10,6 @@ use super::output::{print, print_headed_table, print_json};
 use super::own_tasks::OwnTasks;
 use crate::audit::replay::{Comparison, replay};
 use crate::desks::Catalog;
-use crate::store;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -29,7 +28,11 @@ pub struct Args {
 pub async fn run(args: &Args, catalog: &Catalog) -> Result<ExitCode> {
     let transcript = match args.log.remote()? {
         Some(remote) => remote.transcript(args.episode).await?,
-        None => store::transcript(&args.log.data.open_log()?, args.episode)?
+        None => args
+            .log
+            .data
+            .open_log()?
+            .transcript(args.episode)?
             .with_context(|| format!("the log has no episode {}", args.episode))?,
     };
     let sandbox = args.own.start_sandbox([args.log.data.folder()]).await;

@@ -18,7 +18,7 @@ use crate::desks::Catalog;
 use crate::interface::Interface;
 use crate::remote::{Remote, ServedTask};
 use crate::signal::select::{Choice, Evidence, Limits, is_named, select};
-use crate::store::{self, EpisodeFilter};
+use crate::store::EpisodeFilter;
 use crate::task::Split;
 
 const EPISODES_A_PAGE: usize = 1000;
@@ -115,7 +115,7 @@ impl Args {
         loop {
             let page = match remote {
                 Some(remote) => remote.episodes(&self.run, cursor).await?,
-                None => store::list_episodes(&self.log.data.open_log()?, &filter, cursor, EPISODES_A_PAGE)?,
+                None => self.log.data.open_log()?.list_episodes(&filter, cursor, EPISODES_A_PAGE)?,
             };
             evidence.add(page.episodes, self.split);
             cursor = page.next;

@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use rusqlite::Connection;
 use serde::Deserialize;
 
 use super::chart::Chart;
@@ -11,7 +10,7 @@ use super::rate::Rate;
 use crate::interface::Interface;
 use crate::server::{HttpError, check_may_read_run};
 use crate::signal::weights::Weight;
-use crate::store::{self, Axis, Bucket, Cause, TaskStats};
+use crate::store::{Axis, Bucket, Cause, ReadError, Reader, TaskStats};
 use crate::task::{Split, Task};
 
 const RUNS_OFFERED: u32 = 50;
@@ -27,12 +26,12 @@ struct View {
 pub struct Figures {
     pub run: Option<String>,
     pub interface: String,
-    /// The one that tables show. Charts show both.
+    /// Tables show this split. Charts show both.
     pub split: Split,
     /// The choices that have episodes.
     pub interfaces: Vec<String>,
     pub splits: Vec<Split>,
-    /// Played on earlier versions of their families, and so left out.
+    /// These episodes played earlier versions of their families, and so are left out.
     pub outdated_episodes: i64,
     stats: Vec<TaskStats>,
     axis: Option<Axis>,
@@ -52,17 +51,17 @@ pub struct Curves {
 }
 
 impl Figures {
-    /// Of one task, or of all.
-    pub fn load(context: &Context, log: &Connection, task_id: Option<&str>) -> Result<Self, HttpError> {
+    /// Loads the figures of one task, or of all tasks.
+    pub fn load(context: &Context, log: &Reader, task_id: Option<&str>) -> Result<Self, HttpError> {
         Self::of_view(context, log, task_id, context.query()?)
     }
 
-    pub fn of_run(context: &Context, log: &Connection, run: &str) -> Result<Self, HttpError> {
+    pub fn of_run(context: &Context, log: &Reader, run: &str) -> Result<Self, HttpError> {
         Self::of_view(context, log, None, View { run: Some(run.to_owned()), ..context.query()? })
     }
 
-    /// Another run's, in the same interface and split.
-    pub fn alike(&self, context: &Context, log: &Connection, run: &str) -> Result<Self, HttpError> {
+    /// Loads another run's figures, in the same interface and split.
+    pub fn alike(&self, context: &Context, log: &Reader, run: &str) -> Result<Self, HttpError> {
         let view = View {
             run: Some(run.to_owned()),
             interface: Some(self.interface.clone()),
@@ -74,20 +73,23 @@ impl Figures {
 
     fn of_view(
         context: &Context,
-        log: &Connection,
+        log: &Reader,
         task_id: Option<&str>,
         View { run, interface, split, axis }: View,
     ) -> Result<Self, HttpError> {
         if let Some(run) = run.as_deref().filter(|run| !run.is_empty()) {
             check_may_read_run(&context.service, context.visit.access.role, run)?;
         }
-        let mut stats = store::task_stats(log, run.as_deref(), task_id)?;
+        let mut stats = log.task_stats(run.as_deref(), task_id)?;
         let mut interfaces: Vec<_> = stats.iter().map(|stats| stats.interface.clone()).collect();
         interfaces.sort();
         interfaces.dedup();
         let at_root = context.service.settings.interface.name().to_owned();
-        let played = interfaces.first().filter(|_| !interfaces.contains(&at_root)).cloned();
-        let interface = interface.or(played).unwrap_or(at_root);
+        let interface = match (interface, interfaces.first()) {
+            (Some(chosen), _) => chosen,
+            (None, Some(played)) if !interfaces.contains(&at_root) => played.clone(),
+            (None, _) => at_root,
+        };
         stats.retain(|stats| stats.interface == interface);
 
         let is_outdated = |stats: &mut TaskStats| {
@@ -105,8 +107,8 @@ impl Figures {
     }
 
     /// The runs to choose from, with `chosen` among them however old it is. A stranger is told no others.
-    pub fn runs(context: &Context, log: &Connection, chosen: &[&str]) -> rusqlite::Result<Vec<String>> {
-        let mut runs = if context.is_owner() { store::recent_runs(log, RUNS_OFFERED)? } else { Vec::new() };
+    pub fn runs(context: &Context, log: &Reader, chosen: &[&str]) -> Result<Vec<String>, ReadError> {
+        let mut runs = if context.is_owner() { log.recent_runs(RUNS_OFFERED)? } else { Vec::new() };
         for &run in chosen {
             if !run.is_empty() && !runs.iter().any(|offered| offered == run) {
                 runs.push(run.to_owned());
@@ -127,7 +129,7 @@ impl Figures {
         self.of_task(task_id).map(Rate::solved).unwrap_or_default()
     }
 
-    /// Over both splits, as the list of episodes has them.
+    /// Counts flagged episodes in both splits, as the list of episodes does.
     pub fn flagged(&self) -> i64 {
         self.stats.iter().map(|stats| stats.flagged).sum()
     }
@@ -137,17 +139,19 @@ impl Figures {
         self.run.is_some() && self.split == Split::Train
     }
 
-    pub fn weight_of(&self, log: &Connection, task: &Task) -> rusqlite::Result<Option<Weight>> {
-        let is_served = |interface: Interface| interface.serves(task);
-        let run = self
-            .run
-            .as_deref()
-            .filter(|_| self.has_weights() && Interface::from_name(&self.interface).is_some_and(is_served));
-        run.map(|run| Weight::of(log, run, self.of_task(&task.id))).transpose()
+    pub fn weight_of(&self, log: &Reader, task: &Task) -> Result<Option<Weight>, ReadError> {
+        let is_served = Interface::from_name(&self.interface).is_some_and(|interface| interface.serves(task));
+        match &self.run {
+            Some(run) if self.has_weights() && is_served => {
+                Ok(Some(Weight::of(log, run, self.of_task(&task.id))?))
+            }
+            _ => Ok(None),
+        }
     }
 
     pub fn causes(&self) -> Option<Causes> {
-        let (mut counts, mut tokens) = (BTreeMap::<Cause, i64>::new(), 0.0);
+        let mut counts = BTreeMap::<Cause, i64>::new();
+        let mut tokens = 0.0;
         for stats in self.in_split(self.split) {
             for (&cause, &count) in &stats.causes {
                 *counts.entry(cause).or_default() += count;
@@ -161,13 +165,10 @@ impl Figures {
         (total > 0).then(|| Causes { shares, mean_tokens: (tokens / total as f64).round() as i64 })
     }
 
-    /// Over the trainer's steps if most episodes have one, and otherwise over time.
-    pub fn curves(&self, log: &Connection) -> rusqlite::Result<Curves> {
-        let along = |axis| -> rusqlite::Result<HashMap<_, _>> {
-            self.stats
-                .iter()
-                .map(|stats| Ok((stats.series, store::curve(log, stats.series, axis)?)))
-                .collect()
+    /// The curves go over the trainer's steps if most episodes have one, and otherwise over time.
+    pub fn curves(&self, log: &Reader) -> Result<Curves, ReadError> {
+        let along = |axis| -> Result<HashMap<_, _>, ReadError> {
+            self.stats.iter().map(|stats| Ok((stats.series, log.curve(stats.series, axis)?))).collect()
         };
         let by_step = along(Axis::Step)?;
         let with_steps: i64 = by_step.values().flatten().map(|bucket| bucket.episodes).sum();

@@ -7,6 +7,7 @@ mod context;
 mod figures;
 mod format;
 mod highlight;
+mod html;
 mod live;
 mod pages;
 mod rate;

@@ -1,25 +1,22 @@
-//! Turns a page's render function into a route: access, refreshes, errors and headers.
+//! Turns a page's render function into a route: access, refreshes and errors.
 
-use actix_web::http::{StatusCode, header};
+use actix_web::http::StatusCode;
 use actix_web::web::{Bytes, Data};
 use actix_web::{HttpRequest, HttpResponse, Resource, ResponseError};
 use askama::Template;
-use rusqlite::Connection;
 
 use super::context::{Context, Visit};
+use super::html::html;
 use super::live::Live;
 use super::sign_in;
 use crate::server::{HttpError, Role, Service, read_log_as_it_is, route};
+use crate::store::Reader;
 
 /// A refresh sends the tick that it has and waits for the next, or sends "none" and is answered at once.
 const TICK_HEADER: &str = "X-Deskgym-Tick";
-/// Pages show agents' text, so nothing inline or foreign may run or load. Framing is allowed, as a
-/// Space lives in an iframe.
-const CONTENT_SECURITY_POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; \
-                                       connect-src 'self'; form-action 'self'; base-uri 'none'";
 
 pub type Rendered = Result<String, HttpError>;
-type Render = fn(&Context, &Connection) -> Rendered;
+type Render = fn(&Context, &Reader) -> Rendered;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Audience {
@@ -94,15 +91,4 @@ async fn respond(
     };
     response.headers_mut().insert(TICK_HEADER.parse().map_err(HttpError::internal)?, tick.into());
     Ok(response)
-}
-
-pub fn html(status: StatusCode, body: Bytes) -> HttpResponse {
-    HttpResponse::build(status)
-        .content_type(header::ContentType::html())
-        .insert_header((header::CONTENT_SECURITY_POLICY, CONTENT_SECURITY_POLICY))
-        .insert_header((header::X_CONTENT_TYPE_OPTIONS, "nosniff"))
-        // The address may hold the token.
-        .insert_header((header::REFERRER_POLICY, "same-origin"))
-        .insert_header((header::CACHE_CONTROL, "no-store"))
-        .body(body)
 }

@@ -7,7 +7,7 @@ use askama::Template;
 use serde::Deserialize;
 
 use super::context::{Context, Visit};
-use super::respond::html;
+use super::html::html;
 use crate::server::{COOKIE, HttpError, Service};
 
 const COOKIE_LIFE_S: u32 = 30 * 24 * 3600;

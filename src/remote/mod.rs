@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 
 use crate::episode::ToolCall;
 use crate::interface::Interface;
-use crate::store::{EpisodePage, Report, Transcript};
+use crate::store::{EpisodePage, ModelReport, Transcript};
 use http::{http_client, parse_url};
 
 /// How long a busy server is tried again while it serves none of our requests.
@@ -148,7 +148,7 @@ impl Remote {
     }
 
     /// In the interface that the episode was started in.
-    pub async fn act(&self, session: &str, action: &Value, report: Option<&Report>) -> Result<Observed> {
+    pub async fn act(&self, session: &str, action: &Value, report: Option<&ModelReport>) -> Result<Observed> {
         let body = json!({"action": action, "report": report});
         read(self.send(Method::POST, "/step", Some(session), Some(&body)).await?).await
     }

@@ -12,7 +12,7 @@ use crate::episode::clip;
 use crate::interface::Interface;
 use crate::interface::{finish_action, system_prompt};
 use crate::remote::{Observed, Refused, Remote};
-use crate::store::{Cutoff, Report};
+use crate::store::{Cutoff, ModelReport};
 
 /// What a chat template puts around a message. This is ChatML's count; others are within a few tokens.
 const FRAME_TOKENS: u32 = 5;
@@ -80,7 +80,7 @@ impl Player<'_> {
         }
     }
 
-    async fn ask(&self, messages: &[Value], spent: Budgets) -> Result<Report> {
+    async fn ask(&self, messages: &[Value], spent: Budgets) -> Result<ModelReport> {
         let (room, budget) = [
             (self.budgets.completion.saturating_sub(spent.completion), "completion"),
             (self.budgets.context.saturating_sub(spent.context), "context"),
@@ -88,10 +88,10 @@ impl Player<'_> {
         .into_iter()
         .min()
         .unwrap_or_default();
-        let mut report = Report {
+        let mut report = ModelReport {
             completion_tokens: spent.completion,
             context_tokens: spent.context,
-            ..Report::default()
+            ..ModelReport::default()
         };
         if room <= FRAME_TOKENS {
             cut_off(&mut report, Cutoff::OutOfTokens, format!("the observation used up the {budget} budget"));
@@ -114,7 +114,7 @@ impl Player<'_> {
     }
 
     /// Sends the reply's action or, where it has none, the finishing one.
-    async fn act(&self, session: &str, report: &mut Report) -> Result<Observed> {
+    async fn act(&self, session: &str, report: &mut ModelReport) -> Result<Observed> {
         if let (Some(reply), None) = (&report.reply, report.cutoff) {
             let fault = match read_reply(reply, self.interface, &self.action_schema) {
                 Err(fault) => fault,
@@ -133,7 +133,7 @@ impl Player<'_> {
     }
 }
 
-fn cut_off(report: &mut Report, cutoff: Cutoff, detail: String) {
+fn cut_off(report: &mut ModelReport, cutoff: Cutoff, detail: String) {
     report.reply = report.reply.take().map(|reply| clip(&reply, MAX_REFUSED_REPLY_CHARS));
     (report.cutoff, report.detail) = (Some(cutoff), Some(detail));
 }

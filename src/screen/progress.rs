@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::interface::Interface;
 use crate::remote::Remote;
-use crate::store::{EpisodeRow, Report, Transcript};
+use crate::store::{EpisodeRow, ModelReport, Transcript};
 use crate::task::instance_id;
 
 /// One episode of the plan.
@@ -32,7 +32,7 @@ impl Attempt {
 pub struct Progress(HashMap<Attempt, Vec<EpisodeRow>>);
 
 /// A reply that has been paid for, and the observation that it answered.
-pub type PaidReply = (Value, Report);
+pub type PaidReply = (Value, ModelReport);
 
 impl Progress {
     /// Refuses a run with an episode whose id does not begin with `digest`.

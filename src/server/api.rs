@@ -5,7 +5,6 @@ use actix_web::http::header::{ContentDisposition, X_CONTENT_TYPE_OPTIONS};
 use actix_web::web::{self, Bytes, Data, Path, ServiceConfig};
 use actix_web::{HttpRequest, HttpResponse};
 use futures_util::stream;
-use rusqlite::Connection;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::json;
@@ -14,8 +13,8 @@ use super::access::Owner;
 use super::routing::{large_json, route};
 use super::runs::check_may_read_run;
 use super::{Access, HttpError, Service};
-use crate::store;
 use crate::store::export::{Export, Format};
+use crate::store::{ReadError, Reader};
 
 const DEFAULT_PAGE: usize = 100;
 const MAX_PAGE: usize = 1000;
@@ -55,7 +54,7 @@ async fn stats(
     if let Some(run) = &run {
         check_may_read_run(&service, access.role, run)?;
     }
-    let tasks = read_log(&service, move |log| store::task_stats(log, run.as_deref(), None)).await?;
+    let tasks = read_log(&service, move |log| log.task_stats(run.as_deref(), None)).await?;
     let stats = move || {
         json!({
             "tasks": tasks,
@@ -70,14 +69,14 @@ async fn stats(
 async fn episodes(_: Owner, service: Data<Service>, request: HttpRequest) -> Result<HttpResponse, HttpError> {
     let (filter, Paging { cursor, limit }) = (query(&request)?, query(&request)?);
     let limit = limit.unwrap_or(DEFAULT_PAGE).clamp(1, MAX_PAGE);
-    let page = read_log(&service, move |log| store::list_episodes(log, &filter, cursor, limit)).await?;
+    let page = read_log(&service, move |log| log.list_episodes(&filter, cursor, limit)).await?;
     large_json(move || page).await
 }
 
 async fn episode(_: Owner, service: Data<Service>, id: Path<String>) -> Result<HttpResponse, HttpError> {
     let no_such = || HttpError::not_found("No episode has this id");
     let id = id.parse().map_err(|_| no_such())?;
-    let transcript = read_log(&service, move |log| store::transcript(log, id)).await?.ok_or_else(no_such)?;
+    let transcript = read_log(&service, move |log| log.transcript(id)).await?.ok_or_else(no_such)?;
     large_json(move || transcript).await
 }
 
@@ -88,7 +87,7 @@ async fn export(_: Owner, service: Data<Service>, request: HttpRequest) -> Resul
         let service = service.clone();
         async move {
             let next =
-                move |log: &Connection| Ok(export.next_chunk(log)?.map(|chunk| (Bytes::from(chunk), export)));
+                move |log: &Reader| Ok(export.next_chunk(log)?.map(|chunk| (Bytes::from(chunk), export)));
             read_log(&service, next).await
         }
     });
@@ -102,7 +101,7 @@ async fn export(_: Owner, service: Data<Service>, request: HttpRequest) -> Resul
 /// Runs queries off the threads that serve steps, on one snapshot that holds all logged so far.
 pub async fn read_log<T: Send + 'static>(
     service: &Service,
-    read: impl FnOnce(&Connection) -> rusqlite::Result<T> + Send + 'static,
+    read: impl FnOnce(&Reader) -> Result<T, ReadError> + Send + 'static,
 ) -> Result<T, HttpError> {
     service.log.catch_up().await;
     read_log_as_it_is(service, read).await
@@ -111,7 +110,7 @@ pub async fn read_log<T: Send + 'static>(
 /// As `read_log`, for a caller that has just caught up.
 pub async fn read_log_as_it_is<T: Send + 'static>(
     service: &Service,
-    read: impl FnOnce(&Connection) -> rusqlite::Result<T> + Send + 'static,
+    read: impl FnOnce(&Reader) -> Result<T, ReadError> + Send + 'static,
 ) -> Result<T, HttpError> {
     let log = service.log.clone();
     Ok(web::block(move || log.read(read)).await.map_err(HttpError::internal)??)

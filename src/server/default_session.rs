@@ -15,7 +15,7 @@ use super::seats::End;
 use super::session::{Arrival, Session};
 use super::{Role, Service};
 use crate::interface::{Envelope, Interface, ResetRequest};
-use crate::store::Report;
+use crate::store::ModelReport;
 
 /// Resets that are closer than this come from different clients. Sharing is forgotten after as long.
 const MOMENT: Duration = Duration::from_secs(1);
@@ -124,7 +124,7 @@ impl DefaultSession {
         service: &Service,
         role: Role,
         action: &Value,
-        report: Option<Box<Report>>,
+        report: Option<Box<ModelReport>>,
         arrival: Arrival,
     ) -> Result<Envelope, Refusal> {
         let _request = self.begin_request();

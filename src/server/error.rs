@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use super::MAX_MESSAGE_BYTES;
 use crate::interface::{Invalid, StepError};
+use crate::store::ReadError;
 use crate::task::RunnerError;
 
 #[derive(Debug, thiserror::Error)]
@@ -162,8 +163,8 @@ impl From<Refusal> for HttpError {
     }
 }
 
-impl From<rusqlite::Error> for HttpError {
-    fn from(error: rusqlite::Error) -> Self {
+impl From<ReadError> for HttpError {
+    fn from(error: ReadError) -> Self {
         Self::internal(format!("Cannot read the log: {error}"))
     }
 }

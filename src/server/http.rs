@@ -15,7 +15,7 @@ use super::routing::{route, typed_body};
 use super::session::{Arrival, Session};
 use super::session_cookie::Jar;
 use crate::interface::{Envelope, Interface, Invalid, ResetRequest, State};
-use crate::store::Report;
+use crate::store::ModelReport;
 
 pub const SESSION_HEADER: &str = "X-Session-Id";
 
@@ -26,7 +26,7 @@ pub struct StepRequest {
     #[schemars(extend("exclusiveMinimum" = 0))]
     timeout_s: Option<f64>,
     /// For the log alone: the model's raw reply and its tokens.
-    report: Option<Box<Report>>,
+    report: Option<Box<ModelReport>>,
 }
 
 #[derive(Serialize, JsonSchema)]

@@ -14,7 +14,7 @@ use super::seats::{End, Holder, Place, Seat, Seats};
 use super::session::{Arrival, Session};
 use super::{Role, Service};
 use crate::interface::{Envelope, Interface, Label, ResetRequest};
-use crate::store::Report;
+use crate::store::ModelReport;
 
 pub struct Lease {
     seats: Arc<Mutex<Seats>>,
@@ -123,7 +123,7 @@ impl Lease {
         &self,
         service: &Service,
         action: &Value,
-        report: Option<Box<Report>>,
+        report: Option<Box<ModelReport>>,
         arrival: Arrival,
     ) -> Result<Envelope, Refusal> {
         let step = async { self.turn(service, arrival).await?.step(service, action, report, arrival).await };

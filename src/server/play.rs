@@ -21,7 +21,7 @@ use super::{Service, workers};
 use crate::episode::{Action, Ending, Outcome};
 use crate::interface::{Envelope, Game, Invalid};
 use crate::sandbox::Sandbox;
-use crate::store::{Committed, Entry, EpisodeStart, Log, Report, Step};
+use crate::store::{Committed, EpisodeStart, Log, LoggedEpisode, ModelReport, Step};
 use crate::task::Kit;
 
 /// Refused steps cost no budget, so only this bounds how many of them the log takes.
@@ -45,7 +45,7 @@ pub struct Play {
     withheld: Option<(Arc<Value>, Envelope)>,
     logged_steps: u32,
     log: Arc<Log>,
-    entry: Arc<Entry>,
+    entry: Arc<LoggedEpisode>,
     meter: Meter,
 }
 
@@ -61,7 +61,7 @@ struct Call {
 /// What the log keeps of a step's request.
 pub struct Sent {
     pub action: Arc<Value>,
-    pub report: Option<Box<Report>>,
+    pub report: Option<Box<ModelReport>>,
     pub arrival: Arrival,
 }
 
@@ -255,7 +255,7 @@ impl Play {
     fn log_step(
         &mut self,
         action: Option<&Value>,
-        report: Option<Box<Report>>,
+        report: Option<Box<ModelReport>>,
         arrival: Arrival,
         result: Result<&Envelope, String>,
     ) {

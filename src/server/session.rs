@@ -11,7 +11,7 @@ use super::error::Refusal;
 use super::play::{Play, Sent};
 use super::{Role, Service, workers};
 use crate::interface::{Envelope, Game, Interface, Invalid, Label, ResetRequest, State, mcp};
-use crate::store::{EpisodeStart, Report};
+use crate::store::{EpisodeStart, ModelReport};
 use crate::task::{Need, RunnerError, Stream, Task};
 
 pub const PANIC: &str = "the server panicked; its log has the details";
@@ -57,7 +57,7 @@ impl Session {
         &mut self,
         service: &Service,
         action: &Value,
-        report: Option<Box<Report>>,
+        report: Option<Box<ModelReport>>,
         arrival: Arrival,
     ) -> Result<Envelope, Refusal> {
         if mcp::is_list_tools(action) {

@@ -7,7 +7,6 @@ use actix_web::http::header::ContentType;
 use actix_web::web::{Bytes, Data, ServiceConfig};
 use actix_web::{HttpRequest, HttpResponse};
 use parking_lot::Mutex;
-use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -18,7 +17,7 @@ use super::{Access, HttpError, Role, Service};
 use crate::desks::Catalog;
 use crate::interface::{Interface, MAX_LABEL_CHARS};
 use crate::signal::weights::Weight;
-use crate::store;
+use crate::store::{ReadError, Reader};
 use crate::task::Split;
 
 const KEPT_ROUNDS: usize = 1024;
@@ -84,8 +83,8 @@ async fn weights(
     Ok(HttpResponse::Ok().content_type(ContentType::json()).body(body))
 }
 
-fn answer(log: &Connection, catalog: &Catalog, interface: Interface, run: &str) -> rusqlite::Result<Bytes> {
-    let mut played = store::task_stats(log, Some(run), None)?;
+fn answer(log: &Reader, catalog: &Catalog, interface: Interface, run: &str) -> Result<Bytes, ReadError> {
+    let mut played = log.task_stats(Some(run), None)?;
     played.retain(|stats| stats.interface == interface.name() && stats.split == Split::Train);
     let rows = catalog.tasks().iter().filter(|task| interface.serves(task)).map(|task| {
         let stats = played
@@ -93,6 +92,6 @@ fn answer(log: &Connection, catalog: &Catalog, interface: Interface, run: &str) 
             .find(|stats| stats.task_id == task.id && stats.family_version == task.family.version);
         Ok(Row { task_id: &task.id, weight: Weight::of(log, run, stats)? })
     });
-    let tasks = rows.collect::<rusqlite::Result<Vec<_>>>()?;
+    let tasks = rows.collect::<Result<Vec<_>, ReadError>>()?;
     Ok(json!({"run": run, "interface": interface.name(), "tasks": tasks}).to_string().into())
 }

@@ -1,9 +1,8 @@
 //! How often a training run should draw each task.
 
-use rusqlite::Connection;
 use serde::Serialize;
 
-use crate::store::{self, TaskStats};
+use crate::store::{ReadError, Reader, TaskStats};
 
 /// How many of a task's latest groups count.
 const RECENT_GROUPS: u32 = 16;
@@ -20,9 +19,11 @@ pub struct Weight {
 
 impl Weight {
     /// `stats` is `None` for a task that the run has not played.
-    pub fn of(log: &Connection, run: &str, stats: Option<&TaskStats>) -> rusqlite::Result<Self> {
-        let groups = stats
-            .map_or(Ok(Vec::new()), |stats| store::latest_groups(log, Some(run), stats, RECENT_GROUPS))?;
+    pub fn of(log: &Reader, run: &str, stats: Option<&TaskStats>) -> Result<Self, ReadError> {
+        let groups = match stats {
+            Some(stats) => log.latest_groups(Some(run), stats, RECENT_GROUPS)?,
+            None => Vec::new(),
+        };
         let mixed = groups.iter().filter(|group| group.is_mixed).count();
         // The mean under Jeffreys' prior, which is a half before any group.
         let signal = (mixed as f64 + 0.5) / (groups.len() as f64 + 1.0);

@@ -3,6 +3,8 @@
 use rusqlite::{Connection, params};
 use serde::{Deserialize, Serialize};
 
+use super::reader::{ReadError, Reader};
+
 /// Only buckets with episodes count, so idle days cost no detail.
 const MAX_BUCKETS: i64 = 48;
 
@@ -33,19 +35,21 @@ pub struct Bucket {
     pub solved: i64,
 }
 
-/// In order along the axis. The series of one run and interface share their buckets' bounds.
-pub fn curve(connection: &Connection, series: i64, axis: Axis) -> rusqlite::Result<Vec<Bucket>> {
-    let mut query = connection.prepare_cached(
-        "SELECT bucket, iif(axis = 'time', time_shift, step_shift), episodes, solved
+impl Reader {
+    /// Gives a series' buckets in order along the axis. The series of one run and interface share their buckets' bounds.
+    pub fn curve(&self, series: i64, axis: Axis) -> Result<Vec<Bucket>, ReadError> {
+        let mut query = self.connection.prepare_cached(
+            "SELECT bucket, iif(axis = 'time', time_shift, step_shift), episodes, solved
          FROM series JOIN scopes ON scopes.id = series.scope
          JOIN curves ON curves.scope = series.scope AND curves.series = series.id
          WHERE series.id = ? AND axis = ? ORDER BY bucket",
-    )?;
-    let buckets = query.query_map(params![series, axis.name()], |row| {
-        let (bucket, shift, episodes, solved): (i64, u8, _, _) = row.try_into()?;
-        Ok(Bucket { first: bucket << shift, last: ((bucket + 1) << shift) - 1, episodes, solved })
-    })?;
-    buckets.collect()
+        )?;
+        let buckets = query.query_map(params![series, axis.name()], |row| {
+            let (bucket, shift, episodes, solved): (i64, u8, _, _) = row.try_into()?;
+            Ok(Bucket { first: bucket << shift, last: ((bucket + 1) << shift) - 1, episodes, solved })
+        })?;
+        Ok(buckets.collect::<Result<_, _>>()?)
+    }
 }
 
 pub(super) fn add(

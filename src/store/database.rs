@@ -105,6 +105,10 @@ pub fn check_integrity(connection: &Connection) -> rusqlite::Result<()> {
     }
 }
 
+pub fn count_episodes(connection: &Connection) -> rusqlite::Result<i64> {
+    connection.query_one("SELECT count(*) FROM episodes", [], |row| row.get(0))
+}
+
 pub fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
     OsString::from_iter([path.as_os_str(), suffix.as_ref()]).into()
 }

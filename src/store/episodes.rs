@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::filter::Conditions;
-use super::{Cause, EpisodeFilter, Report, database};
+use super::reader::{ReadError, Reader};
+use super::{Cause, EpisodeFilter, ModelReport, database};
 use crate::episode::Outcome;
 
 /// A search reads transcripts, so one page of it goes back only this many episodes.
@@ -72,33 +73,52 @@ pub struct StepRow {
     pub observation: Option<Value>,
     pub reward: Option<f64>,
     pub error: Option<String>,
-    pub report: Option<Report>,
+    pub report: Option<ModelReport>,
 }
 
-/// Newest first. `cursor` is the `next` of the page before. A page of a search may be short, even
-/// empty, and still have a next.
-pub fn list_episodes(
-    connection: &Connection,
-    filter: &EpisodeFilter,
-    cursor: Option<i64>,
-    limit: usize,
-) -> rusqlite::Result<EpisodePage> {
-    database::ensure_flags(connection)?;
-    if filter.since.is_some() || filter.until.is_some() {
-        database::ensure_minutes(connection)?;
+impl Reader {
+    /// Newest first. `cursor` is the `next` of the page before. A page of a search may be short, even
+    /// empty, and still have a next.
+    pub fn list_episodes(
+        &self,
+        filter: &EpisodeFilter,
+        cursor: Option<i64>,
+        limit: usize,
+    ) -> Result<EpisodePage, ReadError> {
+        let connection = &self.connection;
+        database::ensure_flags(connection)?;
+        if filter.since.is_some() || filter.until.is_some() {
+            database::ensure_minutes(connection)?;
+        }
+        let mut conditions = filter.conditions();
+        conditions.compare("id < ?", cursor);
+        let oldest_searched = match filter.search {
+            Some(_) => oldest_to_search(connection, filter, cursor)?,
+            None => None,
+        };
+        conditions.compare("id >= ?", oldest_searched);
+        let mut episodes = select(connection, "*", conditions, &format!("LIMIT {}", limit + 1), episode_row)?;
+        let has_more = episodes.len() > limit;
+        episodes.truncate(limit);
+        let next = if has_more { episodes.last().map(|episode| episode.id) } else { oldest_searched };
+        Ok(EpisodePage { episodes, next })
     }
-    let mut conditions = filter.conditions();
-    conditions.compare("id < ?", cursor);
-    let oldest_searched = match filter.search {
-        Some(_) => oldest_to_search(connection, filter, cursor)?,
-        None => None,
-    };
-    conditions.compare("id >= ?", oldest_searched);
-    let mut episodes = select(connection, "*", conditions, &format!("LIMIT {}", limit + 1), episode_row)?;
-    let has_more = episodes.len() > limit;
-    episodes.truncate(limit);
-    let next = if has_more { episodes.last().map(|episode| episode.id) } else { oldest_searched };
-    Ok(EpisodePage { episodes, next })
+
+    pub fn transcript(&self, id: i64) -> Result<Option<Transcript>, ReadError> {
+        let connection = &self.connection;
+        database::ensure_flags(connection)?;
+        // Without a transaction, the steps could be pruned between the two queries.
+        let _snapshot = connection.is_autocommit().then(|| connection.unchecked_transaction()).transpose()?;
+        let Some(episode) =
+            connection.query_one("SELECT * FROM episodes WHERE id = ?", [id], episode_row).optional()?
+        else {
+            return Ok(None);
+        };
+        let mut query = connection.prepare_cached("SELECT * FROM steps WHERE episode = ? ORDER BY number")?;
+        let mut steps: Vec<_> = query.query_map([id], step_row)?.collect::<Result<_, _>>()?;
+        let reset = steps.extract_if(.., |step| step.number == 0).next();
+        Ok(Some(Transcript { episode, reset_observation: reset.and_then(|reset| reset.observation), steps }))
+    }
 }
 
 /// `None` when the search can cover all that the other filters leave.
@@ -123,21 +143,6 @@ fn select<T>(
 ) -> rusqlite::Result<Vec<T>> {
     let sql = format!("SELECT {columns} FROM episodes WHERE true{clauses} ORDER BY id DESC {limit}");
     connection.prepare_cached(&sql)?.query_map(params_from_iter(values), read)?.collect()
-}
-
-pub fn transcript(connection: &Connection, id: i64) -> rusqlite::Result<Option<Transcript>> {
-    database::ensure_flags(connection)?;
-    // Or the steps could be pruned between the two queries.
-    let _snapshot = connection.is_autocommit().then(|| connection.unchecked_transaction()).transpose()?;
-    let Some(episode) =
-        connection.query_one("SELECT * FROM episodes WHERE id = ?", [id], episode_row).optional()?
-    else {
-        return Ok(None);
-    };
-    let mut query = connection.prepare_cached("SELECT * FROM steps WHERE episode = ? ORDER BY number")?;
-    let mut steps: Vec<_> = query.query_map([id], step_row)?.collect::<Result<_, _>>()?;
-    let reset = steps.extract_if(.., |step| step.number == 0).next();
-    Ok(Some(Transcript { episode, reset_observation: reset.and_then(|reset| reset.observation), steps }))
 }
 
 fn episode_row(row: &Row) -> rusqlite::Result<EpisodeRow> {

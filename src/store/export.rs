@@ -2,12 +2,11 @@
 
 use std::path::Path;
 
-use rusqlite::Connection;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::{EpisodeFilter, EpisodeRow, ReadError, Reader, Transcript};
 use crate::interface::{Interface, system_prompt};
-use crate::store::{self, EpisodeFilter, EpisodeRow, Transcript};
 
 const EPISODES_A_CHUNK: usize = 100;
 /// A chunk ends early past this, as one transcript can hold many megabytes.
@@ -81,7 +80,7 @@ pub struct Export {
     cursor: Option<i64>,
     is_finished: bool,
     pub episodes_written: u64,
-    /// Of those that the filter matched.
+    /// How many of the episodes that the filter matched were pruned.
     pub episodes_pruned: u64,
 }
 
@@ -91,13 +90,13 @@ impl Export {
     }
 
     /// The next part of the file, never empty, or `None` at its end.
-    pub fn next_chunk(&mut self, log: &Connection) -> rusqlite::Result<Option<Vec<u8>>> {
+    pub fn next_chunk(&mut self, log: &Reader) -> Result<Option<Vec<u8>>, ReadError> {
         let mut chunk = Vec::new();
         if self.format == Format::Csv && self.cursor.is_none() && !self.is_finished {
             write_csv(&mut chunk, CSV_COLUMNS.map(String::from));
         }
         while !self.is_finished && chunk.len() < CHUNK_BYTES {
-            let page = store::list_episodes(log, &self.filter, self.cursor, EPISODES_A_CHUNK)?;
+            let page = log.list_episodes(&self.filter, self.cursor, EPISODES_A_CHUNK)?;
             for episode in &page.episodes {
                 if chunk.len() >= CHUNK_BYTES {
                     return Ok(Some(chunk));
@@ -105,13 +104,16 @@ impl Export {
                 self.write(episode, log, &mut chunk)?;
                 self.cursor = Some(episode.id);
             }
-            (self.cursor, self.is_finished) = (page.next, page.next.is_none());
+            self.cursor = page.next;
+            self.is_finished = page.next.is_none();
         }
-        Ok(Some(chunk).filter(|chunk| !chunk.is_empty()))
+        Ok(if chunk.is_empty() { None } else { Some(chunk) })
     }
 
-    fn write(&mut self, episode: &EpisodeRow, log: &Connection, chunk: &mut Vec<u8>) -> rusqlite::Result<()> {
-        self.episodes_pruned += u64::from(episode.pruned);
+    fn write(&mut self, episode: &EpisodeRow, log: &Reader, chunk: &mut Vec<u8>) -> Result<(), ReadError> {
+        if episode.pruned {
+            self.episodes_pruned += 1;
+        }
         if self.format == Format::Csv {
             let fields = json!(episode);
             write_csv(chunk, CSV_COLUMNS.map(|column| cell(&fields[column])));
@@ -119,7 +121,7 @@ impl Export {
             let line = |transcript| {
                 if self.format == Format::Chat { chat(&transcript) } else { Some(json!(transcript)) }
             };
-            let Some(line) = store::transcript(log, episode.id)?.and_then(line) else {
+            let Some(line) = log.transcript(episode.id)?.and_then(line) else {
                 return Ok(());
             };
             chunk.extend(format!("{line}\n").bytes());

@@ -4,8 +4,9 @@ use rusqlite::types::Value;
 use rusqlite::{Connection, ToSql, params};
 
 use super::PLAYGROUND_RUN;
+use super::episode_start::EpisodeStart;
 use super::numbering::Numbering;
-use super::records::EpisodeStart;
+use super::reader::{ReadError, Reader};
 use super::stats::TaskStats;
 use crate::task::Split;
 
@@ -113,29 +114,38 @@ pub(super) fn add_reward(
     Ok(changes)
 }
 
-/// The newest of the groups that `stats` counts.
-pub fn latest_groups(
-    connection: &Connection,
-    run: Option<&str>,
-    stats: &TaskStats,
-    limit: u32,
-) -> rusqlite::Result<Vec<Group>> {
-    let (index, comparison) = if run.is_some() { ("run", "=") } else { ("task", "IS NOT") };
-    let mut query = connection.prepare_cached(&format!(
+impl Reader {
+    /// The newest of the groups that `stats` counts.
+    pub fn latest_groups(
+        &self,
+        run: Option<&str>,
+        stats: &TaskStats,
+        limit: u32,
+    ) -> Result<Vec<Group>, ReadError> {
+        let (index, comparison) = if run.is_some() { ("run", "=") } else { ("task", "IS NOT") };
+        let mut query = self.connection.prepare_cached(&format!(
         "SELECT id, episodes, solved, lowest_reward != highest_reward FROM groups INDEXED BY compared_groups_by_{index}
          WHERE episodes > 1 AND task_id = ? AND split = ? AND family_version = ? AND interface = ?
          AND run {comparison} ? ORDER BY id DESC LIMIT ?"
     ))?;
-    let groups = query.query_map(
-        params![
-            stats.task_id,
-            stats.split.name(),
-            stats.family_version,
-            stats.interface,
-            run.unwrap_or(PLAYGROUND_RUN),
-            limit
-        ],
-        |row| row.try_into().map(|(id, episodes, solved, is_mixed)| Group { id, episodes, solved, is_mixed }),
-    )?;
-    groups.collect()
+        let groups = query.query_map(
+            params![
+                stats.task_id,
+                stats.split.name(),
+                stats.family_version,
+                stats.interface,
+                run.unwrap_or(PLAYGROUND_RUN),
+                limit
+            ],
+            |row| {
+                row.try_into().map(|(id, episodes, solved, is_mixed)| Group {
+                    id,
+                    episodes,
+                    solved,
+                    is_mixed,
+                })
+            },
+        )?;
+        Ok(groups.collect::<Result<_, _>>()?)
+    }
 }

@@ -50,8 +50,12 @@ impl Health {
     }
 
     pub fn count_missed<'a>(&self, records: impl IntoIterator<Item = &'a Record>, cause: &dyn Display) {
-        let entries = records.into_iter().filter_map(Record::entry);
-        let newly = entries.filter(|entry| !entry.missed.swap(true, Ordering::Relaxed)).count() as u64;
+        let mut newly = 0;
+        for episode in records.into_iter().filter_map(Record::episode) {
+            if !episode.missed.swap(true, Ordering::Relaxed) {
+                newly += 1;
+            }
+        }
         if newly > 0 {
             let total = self.missed.fetch_add(newly, Ordering::Relaxed) + newly;
             tracing::error!("cannot write the log: {cause}; episodes missed so far: {total}");

@@ -4,6 +4,7 @@ mod bucket;
 mod curves;
 mod damage;
 mod database;
+mod episode_start;
 mod episodes;
 pub mod export;
 mod file;
@@ -18,7 +19,8 @@ mod overflow;
 mod owner;
 mod pages;
 mod pruning;
-mod readers;
+mod reader;
+mod reader_pool;
 mod records;
 mod recovery;
 mod report;
@@ -41,25 +43,25 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use parking_lot::Mutex;
-use rusqlite::Connection;
 use tokio::sync::{oneshot, watch};
 
-pub use curves::{Axis, Bucket, curve};
-use database::Failure;
-pub use database::{FILE_NAME, check_integrity, open_for_reading};
-pub use episodes::{EpisodePage, EpisodeRow, StepRow, Transcript, list_episodes, transcript};
+pub use curves::{Axis, Bucket};
+pub use database::FILE_NAME;
+pub use episode_start::EpisodeStart;
+pub use episodes::{EpisodePage, EpisodeRow, StepRow, Transcript};
 pub use file_system::check_file_system;
 pub use filter::{EpisodeFilter, Moment};
-pub use groups::{Group, latest_groups};
+pub use groups::Group;
 use health::Topic;
 pub use owner::read_drawn_token;
-use readers::Readers;
+pub use reader::{ReadError, Reader};
+use reader_pool::ReaderPool;
 use records::Record;
-pub use records::{Entry, EpisodeStart, SERVER_STOPPED, Step};
-pub use report::{Cause, Cutoff, Report};
+pub use records::{LoggedEpisode, SERVER_STOPPED, Step};
+pub use report::{Cause, Cutoff, ModelReport};
 use saver::Saver;
 use shared::Shared;
-pub use stats::{Tally, TaskStats, count_episodes, episodes_last_minute, recent_runs, tally, task_stats};
+pub use stats::{Tally, TaskStats};
 use upkeep::Upkeep;
 use writer::Writer;
 
@@ -69,11 +71,11 @@ use crate::episode::Ending;
 pub const PLAYGROUND_RUN: &str = "playground";
 /// How long a reader waits for the writer, and a reset for the snapshots.
 const PATIENCE: Duration = Duration::from_secs(4);
-/// For a log that is closed without a deadline.
+/// How long a log that is closed without a deadline may take.
 const CLOSING_TIME: Duration = Duration::from_secs(5);
 /// At a stop, a whole snapshot that the bucket needs may take this much.
 const LAST_WHOLE_TIME: Duration = Duration::from_secs(2);
-/// Long enough for upkeep that is not inside SQLite to remove its unfinished files.
+/// In this time, upkeep that is not inside SQLite can remove its unfinished files.
 const CANCELLING_TIME: Duration = Duration::from_millis(300);
 const PACING_POLL: Duration = Duration::from_millis(20);
 
@@ -96,7 +98,7 @@ impl Default for History {
 
 pub struct Log {
     shared: Arc<Shared>,
-    readers: Readers,
+    readers: ReaderPool,
     origin: u128,
     begun: AtomicU64,
     /// `None` once the log has closed.
@@ -128,14 +130,17 @@ impl Log {
         let named = |name: &str| std::thread::Builder::new().name(name.into());
         let writer = Writer::new(shared.clone());
         let upkeep = Upkeep::new(shared.clone(), bucket.clone());
-        let saver = bucket.map(|bucket| Saver::new(shared.clone(), bucket));
-        let threads = Threads {
+        let mut threads = Threads {
             writer: named("log-writer").spawn(|| writer.run())?,
             upkeep: named("log-upkeep").spawn(move || upkeep.run(interval))?,
-            saver: saver.map(|saver| named("log-saver").spawn(move || saver.run(interval))).transpose()?,
+            saver: None,
         };
+        if let Some(bucket) = bucket {
+            let saver = Saver::new(shared.clone(), bucket);
+            threads.saver = Some(named("log-saver").spawn(move || saver.run(interval))?);
+        }
         let threads = Mutex::new(Some(threads));
-        Ok(Self { shared, readers: Readers::new(path), origin, begun: AtomicU64::new(0), threads })
+        Ok(Self { shared, readers: ReaderPool::new(path), origin, begun: AtomicU64::new(0), threads })
     }
 
     /// The owner's token where the server was given none. It lasts as long as the log and its snapshots.
@@ -157,22 +162,22 @@ impl Log {
         self.shared.runs.is_owners(run)
     }
 
-    pub fn begin(&self, start: EpisodeStart) -> Arc<Entry> {
+    pub fn begin(&self, start: EpisodeStart) -> Arc<LoggedEpisode> {
         let uid = numbering::uid(self.origin, self.begun.fetch_add(1, Ordering::Relaxed));
-        let entry = Arc::new(Entry::new(uid, start));
-        self.push(Record::Start(entry.clone()), None);
-        entry
+        let episode = Arc::new(LoggedEpisode::new(uid, start));
+        self.push(Record::Start(episode.clone()), None);
+        episode
     }
 
-    pub fn step(&self, entry: &Arc<Entry>, step: Step) {
-        entry.note_report(step.report.as_deref());
-        self.push(Record::Step(entry.clone(), step), None);
+    pub fn step(&self, episode: &Arc<LoggedEpisode>, step: Step) {
+        episode.note_report(step.report.as_deref());
+        self.push(Record::Step(episode.clone(), step), None);
     }
 
     /// Queues the ending at once. The reward must wait for what this returns.
-    pub fn end(&self, entry: &Arc<Entry>, ending: Ending, calls: u32, ended_ms: i64) -> Committed {
+    pub fn end(&self, episode: &Arc<LoggedEpisode>, ending: Ending, calls: u32, ended_ms: i64) -> Committed {
         let (settled, wait) = oneshot::channel();
-        self.push(Record::End { entry: entry.clone(), ending, calls, ended_ms }, Some(settled));
+        self.push(Record::End { episode: episode.clone(), ending, calls, ended_ms }, Some(settled));
         wait
     }
 
@@ -201,7 +206,7 @@ impl Log {
         }
     }
 
-    /// For a reset. Resets that outran the snapshots would leave more than a stop can save.
+    /// Makes a reset wait for the snapshots. Resets that outran them would leave more than a stop can save.
     pub async fn keep_pace(&self) {
         self.wait_for_room().await;
         let deadline = Instant::now() + PATIENCE;
@@ -216,9 +221,9 @@ impl Log {
     }
 
     /// Runs queries on one snapshot, holding up neither the writer nor other readers.
-    pub fn read<T>(&self, read: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> rusqlite::Result<T> {
+    pub fn read<T>(&self, read: impl FnOnce(&Reader) -> Result<T, ReadError>) -> Result<T, ReadError> {
         self.readers.read(read).inspect_err(|error| {
-            if Failure::of_sqlite(error) == Failure::Damaged {
+            if error.is_damage() {
                 self.shared.suspect_damage();
             }
         })
@@ -234,7 +239,7 @@ impl Log {
         self.shared.health.set_aside.lock().clone()
     }
 
-    /// Why the history is not whole or may not last, for the dashboard.
+    /// The dashboard's warning, if the history is not whole or may not last.
     pub fn warning(&self) -> Option<String> {
         self.shared.health.warning()
     }
@@ -266,7 +271,7 @@ impl Log {
         shared.saver_bell.ring();
         shared.upkeep_bell.ring();
         let is_whole_needed = saver.is_some()
-            && shared.with_file(|file| Ok(whole::is_flagged(&file.connection)?)).unwrap_or(false);
+            && shared.with_file(|file| Ok(whole::has_untracked_changes(&file.connection)?)).unwrap_or(false);
         if is_whole_needed && !ends_by(&upkeep, started + LAST_WHOLE_TIME) {
             tracing::warn!(
                 "the first whole snapshot did not end in time; keep the data folder until one has"

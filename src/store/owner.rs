@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use rusqlite::{Connection, params};
 use sha2::{Digest, Sha256};
 
-use super::{FILE_NAME, open_for_reading};
+use super::database::{FILE_NAME, open_for_reading};
 
 /// Whether the owner started each run. It is kept in memory, as every reset asks.
 #[derive(Default)]

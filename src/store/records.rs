@@ -8,8 +8,9 @@ use parking_lot::Mutex;
 use rusqlite::{Connection, OptionalExtension, params};
 use serde_json::json;
 
+use super::episode_start::EpisodeStart;
 use super::numbering::Numbering;
-use super::{Cause, Cutoff, Report, groups, owner, totals};
+use super::{Cause, Cutoff, ModelReport, groups, owner, totals};
 use crate::episode::{Ending, clip};
 use crate::task::Split;
 
@@ -18,27 +19,10 @@ pub const SERVER_STOPPED: &str = "the server stopped";
 /// A task's code decides how long its flag is, and lists of episodes read flags whole.
 const MAX_FLAG_CHARS: usize = 20_000;
 
-#[derive(Clone, Debug)]
-pub struct EpisodeStart {
-    pub task_id: String,
-    pub family_version: u32,
-    pub seed: u64,
-    pub plain_names: bool,
-    pub interface: &'static str,
-    pub isolation: String,
-    pub episode_id: String,
-    pub run: Option<String>,
-    pub group: Option<String>,
-    pub trainer_step: Option<u32>,
-    pub started_ms: i64,
-    /// Whether someone other than the owner reset it.
-    pub is_strangers: bool,
-}
-
-/// An episode's place in the log.
+/// An episode that the log has begun. Its steps and its ending are logged through this.
 #[derive(Debug)]
-pub struct Entry {
-    /// The same in every log and snapshot. The writer gives the episode its id.
+pub struct LoggedEpisode {
+    /// The uid is the same in every log and snapshot, unlike the id that the writer gives.
     uid: String,
     pub start: EpisodeStart,
     /// Set once any of its records is lost, so that it is counted once.
@@ -54,21 +38,21 @@ struct ReportTotals {
     context_tokens: u32,
 }
 
-impl Entry {
+impl LoggedEpisode {
     pub(super) fn new(uid: String, start: EpisodeStart) -> Self {
         Self { uid, start, missed: AtomicBool::new(false), last_report: Mutex::new(None) }
     }
 
-    pub(super) fn note_report(&self, report: Option<&Report>) {
+    pub(super) fn note_report(&self, report: Option<&ModelReport>) {
         *self.last_report.lock() =
-            report.map(|&Report { cutoff, completion_tokens, context_tokens, .. }| ReportTotals {
+            report.map(|&ModelReport { cutoff, completion_tokens, context_tokens, .. }| ReportTotals {
                 cutoff,
                 completion_tokens,
                 context_tokens,
             });
     }
 
-    /// Its id in this file. Any record makes the row, as the start may have gone to another file.
+    /// Finds the episode's id in this file. Any record makes the row, as the start may have gone to another file.
     fn id_in(&self, connection: &Connection, numbering: &mut Numbering) -> rusqlite::Result<i64> {
         let mut query = connection.prepare_cached("SELECT id FROM episodes WHERE uid = ?")?;
         match query.query_one([&self.uid], |row| row.get(0)).optional()? {
@@ -88,7 +72,7 @@ pub struct Step {
     pub mistake: Option<&'static str>,
     /// The observation as JSON and the reward, or the error that the client got.
     pub result: Result<(String, f64), String>,
-    pub report: Option<Box<Report>>,
+    pub report: Option<Box<ModelReport>>,
 }
 
 impl Step {
@@ -108,25 +92,25 @@ fn length(text: &Option<String>) -> usize {
 
 pub enum Record {
     Run { name: String, is_owners: bool },
-    Start(Arc<Entry>),
-    Step(Arc<Entry>, Step),
-    End { entry: Arc<Entry>, ending: Ending, calls: u32, ended_ms: i64 },
+    Start(Arc<LoggedEpisode>),
+    Step(Arc<LoggedEpisode>, Step),
+    End { episode: Arc<LoggedEpisode>, ending: Ending, calls: u32, ended_ms: i64 },
 }
 
 impl Record {
-    pub fn entry(&self) -> Option<&Entry> {
+    pub fn episode(&self) -> Option<&LoggedEpisode> {
         match self {
             Self::Run { .. } => None,
-            Self::Start(entry) | Self::Step(entry, _) | Self::End { entry, .. } => Some(entry),
+            Self::Start(episode) | Self::Step(episode, _) | Self::End { episode, .. } => Some(episode),
         }
     }
 
-    /// Roughly the memory that it holds while queued.
+    /// Estimates the memory that the record holds while it is queued.
     pub fn bytes(&self) -> usize {
         let held = match self {
-            Self::Run { .. } | Self::Start(_) => size_of::<Entry>(),
+            Self::Run { .. } | Self::Start(_) => size_of::<LoggedEpisode>(),
             Self::Step(_, step) => step.text_bytes(),
-            Self::End { ending, .. } => size_of::<Entry>() + length(&ending.flag),
+            Self::End { ending, .. } => size_of::<LoggedEpisode>() + length(&ending.flag),
         };
         size_of::<Self>() + held
     }
@@ -134,10 +118,10 @@ impl Record {
     pub fn write(&self, connection: &Connection, numbering: &mut Numbering) -> rusqlite::Result<()> {
         match self {
             Self::Run { name, is_owners } => owner::insert_run(connection, name, *is_owners),
-            Self::Start(entry) => entry.id_in(connection, numbering).map(drop),
-            Self::Step(entry, step) => insert_step(entry.id_in(connection, numbering)?, step, connection),
-            Self::End { entry, ending, calls, ended_ms } => {
-                let id = entry.id_in(connection, numbering)?;
+            Self::Start(episode) => episode.id_in(connection, numbering).map(drop),
+            Self::Step(episode, step) => insert_step(episode.id_in(connection, numbering)?, step, connection),
+            Self::End { episode, ending, calls, ended_ms } => {
+                let id = episode.id_in(connection, numbering)?;
                 let mut update = connection.prepare_cached(
                     "UPDATE episodes
                      SET ended_ms = ?, outcome = ?, reward = ?, calls = ?, reason = ?, decoy = ?, answer = ?,
@@ -145,10 +129,10 @@ impl Record {
                      WHERE id = ?",
                 )?;
                 let Ending { outcome, reward, reason, decoy, answer, flag } = ending;
-                let report = *entry.last_report.lock();
+                let report = *episode.last_report.lock();
                 update.execute(params![
                     // The clock may have been set back meanwhile.
-                    ended_ms.max(&entry.start.started_ms),
+                    ended_ms.max(&episode.start.started_ms),
                     outcome.name(),
                     reward,
                     calls,
@@ -168,13 +152,13 @@ impl Record {
     }
 }
 
-fn insert_episode(entry: &Entry, connection: &Connection, id: i64) -> rusqlite::Result<i64> {
+fn insert_episode(episode: &LoggedEpisode, connection: &Connection, id: i64) -> rusqlite::Result<i64> {
     let mut insert = connection.prepare_cached(
         "INSERT INTO episodes (id, task_id, family_version, seed, split, plain_names, interface, isolation,
                                episode_id, run, group_label, trainer_step, group_id, started_ms, uid)
          VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
     )?;
-    let start = &entry.start;
+    let start = &episode.start;
     insert.execute(params![
         id,
         start.task_id,
@@ -190,7 +174,7 @@ fn insert_episode(entry: &Entry, connection: &Connection, id: i64) -> rusqlite::
         start.trainer_step,
         groups::join(start, id, connection)?,
         start.started_ms,
-        entry.uid,
+        episode.uid,
     ])?;
     if start.is_strangers {
         connection.prepare_cached("INSERT OR IGNORE INTO strangers_episodes VALUES (?)")?.execute([id])?;
@@ -205,8 +189,10 @@ fn insert_step(episode: i64, step: &Step, connection: &Connection) -> rusqlite::
          VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
     )?;
     let duration_us = i64::try_from(step.duration.as_micros()).unwrap_or(i64::MAX);
-    let (observation, reward) = step.result.as_ref().ok().map(|(json, reward)| (json, reward)).unzip();
-    let error = step.result.as_ref().err();
+    let (observation, reward, error) = match &step.result {
+        Ok((observation, reward)) => (Some(observation), Some(reward), None),
+        Err(error) => (None, None, Some(error)),
+    };
     insert.execute(params![
         episode,
         step.number,

@@ -10,7 +10,7 @@ use tokio::sync::oneshot;
 
 use super::bucket::{Bucket, Kind, Name};
 use super::shared::{Shared, scratch_file};
-use super::{count_episodes, damage, database, merge, owner};
+use super::{damage, database, merge, owner};
 
 /// Rewards wait for the same file, so one transaction merges for only this long.
 const TURN: Duration = Duration::from_millis(20);
@@ -80,7 +80,7 @@ pub fn salvage_damaged(shared: &Shared) -> Result<()> {
             let salvaged = database::open_scratch(&local)?;
             damage::salvage(&path, &salvaged, || shared.is_stopping())?;
             merge_file(shared, &salvaged, &name, true)?;
-            anyhow::Ok(count_episodes(&salvaged)?)
+            anyhow::Ok(database::count_episodes(&salvaged)?)
         };
         let episodes = salvage().with_context(|| format!("cannot recover {}", path.display()))?;
         tracing::info!("recovered {episodes} episodes from {}", path.display());

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::episode::Outcome;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Report {
+pub struct ModelReport {
     /// What the model wrote. None where there was no room left to ask it.
     pub reply: Option<String>,
     /// Its thinking, where the endpoint sends that apart.

@@ -11,7 +11,7 @@ use super::file::LogFile;
 use super::health::Topic;
 use super::numbering::Numbering;
 use super::shared::{Shared, scratch_folder};
-use super::{count_episodes, damage, overflow, owner, recovery, totals, upkeep};
+use super::{damage, overflow, owner, recovery, totals, upkeep};
 
 pub fn open(folder: &Path, bucket: Option<&Bucket>, origin: u128) -> Result<Shared> {
     let path = folder.join(FILE_NAME);
@@ -46,7 +46,7 @@ pub fn open(folder: &Path, bucket: Option<&Bucket>, origin: u128) -> Result<Shar
     }
     let episodes = shared.with_file(|file| {
         while totals::count_some(&mut file.connection)? {}
-        Ok(count_episodes(&file.connection)?)
+        Ok(database::count_episodes(&file.connection)?)
     })?;
     if episodes > 0 {
         tracing::info!("restored {episodes} episodes");

@@ -6,6 +6,7 @@ use rusqlite::{Connection, Row, params};
 use serde::Serialize;
 
 use super::Cause;
+use super::reader::{ReadError, Reader};
 use crate::episode::Outcome;
 use crate::task::Split;
 
@@ -51,13 +52,13 @@ pub struct TaskStats {
     pub interface: String,
     pub family_version: u32,
     pub split: Split,
-    /// Those that count in the solve rate: neither abandoned nor lost to an error.
+    /// The episodes that count in the solve rate: neither abandoned nor lost to an error.
     pub episodes: i64,
     pub solved: i64,
     pub solve_rate: Option<f64>,
     pub mean_reward: Option<f64>,
     pub median_calls: Option<f64>,
-    /// Those with at least two rewards.
+    /// The groups that have at least two rewards.
     pub groups: i64,
     pub mixed_groups: i64,
     pub abandoned: i64,
@@ -69,17 +70,38 @@ pub struct TaskStats {
     pub mean_completion_tokens: Option<f64>,
 }
 
-/// Of one task, or of all.
-pub fn task_stats(
-    connection: &Connection,
-    run: Option<&str>,
-    task_id: Option<&str>,
-) -> rusqlite::Result<Vec<TaskStats>> {
-    let mut query = connection.prepare_cached(
-        "SELECT series.*, interface FROM series JOIN scopes ON scopes.id = scope
-         WHERE run = ?1 AND (?2 IS NULL OR task_id = ?2) ORDER BY task_id, interface, family_version, split DESC",
-    )?;
-    query.query_map(params![run.unwrap_or(ALL_RUNS), task_id], |row| stats_of(row, connection))?.collect()
+impl Reader {
+    /// Gives the totals of one task, or of all tasks.
+    pub fn task_stats(&self, run: Option<&str>, task_id: Option<&str>) -> Result<Vec<TaskStats>, ReadError> {
+        let mut query = self.connection.prepare_cached(
+            "SELECT series.*, interface FROM series JOIN scopes ON scopes.id = scope
+             WHERE run = ?1 AND (?2 IS NULL OR task_id = ?2) ORDER BY task_id, interface, family_version, split DESC",
+        )?;
+        let stats = query
+            .query_map(params![run.unwrap_or(ALL_RUNS), task_id], |row| stats_of(row, &self.connection))?;
+        Ok(stats.collect::<Result<_, _>>()?)
+    }
+
+    /// Gives a series' counts by name, commonest first.
+    pub fn tally(&self, series: i64, kind: Tally) -> Result<Vec<(String, i64)>, ReadError> {
+        Ok(tally(&self.connection, series, kind)?)
+    }
+
+    /// Counts the episodes that got a reward in the last 60 seconds.
+    pub fn episodes_last_minute(&self, run: Option<&str>) -> Result<i64, ReadError> {
+        let sql = "SELECT ifnull(sum(episodes), 0) FROM pulse
+                   WHERE second > unixepoch() - 60 AND second <= unixepoch() + 1
+                   AND scope IN (SELECT id FROM scopes WHERE run = ?)";
+        Ok(self.connection.query_one(sql, [run.unwrap_or(ALL_RUNS)], |row| row.get(0))?)
+    }
+
+    /// Gives the runs that began last, latest first. Unlike the last played, that order holds still.
+    pub fn recent_runs(&self, limit: u32) -> Result<Vec<String>, ReadError> {
+        let sql = "SELECT DISTINCT run FROM scopes WHERE run != ? ORDER BY id DESC LIMIT ?";
+        let mut query = self.connection.prepare_cached(sql)?;
+        let runs = query.query_map(params![ALL_RUNS, limit], |row| row.get(0))?;
+        Ok(runs.collect::<Result<_, _>>()?)
+    }
 }
 
 fn stats_of(row: &Row, connection: &Connection) -> rusqlite::Result<TaskStats> {
@@ -92,12 +114,14 @@ fn stats_of(row: &Row, connection: &Connection) -> rusqlite::Result<TaskStats> {
             .map(|(_, count)| count)
             .sum()
     };
-    let (episodes, solved) = (count(Outcome::is_scored), count(|outcome| outcome == Outcome::Solved));
+    let episodes = count(Outcome::is_scored);
+    let solved = count(|outcome| outcome == Outcome::Solved);
     let per_episode = |sum: f64| (episodes > 0).then(|| sum / episodes as f64);
     let causes: BTreeMap<_, _> = (tally(connection, series, Tally::Cause)?.into_iter())
         .filter_map(|(name, count)| Some((Cause::from_name(&name)?, count)))
         .collect();
-    let (reported, token_sum): (i64, f64) = (causes.values().sum(), row.get("token_sum")?);
+    let reported: i64 = causes.values().sum();
+    let token_sum: f64 = row.get("token_sum")?;
     Ok(TaskStats {
         series,
         task_id: row.get("task_id")?,
@@ -119,8 +143,7 @@ fn stats_of(row: &Row, connection: &Connection) -> rusqlite::Result<TaskStats> {
     })
 }
 
-/// Commonest first.
-pub fn tally(connection: &Connection, series: i64, tally: Tally) -> rusqlite::Result<Vec<(String, i64)>> {
+fn tally(connection: &Connection, series: i64, tally: Tally) -> rusqlite::Result<Vec<(String, i64)>> {
     let mut query =
         connection.prepare_cached("SELECT key, count FROM tallies WHERE series = ? AND kind = ?")?;
     let mut counts: Vec<(String, i64)> =
@@ -143,26 +166,4 @@ fn median(counts: &[(String, i64)]) -> Option<f64> {
         counts.iter().find(reaches).map(|&(value, _)| f64::from(value))
     };
     Some(at((total - 1) / 2)?.midpoint(at(total / 2)?))
-}
-
-/// Episodes that got a reward in the last 60 seconds.
-pub fn episodes_last_minute(connection: &Connection, run: Option<&str>) -> rusqlite::Result<i64> {
-    connection.query_one(
-        "SELECT ifnull(sum(episodes), 0) FROM pulse
-         WHERE second > unixepoch() - 60 AND second <= unixepoch() + 1
-         AND scope IN (SELECT id FROM scopes WHERE run = ?)",
-        [run.unwrap_or(ALL_RUNS)],
-        |row| row.get(0),
-    )
-}
-
-/// The runs that began last, latest first. Unlike the last played, that order holds still.
-pub fn recent_runs(connection: &Connection, limit: u32) -> rusqlite::Result<Vec<String>> {
-    let mut query = connection
-        .prepare_cached("SELECT DISTINCT run FROM scopes WHERE run != ? ORDER BY id DESC LIMIT ?")?;
-    query.query_map(params![ALL_RUNS, limit], |row| row.get(0))?.collect()
-}
-
-pub fn count_episodes(connection: &Connection) -> rusqlite::Result<i64> {
-    connection.query_one("SELECT count(*) FROM episodes", [], |row| row.get(0))
 }

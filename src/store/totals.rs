@@ -1,7 +1,6 @@
 //! Keeps the running totals. They are brought up to date in batches, apart from the commit that a
 //! reward waits for, and the `uncounted` table makes that safe against a crash.
 
-use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet};
 
 use rusqlite::types::ValueRef;
@@ -62,9 +61,13 @@ pub fn count_some(connection: &mut Connection) -> rusqlite::Result<bool> {
         return Ok(false);
     };
     let mut counter = Counter { connection: &transaction, scopes: HashMap::new() };
-    episodes.iter().try_for_each(|episode| counter.count(episode))?;
+    for episode in &episodes {
+        counter.count(episode)?;
+    }
     counter.finish()?;
-    episodes.iter().try_for_each(|episode| pruning::measure(&transaction, episode.id))?;
+    for episode in &episodes {
+        pruning::measure(&transaction, episode.id)?;
+    }
     transaction.execute("DELETE FROM uncounted WHERE episode <= ?", [last.id])?;
     transaction.commit()?;
     Ok(episodes.len() == EPISODES_A_TRANSACTION)
@@ -201,9 +204,15 @@ impl<'a> Counter<'a> {
         }
         if episode.reward.is_some() {
             tallies.push((Tally::Calls, episode.calls.to_string()));
-            tallies.extend((!is_solved).then(|| (Tally::Reason, episode.reason.clone())));
-            tallies.extend(episode.decoy.clone().map(|decoy| (Tally::Decoy, decoy)));
-            tallies.extend(episode.cause.clone().map(|cause| (Tally::Cause, cause)));
+            if !is_solved {
+                tallies.push((Tally::Reason, episode.reason.clone()));
+            }
+            if let Some(decoy) = &episode.decoy {
+                tallies.push((Tally::Decoy, decoy.clone()));
+            }
+            if let Some(cause) = &episode.cause {
+                tallies.push((Tally::Cause, cause.clone()));
+            }
         }
         let mut mistakes = self.connection.prepare_cached(MISTAKES)?;
         for mistake in mistakes.query_map([episode.id], |row| row.get(0))? {
@@ -235,19 +244,18 @@ impl<'a> Counter<'a> {
     }
 
     fn scope(&mut self, run: &'a str, episode: &'a Ended) -> rusqlite::Result<Scope> {
-        let scope = match self.scopes.entry((run, &episode.interface)) {
-            Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(unknown) => {
-                let mut find_or_add = self.connection.prepare_cached(
-                    "INSERT INTO scopes (run, interface) VALUES (?, ?)
-                     ON CONFLICT DO UPDATE SET run = run RETURNING id, time_shift, step_shift",
-                )?;
-                let (id, time_shift, step_shift) =
-                    find_or_add.query_row([run, &episode.interface], |row| row.try_into())?;
-                unknown.insert(Scope { id, time_shift, step_shift })
-            }
-        };
-        Ok(*scope)
+        if let Some(&known) = self.scopes.get(&(run, episode.interface.as_str())) {
+            return Ok(known);
+        }
+        let mut find_or_add = self.connection.prepare_cached(
+            "INSERT INTO scopes (run, interface) VALUES (?, ?)
+             ON CONFLICT DO UPDATE SET run = run RETURNING id, time_shift, step_shift",
+        )?;
+        let (id, time_shift, step_shift) =
+            find_or_add.query_row([run, &episode.interface], |row| row.try_into())?;
+        let scope = Scope { id, time_shift, step_shift };
+        self.scopes.insert((run, &episode.interface), scope);
+        Ok(scope)
     }
 
     fn finish(self) -> rusqlite::Result<()> {

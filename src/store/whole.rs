@@ -27,7 +27,8 @@ pub enum Need {
     Urgent,
 }
 
-pub fn is_flagged(log: &Connection) -> rusqlite::Result<bool> {
+/// Whether the log has changes that no snapshot of changes will hold.
+pub fn has_untracked_changes(log: &Connection) -> rusqlite::Result<bool> {
     log.query_one("SELECT needs_whole_snapshot FROM log", [], |row| row.get(0))
 }
 
@@ -39,7 +40,7 @@ pub fn need(shared: &Shared, bucket: &Bucket) -> Result<Need> {
     let Some(whole) = snapshots.iter().rfind(|name| name.kind == Kind::Whole) else {
         return Ok(Need::Urgent);
     };
-    if is_flagged(&log)? || last_torn >= Some(whole.number) {
+    if has_untracked_changes(&log)? || last_torn >= Some(whole.number) {
         return Ok(Need::Urgent);
     }
     let since = snapshots.iter().filter(|name| name.kind == Kind::Changes && name.number >= whole.number);

@@ -7,12 +7,11 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use rusqlite::Connection;
 
 use crate::cli::data_dir::ensure_not_servers_own;
 use crate::cli::options::DataOptions;
-use crate::store::EpisodeFilter;
 use crate::store::export::{Export, Format};
+use crate::store::{EpisodeFilter, Reader};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -47,7 +46,7 @@ pub fn run(Args { out, format, data, filter }: Args) -> Result<ExitCode> {
 }
 
 /// An earlier file stays until the new one is whole.
-fn write_file(export: &mut Export, log: &Connection, path: &Path) -> Result<()> {
+fn write_file(export: &mut Export, log: &Reader, path: &Path) -> Result<()> {
     let earlier = path.metadata().ok();
     // A device or a pipe is written to, not replaced, and so is the file behind `/dev/stdout`.
     if path.starts_with("/dev") || earlier.as_ref().is_some_and(|earlier| !earlier.is_file()) {
@@ -62,7 +61,7 @@ fn write_file(export: &mut Export, log: &Connection, path: &Path) -> Result<()> 
     Ok(())
 }
 
-fn write_all(export: &mut Export, log: &Connection, mut sink: impl Write) -> Result<()> {
+fn write_all(export: &mut Export, log: &Reader, mut sink: impl Write) -> Result<()> {
     while let Some(chunk) = export.next_chunk(log)? {
         sink.write_all(&chunk)?;
     }

@@ -6,7 +6,7 @@ use crate::dashboard::highlight;
 use crate::desks::Catalog;
 use crate::episode::{Tool, Toolbox, clip};
 use crate::interface::{Dialect, Interface};
-use crate::store::{EpisodeRow, Report, StepRow, Transcript};
+use crate::store::{EpisodeRow, ModelReport, StepRow, Transcript};
 use crate::task::source_text;
 
 /// An action may hold a megabyte. The JSON download has all of it.
@@ -28,7 +28,7 @@ pub struct Turn {
     pub duration_ms: f64,
     pub reply: String,
     pub is_ok: bool,
-    pub report: Option<Report>,
+    pub report: Option<ModelReport>,
 }
 
 pub struct Argument {
@@ -78,7 +78,7 @@ impl Turn {
             duration_ms: step.duration_ms,
             reply: step.error.unwrap_or_else(|| clip(&reply, MAX_SHOWN_CHARS)),
             is_ok,
-            report: step.report.map(|report| Report {
+            report: step.report.map(|report| ModelReport {
                 reply: shown(report.reply),
                 reasoning: shown(report.reasoning),
                 detail: shown(report.detail),

@@ -1,7 +1,6 @@
 //! The list of episodes, with its filters and downloads.
 
 use askama::Template;
-use rusqlite::Connection;
 use serde::Deserialize;
 
 use crate::dashboard::context::Context;
@@ -9,7 +8,7 @@ use crate::dashboard::figures::Figures;
 use crate::dashboard::format;
 use crate::dashboard::respond::Rendered;
 use crate::episode::Outcome;
-use crate::store::{self, Cause, EpisodeFilter, EpisodePage, Moment};
+use crate::store::{Cause, EpisodeFilter, EpisodePage, Moment, Reader};
 
 const PAGE_LENGTH: usize = 50;
 
@@ -28,13 +27,14 @@ struct Episodes<'a> {
     page: EpisodePage,
 }
 
-pub fn render(context: &Context, log: &Connection) -> Rendered {
-    let (filter, Paging { cursor }): (EpisodeFilter, _) = (context.query()?, context.query()?);
+pub fn render(context: &Context, log: &Reader) -> Rendered {
+    let filter: EpisodeFilter = context.query()?;
+    let Paging { cursor } = context.query()?;
     let page = Episodes {
         context,
         runs: Figures::runs(context, log, filter.run.as_deref().as_slice())?,
         is_first_page: cursor.is_none(),
-        page: store::list_episodes(log, &filter, cursor, PAGE_LENGTH)?,
+        page: log.list_episodes(&filter, cursor, PAGE_LENGTH)?,
         filter,
     };
     Ok(page.render()?)

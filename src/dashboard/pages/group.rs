@@ -1,14 +1,13 @@
 //! One group's attempts, side by side.
 
 use askama::Template;
-use rusqlite::Connection;
 
 use super::conversation::Conversation;
 use crate::dashboard::context::Context;
 use crate::dashboard::format;
 use crate::dashboard::respond::Rendered;
 use crate::server::HttpError;
-use crate::store::{self, EpisodeFilter};
+use crate::store::{EpisodeFilter, Reader};
 
 const ATTEMPTS_SHOWN: usize = 16;
 
@@ -23,16 +22,16 @@ struct GroupPage<'a> {
     has_more: bool,
 }
 
-pub fn render(context: &Context, log: &Connection) -> Rendered {
+pub fn render(context: &Context, log: &Reader) -> Rendered {
     let no_such = || HttpError::not_found("No group has this id.");
     let filter = EpisodeFilter {
         group_id: Some(context.visit.id.parse().map_err(|_| no_such())?),
         ..EpisodeFilter::default()
     };
-    let page = store::list_episodes(log, &filter, None, ATTEMPTS_SHOWN)?;
+    let page = log.list_episodes(&filter, None, ATTEMPTS_SHOWN)?;
     let mut attempts = Vec::new();
     for episode in page.episodes.iter().rev() {
-        if let Some(transcript) = store::transcript(log, episode.id)? {
+        if let Some(transcript) = log.transcript(episode.id)? {
             attempts.push(Conversation::new(transcript, &context.service.catalog));
         }
     }

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use askama::Template;
-use rusqlite::Connection;
 use serde::Deserialize;
 
 use crate::dashboard::chart::{Chart, sparkline};
@@ -12,7 +11,7 @@ use crate::dashboard::figures::Figures;
 use crate::dashboard::format;
 use crate::dashboard::rate::{Rate, Verdict};
 use crate::dashboard::respond::Rendered;
-use crate::store::{self, Axis, EpisodeFilter, EpisodeRow};
+use crate::store::{Axis, EpisodeFilter, EpisodeRow, ReadError, Reader};
 use crate::task::{Split, Task};
 
 const FEED_LENGTH: usize = 10;
@@ -72,7 +71,7 @@ struct Row<'a> {
     sparkline: String,
 }
 
-pub fn render(context: &Context, log: &Connection) -> Rendered {
+pub fn render(context: &Context, log: &Reader) -> Rendered {
     let figures = &Figures::load(context, log, None)?;
     let curves = figures.curves(log)?;
     let tasks = context.service.catalog.tasks();
@@ -88,7 +87,7 @@ pub fn render(context: &Context, log: &Connection) -> Rendered {
             sparkline: stats.map(|stats| sparkline(curves.of(stats))).unwrap_or_default(),
         })
     });
-    let mut rows = rows.collect::<rusqlite::Result<Vec<_>>>()?;
+    let mut rows = rows.collect::<Result<Vec<_>, ReadError>>()?;
     let order: Order = context.query()?;
     order.apply(&mut rows);
 
@@ -106,13 +105,13 @@ pub fn render(context: &Context, log: &Connection) -> Rendered {
             .sum(),
         mixed: shown().map(Rate::mixed).sum(),
         unscored: (shown().map(|stats| stats.abandoned).sum(), shown().map(|stats| stats.errors).sum()),
-        per_minute: store::episodes_last_minute(log, figures.run.as_deref())?,
+        per_minute: log.episodes_last_minute(figures.run.as_deref())?,
         chart: figures.chart(&curves),
         desks: tasks.chunk_by(|one, other| one.desk.name == other.desk.name).map(DeskGrid::new).collect(),
         order,
         rows,
         feed: if context.is_owner() {
-            store::list_episodes(log, &feed, None, FEED_LENGTH)?.episodes
+            log.list_episodes(&feed, None, FEED_LENGTH)?.episodes
         } else {
             Vec::new()
         },

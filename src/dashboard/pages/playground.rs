@@ -1,13 +1,12 @@
 //! Playing by hand. `static/playground.js` does the playing, through the same HTTP routes as any client.
 
 use askama::Template;
-use rusqlite::Connection;
 use serde_json::Value;
 
 use crate::dashboard::context::Context;
 use crate::dashboard::respond::Rendered;
 use crate::episode::{END_EPISODE, Toolbox};
-use crate::store::PLAYGROUND_RUN;
+use crate::store::{PLAYGROUND_RUN, Reader};
 
 #[derive(Template)]
 #[template(path = "playground.html")]
@@ -50,7 +49,7 @@ impl ToolForm {
     }
 }
 
-pub fn render(context: &Context, _: &Connection) -> Rendered {
+pub fn render(context: &Context, _: &Reader) -> Rendered {
     let mut forms = Vec::new();
     for desk in context.service.catalog.tasks().chunk_by(|one, other| one.desk.name == other.desk.name) {
         let tasks = Vec::from_iter(desk.iter().map(|task| task.id.as_str())).join(" ");

@@ -1,7 +1,6 @@
 //! Two runs, task by task.
 
 use askama::Template;
-use rusqlite::Connection;
 use serde::Deserialize;
 
 use crate::dashboard::context::Context;
@@ -9,7 +8,7 @@ use crate::dashboard::figures::Figures;
 use crate::dashboard::format;
 use crate::dashboard::rate::{Rate, differ_beyond_noise};
 use crate::dashboard::respond::Rendered;
-use crate::store::PLAYGROUND_RUN;
+use crate::store::{PLAYGROUND_RUN, Reader};
 
 #[derive(Deserialize)]
 struct Choice {
@@ -47,7 +46,7 @@ impl Row<'_> {
     }
 }
 
-pub fn render(context: &Context, log: &Connection) -> Rendered {
+pub fn render(context: &Context, log: &Reader) -> Rendered {
     let Choice { a, b } = context.query()?;
     let runs =
         Figures::runs(context, log, &[a.as_deref().unwrap_or_default(), b.as_deref().unwrap_or_default()])?;

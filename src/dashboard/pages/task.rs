@@ -1,7 +1,6 @@
 //! One task: what it asks, and why episodes fail it.
 
 use askama::Template;
-use rusqlite::Connection;
 
 use crate::dashboard::chart::Chart;
 use crate::dashboard::context::Context;
@@ -12,7 +11,7 @@ use crate::dashboard::respond::Rendered;
 use crate::episode::Outcome;
 use crate::server::HttpError;
 use crate::signal::weights::Weight;
-use crate::store::{self, Axis, EpisodeFilter, EpisodeRow, Group, Tally, TaskStats};
+use crate::store::{Axis, EpisodeFilter, EpisodeRow, Group, ReadError, Reader, Tally, TaskStats};
 use crate::task::{Instance, Task};
 
 const COMMONEST: usize = 8;
@@ -46,11 +45,11 @@ struct TaskPage<'a> {
     sample: Option<Instance>,
 }
 
-pub fn render(context: &Context, log: &Connection) -> Rendered {
+pub fn render(context: &Context, log: &Reader) -> Rendered {
     let (task, _) = context.service.catalog.find(&context.visit.id).map_err(HttpError::not_found)?;
     let figures = &Figures::load(context, log, Some(&task.id))?;
     let stats = figures.of_task(&task.id);
-    let counts = |tally| stats.map_or(Ok(Vec::new()), |stats| store::tally(log, stats.series, tally));
+    let counts = |tally| stats.map_or(Ok(Vec::new()), |stats| log.tally(stats.series, tally));
     // What graders say of wrong answers is a hint to the right ones.
     let owners_counts = |tally| if context.is_owner() { counts(tally) } else { Ok(Vec::new()) };
     let outcomes = counts(Tally::Outcome)?;
@@ -92,15 +91,15 @@ fn shares(counts: Vec<(String, i64)>, total: Option<i64>) -> Shares {
 }
 
 fn groups(
-    log: &Connection,
+    log: &Reader,
     run: Option<&str>,
     stats: &TaskStats,
-) -> rusqlite::Result<Vec<(Group, Vec<EpisodeRow>)>> {
+) -> Result<Vec<(Group, Vec<EpisodeRow>)>, ReadError> {
     let with_attempts = |group: Group| {
         let filter = EpisodeFilter { group_id: Some(group.id), ..EpisodeFilter::default() };
-        let mut attempts = store::list_episodes(log, &filter, None, ATTEMPTS_SHOWN)?.episodes;
+        let mut attempts = log.list_episodes(&filter, None, ATTEMPTS_SHOWN)?.episodes;
         attempts.reverse();
         Ok((group, attempts))
     };
-    store::latest_groups(log, run, stats, GROUPS_SHOWN)?.into_iter().map(with_attempts).collect()
+    log.latest_groups(run, stats, GROUPS_SHOWN)?.into_iter().map(with_attempts).collect()
 }
