@@ -1,4 +1,4 @@
-//! Who a request is from: the owner, or a stranger.
+//! Finds out who a request is from: the owner, or a stranger.
 
 use std::future::{Ready, ready};
 use std::net::IpAddr;
@@ -13,8 +13,8 @@ use actix_web::web::Data;
 use actix_web::{FromRequest, HttpMessage, HttpRequest};
 use percent_encoding::percent_decode_str;
 
-use super::Service;
 use super::error::Refusal;
+use super::{Role, Service};
 
 const PREFIX: &str = "/t/";
 /// How the names of the headers that proxies and tunnels add begin.
@@ -31,31 +31,6 @@ const PROXY_HEADERS: [&str; 11] = [
     "fly-client-ip",
     "tailscale-",
 ];
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Role {
-    /// Carries the token or, where the server drew it, is local.
-    Owner,
-    /// A stranger to a server that drew its token. May play.
-    Guest,
-    /// A stranger to a server that was given its token. Sees aggregate figures only.
-    #[default]
-    Spectator,
-}
-
-impl Role {
-    pub fn is_owner(self) -> bool {
-        self == Self::Owner
-    }
-
-    pub fn may_play(self) -> bool {
-        self != Self::Spectator
-    }
-
-    pub(super) fn require_play(self) -> Result<(), Refusal> {
-        if self.may_play() { Ok(()) } else { Err(Refusal::NoToken) }
-    }
-}
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Access {

@@ -5,22 +5,15 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use serde_json::Value;
 use tokio::time::Instant;
 use uuid::Uuid;
 
-use super::error::Refusal;
-use super::lease::Lease;
-use super::seats::End;
-use super::session::{Arrival, Session};
-use super::{Role, Service};
-use crate::interface::{Envelope, Interface, ResetRequest};
-use crate::store::ModelReport;
+use super::Role;
 
 /// Resets that are closer than this come from different clients. Sharing is forgotten after as long.
 const MOMENT: Duration = Duration::from_secs(1);
 
-/// Strangers have one apart, so that they cannot reach the owner's episode.
+/// Strangers have a default session of their own, so that they cannot reach the owner's episode.
 #[derive(Default)]
 pub struct DefaultSessions {
     owners: DefaultSession,
@@ -31,17 +24,11 @@ impl DefaultSessions {
     pub fn of(&self, role: Role) -> &DefaultSession {
         if role.is_owner() { &self.owners } else { &self.strangers }
     }
-}
 
-impl Service {
-    /// The session with this id. A client that names the default session has made it its own.
-    pub(super) fn claim_session(&self, role: Role, id: &str) -> Result<Lease, Refusal> {
-        let id = id.parse().map_err(|_| Refusal::UnknownSession)?;
-        let lease = self.sessions.get(role, id)?;
-        self.default_sessions.owners.give_up(id);
-        self.default_sessions.strangers.give_up(id);
-        lease.update(|place| place.is_unclaimed = false);
-        Ok(lease)
+    /// A client has named this session, so it is the default no longer.
+    pub fn give_up(&self, id: Uuid) {
+        self.owners.give_up(id);
+        self.strangers.give_up(id);
     }
 }
 
@@ -74,8 +61,18 @@ impl State {
     }
 }
 
-/// A reset or step that is under way.
-struct Request<'a>(&'a DefaultSession);
+/// What a step finds out about other clients of the default session.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Sharing {
+    NoSign,
+    /// The same instance was reset twice in a moment, so a second client may still come to play it.
+    ResetTwice,
+    /// Requests have overlapped, or resets within a moment have asked for different instances.
+    Shared,
+}
+
+/// A reset or step, which counts as under way until this is dropped.
+pub struct Request<'a>(&'a DefaultSession);
 
 impl Drop for Request<'_> {
     fn drop(&mut self) {
@@ -84,76 +81,41 @@ impl Drop for Request<'_> {
 }
 
 impl DefaultSession {
-    pub fn get(&self, service: &Service, role: Role) -> Option<Lease> {
-        let id = self.0.lock().id?;
-        service.sessions.get(role, id).ok()
+    pub fn id(&self) -> Option<Uuid> {
+        self.0.lock().id
     }
 
-    /// Starts a new session, which becomes the default. A reset that is refused leaves the old one as it was.
-    pub async fn reset(
-        &self,
-        service: &Service,
-        role: Role,
-        interface: Interface,
-        request: ResetRequest,
-    ) -> Result<(Lease, Envelope), Refusal> {
+    /// A reset also forgets any sharing that is more than a moment old.
+    pub fn begin_reset(&self) -> Request<'_> {
         self.0.lock().shared_at.take_if(|shared_at| shared_at.elapsed() >= MOMENT);
-        let _request = self.begin_request();
-        let lease = match self.get(service, role) {
-            Some(_old) => service.sessions.open_as_replacement(role)?,
-            None => service.sessions.open(role)?,
-        };
-        let envelope = lease.reset(service, interface, request).await?;
-        let instance = lease.read(service, Session::instance).await?;
-        lease.keep();
+        self.begin_request()
+    }
 
+    /// Makes a session that has just been reset the default, and returns the one that it replaces.
+    pub fn replace(&self, id: Uuid, instance: Option<(String, u64)>) -> Option<Uuid> {
         let mut state = self.0.lock();
         state.resets.retain(|_, reset| reset.time.elapsed() < MOMENT);
-        state.resets.insert(lease.id(), Reset { time: Instant::now(), instance });
+        state.resets.insert(id, Reset { time: Instant::now(), instance });
         state.was_reset_twice = false;
-        let old = state.id.replace(lease.id());
-        drop(state);
-        if let Some(old) = old {
-            service.sessions.displace(old);
-        }
-        Ok((lease, envelope))
+        state.id.replace(id)
     }
 
-    pub async fn step(
-        &self,
-        service: &Service,
-        role: Role,
-        action: &Value,
-        report: Option<Box<ModelReport>>,
-        arrival: Arrival,
-    ) -> Result<Envelope, Refusal> {
-        let _request = self.begin_request();
-        let lease = self.get(service, role);
-        let was_reset_twice = {
-            let mut state = self.0.lock();
-            if state.shared_at.is_some() || state.has_rival_instances() {
-                state.shared_at = Some(Instant::now());
-                drop(state);
-                // A step that is under way may be the wrong client's too.
-                if let Some(lease) = lease.filter(Lease::took_anonymous_step) {
-                    lease.end(End::Shared);
-                }
-                return Err(Refusal::SharedSession);
-            }
-            state.was_reset_twice |= state.resets.len() > 1;
-            state.resets.clear();
-            state.was_reset_twice
-        };
-        let lease = lease.ok_or(Refusal::NoEpisode)?;
-        // The second client's answer would get the 0 of a step after the end.
-        if was_reset_twice && lease.read(service, Session::is_finished).await? {
-            return Err(Refusal::SharedSession);
+    /// Notes a step, and says whether it may be another client's.
+    pub fn note_step(&self) -> Sharing {
+        let mut state = self.0.lock();
+        if state.shared_at.is_some() || state.has_rival_instances() {
+            state.shared_at = Some(Instant::now());
+            return Sharing::Shared;
         }
-        lease.update(|place| place.took_anonymous_step = true);
-        lease.step(service, action, report, arrival).await
+        if state.resets.len() > 1 {
+            state.was_reset_twice = true;
+        }
+        state.resets.clear();
+        if state.was_reset_twice { Sharing::ResetTwice } else { Sharing::NoSign }
     }
 
-    fn begin_request(&self) -> Request<'_> {
+    /// Requests that overlap come from different clients.
+    pub fn begin_request(&self) -> Request<'_> {
         let mut state = self.0.lock();
         state.requests += 1;
         if state.requests > 1 {

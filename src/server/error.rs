@@ -4,10 +4,11 @@ use actix_web::http::{StatusCode, header};
 use actix_web::{HttpResponse, ResponseError};
 use serde_json::{Value, json};
 
-use super::MAX_MESSAGE_BYTES;
 use crate::interface::{Invalid, StepError};
 use crate::store::ReadError;
 use crate::task::RunnerError;
+
+pub const PANIC: &str = "the server panicked; its log has the details";
 
 #[derive(Debug, thiserror::Error)]
 pub enum Refusal {
@@ -18,8 +19,8 @@ pub enum Refusal {
     // Clients show only the message, so it repeats what the list of errors says.
     #[error("Invalid message: {0}")]
     Invalid(Invalid),
-    #[error("The message is larger than the limit of {} MiB", MAX_MESSAGE_BYTES >> 20)]
-    TooLarge,
+    #[error("The message is larger than the limit of {} MiB", .limit >> 20)]
+    TooLarge { limit: usize },
     #[error("The request's body did not arrive in time")]
     TooSlow,
     #[error("No episode is open in this session; send a reset first")]
@@ -79,12 +80,16 @@ impl From<StepError> for Refusal {
 }
 
 impl Refusal {
+    pub(super) fn after_panic() -> Self {
+        Self::Fault(PANIC.into())
+    }
+
     fn codes(&self) -> (&'static str, StatusCode) {
         match self {
             Self::InvalidJson(_) => ("INVALID_JSON", StatusCode::UNPROCESSABLE_ENTITY),
             Self::UnknownType(_) => ("UNKNOWN_TYPE", StatusCode::UNPROCESSABLE_ENTITY),
             Self::Invalid(_) => ("VALIDATION_ERROR", StatusCode::UNPROCESSABLE_ENTITY),
-            Self::TooLarge => ("VALIDATION_ERROR", StatusCode::PAYLOAD_TOO_LARGE),
+            Self::TooLarge { .. } => ("VALIDATION_ERROR", StatusCode::PAYLOAD_TOO_LARGE),
             Self::TooSlow => ("SESSION_ERROR", StatusCode::REQUEST_TIMEOUT),
             Self::NoEpisode => ("EXECUTION_ERROR", StatusCode::CONFLICT),
             Self::NoSandbox(_) | Self::NoShell(_) => ("EXECUTION_ERROR", StatusCode::NOT_IMPLEMENTED),
@@ -105,7 +110,8 @@ impl Refusal {
         match self {
             Self::Invalid(invalid) => data["errors"] = json!([invalid]),
             Self::Capacity(sessions) => {
-                (data["active_sessions"], data["max_sessions"]) = (json!(sessions), json!(sessions))
+                data["active_sessions"] = json!(sessions);
+                data["max_sessions"] = json!(sessions);
             }
             _ => {}
         }

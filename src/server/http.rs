@@ -1,19 +1,22 @@
 //! Reset, step and state over plain HTTP, with the episode kept between requests.
 
+use std::sync::Arc;
+
 use actix_web::web::{Data, Json, Payload, ServiceConfig};
 use actix_web::{HttpRequest, HttpResponse};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use tokio_util::task::task_tracker::TaskTrackerToken;
 
-use super::Service;
-use super::access::{Player, Role};
+use super::access::Player;
+use super::default_session::Sharing;
 use super::error::Refusal;
 use super::lease::Lease;
 use super::routing::{route, typed_body};
-use super::session::{Arrival, Session};
+use super::served_episode::{Arrival, SentStep, ServedEpisode};
+use super::session::{End, state_of};
 use super::session_cookie::Jar;
+use super::{Role, Service};
 use crate::interface::{Envelope, Interface, Invalid, ResetRequest, State};
 use crate::store::ModelReport;
 
@@ -48,11 +51,11 @@ async fn reset(
     body: Payload,
 ) -> Result<HttpResponse, Refusal> {
     let reset: ResetRequest = typed_body(body).await?;
-    let _in_flight = admit(&service)?;
-    let (sessions, jar) = (&service.sessions, Jar::of(&request));
+    let _in_flight = service.admit()?;
+    let jar = Jar::of(&request);
     let own = match session_id(&request) {
-        Some(id) if id.eq_ignore_ascii_case("new") => Some(sessions.open(role)?),
-        Some(id) => Some(service.claim_session(role, id)?),
+        Some(id) if id.eq_ignore_ascii_case("new") => Some(service.sessions.open(role)?),
+        Some(id) => Some(service.sessions.claim(role, id)?),
         // A cookie that no longer serves is replaced.
         None => jar.session(&service, role).ok().flatten(),
     };
@@ -64,9 +67,8 @@ async fn reset(
             (lease, envelope)
         }
         None => {
-            let default = service.default_sessions.of(role);
             let (lease, envelope) =
-                default.reset(&service, role, **interface, reset).await.map_err(in_body)?;
+                reset_default_session(&service, role, **interface, reset).await.map_err(in_body)?;
             jar.replace_with(lease.id(), &mut response);
             (lease, envelope)
         }
@@ -87,11 +89,11 @@ async fn step(
             Invalid::new("greater_than", Some("timeout_s"), "expected more than 0", json!(timeout_s));
         return Err(invalid.inside("body").into());
     }
-    let (_in_flight, arrival) = (admit(&service)?, Arrival::now());
-    let own = own_session(&service, role, &request)?;
-    let stepped = match own {
-        Some(lease) => lease.step(&service, &action, report, arrival).await,
-        None => service.default_sessions.of(role).step(&service, role, &action, report, arrival).await,
+    let _in_flight = service.admit()?;
+    let sent = SentStep { action: Arc::new(action), report, arrival: Arrival::now() };
+    let stepped = match own_session(&service, role, &request)? {
+        Some(lease) => lease.step(&service, sent).await,
+        None => step_default_session(&service, role, sent).await,
     };
     Ok(Json(StepResponse { envelope: stepped?, metadata: () }))
 }
@@ -103,9 +105,9 @@ async fn state(
     request: HttpRequest,
 ) -> Result<Json<State>, Refusal> {
     let own = own_session(&service, role, &request)?;
-    Ok(Json(match own.or_else(|| service.default_sessions.of(role).get(&service, role)) {
-        Some(lease) => lease.read(&service, |session| session.state(**interface)).await?,
-        None => Session::default().state(**interface),
+    Ok(Json(match own.or_else(|| default_session(&service, role)) {
+        Some(lease) => lease.read_episode(&service, |episode| state_of(episode, **interface)).await?,
+        None => state_of(None, **interface),
     }))
 }
 
@@ -116,14 +118,61 @@ fn session_id(request: &HttpRequest) -> Option<&str> {
 /// The session that the request names, by its header or else by its cookie.
 fn own_session(service: &Service, role: Role, request: &HttpRequest) -> Result<Option<Lease>, Refusal> {
     match session_id(request) {
-        Some(id) => service.claim_session(role, id).map(Some),
+        Some(id) => service.sessions.claim(role, id).map(Some),
         None => Jar::of(request).session(service, role),
     }
 }
 
-/// A shutdown waits for the token. It is taken before the check, so that none can slip between the two.
-pub fn admit(service: &Service) -> Result<TaskTrackerToken, Refusal> {
-    Some(service.in_flight.token()).filter(|_| !service.stopping.is_cancelled()).ok_or(Refusal::Stopping)
+fn default_session(service: &Service, role: Role) -> Option<Lease> {
+    let id = service.sessions.default_of(role).id()?;
+    service.sessions.get(role, id).ok()
+}
+
+/// Starts a new session, which becomes the default. A reset that is refused leaves the old one as it was.
+async fn reset_default_session(
+    service: &Service,
+    role: Role,
+    interface: Interface,
+    request: ResetRequest,
+) -> Result<(Lease, Envelope), Refusal> {
+    let default = service.sessions.default_of(role);
+    let _request = default.begin_reset();
+    let lease = match default_session(service, role) {
+        Some(_old) => service.sessions.open_as_replacement(role)?,
+        None => service.sessions.open(role)?,
+    };
+    let envelope = lease.reset(service, interface, request).await?;
+    let instance = lease.read_episode(service, |episode| episode.map(ServedEpisode::instance)).await?;
+    lease.keep();
+    if let Some(old) = default.replace(lease.id(), instance) {
+        service.sessions.displace(old);
+    }
+    Ok((lease, envelope))
+}
+
+async fn step_default_session(service: &Service, role: Role, sent: SentStep) -> Result<Envelope, Refusal> {
+    let default = service.sessions.default_of(role);
+    let _request = default.begin_request();
+    let lease = default_session(service, role);
+    let sharing = default.note_step();
+    if sharing == Sharing::Shared {
+        // A step that is under way may be the wrong client's too.
+        if let Some(lease) = lease
+            && lease.took_anonymous_step()
+        {
+            lease.end(End::Shared);
+        }
+        return Err(Refusal::SharedSession);
+    }
+    let lease = lease.ok_or(Refusal::NoEpisode)?;
+    // The second client's answer would get the 0 of a step after the end.
+    if sharing == Sharing::ResetTwice
+        && lease.read_episode(service, |episode| episode.is_some_and(ServedEpisode::is_finished)).await?
+    {
+        return Err(Refusal::SharedSession);
+    }
+    lease.update(|row| row.took_anonymous_step = true);
+    lease.step(service, sent).await
 }
 
 fn in_body(refusal: Refusal) -> Refusal {

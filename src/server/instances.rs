@@ -7,7 +7,6 @@ use parking_lot::Mutex;
 use tokio::sync::Semaphore;
 
 use super::error::Refusal;
-use super::session::PANIC;
 use super::workers;
 use crate::episode::Shared;
 use crate::sandbox::cores;
@@ -40,7 +39,7 @@ impl Instances {
             let _turn = turn;
             task.generate(seed)
         });
-        let generated = generated.await.map_err(|_| Refusal::Fault(PANIC.into()))?;
+        let generated = generated.await.map_err(|_| Refusal::after_panic())?;
         let shared = Arc::new(generated.map_err(|error| Refusal::Fault(error.to_string()))?.into());
         *slot = Arc::downgrade(&shared);
         Ok(shared)

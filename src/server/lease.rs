@@ -1,36 +1,37 @@
-//! One request's or socket's hold on a session. Every transport plays through it.
+//! One request's or socket's hold on a session. It keeps the session's row in the table up to date.
 
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use serde_json::Value;
-use tokio::sync::MutexGuard;
-use tokio::time::timeout_at;
 use uuid::Uuid;
 
 use super::error::Refusal;
 use super::runs::join_run;
-use super::seats::{End, Holder, Place, Seat, Seats};
-use super::session::{Arrival, Session};
+use super::served_episode::{SentStep, ServedEpisode};
+use super::session::{End, Session};
+use super::session_table::{SessionRow, SessionTable};
 use super::{Role, Service};
 use crate::interface::{Envelope, Interface, Label, ResetRequest};
-use crate::store::ModelReport;
 
 pub struct Lease {
-    seats: Arc<Mutex<Seats>>,
-    seat: Arc<Seat>,
+    table: Arc<Mutex<SessionTable>>,
+    session: Arc<Session>,
     role: Role,
     is_socket: bool,
 }
 
 impl Lease {
-    /// For a request that the table has counted.
-    pub fn new(seats: Arc<Mutex<Seats>>, seat: Arc<Seat>, role: Role) -> Self {
-        Self { seats, seat, role, is_socket: false }
+    /// The table must have counted the request already.
+    pub fn new(table: Arc<Mutex<SessionTable>>, session: Arc<Session>, role: Role) -> Self {
+        Self { table, session, role, is_socket: false }
     }
 
     pub fn id(&self) -> Uuid {
-        self.seat.id
+        self.session.id
+    }
+
+    pub fn session(&self) -> &Session {
+        &self.session
     }
 
     pub fn role(&self) -> Role {
@@ -40,11 +41,11 @@ impl Lease {
     /// A socket holds its session without keeping it from being idle.
     pub fn into_socket(mut self) -> Result<Self, Refusal> {
         let mut is_taken = false;
-        self.update(|place| {
-            is_taken = place.has_socket;
+        self.update(|row| {
+            is_taken = row.has_socket;
             if !is_taken {
-                place.has_socket = true;
-                place.requests -= 1;
+                row.has_socket = true;
+                row.requests -= 1;
             }
         });
         if is_taken {
@@ -54,48 +55,35 @@ impl Lease {
         Ok(self)
     }
 
-    /// For one of a socket's messages.
+    /// A further lease, for one of a socket's messages.
     pub fn for_request(&self) -> Self {
-        self.update(|place| place.requests += 1);
-        Self::new(self.seats.clone(), self.seat.clone(), self.role)
+        self.update(|row| row.requests += 1);
+        Self::new(self.table.clone(), self.session.clone(), self.role)
     }
 
     /// Keeps the session, to be found by its id, until it is released, idles out or gives way.
     pub fn keep(&self) {
-        self.update(|place| place.is_kept = true);
+        self.update(|row| row.is_kept = true);
     }
 
     pub fn release(&self) {
-        self.update(|place| place.is_kept = false);
+        self.update(|row| row.is_kept = false);
     }
 
     pub fn end(&self, end: End) {
-        self.seats.lock().end(self.id(), end);
+        self.table.lock().end(self.id(), end);
     }
 
     pub fn has_socket(&self) -> bool {
-        self.seats.lock().get(self.id()).is_some_and(|place| place.has_socket)
+        self.table.lock().get(self.id()).is_some_and(|row| row.has_socket)
     }
 
     pub fn took_anonymous_step(&self) -> bool {
-        self.seats.lock().get(self.id()).is_some_and(|place| place.took_anonymous_step)
+        self.table.lock().get(self.id()).is_some_and(|row| row.took_anonymous_step)
     }
 
-    pub fn update(&self, change: impl FnOnce(&mut Place)) {
-        self.seats.lock().update(self.id(), change);
-    }
-
-    /// Runs `work`, unless the session ends first.
-    pub async fn until_ended<T>(&self, work: impl Future<Output = T>) -> Result<T, End> {
-        tokio::select! {
-            biased;
-            end = self.seat.ended() => Err(end),
-            result = work => Ok(result),
-        }
-    }
-
-    pub async fn use_plain_names(&self) {
-        self.seat.session.lock().await.is_for_mcp = true;
+    pub fn update(&self, change: impl FnOnce(&mut SessionRow)) {
+        self.table.lock().update(self.id(), change);
     }
 
     pub async fn reset(
@@ -109,50 +97,32 @@ impl Lease {
         }
         // Whoever opened the session must not reach the owner's episode through it.
         if self.role.is_owner() {
-            self.update(|place| place.holder = Holder::Owner);
+            self.update(|row| row.session.close_to_strangers());
         }
-        let reset = async {
-            self.turn(service, Arrival::now()).await?.reset(service, interface, request, self.role).await
-        };
-        let envelope = self.until_ended(reset).await.map_err(End::refusal)??;
-        self.update(|place| place.took_anonymous_step = false);
+        let envelope = self.session.reset(service, self.role, interface, request).await?;
+        self.update(|row| row.took_anonymous_step = false);
         Ok(envelope)
     }
 
-    pub async fn step(
+    pub async fn step(&self, service: &Service, sent: SentStep) -> Result<Envelope, Refusal> {
+        self.session.step(service, self.role, sent).await
+    }
+
+    pub async fn read_episode<T>(
         &self,
         service: &Service,
-        action: &Value,
-        report: Option<Box<ModelReport>>,
-        arrival: Arrival,
-    ) -> Result<Envelope, Refusal> {
-        let step = async { self.turn(service, arrival).await?.step(service, action, report, arrival).await };
-        self.until_ended(step).await.map_err(End::refusal)?
-    }
-
-    pub async fn read<T>(&self, service: &Service, read: impl FnOnce(&Session) -> T) -> Result<T, Refusal> {
-        let session = self.until_ended(self.turn(service, Arrival::now())).await.map_err(End::refusal)??;
-        Ok(read(&session))
-    }
-
-    /// A session answers one request at a time.
-    async fn turn(&self, service: &Service, arrival: Arrival) -> Result<MutexGuard<'_, Session>, Refusal> {
-        let deadline = arrival.instant + service.settings.deadline;
-        let Ok(session) = timeout_at(deadline, self.seat.session.lock()).await else {
-            service.metrics.count_refusal(&Refusal::Busy);
-            return Err(Refusal::Busy);
-        };
-        let is_owners = self.seats.lock().get(self.id()).is_some_and(|place| place.holder == Holder::Owner);
-        if is_owners && !self.role.is_owner() { Err(Refusal::NoToken) } else { Ok(session) }
+        read: impl FnOnce(Option<&ServedEpisode>) -> T,
+    ) -> Result<T, Refusal> {
+        self.session.read_episode(service, self.role, read).await
     }
 }
 
 impl Drop for Lease {
     fn drop(&mut self) {
         if self.is_socket {
-            self.update(|place| place.has_socket = false);
+            self.update(|row| row.has_socket = false);
         } else {
-            self.update(|place| place.requests -= 1);
+            self.update(|row| row.requests -= 1);
         }
     }
 }

@@ -14,14 +14,17 @@ use futures_util::{StreamExt, stream};
 use tokio::time::timeout;
 
 use super::error::Refusal;
-use super::{MAX_MESSAGE_BYTES, Service, Settings};
+use super::{Service, Settings};
 
+/// The most that one WebSocket message or request body may hold.
+pub const MAX_MESSAGE_BYTES: usize = 1 << 20;
 /// Most clients read no reply until they have sent the whole body, so this much is read to refuse it.
 const MAX_DISCARDED_BYTES: usize = 64 << 20;
-/// Twice as long as clients wait for a reply.
+/// How long a reply may stay unread: twice as long as clients wait for one.
 const MAX_UNREAD: Duration = Duration::from_secs(120);
 
-/// For a request's head, and again for its body. actix's 5 s can pass while a worker serves a batch of resets.
+/// How long a client has to send a request's head, and again its body. actix's default of 5 s can pass while
+/// a worker serves a batch of resets.
 pub fn time_to_send(settings: &Settings) -> Duration {
     settings.deadline.min(settings.idle_limit)
 }
@@ -64,12 +67,13 @@ pub async fn guard<B: MessageBody>(
 
 /// Keeps one byte more than a message may hold, so that each route refuses it in its own format.
 async fn receive(payload: &mut Payload) -> Result<Bytes, Refusal> {
-    let (mut kept, mut length) = (Vec::new(), 0);
+    let mut kept = Vec::new();
+    let mut length = 0;
     while let Some(chunk) = payload.next().await {
         let chunk = chunk.map_err(|_| Refusal::BadSession("The request's body was cut short"))?;
         length += chunk.len();
         if length > MAX_DISCARDED_BYTES {
-            return Err(Refusal::TooLarge);
+            return Err(Refusal::TooLarge { limit: MAX_MESSAGE_BYTES });
         }
         kept.extend_from_slice(&chunk[..chunk.len().min(MAX_MESSAGE_BYTES + 1 - kept.len())]);
     }

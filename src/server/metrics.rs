@@ -1,25 +1,20 @@
-//! `/metrics`, for Prometheus. No label holds a client's text, so the catalog bounds the series.
+//! What the server counts for Prometheus. No label holds a client's text, so the catalog bounds the series.
 
 use std::time::Duration;
 
-use actix_web::HttpResponse;
-use actix_web::web::{self, Data, ServiceConfig};
-use prometheus_client::encoding::{EncodeLabelSet, text};
-use prometheus_client::metrics::counter::{ConstCounter, Counter};
+use prometheus_client::encoding::EncodeLabelSet;
+use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
-use prometheus_client::metrics::gauge::{ConstGauge, Gauge};
+use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::Histogram;
 use prometheus_client::registry::Registry;
 
 use super::error::Refusal;
-use super::routing::route;
-use super::{HttpError, Service};
 use crate::episode::Outcome;
 use crate::interface::Interface;
 use crate::store::{EpisodeStart, PLAYGROUND_RUN};
 use crate::task::{Split, Task};
 
-const MEDIA_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 const BUCKETS_S: [f64; 13] = [0.0001, 0.001, 0.0025, 0.005, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 60.0];
 
 /// A solve rate never mixes versions, interfaces or splits.
@@ -82,19 +77,28 @@ impl Metrics {
         }
     }
 
+    pub fn register(&self, registry: &mut Registry) {
+        registry.register("episodes", "Episodes that have ended", self.episodes.clone());
+        registry.register("step_seconds", "From a step's arrival to its reply", self.step_seconds.clone());
+        registry.register("open_episodes", "Episodes being played", self.open_episodes.clone());
+        registry.register("busy_replies", "Replies of BUSY", self.busy_replies.clone());
+        let abandoned = self.abandoned_after_busy.clone();
+        registry.register("abandoned_after_busy", "Episodes whose client left after BUSY", abandoned);
+    }
+
     /// Prometheus misses the first count of a series that it has not seen at zero.
-    fn start_at_zero(&self, task: &Task) {
+    pub fn start_at_zero(&self, task: &Task) {
         for interface in Interface::ALL.into_iter().filter(|interface| interface.serves(task)) {
-            for (split, outcome) in
-                Split::ALL.into_iter().flat_map(|split| Outcome::ALL.map(|it| (split, it)))
-            {
-                self.episodes.get_or_create_owned(&EpisodeLabels {
-                    task_id: task.id.clone(),
-                    family_version: task.family.version,
-                    interface: interface.name(),
-                    split: split.name(),
-                    outcome: outcome.name(),
-                });
+            for split in Split::ALL {
+                for outcome in Outcome::ALL {
+                    self.episodes.get_or_create_owned(&EpisodeLabels {
+                        task_id: task.id.clone(),
+                        family_version: task.family.version,
+                        interface: interface.name(),
+                        split: split.name(),
+                        outcome: outcome.name(),
+                    });
+                }
             }
         }
         self.step_seconds.get_or_create_owned(&[("desk", task.desk.name)]);
@@ -123,43 +127,4 @@ impl Meter {
             self.episodes.get_or_create(&labels).inc();
         }
     }
-}
-
-pub fn routes(config: &mut ServiceConfig) {
-    config.service(route("/metrics").get(scrape));
-}
-
-async fn scrape(service: Data<Service>) -> Result<HttpResponse, HttpError> {
-    let encoded = web::block(move || {
-        let mut body = String::new();
-        text::encode(&mut body, &registry(&service)).map(|()| body)
-    });
-    let body = encoded.await.map_err(HttpError::internal)?.map_err(HttpError::internal)?;
-    Ok(HttpResponse::Ok().content_type(MEDIA_TYPE).body(body))
-}
-
-/// What the server counts anyway is read here, and costs nothing between scrapes.
-fn registry(service: &Service) -> Registry {
-    let Service { metrics, catalog, sandbox, log, settings, .. } = service;
-    catalog.tasks().iter().for_each(|task| metrics.start_at_zero(task));
-    let mut registry = Registry::with_prefix("deskgym");
-    registry.register("episodes", "Episodes that have ended", metrics.episodes.clone());
-    registry.register("step_seconds", "From a step's arrival to its reply", metrics.step_seconds.clone());
-    registry.register("open_episodes", "Episodes being played", metrics.open_episodes.clone());
-    registry.register("busy_replies", "Replies of BUSY", metrics.busy_replies.clone());
-    let abandoned = metrics.abandoned_after_busy.clone();
-    registry.register("abandoned_after_busy", "Episodes whose client left after BUSY", abandoned);
-    let missed = ConstCounter::new(log.missed_episodes());
-    registry.register("log_missed_episodes", "Episodes that the log lacks, in whole or in part", missed);
-    let calls = sandbox.load();
-    for (name, help, value) in [
-        ("sessions", "Open sessions", service.live_sessions()),
-        ("max_sessions", "The limit on sessions", settings.max_sessions),
-        ("queued_calls", "Calls that wait to start in the sandbox", calls.queued),
-        ("running_calls", "Calls that have started, and are not paused", calls.running),
-        ("paused_calls", "Calls that are paused until their turn", calls.paused),
-    ] {
-        registry.register(name, help, ConstGauge::new(value as i64));
-    }
-    registry
 }

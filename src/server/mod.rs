@@ -8,20 +8,25 @@ mod descriptors;
 mod error;
 mod http;
 mod instances;
+mod json_rpc;
 mod lease;
 mod limits;
 mod mcp;
 mod metrics;
+mod metrics_api;
 mod modes;
 mod openapi;
 mod origin;
-mod play;
+mod reset;
+mod role;
+mod rounds;
 mod routing;
 mod runs;
-mod seats;
+mod served_episode;
 mod service;
 mod session;
 mod session_cookie;
+mod session_table;
 mod sessions;
 mod task_api;
 mod token;
@@ -37,10 +42,11 @@ use actix_web::middleware::from_fn;
 use actix_web::web::{self, Data, ServiceConfig};
 use actix_web::{App, HttpServer};
 
-pub use access::{Access, Role};
+pub use access::Access;
 pub use api::{parse_query, read_log_as_it_is};
 pub use descriptors::make_room_for_sessions;
 pub use error::HttpError;
+pub use role::Role;
 pub use routing::route;
 pub use runs::{ARENA_CHECK_RUN, SCRIPTED_RUN, check_may_read_run};
 pub use service::{Service, Settings};
@@ -49,8 +55,6 @@ pub use token::{COOKIE, Token};
 use crate::interface::Interface;
 use crate::sandbox::cores;
 
-/// The most that one WebSocket message or request body may hold.
-pub const MAX_MESSAGE_BYTES: usize = 1 << 20;
 /// Once every call has been answered, only idle connections are left to wait for.
 const LAST_WRITES_S: u64 = 1;
 /// Longer than clients and proxies keep an idle connection (httpx 5 s, nginx 60 s, Traefik 90 s). If we
@@ -65,7 +69,8 @@ pub async fn run(
     pages: impl Fn(&mut ServiceConfig) + Clone + Send + 'static,
     stop: impl Future<Output = ()> + Send + 'static,
 ) -> std::io::Result<()> {
-    let (data, stopping) = (Data::from(service.clone()), service.clone());
+    let data = Data::from(service.clone());
+    let stopping = service.clone();
     let workers = cores();
     crate::sandbox::keep_arenas_small();
     limits::drop_clients_that_never_read(&listener, service.settings.idle_limit)?;
@@ -76,7 +81,7 @@ pub async fn run(
             .wrap(from_fn(origin::guard))
             .wrap(from_fn(access::identify))
             .wrap(from_fn(limits::guard))
-            .configure(metrics::routes)
+            .configure(metrics_api::routes)
             .configure(&pages);
         for interface in Interface::ALL {
             app = app.service(openenv(&format!("/{}", interface.name()), interface));

@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 use super::HttpError;
 use super::about::{DESCRIPTION, Health, Metadata, NAME};
 use super::http::{SESSION_HEADER, StepRequest, StepResponse};
-use super::mcp::RpcRequest;
+use super::json_rpc::RpcRequest;
 use super::routing::{large_json, route};
 use super::task_api::{RangeRequest, SplitRequest, TaskRequest};
 use crate::interface::{Interface, Invalid, Label, ResetRequest, Schemas, schema_of};

@@ -8,8 +8,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::MAX_MESSAGE_BYTES;
 use super::error::{HttpError, Refusal};
+use super::limits::MAX_MESSAGE_BYTES;
 use crate::interface::{parse_json, validate};
 
 /// Past this, reading JSON can take a millisecond.
@@ -27,7 +27,10 @@ pub async fn not_found() -> HttpResponse {
 
 /// The body as JSON, whatever its content type, so that a bare `curl -d` works. No body reads as `{}`.
 pub async fn json_body(payload: Payload) -> Result<Value, Refusal> {
-    let bytes = payload.to_bytes_limited(MAX_MESSAGE_BYTES).await.map_err(|_| Refusal::TooLarge)?;
+    let bytes = payload
+        .to_bytes_limited(MAX_MESSAGE_BYTES)
+        .await
+        .map_err(|_| Refusal::TooLarge { limit: MAX_MESSAGE_BYTES })?;
     let bytes = bytes.map_err(|error| Refusal::Fault(error.to_string()))?;
     if bytes.is_empty() { Ok(json!({})) } else { parse_message(bytes).await }
 }

@@ -6,14 +6,14 @@ use std::time::{Duration, Instant};
 
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
+use tokio_util::task::task_tracker::TaskTrackerToken;
 
 use super::Token;
-use super::default_session::DefaultSessions;
 use super::error::Refusal;
 use super::instances::Instances;
 use super::metrics::Metrics;
+use super::rounds::Rounds;
 use super::sessions::Sessions;
-use super::weights::Rounds;
 use crate::desks::Catalog;
 use crate::interface::Interface;
 use crate::sandbox::{IsolationMode, Sandbox};
@@ -27,17 +27,17 @@ const LAST_CALLS: Duration = Duration::from_secs(3);
 
 #[derive(Clone, Debug)]
 pub struct Settings {
-    /// The one served at the root.
+    /// The interface that is served at the root.
     pub interface: Interface,
     pub seeding: Seeding,
-    /// Or else drawn by this server, so that another copy would draw other instances.
+    /// Whether the secret was given. If this server drew it, another copy would draw other instances.
     pub is_secret_given: bool,
     pub isolation: IsolationMode,
     pub max_sessions: usize,
     pub idle_limit: Duration,
     /// How long a request waits for its call before it gets `BUSY`.
     pub deadline: Duration,
-    /// The one that the server was given. Without it, the log's drawn token serves, and anyone may play.
+    /// The token that the server was given. Without it, the log's drawn token serves, and anyone may play.
     pub token: Option<Token>,
     /// Other sites whose pages may call this server.
     pub allowed_origins: Vec<String>,
@@ -52,16 +52,15 @@ pub struct Service {
     /// The given token, or else the drawn one.
     pub token: Token,
     pub(super) sessions: Sessions,
-    pub(super) default_sessions: DefaultSessions,
     pub(super) rounds: Rounds,
     pub(super) instances: Instances,
     pub(super) metrics: Metrics,
-    /// Set once no episode may begin.
+    /// This is set once no episode may begin.
     is_draining: AtomicBool,
-    /// Cancelled when the server begins to shut down.
+    /// This is cancelled when the server begins to shut down.
     pub stopping: CancellationToken,
     stop_began: OnceLock<Instant>,
-    /// The sockets and requests that must end before it does.
+    /// The sockets and requests that must end before the server does.
     pub(super) in_flight: TaskTracker,
 }
 
@@ -70,7 +69,6 @@ impl Service {
         Self {
             token: settings.token.clone().unwrap_or_else(|| Token::drawn(log.drawn_token())),
             sessions: Sessions::new(settings.max_sessions, settings.idle_limit),
-            default_sessions: DefaultSessions::default(),
             rounds: Rounds::default(),
             instances: Instances::default(),
             metrics: Metrics::default(),
@@ -89,12 +87,12 @@ impl Service {
         self.sessions.count_live()
     }
 
-    /// Since the server started.
+    /// How many replies have been `BUSY` since the server started.
     pub fn busy_replies(&self) -> u64 {
         self.metrics.busy_replies.get()
     }
 
-    /// Since the server started.
+    /// How many episodes have been left after `BUSY` since the server started.
     pub fn abandoned_after_busy(&self) -> u64 {
         self.metrics.abandoned_after_busy.get()
     }
@@ -112,6 +110,13 @@ impl Service {
             };
             let _ = tokio::time::timeout(limit, all_ended).await;
         }
+    }
+
+    /// Admits a request, unless the server is stopping. A shutdown waits until the token is dropped.
+    pub(super) fn admit(&self) -> Result<TaskTrackerToken, Refusal> {
+        // The token is taken before the check, so that no shutdown can slip between the two.
+        let token = self.in_flight.token();
+        if self.stopping.is_cancelled() { Err(Refusal::Stopping) } else { Ok(token) }
     }
 
     pub(super) fn check_ready(&self) -> Result<(), Refusal> {

@@ -1,205 +1,234 @@
-//! One client's run of episodes, whatever carries it: chooses each instance and starts its episode.
+//! A session: one client's connection or HTTP session, which plays one episode after another.
 
-use std::sync::Arc;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 
-use jiff::Timestamp;
-use serde_json::{Value, json};
-use tokio::time::{Instant, timeout_at};
+use serde_json::Value;
+use tokio::sync::{Mutex, MutexGuard};
+use tokio::time::timeout_at;
+use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
 
 use super::error::Refusal;
-use super::play::{Play, Sent};
-use super::{Role, Service, workers};
-use crate::interface::{Envelope, Game, Interface, Invalid, Label, ResetRequest, State, mcp};
-use crate::store::{EpisodeStart, ModelReport};
-use crate::task::{Need, RunnerError, Stream, Task};
+use super::reset::start_episode;
+use super::served_episode::{Arrival, SentStep, ServedEpisode};
+use super::{Role, Service};
+use crate::interface::{Envelope, Interface, ResetRequest, State, mcp};
 
-pub const PANIC: &str = "the server panicked; its log has the details";
-
-#[derive(Default)]
+/// Dropping a session logs its open episode as abandoned.
 pub struct Session {
-    play: Option<Play>,
+    pub id: Uuid,
+    /// The episode is `None` until the first reset. A request holds the lock while it is answered.
+    episode: Mutex<Option<ServedEpisode>>,
+    /// Whether the owner has opened or reset the session, which closes it to strangers.
+    is_owners: AtomicBool,
     /// Whether every reset gets the plain tool names, as MCP has no others.
-    pub is_for_mcp: bool,
+    is_for_mcp: AtomicBool,
+    end: OnceLock<End>,
+    ended: CancellationToken,
 }
 
-/// When a request came in.
-#[derive(Clone, Copy)]
-pub struct Arrival {
-    pub time: Timestamp,
-    pub instant: Instant,
+/// Why a session ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum End {
+    Left,
+    Replaced,
+    Shared,
+    Idle,
+    GaveWay,
+    Stopped,
 }
 
-impl Arrival {
-    pub fn now() -> Self {
-        Self { time: Timestamp::now(), instant: Instant::now() }
+impl End {
+    pub fn reason(self) -> &'static str {
+        match self {
+            Self::Left => "the client left",
+            Self::Replaced => "the client reset again",
+            Self::Shared => "several clients shared the default session",
+            Self::Idle => "the client was idle for too long",
+            Self::GaveWay => "the server was full, and the session gave way",
+            Self::Stopped => crate::store::SERVER_STOPPED,
+        }
+    }
+
+    /// The reply to a request that was under way when the session ended.
+    pub fn refusal(self) -> Refusal {
+        match self {
+            Self::Replaced | Self::Shared => Refusal::SharedSession,
+            Self::Stopped => Refusal::Stopping,
+            Self::Left | Self::Idle | Self::GaveWay => Refusal::UnknownSession,
+        }
     }
 }
 
 impl Session {
+    pub fn new(role: Role) -> Self {
+        Self {
+            id: Uuid::new_v4(),
+            episode: Mutex::new(None),
+            is_owners: AtomicBool::new(role.is_owner()),
+            is_for_mcp: AtomicBool::new(false),
+            end: OnceLock::new(),
+            ended: CancellationToken::new(),
+        }
+    }
+
     /// A reset that is refused leaves the open episode as it was.
     pub async fn reset(
-        &mut self,
+        &self,
         service: &Service,
+        role: Role,
         interface: Interface,
         mut request: ResetRequest,
-        role: Role,
     ) -> Result<Envelope, Refusal> {
-        request.plain_names = Some(self.is_for_mcp || request.plain_names == Some(true));
-        let started = start(service, interface, request, role).await;
-        let (play, envelope) = started.inspect_err(|refusal| service.metrics.count_refusal(refusal))?;
-        self.abandon("the client reset again");
-        self.play = Some(play);
-        Ok(envelope)
-    }
-
-    pub async fn step(
-        &mut self,
-        service: &Service,
-        action: &Value,
-        report: Option<Box<ModelReport>>,
-        arrival: Arrival,
-    ) -> Result<Envelope, Refusal> {
-        if mcp::is_list_tools(action) {
-            return Ok(self.list_tools(service));
+        if self.is_for_mcp.load(Ordering::SeqCst) {
+            request.plain_names = Some(true);
         }
-        let play = self.play.as_mut().ok_or(Refusal::NoEpisode)?;
-        let stepped = play.step(service, Sent { action: Arc::new(action.clone()), report, arrival }).await;
-        stepped.inspect_err(|refusal| service.metrics.count_refusal(refusal))
-    }
-
-    fn list_tools(&mut self, service: &Service) -> Envelope {
-        let observation = mcp::observe_tools(self.mcp_tools(service));
-        let mut envelope = Envelope { observation, reward: 0.0, done: false, mistake: None };
-        if let Some(play) = &mut self.play {
-            play.step_count += 1;
-            let progress = play.progress();
-            envelope.done = progress.is_done;
-            if !progress.is_done {
-                envelope.reward = progress.running_score.unwrap_or(0.0);
+        self.answer(async {
+            let mut episode = self.lock_episode(service, role, Arrival::now()).await?;
+            let started = start_episode(service, interface, request, role).await;
+            let (new, envelope) = started.inspect_err(|refusal| service.metrics.count_refusal(refusal))?;
+            if let Some(mut old) = episode.replace(new) {
+                old.abandon(End::Replaced.reason());
             }
-        }
-        envelope
+            Ok(envelope)
+        })
+        .await
     }
 
-    /// The episode's or, before a reset, those of every task.
-    pub fn mcp_tools(&self, service: &Service) -> Vec<Value> {
-        match &self.play {
-            Some(play) => mcp::tools([play.kit]),
-            None => mcp::tools(service.catalog.tasks().iter().map(|task| task.desk.kit)),
-        }
+    pub async fn step(&self, service: &Service, role: Role, sent: SentStep) -> Result<Envelope, Refusal> {
+        self.answer(async {
+            let mut episode = self.lock_episode(service, role, sent.arrival).await?;
+            if mcp::is_list_tools(&sent.action) {
+                return Ok(list_tools(service, episode.as_mut()));
+            }
+            let episode = episode.as_mut().ok_or(Refusal::NoEpisode)?;
+            episode.step(service, sent).await.inspect_err(|refusal| service.metrics.count_refusal(refusal))
+        })
+        .await
     }
 
-    /// `interface` shapes it until the first reset.
-    pub fn state(&self, interface: Interface) -> State {
-        let Some(play) = &self.play else {
-            return State { more: interface.dialect().state(None), ..State::default() };
-        };
-        let progress = play.progress();
-        State {
-            episode_id: Some(play.start().episode_id.clone()),
-            step_count: play.step_count,
-            task_id: Some(play.start().task_id.clone()),
-            calls_left: progress.calls_left,
-            done: progress.is_done,
-            more: progress.state,
-        }
+    /// Waits for the request that is being answered, and then shows the episode to `read`.
+    pub async fn read_episode<T>(
+        &self,
+        service: &Service,
+        role: Role,
+        read: impl FnOnce(Option<&ServedEpisode>) -> T,
+    ) -> Result<T, Refusal> {
+        let episode = self.answer(self.lock_episode(service, role, Arrival::now())).await?;
+        Ok(read(episode.as_ref()))
     }
 
-    /// The episode's task id and seed.
-    pub fn instance(&self) -> Option<(String, u64)> {
-        self.play.as_ref().map(|play| (play.start().task_id.clone(), play.start().seed))
-    }
-
-    /// Whether a call is waiting for its turn or running.
+    /// Whether a request is being answered, or a call is waiting for its turn or running.
     pub fn is_calling(&self) -> bool {
-        self.play.as_ref().is_some_and(Play::is_calling)
+        match self.episode.try_lock() {
+            Ok(episode) => episode.as_ref().is_some_and(ServedEpisode::is_calling),
+            Err(_) => true,
+        }
     }
 
     /// Whether the episode has ended, and the client has been sent its reward.
     pub fn is_finished(&self) -> bool {
-        self.play.as_ref().is_some_and(Play::is_finished)
+        match self.episode.try_lock() {
+            Ok(episode) => episode.as_ref().is_some_and(ServedEpisode::is_finished),
+            Err(_) => false,
+        }
     }
 
-    pub fn abandon(&mut self, reason: &str) {
-        if let Some(mut play) = self.play.take() {
-            play.abandon(reason);
+    pub fn is_owners(&self) -> bool {
+        self.is_owners.load(Ordering::SeqCst)
+    }
+
+    pub fn close_to_strangers(&self) {
+        self.is_owners.store(true, Ordering::SeqCst);
+    }
+
+    /// A session of the owner's is closed to strangers, even if they know its id.
+    pub fn check_open_to(&self, role: Role) -> Result<(), Refusal> {
+        if self.is_owners() && !role.is_owner() { Err(Refusal::NoToken) } else { Ok(()) }
+    }
+
+    pub fn use_plain_names(&self) {
+        self.is_for_mcp.store(true, Ordering::SeqCst);
+    }
+
+    /// Interrupts whatever is using the session. The first reason that is given is the one logged.
+    pub fn end(&self, end: End) {
+        self.end.get_or_init(|| end);
+        self.ended.cancel();
+    }
+
+    /// Runs `work`, unless the session ends first.
+    pub async fn until_ended<T>(&self, work: impl Future<Output = T>) -> Result<T, End> {
+        tokio::select! {
+            biased;
+            () = self.ended.cancelled() => Err(self.why_ended()),
+            result = work => Ok(result),
+        }
+    }
+
+    /// Runs a request, which is refused if the session ends first.
+    async fn answer<T>(&self, request: impl Future<Output = Result<T, Refusal>>) -> Result<T, Refusal> {
+        self.until_ended(request).await.map_err(End::refusal)?
+    }
+
+    /// A session answers one request at a time, so this waits for the others until the deadline.
+    async fn lock_episode(
+        &self,
+        service: &Service,
+        role: Role,
+        arrival: Arrival,
+    ) -> Result<MutexGuard<'_, Option<ServedEpisode>>, Refusal> {
+        let deadline = arrival.instant + service.settings.deadline;
+        let Ok(episode) = timeout_at(deadline, self.episode.lock()).await else {
+            service.metrics.count_refusal(&Refusal::Busy);
+            return Err(Refusal::Busy);
+        };
+        // The owner may have reset the session while this request waited.
+        self.check_open_to(role)?;
+        Ok(episode)
+    }
+
+    fn why_ended(&self) -> End {
+        self.end.get().copied().unwrap_or(End::Left)
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        if let Some(mut episode) = self.episode.get_mut().take() {
+            episode.abandon(self.why_ended().reason());
         }
     }
 }
 
-async fn start(
-    service: &Service,
-    interface: Interface,
-    request: ResetRequest,
-    role: Role,
-) -> Result<(Play, Envelope), Refusal> {
-    let arrival = Arrival::now();
-    service.check_ready()?;
-    let deadline = arrival.instant + service.settings.deadline;
-    timeout_at(deadline, service.log.keep_pace()).await.map_err(|_| Refusal::LogBehind)?;
-    let (task, seed) = choose_instance(service, interface, &request, arrival.time)?;
-    let plain_names = request.plain_names.unwrap_or(false);
-    let shared = timeout_at(deadline, service.instances.get(task, seed));
-    let shared = shared.await.map_err(|_| Refusal::InstanceNotReady)??;
-    let own_task = task.clone();
-    let joined = workers::spawn(async move { Game::join(interface, own_task, seed, shared, plain_names) });
-    let joined = joined.await.map_err(|_| Refusal::Fault(PANIC.into()))?;
-    let (game, envelope) =
-        joined.map_err(|error| Invalid::new("value_error", Some("task_id"), error, json!(task.id)))?;
-    for need in game.episode.needs() {
-        wait_for_sandbox(service, need, arrival).await?;
-    }
-    let text = |label: Option<Label>| label.map(|Label(text)| text);
-    let start = EpisodeStart {
-        task_id: task.id.clone(),
-        family_version: task.family.version,
-        seed,
-        plain_names,
-        interface: interface.name(),
-        isolation: service.sandbox.describe(),
-        episode_id: text(request.episode_id).unwrap_or_else(|| Uuid::new_v4().to_string()),
-        run: text(request.run).filter(|run| !run.is_empty()),
-        group: text(request.group).filter(|group| !group.is_empty()),
-        trainer_step: request.step,
-        started_ms: arrival.time.as_millisecond(),
-        is_strangers: !role.is_owner(),
-    };
-    Ok((Play::begin(service, game, start, &envelope, arrival), envelope))
-}
-
-/// The first episode that needs the runtime's packages waits for them here, so that no step has to.
-async fn wait_for_sandbox(service: &Service, need: Need, arrival: Arrival) -> Result<(), Refusal> {
-    if let Some(cause) = service.sandbox.refusal() {
-        return Err(Refusal::NoSandbox(cause.to_owned()));
-    }
-    let ready = timeout_at(arrival.instant + service.settings.deadline, service.sandbox.prepare(need));
-    match service.stopping.run_until_cancelled(ready).await.ok_or(Refusal::Stopping)? {
-        Ok(Ok(())) => Ok(()),
-        Ok(Err(RunnerError::Fault(cause))) => Err(Refusal::NoShell(cause)),
-        Ok(Err(RunnerError::Busy)) | Err(_) => Err(Refusal::ShellNotReady),
+/// OpenEnv's state. Before the first reset there is no episode, and `interface` gives the state its shape.
+pub fn state_of(episode: Option<&ServedEpisode>, interface: Interface) -> State {
+    match episode {
+        Some(episode) => episode.state(),
+        None => State { more: interface.dialect().state(None), ..State::default() },
     }
 }
 
-fn choose_instance<'a>(
-    service: &'a Service,
-    interface: Interface,
-    request: &ResetRequest,
-    now: Timestamp,
-) -> Result<(&'a Arc<Task>, u64), Invalid> {
-    let seeding = &service.settings.seeding;
-    let (task, suffix) = match request.task_id.as_ref().or(request.task_name.as_ref()) {
-        Some(id) => service
-            .catalog
-            .find(id)
-            .map_err(|unknown| Invalid::new("value_error", Some("task_id"), unknown, json!(id)))?,
-        None => {
-            // A seed picks the task too, so that the same reset gives the same episode.
-            let tasks = Vec::from_iter(service.catalog.tasks().iter().filter(|task| interface.serves(task)));
-            let seed = seeding.requested(None, request.seed).unwrap_or_else(rand::random);
-            (Stream::new("", seed, "task").pick(&tasks), None)
+/// The episode's tools as MCP lists them or, before the first reset, the tools of every task.
+pub fn mcp_tools_of(episode: Option<&ServedEpisode>, service: &Service) -> Vec<Value> {
+    match episode {
+        Some(episode) => mcp::tools([episode.kit]),
+        None => mcp::tools(service.catalog.tasks().iter().map(|task| task.desk.kit)),
+    }
+}
+
+/// Answers a `list_tools` action, which counts as a step but costs no call.
+fn list_tools(service: &Service, episode: Option<&mut ServedEpisode>) -> Envelope {
+    let observation = mcp::observe_tools(mcp_tools_of(episode.as_deref(), service));
+    let mut envelope = Envelope { observation, reward: 0.0, done: false, mistake: None };
+    if let Some(episode) = episode {
+        episode.step_count += 1;
+        let progress = episode.progress();
+        envelope.done = progress.is_done;
+        if !progress.is_done {
+            envelope.reward = progress.running_score.unwrap_or(0.0);
         }
-    };
-    let drawn = || seeding.draw(&task.id, task.desk.unseeded, now.as_second().unsigned_abs());
-    Ok((task, seeding.requested(suffix, request.seed).unwrap_or_else(drawn)))
+    }
+    envelope
 }

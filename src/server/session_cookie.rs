@@ -37,11 +37,12 @@ impl<'a> Jar<'a> {
         Self { prefix, cookies }
     }
 
-    /// `None` without a cookie. One that has expired is refused, lest its client land in another's episode.
+    /// Returns `None` without a cookie. An expired one is refused, or its client could land in another's episode.
     pub fn session(&self, service: &Service, role: Role) -> Result<Option<Lease>, Refusal> {
-        let (mut found, mut refusal) = (None, None);
+        let mut found = None;
+        let mut refusal = None;
         for (_, id) in &self.cookies {
-            match service.claim_session(role, id) {
+            match service.sessions.claim(role, id) {
                 Ok(lease) if found.is_some() || lease.took_anonymous_step() => {
                     return Err(Refusal::SharedSession);
                 }

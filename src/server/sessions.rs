@@ -7,63 +7,62 @@ use parking_lot::Mutex;
 use uuid::Uuid;
 
 use super::Role;
+use super::default_session::{DefaultSession, DefaultSessions};
 use super::error::Refusal;
 use super::lease::Lease;
-use super::seats::Activity::{Answering, Calling, Finished, Idle, Unclaimed};
-use super::seats::Holder::{Owner, Stranger};
-use super::seats::{End, Holder, Rank, Seats};
+use super::session::{End, Session};
+use super::session_table::Activity::{Answering, Calling, Finished, Idle, Unclaimed};
+use super::session_table::Holder::{Owner, Stranger};
+use super::session_table::{Rank, SessionTable};
 
 /// An open episode is safe from its equals for this part of the idle limit. If it gave way at once, a batch
 /// that is larger than the server would end its own episodes instead of waiting.
 const GRACE_DIVISOR: u32 = 60;
 const LONGEST_SWEEP_PAUSE: Duration = Duration::from_secs(1);
 
-impl From<Role> for Holder {
-    fn from(role: Role) -> Self {
-        if role.is_owner() { Owner } else { Stranger }
-    }
-}
-
 pub struct Sessions {
     limit: usize,
     idle_limit: Duration,
-    seats: Arc<Mutex<Seats>>,
+    table: Arc<Mutex<SessionTable>>,
+    defaults: DefaultSessions,
 }
 
 impl Sessions {
     pub fn new(limit: usize, idle_limit: Duration) -> Self {
-        Self { limit, idle_limit, seats: Arc::default() }
+        Self { limit, idle_limit, table: Arc::default(), defaults: DefaultSessions::default() }
     }
 
-    /// Leaves out those that are kept only in case their client comes back after its last episode.
+    /// Counts the sessions, except those that are kept only in case their client comes back after its last episode.
     pub fn count_live(&self) -> usize {
-        self.seats.lock().count(|(_, activity)| activity != Finished)
+        self.table.lock().count(|(_, activity)| activity != Finished)
     }
 
-    /// A new session, which lasts while someone holds it.
+    /// Opens a session, which lasts while someone holds it.
     pub fn open(&self, role: Role) -> Result<Lease, Refusal> {
         self.open_within(self.limit, role)
     }
 
-    /// As `open`, for a session that can take another's place once it has its episode.
+    /// Opens a session that will take another's place once it has its episode, and so may exceed the limit.
     pub fn open_as_replacement(&self, role: Role) -> Result<Lease, Refusal> {
         self.open(role).or_else(|_| self.open_within(self.limit + 1, role))
     }
 
     fn open_within(&self, limit: usize, role: Role) -> Result<Lease, Refusal> {
-        // Declared first, so that it is dropped after the lock.
+        // `gone` is declared first, so that its sessions are dropped after the lock is released.
         let mut gone = Vec::new();
-        let mut seats = self.seats.lock();
-        while seats.len() >= limit {
-            let id = self.next_to_give_way(&seats, role).ok_or(Refusal::Capacity(self.limit))?;
-            gone.push(seats.end(id, End::GaveWay));
+        let mut table = self.table.lock();
+        while table.len() >= limit {
+            let id = self.next_to_give_way(&table, role).ok_or(Refusal::Capacity(self.limit))?;
+            gone.push(table.end(id, End::GaveWay));
         }
-        Ok(Lease::new(self.seats.clone(), seats.add(role.into()), role))
+        let session = Arc::new(Session::new(role));
+        table.add(session.clone());
+        Ok(Lease::new(self.table.clone(), session, role))
     }
 
-    fn next_to_give_way(&self, seats: &Seats, newcomer: Role) -> Option<Uuid> {
-        let any = |rank| seats.unused_for(rank, Duration::ZERO).next();
-        let past_grace = |rank| seats.unused_for(rank, self.idle_limit / GRACE_DIVISOR).next();
+    fn next_to_give_way(&self, table: &SessionTable, newcomer: Role) -> Option<Uuid> {
+        let any = |rank| table.unused_for(rank, Duration::ZERO).next();
+        let past_grace = |rank| table.unused_for(rank, self.idle_limit / GRACE_DIVISOR).next();
         if !newcomer.is_owner() {
             let spare = [(Stranger, Finished), (Stranger, Unclaimed)].into_iter().find_map(any);
             return spare.or_else(|| [(Owner, Finished), (Stranger, Idle)].into_iter().find_map(past_grace));
@@ -78,57 +77,68 @@ impl Sessions {
         if let Some(id) = resting.into_iter().find_map(any) {
             return Some(id);
         }
-        if 2 * seats.count(|(holder, _)| holder == Owner) < self.limit {
+        if 2 * table.count(|(holder, _)| holder == Owner) < self.limit {
             return [(Stranger, Calling), (Stranger, Answering)].into_iter().find_map(any);
         }
         None
     }
 
-    /// A kept session. One of the owner's is closed to strangers, even if they know its id.
+    /// Finds a session that is kept.
     pub fn get(&self, role: Role, id: Uuid) -> Result<Lease, Refusal> {
-        let mut seats = self.seats.lock();
-        let place = seats.get(id).filter(|place| place.is_kept).ok_or(Refusal::UnknownSession)?;
-        if place.holder == Owner && !role.is_owner() {
-            return Err(Refusal::NoToken);
-        }
-        let seat = place.seat.clone();
-        seats.update(id, |place| place.requests += 1);
-        Ok(Lease::new(self.seats.clone(), seat, role))
+        let mut table = self.table.lock();
+        let row = table.get(id).filter(|row| row.is_kept).ok_or(Refusal::UnknownSession)?;
+        row.session.check_open_to(role)?;
+        let session = row.session.clone();
+        table.update(id, |row| row.requests += 1);
+        Ok(Lease::new(self.table.clone(), session, role))
+    }
+
+    /// Finds the session with this id. A client that names the default session has made it its own.
+    pub fn claim(&self, role: Role, id: &str) -> Result<Lease, Refusal> {
+        let id = id.parse().map_err(|_| Refusal::UnknownSession)?;
+        let lease = self.get(role, id)?;
+        self.defaults.give_up(id);
+        lease.update(|row| row.is_unclaimed = false);
+        Ok(lease)
+    }
+
+    pub fn default_of(&self, role: Role) -> &DefaultSession {
+        self.defaults.of(role)
     }
 
     pub fn end(&self, id: Uuid, end: End) {
-        let _gone = self.seats.lock().end(id, end);
+        let _gone = self.table.lock().end(id, end);
     }
 
     /// Another session has become the default in this one's place. Its client may yet come back with its
     /// cookie, unless it has shown that it keeps none.
     pub fn displace(&self, id: Uuid) {
-        let mut seats = self.seats.lock();
-        let is_spent = seats.get(id).is_some_and(|place| place.took_anonymous_step);
-        let _gone = if is_spent || seats.len() > self.limit {
-            seats.end(id, End::Replaced)
+        let mut table = self.table.lock();
+        let is_spent = table.get(id).is_some_and(|row| row.took_anonymous_step);
+        let _gone = if is_spent || table.len() > self.limit {
+            table.end(id, End::Replaced)
         } else {
-            seats.update(id, |place| place.is_unclaimed = true)
+            table.update(id, |row| row.is_unclaimed = true)
         };
-        drop(seats);
+        drop(table);
     }
 
     pub fn clear(&self) {
-        let ids = self.seats.lock().ids();
+        let ids = self.table.lock().ids();
         for id in ids {
             self.end(id, End::Stopped);
         }
     }
 
-    /// Never returns.
+    /// Ends the sessions that reach the idle limit, and never returns.
     pub async fn expire_idle<T>(&self) -> T {
         loop {
             tokio::time::sleep((self.idle_limit / 10).min(LONGEST_SWEEP_PAUSE)).await;
             for holder in [Owner, Stranger] {
                 // A session's idle time starts when its call has ended, which an update finds out.
-                let calling = Vec::from_iter(self.seats.lock().unused_for((holder, Calling), Duration::ZERO));
+                let calling = Vec::from_iter(self.table.lock().unused_for((holder, Calling), Duration::ZERO));
                 for id in calling {
-                    let _gone = self.seats.lock().update(id, |_| ());
+                    let _gone = self.table.lock().update(id, |_| ());
                 }
                 for activity in [Finished, Unclaimed, Idle] {
                     while self.expire_oldest((holder, activity)) {}
@@ -137,12 +147,12 @@ impl Sessions {
         }
     }
 
-    /// One at a time, so that no request waits for the lock while many expire.
+    /// Sessions expire one at a time, so that no request waits for the lock while many expire.
     fn expire_oldest(&self, rank: Rank) -> bool {
-        let mut seats = self.seats.lock();
-        let oldest = seats.unused_for(rank, self.idle_limit).next();
-        let gone = oldest.and_then(|id| seats.end(id, End::Idle));
-        drop(seats);
+        let mut table = self.table.lock();
+        let oldest = table.unused_for(rank, self.idle_limit).next();
+        let gone = oldest.and_then(|id| table.end(id, End::Idle));
+        drop(table);
         gone.is_some()
     }
 }

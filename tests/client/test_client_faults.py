@@ -57,10 +57,10 @@ def proxy(server, *, busy=(), statuses=()):
         yield f"http://127.0.0.1:{listener.socket.getsockname()[1]}"
 
 
-def test_a_reset_waits_for_a_seat_but_not_forever(start_server, caplog):
+def test_a_reset_waits_for_a_session_but_not_forever(start_server, caplog):
     server = start_server("--max-sessions", 1)
-    seated = ScriptTools(server.url)
-    seated.reset(**ROW)
+    first = ScriptTools(server.url)
+    first.reset(**ROW)
     with (
         ScriptTools(server.url, patience_s=0.2) as hasty,
         pytest.raises(ServerError, match="CAPACITY_REACHED"),
@@ -72,7 +72,7 @@ def test_a_reset_waits_for_a_seat_but_not_forever(start_server, caplog):
         reset = pool.submit(patient.reset, **ROW)
         eventually(lambda: "CAPACITY_REACHED" in caplog.text)
         # Dropping it is all that a trainer does to close it.
-        del seated
+        del first
         gc.collect()
         reset.result()
         solve(patient)

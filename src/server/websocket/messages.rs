@@ -1,5 +1,7 @@
 //! What each message on a socket means, and its reply.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -7,12 +9,14 @@ use super::wire::Incoming;
 use crate::interface::{Interface, Invalid, validate};
 use crate::server::error::Refusal;
 use crate::server::lease::Lease;
+use crate::server::limits::MAX_MESSAGE_BYTES;
 use crate::server::routing::parse_message;
-use crate::server::session::Arrival;
-use crate::server::{Service, mcp};
+use crate::server::served_episode::{Arrival, SentStep};
+use crate::server::session::state_of;
+use crate::server::{Service, json_rpc};
 
 #[derive(Clone, Copy)]
-pub enum Dialect {
+pub enum Protocol {
     /// `{type, data}` messages, at `/ws`.
     OpenEnv(Interface),
     /// Bare JSON-RPC, at `/mcp`.
@@ -40,16 +44,16 @@ enum Kind {
     Close,
 }
 
-impl Dialect {
+impl Protocol {
     pub async fn respond(self, service: &Service, lease: &Lease, incoming: Incoming) -> Response {
         let message = match incoming {
             Incoming::Text(text) => parse_message(text).await,
             Incoming::Binary => Err(Refusal::BadSession("Messages must be text frames")),
-            Incoming::TooLarge => Err(Refusal::TooLarge),
+            Incoming::TooLarge => Err(Refusal::TooLarge { limit: MAX_MESSAGE_BYTES }),
         };
         let result = match (self, message) {
             (Self::JsonRpc, message) => {
-                Ok(Some(mcp::respond(service, lease.role(), Some(lease), message).await.to_string()))
+                Ok(Some(json_rpc::respond(service, lease.role(), Some(lease), message).await.to_string()))
             }
             (Self::OpenEnv(interface), Ok(message)) => {
                 respond_to_openenv(service, interface, lease, message).await
@@ -68,12 +72,12 @@ impl Dialect {
     pub fn refuse(self, refusal: &Refusal) -> String {
         match self {
             Self::OpenEnv(_) => refusal.to_frame().to_string(),
-            Self::JsonRpc => mcp::refuse(refusal).to_string(),
+            Self::JsonRpc => json_rpc::refuse(refusal).to_string(),
         }
     }
 }
 
-/// `None` answers `close`.
+/// Returns `None` for `close`, which has no reply.
 async fn respond_to_openenv(
     service: &Service,
     interface: Interface,
@@ -84,9 +88,14 @@ async fn respond_to_openenv(
     let (kind, data) = open_envelope(message)?;
     match kind {
         Kind::Reset => frame("observation", lease.reset(service, interface, validate(&data)?).await?),
-        Kind::Step => frame("observation", lease.step(service, &data, None, arrival).await?),
-        Kind::State => frame("state", lease.read(service, |session| session.state(interface)).await?),
-        Kind::Mcp => frame("mcp", mcp::respond(service, lease.role(), Some(lease), Ok(data)).await),
+        Kind::Step => {
+            let sent = SentStep { action: Arc::new(data), report: None, arrival };
+            frame("observation", lease.step(service, sent).await?)
+        }
+        Kind::State => {
+            frame("state", lease.read_episode(service, |episode| state_of(episode, interface)).await?)
+        }
+        Kind::Mcp => frame("mcp", json_rpc::respond(service, lease.role(), Some(lease), Ok(data)).await),
         Kind::Close => Ok(None),
     }
 }

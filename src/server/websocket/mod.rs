@@ -11,14 +11,14 @@ use actix_ws::CloseCode;
 use serde::Deserialize;
 use tokio::time::timeout;
 
-pub use messages::Dialect;
+pub use messages::Protocol;
 use messages::Response;
 use wire::Wire;
 
 use super::error::Refusal;
 use super::lease::Lease;
 use super::routing::route;
-use super::seats::End;
+use super::session::End;
 use super::{Access, Role, Service, api};
 use crate::interface::Interface;
 
@@ -32,14 +32,14 @@ struct Attachment {
 
 pub fn routes(config: &mut ServiceConfig) {
     let open = |service, interface: Data<Interface>, request, body| async move {
-        upgrade(service, Dialect::OpenEnv(**interface), &request, body)
+        upgrade(service, Protocol::OpenEnv(**interface), &request, body)
     };
     config.service(route("/ws").get(open));
 }
 
 pub fn upgrade(
     service: Data<Service>,
-    dialect: Dialect,
+    protocol: Protocol,
     request: &HttpRequest,
     body: Payload,
 ) -> actix_web::Result<HttpResponse> {
@@ -56,7 +56,8 @@ pub fn upgrade(
     actix_web::rt::spawn(async move {
         let (code, reason) = match attach(&service, role, session_id.as_deref()) {
             Ok(lease) => {
-                let conversation = lease.until_ended(converse(&service, dialect, &lease, &mut wire));
+                let conversation =
+                    lease.session().until_ended(converse(&service, protocol, &lease, &mut wire));
                 let end = conversation.await.unwrap_or_else(|end| end);
                 if session_id.is_none() {
                     lease.end(end);
@@ -64,7 +65,7 @@ pub fn upgrade(
                 (if end == End::Left { CloseCode::Normal } else { CloseCode::Away }, end.reason())
             }
             Err(refusal) => {
-                wire.send(dialect.refuse(&refusal)).await;
+                wire.send(protocol.refuse(&refusal)).await;
                 let _ = timeout(REFUSAL_LINGER, wire.next()).await;
                 (CloseCode::Normal, "no session")
             }
@@ -77,13 +78,13 @@ pub fn upgrade(
 
 fn attach(service: &Service, role: Role, session_id: Option<&str>) -> Result<Lease, Refusal> {
     match session_id {
-        Some(id) => service.claim_session(role, id)?.into_socket(),
+        Some(id) => service.sessions.claim(role, id)?.into_socket(),
         None => service.sessions.open(role)?.into_socket(),
     }
 }
 
 /// Returns why the conversation ended.
-async fn converse(service: &Service, dialect: Dialect, lease: &Lease, wire: &mut Wire) -> End {
+async fn converse(service: &Service, protocol: Protocol, lease: &Lease, wire: &mut Wire) -> End {
     let mut stopping = std::pin::pin!(service.stopping.cancelled());
     loop {
         let message = tokio::select! {
@@ -95,7 +96,7 @@ async fn converse(service: &Service, dialect: Dialect, lease: &Lease, wire: &mut
         let request = lease.for_request();
         let Response { reply, is_last } = tokio::select! {
             biased;
-            response = dialect.respond(service, &request, message) => response,
+            response = protocol.respond(service, &request, message) => response,
             () = wire.until_gone() => return End::Left,
         };
         // Before the reply is sent: a client that never reads is as idle as one that never writes.

@@ -8,7 +8,7 @@ use actix_ws::{CloseCode, Item, Message, MessageStream, ProtocolError, Session};
 use futures_util::FutureExt;
 use tokio::time::{Instant, Interval, MissedTickBehavior, interval_at, timeout};
 
-use crate::server::MAX_MESSAGE_BYTES;
+use crate::server::limits::MAX_MESSAGE_BYTES;
 
 /// Keeps proxies from closing a quiet connection. Whether a pong comes back does not matter.
 const PING_INTERVAL: Duration = Duration::from_secs(20);

@@ -1,4 +1,4 @@
-//! One episode on the server: runs each of its calls exactly once, and logs it.
+//! An episode as the server keeps it: each call runs exactly once, and is logged and counted in the metrics.
 //!
 //! A call outlives the request that brought it. If the deadline comes first, the request gets `BUSY`, and
 //! a later request collects the result.
@@ -8,38 +8,36 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::FutureExt;
-use futures_util::future::OptionFuture;
 use jiff::Timestamp;
 use serde_json::Value;
 use tokio::time::{Instant, timeout_at};
 use tokio_util::task::AbortOnDropHandle;
 
-use super::error::Refusal;
+use super::error::{PANIC, Refusal};
 use super::metrics::Meter;
-use super::session::{Arrival, PANIC};
 use super::{Service, workers};
 use crate::episode::{Action, Ending, Outcome};
-use crate::interface::{Envelope, Game, Invalid};
+use crate::interface::{Envelope, Game, Invalid, State};
 use crate::sandbox::Sandbox;
 use crate::store::{Committed, EpisodeStart, Log, LoggedEpisode, ModelReport, Step};
 use crate::task::Kit;
 
 /// Refused steps cost no budget, so only this bounds how many of them the log takes.
 const MAX_LOGGED_REFUSALS: u32 = 100;
-/// What a reward's commit gets past the deadline. Together they stay inside the 60 s that clients wait.
+/// How far past the deadline a reward's commit may run. The two stay inside the 60 s that clients wait.
 const COMMIT_TIME: Duration = Duration::from_secs(4);
 
-/// Dropping it while open kills its call, and logs it as abandoned.
-pub struct Play {
+/// Dropping an open episode kills its call, and logs the episode as abandoned.
+pub struct ServedEpisode {
     pub kit: Kit,
     pub step_count: u64,
-    /// `None` while a call has it.
+    /// This is `None` while a call has it, and after a panic has lost it.
     game: Option<Game>,
     call: Option<Call>,
     /// Whether the last reply was `BUSY`.
     was_busy: bool,
     has_logged_end: bool,
-    /// Until the ending is known to be on disk.
+    /// The commit of the ending, which is kept until it is known to be on disk.
     committed: Option<Committed>,
     /// The last action and its reply, while that waits for the commit.
     withheld: Option<(Arc<Value>, Envelope)>,
@@ -51,18 +49,31 @@ pub struct Play {
 
 /// A call whose result no request has collected.
 struct Call {
-    sent: Sent,
+    sent: SentStep,
     /// Whether another action has been sent since, so that the same one again is a new call.
     is_superseded: bool,
     before: Progress,
     running: AbortOnDropHandle<(Game, Result<Envelope, Refusal>)>,
 }
 
-/// What the log keeps of a step's request.
-pub struct Sent {
+/// A step as the client sent it.
+pub struct SentStep {
     pub action: Arc<Value>,
     pub report: Option<Box<ModelReport>>,
     pub arrival: Arrival,
+}
+
+/// When a request came in.
+#[derive(Clone, Copy)]
+pub struct Arrival {
+    pub time: Timestamp,
+    pub instant: Instant,
+}
+
+impl Arrival {
+    pub fn now() -> Self {
+        Self { time: Timestamp::now(), instant: Instant::now() }
+    }
 }
 
 /// The episode as the client has been told of it.
@@ -88,7 +99,7 @@ impl Progress {
     }
 }
 
-impl Play {
+impl ServedEpisode {
     /// Logs the reset, whose reply is `first`.
     pub fn begin(
         service: &Service,
@@ -97,7 +108,7 @@ impl Play {
         first: &Envelope,
         arrival: Arrival,
     ) -> Self {
-        let mut play = Self {
+        let mut served = Self {
             kit: game.episode.kit(),
             step_count: 0,
             meter: service.metrics.begin(game.episode.task()),
@@ -111,11 +122,11 @@ impl Play {
             log: service.log.clone(),
             entry: service.log.begin(start),
         };
-        play.log_step(None, None, arrival, Ok(first));
-        play
+        served.log_step(None, None, arrival, Ok(first));
+        served
     }
 
-    pub fn start(&self) -> &EpisodeStart {
+    fn start(&self) -> &EpisodeStart {
         &self.entry.start
     }
 
@@ -127,27 +138,50 @@ impl Play {
         }
     }
 
-    fn calls_made(&self) -> u32 {
-        let before_call = || self.call.as_ref().map_or(0, |call| call.before.calls_made);
-        self.game.as_ref().map_or_else(before_call, |game| game.episode.calls_made())
+    pub fn state(&self) -> State {
+        let progress = self.progress();
+        State {
+            episode_id: Some(self.start().episode_id.clone()),
+            step_count: self.step_count,
+            task_id: Some(self.start().task_id.clone()),
+            calls_left: progress.calls_left,
+            done: progress.is_done,
+            more: progress.state,
+        }
     }
 
+    /// The task id and the seed.
+    pub fn instance(&self) -> (String, u64) {
+        (self.start().task_id.clone(), self.start().seed)
+    }
+
+    fn calls_made(&self) -> u32 {
+        match (&self.game, &self.call) {
+            (Some(game), _) => game.episode.calls_made(),
+            (None, Some(call)) => call.before.calls_made,
+            (None, None) => 0,
+        }
+    }
+
+    /// Whether a call is waiting for its turn or running.
     pub fn is_calling(&self) -> bool {
         self.call.as_ref().is_some_and(|call| !call.running.is_finished())
     }
 
+    /// Whether the episode has ended, and the client has been sent its reward.
     pub fn is_finished(&self) -> bool {
         self.call.is_none() && self.game.as_ref().is_none_or(Game::is_settled)
     }
 
-    /// Dropping the future is as `BUSY`: the call goes on, and the same action gets its result.
-    pub async fn step(&mut self, service: &Service, sent: Sent) -> Result<Envelope, Refusal> {
+    /// Dropping the future acts like `BUSY`: the call goes on, and the same action gets its result.
+    pub async fn step(&mut self, service: &Service, sent: SentStep) -> Result<Envelope, Refusal> {
         self.step_count += 1;
-        let (action, arrival) = (sent.action.clone(), sent.arrival);
+        let action = sent.action.clone();
+        let arrival = sent.arrival;
         let deadline = arrival.instant + service.settings.deadline;
         let played = match timeout_at(deadline, service.log.wait_for_room()).await {
             Ok(()) => {
-                timeout_at(deadline, self.play(&service.sandbox, sent)).await.map_err(|_| Refusal::Busy)
+                timeout_at(deadline, self.run_once(&service.sandbox, sent)).await.map_err(|_| Refusal::Busy)
             }
             Err(_) => Err(Refusal::LogBehind),
         };
@@ -156,7 +190,7 @@ impl Play {
         if let Err(Refusal::Busy) = played {
             self.log_step(Some(&action), None, arrival, Err(Refusal::Busy.to_string()));
         }
-        self.log_end();
+        self.log_if_ended();
         self.once_committed(action, played??, deadline + COMMIT_TIME).await
     }
 
@@ -172,15 +206,19 @@ impl Play {
         }
         self.owe(Some(envelope.reward));
         self.withheld = Some((action, envelope.clone()));
-        if timeout_at(deadline, OptionFuture::from(self.committed.as_mut())).await.is_err() {
+        if let Some(committed) = &mut self.committed
+            && timeout_at(deadline, committed).await.is_err()
+        {
             return Err(Refusal::LogBehind);
         }
         self.owe(None);
-        (self.committed, self.withheld) = (None, None);
+        self.committed = None;
+        self.withheld = None;
         Ok(envelope)
     }
 
-    async fn play(&mut self, sandbox: &Arc<Sandbox>, sent: Sent) -> Result<Envelope, Refusal> {
+    /// Runs the action or, if it repeats one whose reply the client never got, returns that reply.
+    async fn run_once(&mut self, sandbox: &Arc<Sandbox>, sent: SentStep) -> Result<Envelope, Refusal> {
         if let Some((action, envelope)) = self.withheld.take()
             && action == sent.action
         {
@@ -195,13 +233,17 @@ impl Play {
                 self.owe(Some(reward));
             }
         }
-        let Some(game) = &mut self.game else { return Err(Refusal::Fault(PANIC.into())) };
+        let Some(game) = &mut self.game else { return Err(Refusal::after_panic()) };
         let translated = game.translate(&sent.action);
         if game.episode.ending().is_some() {
             // The log ends with the episode.
             return act(game, &sent.action, translated, sandbox).await;
         }
-        if translated.as_ref().ok().is_none_or(|action| game.episode.is_quick(action)) {
+        let is_quick = match &translated {
+            Ok(action) => game.episode.is_quick(action),
+            Err(_) => true,
+        };
+        if is_quick {
             let result = act(game, &sent.action, translated, sandbox).await;
             self.log_result(sent, &result);
             return result;
@@ -210,6 +252,7 @@ impl Play {
         self.collect().await
     }
 
+    /// Notes a reward that the client has not been sent, which the next reply then carries.
     fn owe(&mut self, reward: Option<f64>) {
         if let Some(game) = &mut self.game {
             game.unpaid = reward;
@@ -218,10 +261,9 @@ impl Play {
 
     /// Waits for the call, takes the game back and logs the step.
     async fn collect(&mut self) -> Result<Envelope, Refusal> {
-        let lost = || Refusal::Fault(PANIC.into());
-        let joined = (&mut self.call.as_mut().ok_or_else(lost)?.running).await;
-        let call = self.call.take().ok_or_else(lost)?;
-        let (game, result) = joined.map_err(|_| lost())?;
+        let joined = (&mut self.call.as_mut().ok_or_else(Refusal::after_panic)?.running).await;
+        let call = self.call.take().ok_or_else(Refusal::after_panic)?;
+        let (game, result) = joined.map_err(|_| Refusal::after_panic())?;
         self.game = Some(game);
         self.log_result(call.sent, &result);
         result
@@ -247,11 +289,15 @@ impl Play {
         self.log_ending(ending.unwrap_or(Ending::ungraded(Outcome::Abandoned, reason)), calls_made);
     }
 
-    fn log_result(&mut self, Sent { action, report, arrival }: Sent, result: &Result<Envelope, Refusal>) {
+    fn log_result(
+        &mut self,
+        SentStep { action, report, arrival }: SentStep,
+        result: &Result<Envelope, Refusal>,
+    ) {
         self.log_step(Some(&action), report, arrival, result.as_ref().map_err(Refusal::to_string));
     }
 
-    /// A reset has no action.
+    /// `action` is `None` for the reset.
     fn log_step(
         &mut self,
         action: Option<&Value>,
@@ -275,9 +321,11 @@ impl Play {
         self.log.step(&self.entry, step);
     }
 
-    /// If the episode has just ended, logs that.
-    fn log_end(&mut self) {
-        if let Some(ending) = self.game.as_ref().filter(|_| !self.has_logged_end).and_then(Game::ending) {
+    fn log_if_ended(&mut self) {
+        if self.has_logged_end {
+            return;
+        }
+        if let Some(ending) = self.game.as_ref().and_then(Game::ending) {
             self.log_ending(ending, self.calls_made());
         }
     }
@@ -290,15 +338,21 @@ impl Play {
     }
 }
 
-impl Drop for Play {
+impl Drop for ServedEpisode {
     fn drop(&mut self) {
         self.abandon("the client left");
     }
 }
 
 impl Call {
-    fn start(mut game: Game, sent: Sent, translated: Result<Action, Invalid>, sandbox: Arc<Sandbox>) -> Self {
-        let (before, action) = (Progress::of(&game), sent.action.clone());
+    fn start(
+        mut game: Game,
+        sent: SentStep,
+        translated: Result<Action, Invalid>,
+        sandbox: Arc<Sandbox>,
+    ) -> Self {
+        let before = Progress::of(&game);
+        let action = sent.action.clone();
         let running = workers::spawn(async move {
             let result = act(&mut game, &action, translated, &sandbox).await;
             (game, result)
@@ -318,7 +372,7 @@ async fn act(
         Ok(result) => Ok(result?),
         Err(_) => {
             game.episode.end(Ending::ungraded(Outcome::Error, PANIC));
-            Err(Refusal::Fault(PANIC.into()))
+            Err(Refusal::after_panic())
         }
     }
 }
