@@ -6,8 +6,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, bail};
 use clap::value_parser;
 
-use super::exit_code;
-use super::output::{print, print_headed_table, print_json, progress_bar};
+use super::output::{exit_code, print, print_headed_table, print_json, progress_bar};
 use super::own_tasks::OwnTasks;
 use crate::audit::{OTHER_INSTANCES, Report, audit, seeds_to_audit};
 use crate::desks::Catalog;

@@ -7,9 +7,8 @@ use anyhow::Result;
 use rustix::fs::{Access, access};
 use serde::Serialize;
 
-use super::exit_code;
 use super::options::{DataOptions, SandboxOptions};
-use super::output::{print_json, print_table};
+use super::output::{exit_code, print_json, print_table};
 use crate::sandbox::{Isolation, Sandbox, ShellRuntime, checkup};
 use crate::store;
 

@@ -112,10 +112,6 @@ fn run() -> Result<ExitCode> {
     }
 }
 
-fn exit_code(is_success: bool) -> ExitCode {
-    if is_success { ExitCode::SUCCESS } else { ExitCode::FAILURE }
-}
-
 /// An image's build argument or a Space's variable that is left blank means the default.
 fn without_empty_variables(command: clap::Command) -> clap::Command {
     let is_empty = |argument: &clap::Arg| {

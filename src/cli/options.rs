@@ -11,6 +11,9 @@ use crate::remote::Remote;
 use crate::sandbox::{IsolationMode, MAX_CALLS, NEWEST_ABI, SandboxSettings};
 use crate::store::{self, Reader};
 
+/// The most that a flag in seconds may be.
+pub const YEAR_S: u64 = 365 * 24 * 3600;
+
 #[derive(clap::Args)]
 pub struct RuntimeOptions {
     /// Where the Python runtime is kept [default: the user's cache folder; /var/cache/deskgym for root]

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::options::SandboxOptions;
+use super::options::{SandboxOptions, YEAR_S};
 use crate::desks::Catalog;
 use crate::own::harbor::{self, Refusal};
 use crate::sandbox::Sandbox;
@@ -17,7 +17,7 @@ pub struct OwnTasks {
     tasks_dir: Option<PathBuf>,
     /// How long a request waits for its call before it gets BUSY; keep it below the clients' own timeout
     #[arg(long, env = "DESKGYM_DEADLINE_S", value_name = "SECONDS", default_value_t = 55,
-          value_parser = clap::value_parser!(u64).range(1..=super::serve::YEAR_S))]
+          value_parser = clap::value_parser!(u64).range(1..=YEAR_S))]
     deadline_s: u64,
     #[command(flatten, next_help_heading = "Sandbox")]
     pub sandbox: SandboxOptions,

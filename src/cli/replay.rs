@@ -4,9 +4,8 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail};
 
-use super::exit_code;
 use super::options::LogSource;
-use super::output::{print, print_headed_table, print_json};
+use super::output::{exit_code, print, print_headed_table, print_json};
 use super::own_tasks::OwnTasks;
 use crate::audit::replay::{Comparison, replay};
 use crate::desks::Catalog;

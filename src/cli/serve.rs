@@ -13,7 +13,7 @@ use clap::value_parser;
 
 use super::data_dir::{DataDir, read_secret};
 use super::history::HistoryOptions;
-use super::options::DataOptions;
+use super::options::{DataOptions, YEAR_S};
 use super::own_tasks::OwnTasks;
 use super::signals::StopSignals;
 use crate::dashboard;
@@ -22,7 +22,6 @@ use crate::interface::Interface;
 use crate::server::{self, Service, Settings, Token};
 use crate::task::{Secret, SeedRule, Seeding};
 
-pub const YEAR_S: u64 = 365 * 24 * 3600;
 const BACKLOG: i32 = 4096;
 
 #[derive(clap::Args)]

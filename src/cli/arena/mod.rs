@@ -1,6 +1,7 @@
 //! `deskgym arena`
 
 mod check;
+mod options;
 mod pack;
 mod status;
 mod submit;
@@ -8,12 +9,8 @@ mod submit;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use reqwest::Url;
 
-use super::exit_code;
-use crate::arena::client::Arena;
-use crate::arena::hub;
-use crate::arena::web::address;
+use super::output::exit_code;
 use crate::desks::Catalog;
 
 #[derive(clap::Subcommand)]
@@ -26,20 +23,6 @@ pub enum Command {
     Submit(submit::Args),
     /// Show admission, training and the score
     Status(status::Args),
-}
-
-#[derive(clap::Args)]
-struct ArenaOption {
-    /// The Arena, which is sent your Hugging Face token: HF_TOKEN, or the one that hf auth login saved
-    #[arg(long, env = "DESKGYM_ARENA_URL", value_name = "URL",
-          default_value = "https://openenvarena-arena.hf.space", value_parser = address)]
-    arena_url: Url,
-}
-
-impl ArenaOption {
-    fn client(&self) -> Result<Arena> {
-        Arena::new(&self.arena_url, hub::token()?)
-    }
 }
 
 pub fn run(command: Command, catalog: &Catalog) -> Result<ExitCode> {

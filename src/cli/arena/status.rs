@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use clap::value_parser;
 use serde_json::json;
 
-use super::ArenaOption;
+use super::options::ArenaOption;
 use crate::arena::client::Failure;
 use crate::arena::contract;
 use crate::arena::fields::text;

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use serde_json::Value;
 
-use super::ArenaOption;
+use super::options::ArenaOption;
 use crate::arena::client::Arena;
 use crate::arena::fields::{items, text};
 use crate::arena::folder::Folder;

@@ -8,7 +8,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use tokio_util::sync::CancellationToken;
 
-use super::Args;
+use super::args::Args;
 use crate::cli::data_dir::DataDir;
 use crate::dashboard;
 use crate::desks::Catalog;

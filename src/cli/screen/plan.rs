@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 
-use super::Args;
+use super::args::Args;
 use crate::remote::ServedTask;
 use crate::screen::Attempt;
 use crate::task::{Stream, TaskRef};

@@ -7,8 +7,7 @@ use anyhow::Result;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use serde::Serialize;
 
-use super::Args;
-use crate::cli::options::chance;
+use super::args::{Args, ScriptedOptions};
 use crate::cli::output::{print_headed_table, print_json, progress_bar};
 use crate::desks::{Catalog, Found};
 use crate::screen::scripted::{self, GroupPlan};
@@ -18,29 +17,6 @@ use crate::task::Stream;
 const URL: &str = "http://127.0.0.1:8000";
 const STEPS: u32 = 10;
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Policy {
-    /// No model: submits the reference or a decoy, by chance.
-    Scripted,
-}
-
-#[derive(clap::Args)]
-#[group(id = "scripted-options", conflicts_with = "model")]
-pub struct Options {
-    /// Play without a model
-    #[arg(long, ignore_case = true)]
-    policy: Option<Policy>,
-    /// The chance of submitting the reference, as 0.5 or 50%
-    #[arg(long, default_value = "0.5", value_parser = chance)]
-    chance: f64,
-    /// Move the chance to this by the last group, as if learning
-    #[arg(long, value_name = "CHANCE", value_parser = chance)]
-    final_chance: Option<f64>,
-    /// The pause before each submission
-    #[arg(long, value_name = "MS", default_value_t = 100)]
-    pause_ms: u64,
-}
-
 #[derive(Serialize)]
 struct Row<'a> {
     task_id: &'a str,
@@ -49,7 +25,7 @@ struct Row<'a> {
 }
 
 fn plan<'a>(args: &'a Args, (task, instance): Found<'a>, step: u32, seed: u64) -> GroupPlan<'a> {
-    let Options { chance, final_chance, pause_ms, .. } = args.scripted;
+    let ScriptedOptions { chance, final_chance, pause_ms, .. } = args.scripted;
     let mut choices = Stream::new(&task.id, seed, &format!("scripted step {step}"));
     let progress = f64::from(step) / f64::from(args.steps.unwrap_or(STEPS) - 1).max(1.0);
     GroupPlan {
@@ -67,7 +43,8 @@ fn plan<'a>(args: &'a Args, (task, instance): Found<'a>, step: u32, seed: u64) -
 pub async fn run(args: &Args, catalog: &Catalog) -> Result<ExitCode> {
     let tasks = catalog.select(&args.tasks)?;
     let remote = &args.token.remote(args.url.as_deref().unwrap_or(URL))?;
-    let (seed, steps) = (args.seed.unwrap_or_else(rand::random), args.steps.unwrap_or(STEPS));
+    let seed = args.seed.unwrap_or_else(rand::random);
+    let steps = args.steps.unwrap_or(STEPS);
     let episodes = u64::from(steps) * u64::from(args.group_size);
     let bar = &progress_bar(episodes.saturating_mul(tasks.len() as u64))?
         .with_message(args.run.as_deref().unwrap_or(SCRIPTED_RUN).to_owned());

@@ -4,7 +4,6 @@ use std::fs::{self, File};
 use std::num::NonZeroUsize;
 
 use super::cgroups::{Cgroups, field};
-use super::mishaps::Reading;
 
 /// With less room than this, the disk counts as full: some file systems refuse a write before the last block.
 pub const LEAST_FREE_DISK: u64 = 1 << 20;
@@ -23,6 +22,13 @@ pub struct Room {
     pub free: Amounts,
     /// The tightest limit of the machine and the server's control groups.
     pub total_memory: u64,
+}
+
+/// The machine at one moment.
+#[derive(Clone, Copy, Debug)]
+pub struct Reading {
+    pub free_disk: u64,
+    pub oom_kills: u64,
 }
 
 pub struct Machine {

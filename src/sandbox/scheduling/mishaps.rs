@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use super::machine::LEAST_FREE_DISK;
+pub use super::machine::Reading;
 
 /// The kernel counts a kill before its victim is gone, and freeing a large process takes time.
 const TIME_TO_DIE: Duration = Duration::from_secs(2);
@@ -16,20 +17,13 @@ pub enum Mishap {
     DiskFull,
 }
 
-/// The machine at one moment.
-#[derive(Clone, Copy, Debug)]
-pub struct Reading {
-    pub free_disk: u64,
-    pub oom_kills: u64,
-}
-
 /// What the machine went through while one call ran.
 pub struct Mishaps {
     last: Reading,
     last_kill: Option<Instant>,
     /// The kernel does not say whom it killed, so any process that ends at that time may be the one.
     may_be_victim: bool,
-    /// Only of the times when the call ran, as one that sleeps writes nothing.
+    /// This covers only the times when the call ran, as a call that sleeps writes nothing.
     least_free_disk: u64,
 }
 

@@ -8,6 +8,7 @@ pub mod memory;
 pub mod mishaps;
 pub mod processes;
 pub mod queue;
+mod scheduler;
 pub mod supervisor;
 pub mod turns;
 pub mod watchdog;
