@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
 use super::contract::{MAX_CALLS, MAX_EPISODE_S, MAX_TOKENS};
-use super::entries::Entry;
+use super::task_list::ListedTask;
 use crate::episode::{Reply, Toolbox};
 use crate::interface::{Game, Interface};
 use crate::task::Split;
@@ -35,22 +35,22 @@ struct Tokens {
 }
 
 /// One of the submission's `tasks`.
-pub fn limits(entry: &Entry, interface: Interface, least_completion: u64) -> Result<Value> {
-    let Tokens { prompt, reference, turn } = measure(entry, interface)?;
+pub fn limits(listed: &ListedTask, interface: Interface, least_completion: u64) -> Result<Value> {
+    let Tokens { prompt, reference, turn } = measure(listed, interface)?;
     let room = MAX_TOKENS.saturating_sub(prompt);
     ensure!(
         reference <= room,
         "{} needs about {} tokens for its prompt and reference solution, and the Arena allows {MAX_TOKENS}; \
          leave it out of --tasks",
-        entry.id(),
+        listed.id(),
         prompt + reference
     );
     let wanted = (reference + WORK_TOKENS + WORK_TURNS * turn).next_multiple_of(ROUNDING);
     let completion = wanted.max(least_completion).min(room);
-    let calls = u64::from(entry.task.budget_calls);
+    let calls = u64::from(listed.task.budget_calls);
     Ok(json!({
-        "task_id": entry.id(),
-        "split": entry.instance.map_or(Split::Train, Split::of),
+        "task_id": listed.id(),
+        "split": listed.instance.map_or(Split::Train, Split::of),
         "reset_wall_s": RESET_S,
         "rollout_wall_s": (calls * TOOL_S).clamp(MIN_ROLLOUT_S, MAX_EPISODE_S - RESET_S - VERIFIER_S),
         "verifier_wall_s": VERIFIER_S,
@@ -68,9 +68,9 @@ pub fn limits(entry: &Entry, interface: Interface, least_completion: u64) -> Res
 }
 
 /// The most that any sample instance needs.
-fn measure(entry: &Entry, interface: Interface) -> Result<Tokens> {
-    let (task, mut most) = (&entry.task, Tokens::default());
-    for seed in entry.sample_seeds() {
+fn measure(listed: &ListedTask, interface: Interface) -> Result<Tokens> {
+    let (task, mut most) = (&listed.task, Tokens::default());
+    for seed in listed.sample_seeds() {
         let (game, first) = Game::start(interface, task.clone(), seed, false)?;
         let empty = interface.dialect().observe(&game.episode, &json!({}), Reply::done(""));
         let turn = TURN_TOKENS + estimate(&empty);

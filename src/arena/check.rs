@@ -6,13 +6,13 @@ use anyhow::Result;
 use reqwest::{Client, Url};
 use serde_json::{Value, json};
 
+use super::checklist::{Checklist, Status};
 use super::contract::{self, MAX_BYTES_OF_ALL_IMAGES, MAX_IMAGE_BYTES, MAX_LAYERS};
 use super::fields::items;
 use super::folder::{Folder, Pins};
 use super::image::Image;
 use super::registry::{self, Pulled, Unusable};
 use super::rehearsal::Rehearsal;
-use super::report::{Report, Status};
 use super::{hub, modes};
 use crate::remote::http::http_client;
 
@@ -37,33 +37,35 @@ pub async fn run(
     url: &Url,
     remotes: Option<Remotes<'_>>,
     on_task: impl Fn(),
-) -> Result<Report> {
+) -> Result<Checklist> {
     let submission = folder.submission()?;
-    let mut report = contract::check(&submission);
-    if report.has(Status::Fail) {
-        report.skip("the rest", "nothing else was checked", "mend submission.json, or pack again");
-        return Ok(report);
+    let mut checklist = contract::check(&submission);
+    if checklist.has(Status::Fail) {
+        checklist.skip("the rest", "nothing else was checked", "mend submission.json, or pack again");
+        return Ok(checklist);
     }
     let client = &http_client()?;
-    Rehearsal { client, url, submission: &submission }.run(&mut report, on_task).await;
+    Rehearsal { client, url, submission: &submission }.run(&mut checklist, on_task).await;
     let Some(Remotes { registry, hub }) = remotes else {
         for check in [IMAGE, "dataset"] {
-            report.skip(check, "it was not looked up", "check without --offline before you submit");
+            checklist.skip(check, "it was not looked up", "check without --offline before you submit");
         }
-        return Ok(report);
+        return Ok(checklist);
     };
     // What was sent must stay as it is, or sending it again would be a conflict.
     let is_sent = folder.receipt_path().exists();
     let pins = if is_sent { Pins::new() } else { folder.pins()? };
-    let resolved = check_images(client, registry, &submission, &pins, &mut report).await?;
+    let resolved = check_images(client, registry, &submission, &pins, &mut checklist).await?;
     if let Some(name) = submission["dataset"].as_str() {
-        hub::check_dataset(client, hub, name, &mut report).await;
+        hub::check_dataset(client, hub, name, &mut checklist).await;
     }
-    if !is_sent && !report.has(Status::Fail) && !resolved.is_empty() {
+    if !is_sent && !checklist.has(Status::Fail) && !resolved.is_empty() {
         pin(folder, submission, pins, &resolved)?;
-        resolved.iter().for_each(|image| report.pass(IMAGE, format!("pinned as {}", image.pinned)));
+        for image in &resolved {
+            checklist.pass(IMAGE, format!("pinned as {}", image.pinned));
+        }
     }
-    Ok(report)
+    Ok(checklist)
 }
 
 async fn check_images(
@@ -71,7 +73,7 @@ async fn check_images(
     registry: Option<&Url>,
     submission: &Value,
     pins: &Pins,
-    report: &mut Report,
+    checklist: &mut Checklist,
 ) -> Result<Vec<Resolved>> {
     let (mut resolved, mut layers) = (Vec::new(), BTreeMap::new());
     for written in contract::images(submission) {
@@ -79,8 +81,8 @@ async fn check_images(
         let asked: Image = pins.get(written).map_or(written, String::as_str).parse()?;
         match registry::pull(client, registry, &asked).await {
             Ok(pulled) => {
-                check_size(&asked, &pulled, report);
-                modes::check_image(&asked.to_string(), items(&pulled.variables), submission, report);
+                check_size(&asked, &pulled, checklist);
+                modes::check_image(&asked.to_string(), items(&pulled.variables), submission, checklist);
                 layers.extend(pulled.layers);
                 resolved.push(Resolved {
                     written: written.into(),
@@ -89,8 +91,8 @@ async fn check_images(
                 });
             }
             Err(error) => match error.downcast_ref::<Unusable>() {
-                Some(fault) => report.fail(IMAGE, format!("{asked} {fault}"), fault.remedy()),
-                None => report.skip(
+                Some(fault) => checklist.fail(IMAGE, format!("{asked} {fault}"), fault.remedy()),
+                None => checklist.skip(
                     IMAGE,
                     format!("{asked}: {error:#}"),
                     "check again when the registry can be reached",
@@ -101,19 +103,19 @@ async fn check_images(
     let bytes = layers.into_values().fold(0, u64::saturating_add);
     if bytes > MAX_BYTES_OF_ALL_IMAGES {
         let remedy = format!("use fewer, within {} GiB in all", MAX_BYTES_OF_ALL_IMAGES >> 30);
-        report.fail(IMAGE, format!("the images hold {} MiB", bytes >> 20), remedy);
+        checklist.fail(IMAGE, format!("the images hold {} MiB", bytes >> 20), remedy);
     }
     Ok(resolved)
 }
 
-fn check_size(image: &Image, Pulled { layers, .. }: &Pulled, report: &mut Report) {
+fn check_size(image: &Image, Pulled { layers, .. }: &Pulled, checklist: &mut Checklist) {
     let bytes = layers.iter().map(|&(_, size)| size).fold(0, u64::saturating_add);
     let size = format!("{} MiB compressed, in {} layers", bytes.div_ceil(1 << 20), layers.len());
     if bytes > MAX_IMAGE_BYTES || layers.len() > MAX_LAYERS {
         let remedy = format!("trim it to {} MiB and {MAX_LAYERS} layers", MAX_IMAGE_BYTES >> 20);
-        report.fail(IMAGE, format!("{image} is too large: {size}"), remedy);
+        checklist.fail(IMAGE, format!("{image} is too large: {size}"), remedy);
     } else {
-        report.pass(IMAGE, format!("{image} is public and linux/amd64: {size}"));
+        checklist.pass(IMAGE, format!("{image} is public and linux/amd64: {size}"));
     }
 }
 

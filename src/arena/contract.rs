@@ -6,9 +6,9 @@ use std::ops::RangeInclusive;
 use reqwest::Url;
 use serde_json::{Map, Value, json};
 
+use super::checklist::Checklist;
 use super::fields::{items, text};
 use super::image::Image;
-use super::report::Report;
 
 pub const MAX_TASKS: usize = 50;
 pub const MAX_TOKENS: u64 = 32_768;
@@ -81,18 +81,22 @@ pub fn images(submission: &Value) -> Vec<&str> {
     holders.filter_map(|holder| holder["image"].as_str()).filter(|&image| seen.insert(image)).collect()
 }
 
-pub fn check(submission: &Value) -> Report {
-    let mut report = Report::default();
-    check_fields(submission, &mut report);
-    check_tasks(submission, &mut report);
-    check_actions(submission, &mut report);
-    report.conclude(CHECK, "every field is within its limits");
-    report
+pub fn check(submission: &Value) -> Checklist {
+    let mut checklist = Checklist::default();
+    check_fields(submission, &mut checklist);
+    check_tasks(submission, &mut checklist);
+    check_actions(submission, &mut checklist);
+    checklist.conclude(CHECK, "every field is within its limits");
+    checklist
 }
 
-fn check_fields(submission: &Value, report: &mut Report) {
+fn check_fields(submission: &Value, checklist: &mut Checklist) {
     for field in keys(submission).filter(|field| !FIELDS.contains(field)) {
-        report.fail(CHECK, format!("the contract has no field {field:?}"), "remove it, or mend its spelling");
+        checklist.fail(
+            CHECK,
+            format!("the contract has no field {field:?}"),
+            "remove it, or mend its spelling",
+        );
     }
     let is_name = |name: &str| (1..=MAX_NAME_CHARS).contains(&name.chars().count());
     let is_https = |text: &str| {
@@ -128,46 +132,54 @@ fn check_fields(submission: &Value, report: &mut Report) {
         ),
     ];
     for (field, _, remedy) in rules.into_iter().filter(|&(_, is_kept, _)| !is_kept) {
-        report.fail(
+        checklist.fail(
             CHECK,
             format!("{field} is {}", if is_absent(field) { "missing" } else { "not valid" }),
             remedy,
         );
     }
     if is_absent("dataset") {
-        report.warn(CHECK, "a submission without a dataset is not ranked", "pack with --dataset");
+        checklist.warn(CHECK, "a submission without a dataset is not ranked", "pack with --dataset");
     }
     let images = images(submission);
     for &image in &images {
         match image.parse::<Image>() {
-            Err(fault) => report.fail(CHECK, format!("the image {image} is not valid"), fault.to_string()),
+            Err(fault) => checklist.fail(CHECK, format!("the image {image} is not valid"), fault.to_string()),
             // Reading forgives what the Arena may not.
             Ok(read)
                 if image != image.trim() || image.contains("://") || !image.contains(&read.repository) =>
             {
-                report.fail(CHECK, format!("the image {image} is not valid"), format!("write it as {read}"))
+                checklist.fail(
+                    CHECK,
+                    format!("the image {image} is not valid"),
+                    format!("write it as {read}"),
+                )
             }
             Ok(_) => {}
         }
     }
     if images.len() > MAX_IMAGES {
-        report.fail(CHECK, format!("there are {} images", images.len()), format!("use at most {MAX_IMAGES}"));
+        checklist.fail(
+            CHECK,
+            format!("there are {} images", images.len()),
+            format!("use at most {MAX_IMAGES}"),
+        );
     }
 }
 
-fn check_tasks(submission: &Value, report: &mut Report) {
+fn check_tasks(submission: &Value, checklist: &mut Checklist) {
     let tasks = items(&submission["tasks"]);
     if !(1..=MAX_TASKS).contains(&tasks.len()) {
-        report.fail(CHECK, format!("there are {} tasks", tasks.len()), format!("list 1 to {MAX_TASKS}"));
+        checklist.fail(CHECK, format!("there are {} tasks", tasks.len()), format!("list 1 to {MAX_TASKS}"));
     }
     if !tasks.is_empty() && !tasks.iter().any(|task| task["split"] == "train") {
-        report.fail(CHECK, "no task has the split train", "give at least one that split");
+        checklist.fail(CHECK, "no task has the split train", "give at least one that split");
     }
     let mut ids = BTreeSet::new();
     for task in tasks.iter().take(MAX_TASKS) {
         let id = text(&task["task_id"]);
         let mut fail =
-            |fault: &str, remedy: &str| report.fail(CHECK, format!("task {id:?}: {fault}"), remedy);
+            |fault: &str, remedy: &str| checklist.fail(CHECK, format!("task {id:?}: {fault}"), remedy);
         if !task["task_id"].as_str().is_some_and(is_id) {
             fail("task_id is not valid", ID_RULE);
         } else if !ids.insert(id.clone()) {
@@ -206,16 +218,16 @@ fn check_limits(task: &Value, mut fail: impl FnMut(&str, &str)) {
     }
 }
 
-fn check_actions(submission: &Value, report: &mut Report) {
+fn check_actions(submission: &Value, checklist: &mut Checklist) {
     let examples = items(&submission["example_actions"]);
     if !(1..=MAX_EXAMPLE_ACTIONS).contains(&examples.len()) {
         let remedy = format!("list 1 to {MAX_EXAMPLE_ACTIONS} that together end every task");
-        report.fail(CHECK, format!("there are {} example_actions", examples.len()), remedy);
+        checklist.fail(CHECK, format!("there are {} example_actions", examples.len()), remedy);
     }
     let finish = submission.get("finish_action").filter(|action| !action.is_null());
     if finish.is_none() {
         let fault = "without a finish_action, an episode that runs out of tokens is discarded";
-        report.warn(CHECK, fault, "keep the one that pack writes");
+        checklist.warn(CHECK, fault, "keep the one that pack writes");
     }
     let mut actions: Vec<_> = examples.iter().take(MAX_EXAMPLE_ACTIONS).chain(finish).collect();
     actions.dedup();
@@ -223,11 +235,11 @@ fn check_actions(submission: &Value, report: &mut Report) {
         let is_wrapped = keys(action).eq(["action"]) && action["action"].is_object();
         if !action.is_object() || is_wrapped || *action == json!({"finish": true}) {
             let remedy = "write the interface's own action, as an object with nothing around it";
-            report.fail(CHECK, format!("the action {action} is reserved, or no object"), remedy);
+            checklist.fail(CHECK, format!("the action {action} is reserved, or no object"), remedy);
         } else if let Some(field) = field_outside(&submission["schema"]["action"], action) {
             let fault =
                 format!("the schema does not allow the {field} of {action}, so the Arena may refuse it");
-            report.warn(CHECK, fault, "pack with --interface tools, whose actions are all in its schema");
+            checklist.warn(CHECK, fault, "pack with --interface tools, whose actions are all in its schema");
         }
     }
 }

@@ -6,8 +6,8 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
-use super::entries::Entry;
 use super::fields::text;
+use super::task_list::ListedTask;
 use crate::episode::clip;
 
 pub const ROWS_FILE: &str = "tasks.jsonl";
@@ -19,7 +19,7 @@ const MAX_FILES: usize = 16;
 const MAX_FILE_BYTES: usize = 4000;
 
 /// Returns the number of rows.
-pub fn write(entries: &[Entry], folder: &Path) -> Result<usize> {
+pub fn write(task_list: &[ListedTask], folder: &Path) -> Result<usize> {
     let (card_path, rows_path) = (folder.join(CARD_FILE), folder.join(ROWS_FILE));
     ensure!(
         card_path.exists() == rows_path.exists(),
@@ -27,10 +27,10 @@ pub fn write(entries: &[Entry], folder: &Path) -> Result<usize> {
         folder.display()
     );
     let (mut card, mut rows) = (CARD.to_owned(), Vec::new());
-    for entry in entries {
-        card += &format!("| `{}` | {} |\n", entry.id(), text(&json!(entry.task.family.domain)));
-        for seed in entry.sample_seeds() {
-            rows.push(format!("{}\n", row(entry, seed)?));
+    for listed in task_list {
+        card += &format!("| `{}` | {} |\n", listed.id(), text(&json!(listed.task.family.domain)));
+        for seed in listed.sample_seeds() {
+            rows.push(format!("{}\n", row(listed, seed)?));
         }
     }
     fs::create_dir_all(folder)
@@ -40,14 +40,14 @@ pub fn write(entries: &[Entry], folder: &Path) -> Result<usize> {
     Ok(rows.len())
 }
 
-fn row(entry: &Entry, seed: u64) -> Result<Value> {
+fn row(listed: &ListedTask, seed: u64) -> Result<Value> {
     // The `datasets` library would read a larger one as a float.
     ensure!(
         i64::try_from(seed).is_ok(),
         "a dataset cannot hold the seed of {}; name one below 2^63",
-        entry.id()
+        listed.id()
     );
-    let (task, instance) = (&entry.task, entry.task.generate(seed)?);
+    let (task, instance) = (&listed.task, listed.task.generate(seed)?);
     let tree = instance.tree();
     let files = Vec::from_iter(tree.iter().filter_map(|(path, node)| Some((path, node.bytes()?))));
     let file = |&(path, bytes): &(&String, &[u8])| {
@@ -57,7 +57,7 @@ fn row(entry: &Entry, seed: u64) -> Result<Value> {
         json!({"path": path, "size_bytes": bytes.len(), "text": head, "is_whole": head.len() == bytes.len()})
     };
     Ok(json!({
-        "task_id": entry.id(),
+        "task_id": listed.id(),
         "desk": task.desk.name,
         "family": task.family.name,
         "family_version": task.family.version,

@@ -7,8 +7,8 @@ use anyhow::{Context, Result, bail, ensure};
 use reqwest::{Client, StatusCode, Url};
 use serde_json::Value;
 
+use super::checklist::Checklist;
 use super::dataset::ROWS_FILE;
-use super::report::Report;
 use super::web;
 
 const CHECK: &str = "dataset";
@@ -29,7 +29,7 @@ pub fn token() -> Result<String> {
     Ok(token.to_owned())
 }
 
-pub async fn check_dataset(client: &Client, hub: &Url, name: &str, report: &mut Report) {
+pub async fn check_dataset(client: &Client, hub: &Url, name: &str, checklist: &mut Checklist) {
     let upload = "upload it with the hf upload line that pack prints";
     let lacks_rows = |about: &Value| {
         about["siblings"]
@@ -38,18 +38,20 @@ pub async fn check_dataset(client: &Client, hub: &Url, name: &str, report: &mut 
     };
     match look_up(client, hub, name).await {
         Err(error) => {
-            report.skip(CHECK, format!("{name}: {error:#}"), "check again when the Hub can be reached")
+            checklist.skip(CHECK, format!("{name}: {error:#}"), "check again when the Hub can be reached")
         }
         Ok(about) if about.is_null() || about["private"] == true || about["disabled"] == true => {
             let remedy = format!("{upload}, and make it public in its settings");
-            report.fail(CHECK, format!("{name} is private, disabled or not there"), remedy)
+            checklist.fail(CHECK, format!("{name} is private, disabled or not there"), remedy)
         }
         // The Hub says `false`, or how access is granted.
         Ok(about) if about["gated"] == true || about["gated"].is_string() => {
-            report.fail(CHECK, format!("{name} is gated"), "turn access requests off in its settings")
+            checklist.fail(CHECK, format!("{name} is gated"), "turn access requests off in its settings")
         }
-        Ok(about) if lacks_rows(&about) => report.warn(CHECK, format!("{name} has no {ROWS_FILE}"), upload),
-        Ok(_) => report.pass(CHECK, format!("{name} is public")),
+        Ok(about) if lacks_rows(&about) => {
+            checklist.warn(CHECK, format!("{name} has no {ROWS_FILE}"), upload)
+        }
+        Ok(_) => checklist.pass(CHECK, format!("{name} is public")),
     }
 }
 

@@ -2,10 +2,10 @@
 
 mod budget;
 pub mod check;
+pub mod checklist;
 pub mod client;
 pub mod contract;
 pub mod dataset;
-pub mod entries;
 pub mod fields;
 pub mod folder;
 pub mod hub;
@@ -15,6 +15,6 @@ pub mod pack;
 pub mod progress;
 mod registry;
 mod rehearsal;
-pub mod report;
 pub mod submit;
+pub mod task_list;
 pub mod web;

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use clap::ValueEnum;
 use serde_json::Value;
 
+use super::checklist::{Checklist, some_of};
 use super::fields::items;
-use super::report::{Report, some_of};
 use crate::interface::Interface;
 
 /// The rollouts of a group start seconds apart, so the ends of a shorter window would split many.
@@ -14,7 +14,7 @@ pub const MIN_WINDOW_S: u64 = 300;
 const SPLIT: &str = "the rollouts of a group would get different instances";
 
 /// `modes` is the reply of `/api/modes`.
-pub fn check_server(modes: &Value, submission: &Value, report: &mut Report) {
+pub fn check_server(modes: &Value, submission: &Value, checklist: &mut Checklist) {
     // An id that names its instance is not in the map.
     let ids = || items(&submission["tasks"]).iter().filter_map(|task| task["task_id"].as_str());
     let under = |rule: &str| Vec::from_iter(ids().filter(|&id| modes["unseeded"][id] == rule));
@@ -42,28 +42,32 @@ pub fn check_server(modes: &Value, submission: &Value, report: &mut Report) {
             "WINDOW_S=300 or more",
         ),
     ];
-    let before = report.findings.len();
+    let before = checklist.findings.len();
     for (_, fault, argument) in rules.into_iter().filter(|&(is_broken, ..)| is_broken) {
-        report.warn("seeding", fault, rebuild(argument));
+        checklist.warn("seeding", fault, rebuild(argument));
     }
     if !windowed.is_empty() && modes["secret"] != "given" {
         let remedy = "check a container of the image, which has one built in, or set DESKGYM_SECRET";
-        report.warn("seeding", format!("{SPLIT}, as each copy of this server draws its own secret"), remedy);
+        checklist.warn(
+            "seeding",
+            format!("{SPLIT}, as each copy of this server draws its own secret"),
+            remedy,
+        );
     }
-    if report.findings.len() == before {
-        report.pass("seeding", format!("a group shares an instance; the window is {window_s} s"));
+    if checklist.findings.len() == before {
+        checklist.pass("seeding", format!("a group shares an instance; the window is {window_s} s"));
     }
     if modes["isolation"] == "best-effort" {
-        report.pass("isolation", "code runs even on a host without Landlock");
+        checklist.pass("isolation", "code runs even on a host without Landlock");
     } else {
         let fault =
             "on a host without Landlock, which the Arena's may be, tasks that run code would be refused";
-        report.warn("isolation", fault, rebuild("ISOLATION=best-effort"));
+        checklist.warn("isolation", fault, rebuild("ISOLATION=best-effort"));
     }
 }
 
 /// The server that was played may have had settings that the pushed image lacks.
-pub fn check_image(image: &str, variables: &[Value], submission: &Value, report: &mut Report) {
+pub fn check_image(image: &str, variables: &[Value], submission: &Value, checklist: &mut Checklist) {
     let settings: BTreeMap<_, _> = (variables.iter())
         .filter_map(|variable| variable.as_str()?.strip_prefix("DESKGYM_")?.split_once('='))
         .map(|(name, value)| (name, value.trim().to_lowercase()))
@@ -75,10 +79,10 @@ pub fn check_image(image: &str, variables: &[Value], submission: &Value, report:
         Interface::ALL.into_iter().find(|known| known.schemas().action == submission["schema"]["action"]);
     if let Some(packed) = packed.filter(|&packed| served != Ok(packed)) {
         let fault = format!("{image} serves another interface than the submission's schema");
-        report.fail("image", fault, rebuild(&format!("INTERFACE={}", packed.name())));
+        checklist.fail("image", fault, rebuild(&format!("INTERFACE={}", packed.name())));
     }
     if settings.contains_key("TOKEN") {
-        report.fail(
+        checklist.fail(
             "image",
             format!("{image} asks for a token, and the Arena has none"),
             "build it without DESKGYM_TOKEN",
@@ -92,7 +96,7 @@ pub fn check_image(image: &str, variables: &[Value], submission: &Value, report:
     for (name, values) in wanted {
         if !settings.get(name).is_some_and(|value| values.contains(&value.as_str())) {
             let argument = format!("{name}={}", values[0]);
-            report.warn("image", format!("{image} was built without {argument}"), rebuild(&argument));
+            checklist.warn("image", format!("{image} was built without {argument}"), rebuild(&argument));
         }
     }
 }

@@ -3,12 +3,12 @@
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
+use super::checklist::Checklist;
 use super::contract::{self, MAX_TASKS};
-use super::entries::Entry;
 use super::folder::{Folder, Pins};
 use super::image::Image;
 use super::modes::MIN_WINDOW_S;
-use super::report::Report;
+use super::task_list::ListedTask;
 use super::{budget, dataset};
 use crate::interface::Interface;
 use crate::interface::finish_action;
@@ -25,7 +25,7 @@ pub struct Plan {
     pub dataset: String,
     pub source: Option<String>,
     pub interface: Interface,
-    pub entries: Vec<Entry>,
+    pub task_list: Vec<ListedTask>,
     pub least_completion_tokens: u64,
     /// The pip requirements of the user's own tasks.
     pub extra_packages: Vec<String>,
@@ -33,31 +33,31 @@ pub struct Plan {
 
 impl Plan {
     /// Returns what the contract's check found. It writes nothing that fails it.
-    pub fn write(&self, folder: &Folder) -> Result<Report> {
+    pub fn write(&self, folder: &Folder) -> Result<Checklist> {
         ensure!(
             !folder.receipt_path().exists(),
             "{} holds the receipt of a submission that was sent; give the next one another --out",
             folder.path.display()
         );
         let submission = self.submission()?;
-        let report = contract::check(&submission);
-        report.ensure_sound()?;
-        dataset::write(&self.entries, &folder.dataset())?;
+        let checklist = contract::check(&submission);
+        checklist.ensure_sound()?;
+        dataset::write(&self.task_list, &folder.dataset())?;
         folder.keep_submission(&submission, &Pins::new())?;
-        Ok(report)
+        Ok(checklist)
     }
 
     fn submission(&self) -> Result<Value> {
-        let (count, interface) = (self.entries.len(), self.interface);
+        let (count, interface) = (self.task_list.len(), self.interface);
         ensure!(count <= MAX_TASKS, "--tasks names {count} tasks, and the Arena takes at most {MAX_TASKS}");
-        let limits = |entry: &Entry| {
+        let limits = |listed: &ListedTask| {
             ensure!(
-                interface.serves(&entry.task),
+                interface.serves(&listed.task),
                 "the {} interface does not serve {}; leave it out, or use --interface tools",
                 interface.name(),
-                entry.id()
+                listed.id()
             );
-            budget::limits(entry, interface, self.least_completion_tokens)
+            budget::limits(listed, interface, self.least_completion_tokens)
         };
         let (schemas, examples) = (interface.schemas(), example_actions(interface));
         let mut submission = json!({
@@ -67,7 +67,7 @@ impl Plan {
             "server_port": PORT,
             "dataset": self.dataset,
             "schema": {"action": schemas.action, "observation": schemas.observation},
-            "tasks": self.entries.iter().map(limits).collect::<Result<Vec<_>>>()?,
+            "tasks": self.task_list.iter().map(limits).collect::<Result<Vec<_>>>()?,
             "example_actions": examples,
             "finish_action": examples.last(),
         });
@@ -78,14 +78,14 @@ impl Plan {
     }
 
     pub fn has_own_tasks(&self) -> bool {
-        self.entries.iter().any(|entry| entry.task.desk.name == harbor::DESK.name)
+        self.task_list.iter().any(|listed| listed.task.desk.name == harbor::DESK.name)
     }
 
     /// The shell commands that lead from here to a submission.
     pub fn next_steps(&self, folder: &Folder) -> Result<Vec<String>> {
         let (tag, interface) = (self.image.tagged(), self.interface.name());
         // A step takes the next task, so each pass over the list meets new instances.
-        let window_s = (self.entries.len() as u64 * STEP_S).max(MIN_WINDOW_S);
+        let window_s = (self.task_list.len() as u64 * STEP_S).max(MIN_WINDOW_S);
         let [path, rows] = [&folder.path, &folder.dataset()].map(|path| path.display().to_string());
         let (path, rows) = (shlex::try_quote(&path)?, shlex::try_quote(&rows)?);
         let mut for_own_tasks = String::new();

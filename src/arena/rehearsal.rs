@@ -14,9 +14,9 @@ use tokio_tungstenite::tungstenite::Message;
 use tokio_tungstenite::tungstenite::handshake::client::generate_key;
 use tokio_tungstenite::tungstenite::protocol::Role;
 
+use super::checklist::{Checklist, some_of};
 use super::contract::limit;
 use super::fields::{items, text};
-use super::report::{Report, some_of};
 use super::web;
 use super::{budget, modes};
 use crate::server::ARENA_CHECK_RUN;
@@ -40,31 +40,31 @@ struct Fault {
 }
 
 impl Rehearsal<'_> {
-    pub async fn run(&self, report: &mut Report, on_task: impl Fn()) {
+    pub async fn run(&self, checklist: &mut Checklist, on_task: impl Fn()) {
         let origin = self.url.origin().ascii_serialization();
         if self.client.get(self.route("health")).timeout(VALIDATOR_WAIT).send().await.is_err() {
-            return report.fail(
+            return checklist.fail(
                 "validator",
                 format!("nothing answers at {origin}"),
                 format!("start it, and {USE_THE_IMAGE}"),
             );
         }
-        let schema = self.validate(report).await;
+        let schema = self.validate(checklist).await;
         let differing = ["action", "observation"]
             .into_iter()
             .find(|&part| schema[part] != self.submission["schema"][part]);
         if let Some(part) = differing {
             let remedy =
                 "build the image from this version with the INTERFACE that pack prints, or pack again";
-            report.fail("schema", format!("the server's {part} schema is not the submission's"), remedy);
+            checklist.fail("schema", format!("the server's {part} schema is not the submission's"), remedy);
         }
-        report.conclude("schema", "the server's is the submission's");
-        self.replay_all(report, on_task).await;
+        checklist.conclude("schema", "the server's is the submission's");
+        self.replay_all(checklist, on_task).await;
         let found = self.ask("api/modes", None).await;
         if found["unseeded"].is_object() {
-            modes::check_server(&found, self.submission, report);
+            modes::check_server(&found, self.submission, checklist);
         } else {
-            report.skip("seeding", "the server does not tell its seeding and isolation", USE_THE_IMAGE);
+            checklist.skip("seeding", "the server does not tell its seeding and isolation", USE_THE_IMAGE);
         }
     }
 
@@ -86,7 +86,7 @@ impl Rehearsal<'_> {
     }
 
     /// Returns the server's schema.
-    async fn validate(&self, report: &mut Report) -> Value {
+    async fn validate(&self, checklist: &mut Checklist) -> Value {
         let (openapi, health, metadata, schema, mcp) = tokio::join!(
             self.ask("openapi.json", None),
             self.ask("health", None),
@@ -112,13 +112,13 @@ impl Rehearsal<'_> {
             (mcp["jsonrpc"] == "2.0", "POST /mcp does not answer 200 with JSON-RPC 2.0"),
         ];
         for (_, fault) in criteria.iter().filter(|(is_met, _)| !is_met) {
-            report.fail("validator", *fault, format!("{USE_THE_IMAGE}, without DESKGYM_TOKEN"));
+            checklist.fail("validator", *fault, format!("{USE_THE_IMAGE}, without DESKGYM_TOKEN"));
         }
-        report.conclude("validator", format!("all {} criteria are met", criteria.len()));
+        checklist.conclude("validator", format!("all {} criteria are met", criteria.len()));
         schema
     }
 
-    async fn replay_all(&self, report: &mut Report, on_task: impl Fn()) {
+    async fn replay_all(&self, checklist: &mut Checklist, on_task: impl Fn()) {
         let tasks = items(&self.submission["tasks"]);
         let replay = |task| async move { (task, self.replay(task).await) };
         let mut replays = stream::iter(tasks).map(replay).buffered(TASKS_AT_ONCE);
@@ -133,13 +133,13 @@ impl Rehearsal<'_> {
             on_task();
         }
         for ((message, remedy), ids) in faults {
-            report.fail("episodes", format!("{}: {message}", some_of(&ids)), remedy);
+            checklist.fail("episodes", format!("{}: {message}", some_of(&ids)), remedy);
         }
         if !cramped.is_empty() {
             let fault = format!("{}: the prompt alone may fill context_tokens", some_of(&cramped));
-            report.warn("episodes", fault, "raise it, as pack does");
+            checklist.warn("episodes", fault, "raise it, as pack does");
         }
-        report.conclude("episodes", format!("tasks played to a reward: {}", tasks.len()));
+        checklist.conclude("episodes", format!("tasks played to a reward: {}", tasks.len()));
     }
 
     /// Plays the example actions, then the finish action alone. Returns the size of the prompt, in tokens.

@@ -24,7 +24,7 @@ pub struct Args {
 }
 
 #[derive(Serialize)]
-struct Report {
+struct Diagnosis {
     ok: bool,
     checks: Vec<Check>,
     isolation: Option<Isolation>,
@@ -67,13 +67,17 @@ pub async fn run(args: &Args) -> Result<ExitCode> {
         checks.push(Check::new("tools", Ok(checkup::describe_tools(&sandbox).await)));
     }
     let ok = checks.iter().all(|check| check.ok);
-    let report =
-        Report { ok, checks, isolation: sandbox.isolation, python: runtime.map(|runtime| runtime.python()) };
+    let diagnosis = Diagnosis {
+        ok,
+        checks,
+        isolation: sandbox.isolation,
+        python: runtime.map(|runtime| runtime.python()),
+    };
     if args.json {
-        print_json(&report)?;
+        print_json(&diagnosis)?;
     } else {
         print_table(
-            report
+            diagnosis
                 .checks
                 .iter()
                 .map(|check| [check.name, if check.ok { "ok" } else { "FAULT" }, &check.detail]),

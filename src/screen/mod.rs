@@ -9,7 +9,7 @@ mod tokens;
 
 pub use endpoint::{Endpoint, EndpointSettings};
 pub use play::{Budgets, Player};
-pub use progress::{Attempt, Progress};
+pub use progress::{PlannedEpisode, Progress};
 pub use tokens::TokenCounter;
 
 /// Nothing more is to be asked of the model.

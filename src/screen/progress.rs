@@ -10,9 +10,9 @@ use crate::remote::Remote;
 use crate::store::{EpisodeRow, ModelReport, Transcript};
 use crate::task::instance_id;
 
-/// One episode of the plan.
+/// An episode that a screening is to play.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Attempt {
+pub struct PlannedEpisode {
     pub task_id: String,
     pub family_version: u32,
     pub seed: u64,
@@ -21,15 +21,15 @@ pub struct Attempt {
     pub episode_id: String,
 }
 
-impl Attempt {
+impl PlannedEpisode {
     pub fn reset(&self, run: &str) -> Value {
         let task_id = instance_id(&self.task_id, self.seed);
         json!({"task_id": task_id, "run": run, "group": self.group, "episode_id": self.episode_id})
     }
 }
 
-/// The logged tries at each attempt.
-pub struct Progress(HashMap<Attempt, Vec<EpisodeRow>>);
+/// The logged tries at each planned episode.
+pub struct Progress(HashMap<PlannedEpisode, Vec<EpisodeRow>>);
 
 /// A reply that has been paid for, and the observation that it answered.
 pub type PaidReply = (Value, ModelReport);
@@ -37,14 +37,15 @@ pub type PaidReply = (Value, ModelReport);
 impl Progress {
     /// Refuses a run with an episode whose id does not begin with `digest`.
     pub async fn load(remote: &Remote, run: &str, interface: Interface, digest: &str) -> Result<Self> {
-        let (mut tries, mut cursor) = (HashMap::<_, Vec<_>>::new(), None);
+        let mut tries = HashMap::<_, Vec<_>>::new();
+        let mut cursor = None;
         let mut has_others = false;
         loop {
             let page = remote.episodes(run, cursor).await?;
             for row in page.episodes {
                 // Tries that came to nothing, as after a mistyped flag, do not claim the run.
                 has_others |= row.reward.is_some() && !row.episode_id.starts_with(digest);
-                let attempt = Attempt {
+                let planned = PlannedEpisode {
                     task_id: row.task_id.clone(),
                     family_version: row.family_version,
                     seed: row.seed,
@@ -52,7 +53,7 @@ impl Progress {
                     episode_id: row.episode_id.clone(),
                 };
                 if row.interface == interface.name() {
-                    tries.entry(attempt).or_default().push(row);
+                    tries.entry(planned).or_default().push(row);
                 }
             }
             ensure!(
@@ -66,14 +67,14 @@ impl Progress {
         }
     }
 
-    pub fn result(&self, attempt: &Attempt) -> Option<&EpisodeRow> {
-        self.0.get(attempt)?.iter().find(|row| row.reward.is_some())
+    pub fn result(&self, planned: &PlannedEpisode) -> Option<&EpisodeRow> {
+        self.0.get(planned)?.iter().find(|row| row.reward.is_some())
     }
 
-    /// Those of the try that got furthest.
-    pub async fn paid_replies(&self, remote: &Remote, attempt: &Attempt) -> Result<Vec<PaidReply>> {
+    /// The replies of the try that got furthest.
+    pub async fn paid_replies(&self, remote: &Remote, planned: &PlannedEpisode) -> Result<Vec<PaidReply>> {
         let mut tries = Vec::new();
-        for row in self.0.get(attempt).into_iter().flatten() {
+        for row in self.0.get(planned).into_iter().flatten() {
             tries.push(replies_of(remote.transcript(row.id).await?));
         }
         Ok(tries.into_iter().rev().max_by_key(Vec::len).unwrap_or_default())
@@ -81,10 +82,13 @@ impl Progress {
 }
 
 fn replies_of(Transcript { reset_observation, steps, .. }: Transcript) -> Vec<PaidReply> {
-    let (mut replies, mut unanswered) = (Vec::new(), reset_observation);
+    let mut replies = Vec::new();
+    let mut unanswered = reset_observation;
     for step in steps {
         // A step that the server refused is logged again when it is sent again.
-        replies.extend(unanswered.zip(step.report));
+        if let (Some(observation), Some(report)) = (unanswered, step.report) {
+            replies.push((observation, report));
+        }
         unanswered = step.observation;
     }
     replies

@@ -17,12 +17,17 @@ pub fn read_reply(reply: &str, interface: Interface, schema: &Value) -> Result<V
     if value["action"].is_object() && value.as_object().is_some_and(|fields| fields.len() == 1) {
         value = value["action"].take();
     }
-    misfit(&value, schema, "the reply").map_or(Ok(value), Err)
+    match find_violation(&value, schema, "the reply") {
+        Some(violation) => Err(violation),
+        None => Ok(value),
+    }
 }
 
+/// Says how `value` breaks `schema`, if it does.
+///
 /// The server would take most of these as mistakes that cost a call, but the trainer ends the episode.
 /// This knows only the keywords that the interfaces use; a test holds them to that.
-fn misfit(value: &Value, schema: &Value, name: &str) -> Option<String> {
+fn find_violation(value: &Value, schema: &Value, name: &str) -> Option<String> {
     let kind = match value {
         Value::Null => "null",
         Value::Bool(_) => "boolean",
@@ -42,11 +47,15 @@ fn misfit(value: &Value, schema: &Value, name: &str) -> Option<String> {
         return Some(format!("{name} lacks {field:?}"));
     }
     match value {
-        Value::Array(items) => {
-            items.iter().find_map(|item| misfit(item, &schema["items"], &format!("an item of {name}")))
-        }
+        Value::Array(items) => items
+            .iter()
+            .find_map(|item| find_violation(item, &schema["items"], &format!("an item of {name}"))),
         Value::Object(fields) => fields.iter().find_map(|(field, value)| {
-            misfit(value, &schema["properties"][field], &format!("{:?}", clip(field, MAX_ECHOED_CHARS)))
+            find_violation(
+                value,
+                &schema["properties"][field],
+                &format!("{:?}", clip(field, MAX_ECHOED_CHARS)),
+            )
         }),
         _ => None,
     }
@@ -64,7 +73,7 @@ mod tests {
                 "additionalProperties" => assert_eq!(value, true),
                 "items" => assert_understood(value),
                 "properties" => value.as_object().unwrap().values().for_each(assert_understood),
-                other => panic!("`misfit` does not know {other}"),
+                other => panic!("`find_violation` does not know {other}"),
             }
         }
     }

@@ -7,9 +7,9 @@ use reqwest::Url;
 use serde_json::json;
 
 use crate::arena::check::{self, Remotes};
+use crate::arena::checklist::Status;
 use crate::arena::fields::items;
 use crate::arena::folder::Folder;
-use crate::arena::report::Status;
 use crate::arena::web::address;
 use crate::cli::output::{print, print_json, progress_bar};
 
@@ -43,15 +43,17 @@ pub async fn run(args: &Args) -> Result<bool> {
         (!args.offline).then_some(Remotes { registry: args.registry_url.as_ref(), hub: &args.hub_url });
     let bar =
         progress_bar(items(&folder.submission()?["tasks"]).len() as u64)?.with_message("playing the tasks");
-    let report = check::run(&folder, &args.url, remotes, || bar.inc(1)).await?;
+    let checklist = check::run(&folder, &args.url, remotes, || bar.inc(1)).await?;
     bar.finish_and_clear();
-    let is_sound = !report.has(Status::Fail);
+    let is_sound = !checklist.has(Status::Fail);
     if args.json {
-        print_json(&json!({"ok": is_sound, "findings": report.findings}))?;
+        print_json(&json!({"ok": is_sound, "findings": checklist.findings}))?;
     } else {
-        report.findings.iter().try_for_each(print)?;
+        for finding in &checklist.findings {
+            print(finding)?;
+        }
         let [failed, warned, skipped] =
-            [Status::Fail, Status::Warn, Status::Skip].map(|kind| report.with(kind).count());
+            [Status::Fail, Status::Warn, Status::Skip].map(|kind| checklist.with(kind).count());
         print(format!("\nFailures: {failed}. Warnings: {warned}. Not checked: {skipped}."))?;
     }
     Ok(is_sound)

@@ -6,12 +6,12 @@ use anyhow::Result;
 use clap::value_parser;
 use jiff::Timestamp;
 
+use crate::arena::checklist::Status;
 use crate::arena::contract::{self, MAX_TOKENS};
-use crate::arena::entries::{self, Entry};
 use crate::arena::folder::Folder;
 use crate::arena::image::Image;
 use crate::arena::pack::Plan;
-use crate::arena::report::Status;
+use crate::arena::task_list::{self, ListedTask};
 use crate::cli::output::print;
 use crate::cli::own_tasks::OwnTasks;
 use crate::desks::Catalog;
@@ -60,9 +60,9 @@ fn dataset_name(text: &str) -> Result<String, &'static str> {
 
 pub fn run(args: Args, catalog: &Catalog) -> Result<()> {
     let catalog = &args.own.with(catalog.clone())?;
-    let (entries, left_out) = match &args.tasks {
-        Some(path) => (entries::read(path, catalog)?, Vec::new()),
-        None => entries::by_default(catalog, args.interface),
+    let (task_list, left_out) = match &args.tasks {
+        Some(path) => (task_list::read(path, catalog)?, Vec::new()),
+        None => task_list::by_default(catalog, args.interface),
     };
     let owner = args.dataset.split('/').next().unwrap_or_default();
     let plan = Plan {
@@ -74,15 +74,15 @@ pub fn run(args: Args, catalog: &Catalog) -> Result<()> {
         dataset: args.dataset,
         source: args.source,
         interface: args.interface,
-        entries,
+        task_list,
         least_completion_tokens: args.completion_tokens,
         extra_packages: args.own.sandbox.extra_packages(),
     };
     let folder = Folder::at(&args.out);
     plan.write(&folder)?.with(Status::Warn).for_each(|warning| eprintln!("{warning}"));
-    eprintln!("Packed {} in {}. Tasks: {}.", plan.id, folder.path.display(), plan.entries.len());
+    eprintln!("Packed {} in {}. Tasks: {}.", plan.id, folder.path.display(), plan.task_list.len());
     if !left_out.is_empty() {
-        let ids: Vec<_> = left_out.iter().map(Entry::id).collect();
+        let ids: Vec<_> = left_out.iter().map(ListedTask::id).collect();
         eprintln!("The Arena takes no more; choose with --tasks. Left out: {}.", ids.join(", "));
     }
     if plan.image.digest.is_some() {

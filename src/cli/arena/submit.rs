@@ -7,11 +7,11 @@ use anyhow::{Result, ensure};
 use serde_json::Value;
 
 use super::options::ArenaOption;
+use crate::arena::checklist::{Status, some_of};
 use crate::arena::client::Arena;
 use crate::arena::fields::{items, text};
 use crate::arena::folder::Folder;
 use crate::arena::progress::Progress;
-use crate::arena::report::{Status, some_of};
 use crate::arena::{contract, submit};
 use crate::cli::output::{print, print_table};
 
@@ -31,14 +31,16 @@ pub struct Args {
 pub async fn run(args: &Args) -> Result<bool> {
     let folder = Folder::at(&args.dir);
     let submission = folder.submission()?;
-    let report = contract::check(&submission);
-    report.ensure_sound()?;
+    let checklist = contract::check(&submission);
+    checklist.ensure_sound()?;
     let arena = args.arena.client()?;
     let record = if let Some(record) = submit::find_earlier(&arena, &folder, &submission).await? {
         print("The Arena already has this submission, so nothing was sent.")?;
         record
     } else {
-        report.with(Status::Warn).try_for_each(print)?;
+        for warning in checklist.with(Status::Warn) {
+            print(warning)?;
+        }
         describe(&submission, &folder, &arena)?;
         ensure!(args.yes || is_confirmed()?, "nothing was sent; answer yes, or pass --yes");
         submit::send(&arena, &folder, &submission).await?

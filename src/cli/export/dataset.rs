@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
-use crate::arena::{dataset, entries};
+use crate::arena::{dataset, task_list};
 use crate::cli::own_tasks::OwnTasks;
 use crate::desks::Catalog;
 
@@ -23,8 +23,8 @@ pub struct Args {
 
 pub fn run(Args { out, tasks, own }: &Args, catalog: &Catalog) -> Result<ExitCode> {
     let catalog = &own.with(catalog.clone())?;
-    let entries =
-        tasks.as_ref().map_or_else(|| Ok(entries::all(catalog)), |path| entries::read(path, catalog))?;
-    eprintln!("rows written: {}", dataset::write(&entries, out)?);
+    let task_list =
+        tasks.as_ref().map_or_else(|| Ok(task_list::all(catalog)), |path| task_list::read(path, catalog))?;
+    eprintln!("rows written: {}", dataset::write(&task_list, out)?);
     Ok(ExitCode::SUCCESS)
 }

@@ -15,7 +15,7 @@ use super::summary::{print_rows, summarize};
 use crate::cli::output::{print_json, progress_bar};
 use crate::cli::signals::StopSignals;
 use crate::desks::Catalog;
-use crate::screen::{Attempt, Budgets, Endpoint, Player, Progress, Stopped, TokenCounter};
+use crate::screen::{Budgets, Endpoint, PlannedEpisode, Player, Progress, Stopped, TokenCounter};
 
 /// A new server makes its first shell task wait while it installs packages.
 const SERVER_PATIENCE: Duration = Duration::from_secs(900);
@@ -95,25 +95,25 @@ async fn until_interrupted<T>(
 async fn play(
     player: &Player<'_>,
     run: &str,
-    plan: &[Attempt],
+    plan: &[PlannedEpisode],
     earlier: &Progress,
     concurrency: u16,
     bar: &ProgressBar,
 ) {
-    let open: Vec<_> = plan.iter().filter(|attempt| earlier.result(attempt).is_none()).collect();
+    let open: Vec<_> = plan.iter().filter(|planned| earlier.result(planned).is_none()).collect();
     bar.set_length(plan.len() as u64);
     bar.set_position((plan.len() - open.len()) as u64);
     bar.enable_steady_tick(Duration::from_secs(1));
-    let play = async |attempt: &Attempt| {
-        player.play(&attempt.reset(run), earlier.paid_replies(player.remote, attempt).await?).await
+    let play = async |planned: &PlannedEpisode| {
+        player.play(&planned.reset(run), earlier.paid_replies(player.remote, planned).await?).await
     };
     let wanted = stream::iter(open).take_while(|_| future::ready(!player.stop.is_cancelled()));
-    let playing = wanted.for_each_concurrent(usize::from(concurrency), |attempt| async move {
-        match play(attempt).await {
+    let playing = wanted.for_each_concurrent(usize::from(concurrency), |planned| async move {
+        match play(planned).await {
             Ok(()) => bar.inc(1),
             Err(error) if error.is::<Stopped>() => {}
             Err(error) => {
-                warn(bar, &format!("an episode of {} has no reward: {error:#}", attempt.task_id));
+                warn(bar, &format!("an episode of {} has no reward: {error:#}", planned.task_id));
                 // A server that has gone would refuse all the rest too.
                 if error.downcast_ref().is_some_and(reqwest::Error::is_connect) {
                     player.stop.cancel();

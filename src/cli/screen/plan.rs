@@ -4,14 +4,14 @@ use anyhow::{Result, ensure};
 
 use super::args::Args;
 use crate::remote::ServedTask;
-use crate::screen::Attempt;
+use crate::screen::PlannedEpisode;
 use crate::task::{Stream, TaskRef};
 
 const GROUPS: u32 = 4;
 const MAX_EPISODES: u128 = 1_000_000;
 
 /// A group of every task before the next of any, so that a screening cut short still covers them all.
-pub fn plan(args: &Args, served: &[ServedTask], digest: &str) -> Result<Vec<Attempt>> {
+pub fn plan(args: &Args, served: &[ServedTask], digest: &str) -> Result<Vec<PlannedEpisode>> {
     let mut tasks = Vec::new();
     for TaskRef { task_id, instance } in args.tasks.iter().map(|text| TaskRef::parse(text)) {
         for task in named(args, served, task_id)? {
@@ -31,7 +31,7 @@ pub fn plan(args: &Args, served: &[ServedTask], digest: &str) -> Result<Vec<Atte
     for group in (0..groups).map(|number| format!("group-{number}")) {
         for &(task_id, family_version, instance) in &tasks {
             let drawn = args.draw_seed(&mut Stream::new(task_id, args.seed.unwrap_or(0), &group));
-            plan.extend((0..args.group_size).map(|number| Attempt {
+            plan.extend((0..args.group_size).map(|number| PlannedEpisode {
                 task_id: task_id.clone(),
                 family_version,
                 seed: instance.unwrap_or(drawn),

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use crate::cli::output::print_table;
-use crate::screen::{Attempt, Progress};
+use crate::screen::{PlannedEpisode, Progress};
 use crate::store::Cause;
 
 #[derive(Default, Serialize)]
@@ -20,16 +20,16 @@ pub struct Row {
     pub unplayed: u32,
 }
 
-pub fn summarize(plan: &[Attempt], progress: &Progress) -> Vec<Row> {
+pub fn summarize(plan: &[PlannedEpisode], progress: &Progress) -> Vec<Row> {
     let mut rows: Vec<Row> = Vec::new();
-    for attempt in plan {
-        let index = rows.iter().position(|row| row.task_id == attempt.task_id).unwrap_or_else(|| {
-            rows.push(Row { task_id: attempt.task_id.clone(), ..Row::default() });
+    for planned in plan {
+        let index = rows.iter().position(|row| row.task_id == planned.task_id).unwrap_or_else(|| {
+            rows.push(Row { task_id: planned.task_id.clone(), ..Row::default() });
             rows.len() - 1
         });
         let row = &mut rows[index];
         let Some((cause, tokens)) =
-            progress.result(attempt).and_then(|it| it.cause.zip(it.completion_tokens))
+            progress.result(planned).and_then(|it| it.cause.zip(it.completion_tokens))
         else {
             row.unplayed += 1;
             continue;

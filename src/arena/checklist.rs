@@ -1,4 +1,4 @@
-//! What a check found.
+//! The checks that were made of a submission, and what each found.
 
 use std::fmt;
 
@@ -10,9 +10,9 @@ use super::fields::printable;
 #[serde(rename_all = "snake_case")]
 pub enum Status {
     Pass,
-    /// It could not be checked.
+    /// The check could not be made.
     Skip,
-    /// The Arena may admit it, but the run would suffer.
+    /// The Arena may admit the submission, but the run would suffer.
     Warn,
     Fail,
 }
@@ -26,11 +26,11 @@ pub struct Finding {
 }
 
 #[derive(Debug, Default)]
-pub struct Report {
+pub struct Checklist {
     pub findings: Vec<Finding>,
 }
 
-impl Report {
+impl Checklist {
     pub fn pass(&mut self, check: &'static str, message: impl Into<String>) {
         self.findings.push(Finding { check, status: Status::Pass, message: message.into(), remedy: None });
     }
@@ -62,7 +62,7 @@ impl Report {
         self.with(status).next().is_some()
     }
 
-    /// For a command that cannot go on after a failure.
+    /// Returns the failures as an error, for a command that cannot go on after one.
     pub fn ensure_sound(&self) -> anyhow::Result<()> {
         let failures: Vec<_> = self.with(Status::Fail).map(ToString::to_string).collect();
         anyhow::ensure!(
@@ -82,9 +82,10 @@ impl fmt::Display for Finding {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let status = format!("{:?}", self.status).to_uppercase();
         write!(formatter, "{status}  {:<10} {}", self.check, printable(&self.message))?;
-        self.remedy
-            .iter()
-            .try_for_each(|remedy| write!(formatter, "\n{:17}Remedy: {}", "", printable(remedy)))
+        if let Some(remedy) = &self.remedy {
+            write!(formatter, "\n{:17}Remedy: {}", "", printable(remedy))?;
+        }
+        Ok(())
     }
 }
 

@@ -16,12 +16,12 @@ const SAMPLE_SEEDS: [u64; 2] = [0, 1];
 
 /// A task, or one instance of it.
 #[derive(Clone)]
-pub struct Entry {
+pub struct ListedTask {
     pub task: Arc<Task>,
     pub instance: Option<u64>,
 }
 
-impl Entry {
+impl ListedTask {
     pub fn id(&self) -> String {
         self.instance.map_or_else(|| self.task.id.clone(), |seed| instance_id(&self.task.id, seed))
     }
@@ -31,14 +31,14 @@ impl Entry {
     }
 }
 
-pub fn all(catalog: &Catalog) -> Vec<Entry> {
-    catalog.tasks().iter().map(|task| Entry { task: task.clone(), instance: None }).collect()
+pub fn all(catalog: &Catalog) -> Vec<ListedTask> {
+    catalog.tasks().iter().map(|task| ListedTask { task: task.clone(), instance: None }).collect()
 }
 
 /// The ids in a file such as `select` writes, in its order and each once.
-pub fn read(path: &Path, catalog: &Catalog) -> Result<Vec<Entry>> {
+pub fn read(path: &Path, catalog: &Catalog) -> Result<Vec<ListedTask>> {
     let text = fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))?;
-    let mut entries: Vec<Entry> = Vec::new();
+    let mut task_list: Vec<ListedTask> = Vec::new();
     for (number, line) in
         (1..).zip(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").split(['\n', '\r']))
     {
@@ -46,30 +46,30 @@ pub fn read(path: &Path, catalog: &Catalog) -> Result<Vec<Entry>> {
         for id in line.split('#').next().unwrap_or_default().split(is_separator).filter(|id| !id.is_empty()) {
             let (task, instance) =
                 catalog.find(id).with_context(|| format!("{}, line {number}", path.display()))?;
-            if !entries.iter().any(|entry| entry.task.id == task.id && entry.instance == instance) {
-                entries.push(Entry { task: task.clone(), instance });
+            if !task_list.iter().any(|listed| listed.task.id == task.id && listed.instance == instance) {
+                task_list.push(ListedTask { task: task.clone(), instance });
             }
         }
     }
-    ensure!(!entries.is_empty(), "{} names no task", path.display());
-    Ok(entries)
+    ensure!(!task_list.is_empty(), "{} names no task", path.display());
+    Ok(task_list)
 }
 
 /// As many tasks as the Arena takes, and those that did not fit.
 ///
 /// Training goes down the list and may not reach its end, so the domains take turns. Each starts with the
 /// user's own tasks, then its lowest level.
-pub fn by_default(catalog: &Catalog, interface: Interface) -> (Vec<Entry>, Vec<Entry>) {
+pub fn by_default(catalog: &Catalog, interface: Interface) -> (Vec<ListedTask>, Vec<ListedTask>) {
     let is_wanted = |task: &Task| interface == Interface::Manager || !Interface::Manager.serves(task);
-    let mut entries = all(catalog);
-    entries.retain(|entry| interface.serves(&entry.task) && is_wanted(&entry.task));
-    entries.sort_by_key(|entry| (entry.task.desk.name != harbor::DESK.name, entry.task.level));
+    let mut task_list = all(catalog);
+    task_list.retain(|listed| interface.serves(&listed.task) && is_wanted(&listed.task));
+    task_list.sort_by_key(|listed| (listed.task.desk.name != harbor::DESK.name, listed.task.level));
     let turn = |index: usize| {
-        let domain = entries[index].task.family.domain;
-        entries[..index].iter().filter(|earlier| earlier.task.family.domain == domain).count()
+        let domain = task_list[index].task.family.domain;
+        task_list[..index].iter().filter(|earlier| earlier.task.family.domain == domain).count()
     };
-    let mut order: Vec<_> = (0..entries.len()).collect();
+    let mut order: Vec<_> = (0..task_list.len()).collect();
     order.sort_by_cached_key(|&index| turn(index));
-    let mut ordered = order.into_iter().map(|index| entries[index].clone());
+    let mut ordered = order.into_iter().map(|index| task_list[index].clone());
     (ordered.by_ref().take(MAX_TASKS).collect(), ordered.collect())
 }
