@@ -13,7 +13,7 @@
 #![no_main]
 
 #[allow(dead_code)]
-#[path = "../../src/episode/calc/mod.rs"]
+#[path = "../../src/tools/calculator/mod.rs"]
 mod calc;
 
 use serde_json::Value;

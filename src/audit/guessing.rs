@@ -1,48 +1,71 @@
-//! Tries answers on instances that they were not made for.
+//! Tries solutions on instances that they were not made for.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use futures_util::{StreamExt, stream};
+use serde_json::json;
 
-use crate::task::{Grader, Task};
+use super::playing::{generate, play};
+use crate::sandbox::{Sandbox, cores};
+use crate::task::{Guesses, Solution, Task};
 
-/// For each of `answers`, how many of the instances at `seeds` it would solve.
-pub async fn count_wins(
-    task: &Arc<Task>,
-    seeds: impl Iterator<Item = u64>,
-    answers: &[String],
-    cores: usize,
-    faults: &mut Vec<String>,
-) -> Vec<usize> {
-    let generate = |seed| {
-        let task = task.clone();
-        tokio::spawn(async move { task.generate(seed).map(|instance| instance.grader) })
-    };
-    let mut graders = stream::iter(seeds).map(generate).buffered(16 * cores);
-    let (mut plain, mut objects, mut files) = (Vec::new(), Vec::new(), Vec::new());
-    while let Some(grader) = graders.next().await {
-        match grader {
-            Ok(Ok(Grader::Answer { answer_type, expected })) => plain.push((answer_type, expected)),
-            Ok(Ok(Grader::Json { numbers, expected })) => objects.push((numbers, expected)),
-            Ok(Ok(Grader::Output { file, expected })) => files.push((file, expected)),
-            Ok(Ok(Grader::Program(_) | Grader::World(_) | Grader::Work(_) | Grader::Suite(_))) => {}
-            Ok(Err(error)) => faults.push(error.to_string()),
-            Err(panic) => faults.push(panic.to_string()),
-        }
-    }
-    let answers: Vec<_> = answers.iter().map(String::as_str).collect();
-    let of_plain = by_reader(&plain).map(|(reader, expected)| reader.count_accepting(&answers, &expected));
-    let of_objects =
-        by_reader(&objects).map(|(reader, expected)| reader.count_accepting(&answers, &expected));
-    let of_files = by_reader(&files).map(|(reader, expected)| reader.count_accepting(&answers, &expected));
-    let add = |sums: Vec<usize>, counts: Vec<usize>| {
-        sums.iter().zip(counts).map(|(sum, count)| sum + count).collect()
-    };
-    of_plain.chain(of_objects).chain(of_files).fold(vec![0; answers.len()], add)
+/// Playing a guess takes a whole episode, so it is tried on fewer instances.
+const MAX_PLAYED: usize = 200;
+
+/// The guess that wins most.
+pub struct BestGuess {
+    pub text: String,
+    pub wins: usize,
+    pub tries: usize,
 }
 
-/// Neighbours that read answers alike, so that each answer is read once for them all.
-fn by_reader<T: PartialEq>(graders: &[(T, String)]) -> impl Iterator<Item = (&T, Vec<&str>)> {
-    let runs = graders.chunk_by(|(one, _), (other, _)| one == other);
-    runs.map(|alike| (&alike[0].0, alike.iter().map(|(_, expected)| expected.as_str()).collect()))
+/// For graders that can tell at a glance: tries each of `answers` on the instances at `seeds`.
+pub async fn best_answer(task: &Arc<Task>, seeds: &[u64], mut answers: Vec<String>) -> Result<BestGuess, String> {
+    answers.sort();
+    answers.dedup();
+    let mut wins = vec![0; answers.len()];
+    let mut guesses = Guesses { answers, readings: None };
+    let generating = seeds.iter().map(|&seed| tokio::spawn(generate(task.clone(), seed)));
+    let mut instances = stream::iter(generating).buffered(2 * cores());
+    while let Some(instance) = instances.next().await {
+        let instance = instance.map_err(|panic| panic.to_string())??;
+        let results = instance.grader.try_guesses(&mut guesses).unwrap_or_default();
+        for (count, has_won) in wins.iter_mut().zip(results) {
+            if has_won {
+                *count += 1;
+            }
+        }
+    }
+    let (wins, text) = wins.into_iter().zip(guesses.answers).max().unwrap_or_default();
+    Ok(BestGuess { text, wins, tries: seeds.len() })
+}
+
+/// For the other graders: plays the commonest of `solutions` on the first instances at `seeds`.
+pub async fn commonest_solution(
+    task: &Arc<Task>,
+    seeds: &[u64],
+    solutions: &[Solution],
+    sandbox: &Sandbox,
+) -> Result<BestGuess, String> {
+    let mut alike = BTreeMap::<String, Vec<&Solution>>::new();
+    for solution in solutions {
+        let text = if solution.calls.is_empty() { solution.text().into() } else { json!([solution.calls, solution.answer]).to_string() };
+        alike.entry(text).or_default().push(solution);
+    }
+    let (text, commonest) = alike.into_iter().max_by_key(|(_, alike)| alike.len()).ok_or("there is no solution")?;
+    let solution = commonest[0];
+    let seeds = &seeds[..seeds.len().min(MAX_PLAYED)];
+    let try_on = async |seed: u64| {
+        let instance = generate(task.clone(), seed).await?;
+        play(task, seed, &instance, solution, sandbox).await.map_err(|error| format!("seed {seed}: {error}"))
+    };
+    let mut plays = stream::iter(seeds.iter().copied().map(try_on)).buffered(2 * cores());
+    let mut wins = 0;
+    while let Some(played) = plays.next().await {
+        if played?.reward == 1.0 {
+            wins += 1;
+        }
+    }
+    Ok(BestGuess { text, wins, tries: seeds.len() })
 }

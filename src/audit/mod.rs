@@ -1,20 +1,19 @@
-//! Proves a task's rewards: the right answer scores 1, and wrong or lazy ones score 0.
+//! Proves a task's rewards: the right answer scores 1, and wrong or lazy ones do not.
 
 mod guessing;
+mod playing;
 pub mod replay;
 
-use std::num::NonZeroUsize;
 use std::sync::Arc;
-use std::time::Duration;
 
-use anyhow::{Context, Result};
 use futures_util::{StreamExt, stream};
 use serde::Serialize;
-use tokio::time::timeout;
 
-use crate::episode::{Action, Episode, ToolCall, Toolbox};
-use crate::sandbox::Sandbox;
-use crate::task::{Grader, Instance, Task};
+use crate::episode::Toolbox;
+use crate::own::harbor;
+use crate::sandbox::{Sandbox, blocking, cores};
+use crate::task::{Guesses, Solution, Split, Takes, Task};
+use playing::{Played, generate, play};
 
 /// How many other instances each answer is tried on, by default.
 pub const OTHER_INSTANCES: u64 = 2000;
@@ -22,12 +21,11 @@ pub const OTHER_INSTANCES: u64 = 2000;
 pub const MAX_GUESS_SHARE: f64 = 0.03;
 const SEEDS: u64 = 200;
 const SLOW_SEEDS: u64 = 5;
+/// What a built-in family must have. A user's own may have none.
 const MIN_DECOYS: usize = 3;
-/// Far more than any grading needs. An audit has no client to keep waiting.
-const DEADLINE: Duration = Duration::from_secs(600);
 
 #[derive(Debug, Default, Serialize)]
-pub struct Report {
+pub struct TaskAudit {
     pub task_id: String,
     pub seeds: u64,
     pub references_solved: u64,
@@ -43,18 +41,20 @@ pub struct Report {
 /// What one seed showed.
 #[derive(Default)]
 struct Findings {
-    report: Report,
-    /// The reference, where it is an answer and not a program or a procedure.
-    answer: Option<String>,
+    counts: TaskAudit,
+    reference: Option<Solution>,
+    /// Whether the grader can judge a guess without an episode.
+    judges_at_a_glance: bool,
 }
 
-/// Fewer where each episode runs whole programs for seconds, and one where every seed gives the same instance.
-pub fn seeds_to_audit(task: &Task, asked: Option<u64>) -> u64 {
-    match task.generate(0).map(|instance| instance.grader) {
-        Ok(Grader::Suite(_)) => 1,
-        Ok(Grader::Work(_)) => asked.unwrap_or(SLOW_SEEDS),
-        _ => asked.unwrap_or(SEEDS),
-    }
+/// Fewer where each episode runs whole programs for seconds, and no more than there are instances.
+pub fn seeds_to_audit(task: &Task, first_seed: u64, asked: Option<u64>) -> u64 {
+    let is_slow = || {
+        let judges_workspace = task.generate(first_seed).is_ok_and(|instance| instance.grader.takes() == Takes::NoAnswer);
+        judges_workspace && Toolbox::plain(task.tools.clone()).has_shell()
+    };
+    let wanted = asked.unwrap_or_else(|| if !task.is_own && is_slow() { SLOW_SEEDS } else { SEEDS });
+    wanted.min(instance_count(task, first_seed))
 }
 
 /// Audits `count` seeds from `first_seed`, calling `progress` after each, and tries their answers on the
@@ -66,38 +66,65 @@ pub async fn audit(
     others: u64,
     sandbox: &Arc<Sandbox>,
     progress: impl Fn(),
-) -> Report {
-    let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
-    let seeds = (0..count).map(|offset| first_seed.wrapping_add(offset));
-    let mut audited = stream::iter(seeds)
-        .map(|seed| tokio::spawn(audit_seed(task.clone(), seed, sandbox.clone())))
-        .buffered(2 * cores);
-    let mut report = Report { task_id: task.id.clone(), seeds: count, ..Report::default() };
-    let mut answers = Vec::new();
+) -> TaskAudit {
+    let seeds = Vec::from_iter((0..count).map(|offset| first_seed.wrapping_add(offset)));
+    let auditing = seeds.iter().map(|&seed| tokio::spawn(audit_seed(task.clone(), seed, sandbox.clone())));
+    let mut audited = stream::iter(auditing).buffered(2 * cores());
+    let mut audit = TaskAudit { task_id: task.id.clone(), seeds: count, ..TaskAudit::default() };
+    let mut references = Vec::new();
+    let mut judges_at_a_glance = false;
     while let Some(findings) = audited.next().await {
         match findings {
             Ok(findings) => {
-                report.add(findings.report);
-                answers.extend(findings.answer);
+                audit.add(findings.counts);
+                references.extend(findings.reference);
+                judges_at_a_glance |= findings.judges_at_a_glance;
             }
-            Err(panic) => report.faults.push(panic.to_string()),
+            Err(panic) => audit.faults.push(panic.to_string()),
         }
         progress();
     }
-    if !answers.is_empty() {
-        let seeds = (0..others).map(|offset| first_seed.wrapping_add(count).wrapping_add(offset));
-        let wins = guessing::count_wins(task, seeds, &answers, cores, &mut report.faults).await;
-        let (most, answer) = wins.into_iter().zip(answers).max().unwrap_or_default();
-        let share = most as f64 / others as f64;
-        report.best_guess_share = Some(share);
-        if share > MAX_GUESS_SHARE {
-            report.faults.push(format!("the answer {answer:.80?} wins {most} of {others} other instances"));
-        }
+    drop(audited);
+    if references.is_empty() {
+        return audit;
     }
-    report
+
+    let checked = task.clone();
+    let repeatable = blocking(move || checked.family.check_repeatable(&checked, &seeds)).await;
+    audit.faults.extend(repeatable.unwrap_or_else(|panic| Err(panic.to_string())).err());
+
+    let instances = instance_count(task, first_seed);
+    let next_seed = first_seed.wrapping_add(count);
+    let others = Vec::from_iter((0..others.min(instances)).map(|offset| next_seed.wrapping_add(offset)));
+    let best = if instances == 1 {
+        return audit;
+    } else if judges_at_a_glance {
+        let answers = references.iter().map(|reference| reference.text().to_owned()).collect();
+        guessing::best_answer(task, &others, answers).await
+    } else if task.is_own {
+        guessing::commonest_solution(task, &others, &references, sandbox).await
+    } else {
+        return audit;
+    };
+    match best {
+        Ok(guessing::BestGuess { text, wins, tries }) => {
+            let share = wins as f64 / tries as f64;
+            audit.best_guess_share = Some(share);
+            // A dataset's seeds come round again, so an answer meets the row that it was made for.
+            if share > MAX_GUESS_SHARE + 1.0 / instances as f64 {
+                audit.faults.push(format!("the answer {text:.80?} wins {wins} of {tries} other instances"));
+            }
+        }
+        Err(fault) => audit.faults.push(fault),
+    }
+    audit
 }
 
-impl Report {
+fn instance_count(task: &Task, seed: u64) -> u64 {
+    task.family.instance_count(Split::of(seed)).unwrap_or(u64::MAX)
+}
+
+impl TaskAudit {
     fn add(&mut self, other: Self) {
         self.references_solved += other.references_solved;
         self.decoys_tried += other.decoys_tried;
@@ -108,73 +135,45 @@ impl Report {
 }
 
 async fn audit_seed(task: Arc<Task>, seed: u64, sandbox: Arc<Sandbox>) -> Findings {
-    let instance = match task.generate(seed) {
+    let mut counts = TaskAudit::default();
+    let instance = match generate(task.clone(), seed).await {
         Ok(instance) => instance,
-        Err(error) => {
-            let faults = vec![format!("seed {seed}: {error}")];
-            return Findings { report: Report { faults, ..Report::default() }, answer: None };
+        Err(fault) => {
+            counts.faults.push(fault);
+            return Findings { counts, ..Findings::default() };
         }
     };
-    let Instance { grader, reference, decoys, .. } = &instance;
-    let is_answer = matches!(grader, Grader::Answer { .. } | Grader::Json { .. } | Grader::Output { .. });
-    let mut faults = Vec::new();
-    if decoys.len() < MIN_DECOYS && instance.suite().is_none() {
+    let faults = &mut counts.faults;
+    if instance.decoys.len() < MIN_DECOYS && !task.is_own {
         faults.push(format!("seed {seed}: fewer than {MIN_DECOYS} decoys"));
     }
-    let mut scores_as = async |expected: f64, what: &str, answer: &str| {
-        let played = match instance.suite() {
-            Some(_) if expected == 1.0 => play_solution(&task, &sandbox).await,
-            _ => play(&task, seed, &instance, answer, &sandbox).await,
-        };
-        let fault = match played {
-            Ok((reward, _)) if reward == expected => return 1,
-            Ok((reward, reason)) => format!("scored {reward} ({reason})"),
+    if instance.reference.is_empty() {
+        let wanted = if task.desk == harbor::DESK { "solution/solve.sh" } else { "\"answer\" or \"reference\"" };
+        faults.push(format!("seed {seed}: there is no {wanted}, so nothing shows that the task can be solved"));
+    }
+    let mut passes = async |what: &str, solution: &Solution, is_right: fn(f64) -> bool| {
+        let fault = match play(&task, seed, &instance, solution, &sandbox).await {
+            Ok(Played { reward, .. }) if is_right(reward) => return true,
+            Ok(Played { reward, account }) => format!("scored {reward} ({account})"),
             Err(error) => format!("could not be played: {error}"),
         };
         faults.push(format!("seed {seed}: {what} {fault}"));
-        0
+        false
     };
-    let mut report = Report {
-        references_solved: scores_as(1.0, "the reference", reference).await,
-        empty_answers_failed: scores_as(0.0, "the empty answer", "").await,
-        decoys_tried: decoys.len() as u64,
-        ..Report::default()
-    };
-    for decoy in decoys {
-        report.decoys_failed +=
-            scores_as(0.0, &format!("the decoy \"{}\"", decoy.method), &decoy.answer).await;
+    if !instance.reference.is_empty() && passes("the reference", &instance.reference, |reward| reward == 1.0).await {
+        counts.references_solved += 1;
     }
-    Findings { report: Report { faults, ..report }, answer: is_answer.then(|| reference.clone()) }
-}
-
-/// Submits `answer` in a real episode, under the instance's own tool names.
-async fn play(
-    task: &Arc<Task>,
-    seed: u64,
-    instance: &Instance,
-    answer: &str,
-    sandbox: &Sandbox,
-) -> Result<(f64, String)> {
-    let toolbox = Toolbox::for_instance(task, seed, false);
-    let calls = toolbox.submission(instance, answer);
-    finish(Episode::start(task.clone(), seed, toolbox)?.0, calls, sandbox).await
-}
-
-/// Runs a Harbor folder's `solve.sh` in a real episode.
-async fn play_solution(task: &Arc<Task>, sandbox: &Sandbox) -> Result<(f64, String)> {
-    let (mut episode, _) = Episode::start(task.clone(), 0, Toolbox::plain(task.desk.kit))?;
-    let failure = episode.run_solution(sandbox).await?;
-    let (reward, reason) = finish(episode, Vec::new(), sandbox).await?;
-    Ok((reward, failure.map_or(reason.clone(), |failure| format!("{reason}; solving: {failure}"))))
-}
-
-/// The reward and its reason.
-async fn finish(mut episode: Episode, calls: Vec<ToolCall>, sandbox: &Sandbox) -> Result<(f64, String)> {
-    let mut reward = 0.0;
-    // After the end, a call changes nothing.
-    for call in calls.into_iter().chain([ToolCall::end_episode()]) {
-        reward += timeout(DEADLINE, episode.act(&Action::Call(call), sandbox)).await??.reward;
+    if passes("the empty answer", &instance.reference.emptied(), |reward| reward == 0.0).await {
+        counts.empty_answers_failed += 1;
     }
-    let ending = episode.ending().context("submitting did not end the episode")?;
-    Ok((reward, ending.reason.clone()))
+    // Only a user's own grader may pay a wrong method part of the reward.
+    let fails: fn(f64) -> bool = if task.is_own { |reward| reward < 1.0 } else { |reward| reward == 0.0 };
+    for decoy in &instance.decoys {
+        counts.decoys_tried += 1;
+        if passes(&format!("the decoy \"{}\"", decoy.method), &decoy.solution, fails).await {
+            counts.decoys_failed += 1;
+        }
+    }
+    let judges_at_a_glance = instance.grader.try_guesses(&mut Guesses { answers: Vec::new(), readings: None }).is_some();
+    Findings { counts, reference: Some(instance.reference.clone()), judges_at_a_glance }
 }

@@ -2,13 +2,14 @@
 
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use serde::Serialize;
 use serde_json::Value;
 use tokio::time::timeout;
 
+use super::playing::generate;
 use crate::desks::Catalog;
-use crate::interface::{Envelope, Game, Interface};
+use crate::interface::{Envelope, Interface};
 use crate::sandbox::Sandbox;
 use crate::store::Transcript;
 
@@ -45,24 +46,26 @@ pub async fn replay(transcript: Transcript, catalog: &Catalog, sandbox: &Sandbox
     })?;
     let (task, _) = catalog.find(&row.task_id)?;
     ensure!(
-        task.family.version == row.family_version,
+        task.version == row.family_version,
         "the episode played version {} of {}, and this build has version {}",
         row.family_version,
-        task.family.name,
-        task.family.version
+        task.id,
+        task.version
     );
     let interface =
         Interface::from_name(&row.interface).context("this build lacks the episode's interface")?;
-    let (mut game, briefing) = Game::start(interface, task.clone(), row.seed, row.plain_names)?;
+    let instance = generate(task.clone(), row.seed).await.map_err(|fault| anyhow!(fault))?;
+    let (mut episode, briefing) = interface.start(task.clone(), row.seed, instance, row.plain_names)?;
     let seen = |Envelope { observation, reward, .. }| Seen { observation, reward };
     let mut comparisons =
         vec![Comparison::new(0, "reset", Seen { observation, reward: 0.0 }, seen(briefing))];
     for step in steps {
         if let (Some(action), Some(observation), Some(reward)) = (step.action, step.observation, step.reward)
         {
-            let replayed = timeout(DEADLINE, game.step(&action, game.translate(&action), sandbox)).await?;
+            let read = interface.read_action(&action).map_err(|invalid| anyhow!("step {}: {invalid}", step.number))?;
+            let replayed = timeout(DEADLINE, interface.step(&mut episode, &action, &read, sandbox)).await?;
             let replayed = seen(replayed.with_context(|| format!("step {}", step.number))?);
-            let (tool, _) = interface.dialect().recount_action(&action).unwrap_or_default();
+            let (tool, _) = interface.dialect().logged_call(&action).unwrap_or_default();
             comparisons.push(Comparison::new(step.number, tool, Seen { observation, reward }, replayed));
         }
     }

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use crate::task::{Desk, Domain, Task, TaskRef};
+use super::{Desk, data, evidence, manager, science, shift};
+use crate::task::{Domain, Task, TaskRef};
 
 const SUGGESTIONS: usize = 3;
 /// Bounds both the echo of an unknown id and the cost of comparing it.
@@ -48,26 +49,36 @@ pub struct Listing<'a> {
 
 impl Catalog {
     pub fn built_in() -> Self {
-        Self::new(super::DESKS)
+        Self::new(&[&shift::DESK, &evidence::DESK, &science::DESK, &data::DESK, &manager::DESK])
     }
 
     /// Panics if two tasks share an id.
-    pub fn new(desks: &[&'static Desk]) -> Self {
+    pub fn new(desks: &[&Desk]) -> Self {
         let mut catalog = Self { tasks: Vec::new() };
-        for task in desks.iter().flat_map(|desk| desk.tasks()) {
-            catalog.add(task).expect("each built-in task has an id of its own");
+        for desk in desks {
+            catalog.add(desk.tasks()).expect("each built-in task has an id of its own");
         }
         catalog
     }
 
-    pub fn add(&mut self, task: Task) -> Result<(), UnusableId> {
-        if TaskRef::parse(&task.id).instance.is_some() {
-            return Err(UnusableId::Suffixed(task.id));
+    /// Adds all of `tasks` or none.
+    pub fn add(&mut self, tasks: Vec<Task>) -> Result<(), UnusableId> {
+        let mut added = self.clone();
+        for task in tasks {
+            if TaskRef::parse(&task.id).instance.is_some() {
+                return Err(UnusableId::Suffixed(task.id));
+            }
+            if added.get(&task.id).is_some() {
+                return Err(UnusableId::Taken(task.id));
+            }
+            // A selector and the dashboard would take the two families for one.
+            let is_namesake = |known: &Arc<Task>| known.family_name.eq_ignore_ascii_case(&task.family_name);
+            if self.tasks.iter().any(is_namesake) {
+                return Err(UnusableId::Taken(task.family_name));
+            }
+            added.tasks.push(Arc::new(task));
         }
-        if self.get(&task.id).is_some() {
-            return Err(UnusableId::Taken(task.id));
-        }
-        self.tasks.push(Arc::new(task));
+        *self = added;
         Ok(())
     }
 
@@ -78,13 +89,13 @@ impl Catalog {
     pub fn listings(&self) -> impl Iterator<Item = Listing<'_>> {
         self.tasks.iter().map(|task| Listing {
             task_id: &task.id,
-            desk: task.desk.name,
-            family: task.family.name,
+            desk: &task.desk,
+            family: &task.family_name,
             level: task.level,
-            domain: task.family.domain,
+            domain: task.domain,
             budget_calls: task.budget_calls,
-            family_version: task.family.version,
-            summary: task.family.summary,
+            family_version: task.version,
+            summary: &task.summary,
         })
     }
 
@@ -97,17 +108,18 @@ impl Catalog {
         self.get(task_id).map(|task| (task, instance)).ok_or_else(|| self.unknown(task_id))
     }
 
-    /// As `find` for each id, or every task where there is none. A desk's name stands for its tasks.
+    /// As `find` for each id, or every task where there is none. The name of a desk or a family stands
+    /// for its tasks.
     pub fn select(&self, ids: &[String]) -> Result<Vec<Found<'_>>, UnknownTask> {
         if ids.is_empty() {
             return Ok(self.tasks.iter().map(|task| (task, None)).collect());
         }
         let mut found = Vec::new();
         for id in ids {
-            let mut of_desk =
-                self.tasks.iter().filter(|task| task.desk.name.eq_ignore_ascii_case(id)).peekable();
+            let is_named = |task: &&Arc<Task>| [&task.desk, &task.family_name].iter().any(|name| name.eq_ignore_ascii_case(id));
+            let mut named = self.tasks.iter().filter(is_named).peekable();
             match self.find(id) {
-                Err(_) if of_desk.peek().is_some() => found.extend(of_desk.map(|task| (task, None))),
+                Err(_) if named.peek().is_some() => found.extend(named.map(|task| (task, None))),
                 task => found.push(task?),
             }
         }

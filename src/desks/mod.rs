@@ -1,5 +1,6 @@
 //! The task families, a folder a desk.
 
+mod built_in;
 mod catalog;
 mod data;
 mod evidence;
@@ -10,8 +11,5 @@ mod science;
 mod shift;
 mod table;
 
+pub use built_in::{BuiltIn, Desk, Draw, LevelSpec};
 pub use catalog::{Catalog, Found, Listing, UnknownTask};
-
-use crate::task::Desk;
-
-static DESKS: &[&Desk] = &[&shift::DESK, &evidence::DESK, &science::DESK, &data::DESK, &manager::DESK];

@@ -2,107 +2,100 @@
 
 use serde_json::{Value, json};
 
-use super::files::{self, MAX_READ_CHARS};
-use super::{Tool, Toolbox, calc, python};
-use crate::sandbox::{SCRIPT_CPU_S, SHELL_LIMITS};
-use crate::task::{Grader, Instance, Kit, Node};
+use super::toolbox::Toolbox;
+use crate::task::{Instance, Takes, Tool};
+use crate::tools::{pages, submit};
 
-const MAX_LISTED: usize = 30;
+/// The two ways to open an episode. An interface uses one.
+pub struct Briefing {
+    /// The instruction, the files, the tools and the budget, for an agent that calls the tools by name.
+    pub with_tools: String,
+    pub files: String,
+}
+
+impl Briefing {
+    pub(super) fn new(instance: &Instance, toolbox: &Toolbox, budget_calls: u32) -> Self {
+        let files = instance.file_summary.clone().unwrap_or_else(|| pages::list(&instance.files));
+        let mut text = format!("{}\n\n", instruction(instance, toolbox.has_shell()));
+        if toolbox.find_plain("read_file").is_some() {
+            text += &format!("{files}\n\n");
+        }
+        text += "Tools, each with an example call:\n";
+        for tool in toolbox.tools().iter() {
+            text += &explain(&**tool, instance, toolbox);
+        }
+        let included = if toolbox.find_plain(submit::NAME).is_some() { ", the submission included" } else { "" };
+        text += &format!("\nYou have {budget_calls} calls{included}.");
+        Self { with_tools: text, files }
+    }
+}
 
 /// The question, and where its answer goes if it does not say.
-pub fn instruction(instance: &Instance, kit: Kit) -> String {
+pub fn instruction(instance: &Instance, has_shell: bool) -> String {
     let question = instance.instruction.trim_end();
-    let path = instance.answer_file();
-    match &instance.grader {
-        _ if kit != Kit::Shell => question.to_owned(),
-        Grader::Output { .. } | Grader::Work(_) | Grader::Suite(_) => question.to_owned(),
-        Grader::Program(grader) if grader.file_name().is_some() => {
-            format!(
-                "{question}\nHere the answer is the file {path} itself, with no JSON around it: edit it in place."
-            )
+    let takes = instance.grader.takes();
+    let Some(path) = takes.answer_file().filter(|_| has_shell) else { return question.to_owned() };
+    match takes {
+        Takes::Answer => format!("{question}\nWrite the answer, and nothing else, to {path}."),
+        Takes::AnswerIfAsked => {
+            format!("{question}\nIf this asks for an answer, write it, and nothing else, to {path}.")
         }
-        _ => format!("{question}\nWrite the answer, and nothing else, to {path}."),
+        Takes::NamedFile(_) => format!(
+            "{question}\nHere the answer is the file {path} itself, with no JSON around it: edit it in place."
+        ),
+        Takes::OutputFile(_) | Takes::NoAnswer => question.to_owned(),
     }
 }
 
-/// Of a suite, which may have thousands, only some of those at the top.
-pub fn files(instance: &Instance) -> String {
-    let Some(suite) = instance.suite().filter(|suite| !suite.workspace.is_empty()) else {
-        return files::list(&instance.files);
-    };
-    let at_top = suite.workspace.iter().filter(|(name, _)| !name.contains('/'));
-    let mut names: Vec<_> = at_top
-        .map(|(name, node)| format!("{name}{}", if *node == Node::Folder { "/" } else { "" }))
-        .collect();
-    if names.len() > MAX_LISTED {
-        let more = names.drain(MAX_LISTED..).len();
-        names.push(format!("and {more} more"));
-    }
-    format!("Files: {}", names.join(", "))
+/// An instance that summarises its files may have thousands.
+pub(super) fn file_names(instance: &Instance) -> Vec<String> {
+    if instance.file_summary.is_some() { Vec::new() } else { instance.files.keys().cloned().collect() }
 }
 
-/// What a command may count on.
-pub fn shell_facts() -> String {
-    format!(
-        "a new bash shell in /app, with Python, numpy, scipy, pandas, astropy, matplotlib, seaborn and \
-         jupyter, no network, and {} s",
-        SHELL_LIMITS.wall.as_secs()
-    )
-}
-
-/// For an agent that calls the tools by name.
-pub fn with_tools(instance: &Instance, toolbox: &Toolbox, budget_calls: u32) -> String {
-    let explain = |tool| {
-        let (purpose, example) = explain(tool, instance);
-        format!("{purpose}\n{}\n", json!(toolbox.call(tool, example)))
-    };
-    let (files, included) = match toolbox.kit() {
-        Kit::Commands(_) => (String::new(), ""),
-        _ => (format!("{}\n\n", files(instance)), ", the submission included"),
-    };
-    format!(
-        "{}\n\n{files}Tools, each with an example call:\n{}\nYou have {budget_calls} calls{included}.",
-        instruction(instance, toolbox.kit()),
-        toolbox.tools().map(explain).collect::<String>(),
-    )
-}
-
-fn explain(tool: Tool, instance: &Instance) -> (String, Vec<Value>) {
-    let texts = |texts: &[&str]| texts.iter().map(|&text| json!(text)).collect();
-    match tool {
-        Tool::ListFiles => ("List the task's files.".into(), Vec::new()),
-        Tool::ReadFile => (
-            format!("Read up to {MAX_READ_CHARS} characters of a file, from a line number."),
-            vec![json!(instance.shortest_file().unwrap_or("...")), json!(1)],
-        ),
-        Tool::OpenFile => ("Read a whole file.".into(), texts(&[instance.shortest_file().unwrap_or("...")])),
-        Tool::Calc => (
-            format!("Evaluate an expression, or sum a list given as \"numbers\". {}", calc::SUMMARY),
-            texts(&["6 * 7"]),
-        ),
-        Tool::Command(command) => (
-            command.purpose.into(),
-            command.example.iter().map(|json| json.parse().unwrap_or_default()).collect(),
-        ),
-        Tool::Python => (
-            format!(
-                "Run a Python script in their folder, in a new process. It may write new files, not change the \
-                 task's. Standard library only, no subprocesses; at most {} characters of code, {} of output \
-                 and {SCRIPT_CPU_S} s of CPU.",
-                python::MAX_SOURCE_CHARS,
-                python::MAX_OUTPUT_CHARS
-            ),
-            texts(&["print(6 * 7)"]),
-        ),
-        Tool::Bash => (
-            format!("Run a command. Each gets {}. Files are kept between commands.", shell_facts()),
-            texts(&["ls"]),
-        ),
-        Tool::WriteFile => ("Write a file.".into(), texts(&["solve.py", "..."])),
-        Tool::StrReplace => {
-            ("Replace text that occurs once in a file.".into(), texts(&["solve.py", "...", "..."]))
+/// The tool's description, and an example call on the last line.
+fn explain(tool: &dyn Tool, instance: &Instance, toolbox: &Toolbox) -> String {
+    let spec = tool.spec();
+    let mut text = format!("{}\n", spec.description);
+    let example = tool.example(&instance.files).unwrap_or_else(|| {
+        let mut values = Vec::new();
+        for (name, schema) in spec.parameters() {
+            let optional = if spec.requires(name) { "" } else { ", optional" };
+            text += &format!("  {name} ({}{optional})", type_in_words(schema));
+            text += &schema["description"].as_str().map_or("\n".into(), |meaning| format!(": {meaning}\n"));
+            values.push(placeholder(schema));
         }
-        Tool::Submit => ("Submit your answer, which ends the episode.".into(), texts(&["..."])),
-        Tool::Evaluate => ("Submit your files for grading, which ends the episode.".into(), Vec::new()),
+        values
+    });
+    text + &format!("{}\n", json!(toolbox.call(&spec.name, example)))
+}
+
+fn type_in_words(schema: &Value) -> String {
+    if let Some(choices) = schema["enum"].as_array() {
+        return Vec::from_iter(choices.iter().map(Value::to_string)).join(" or ");
     }
+    if let Some(choices) = schema["anyOf"].as_array() {
+        return Vec::from_iter(choices.iter().map(type_in_words)).join(" or ");
+    }
+    match type_of(schema) {
+        Some("array") if schema["items"].is_object() => format!("array of {}", type_in_words(&schema["items"])),
+        name => name.unwrap_or("any value").to_owned(),
+    }
+}
+
+fn placeholder(schema: &Value) -> Value {
+    if let Some(value) = schema.get("default").filter(|value| !value.is_null()).or(schema["enum"].get(0)) {
+        return value.clone();
+    }
+    match type_of(schema["anyOf"].get(0).unwrap_or(schema)) {
+        Some("integer" | "number") => json!(1),
+        Some("boolean") => json!(false),
+        Some("array") => json!([]),
+        Some("object") => json!({}),
+        _ => json!("..."),
+    }
+}
+
+/// A parameter that may be null lists its own type first.
+fn type_of(schema: &Value) -> Option<&str> {
+    schema["type"].as_str().or(schema["type"][0].as_str())
 }

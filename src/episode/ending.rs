@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::clip;
 use crate::task::Verdict;
+use crate::text::{clip, text_of};
 
 const MAX_ANSWER_CHARS: usize = 200;
 
@@ -52,7 +52,7 @@ pub struct Ending {
     pub outcome: Outcome,
     pub reward: Option<f64>,
     pub reason: String,
-    pub decoy: Option<&'static str>,
+    pub decoy: Option<String>,
     /// Shortened for lists. The transcript has all of it.
     pub answer: Option<String>,
     /// What went wrong in the task's own code, such as its tracebacks. Only the owner may see it.
@@ -74,16 +74,24 @@ impl Ending {
 
     /// `unsolved` is the outcome unless the verdict is that it was solved.
     pub fn graded(verdict: Verdict, answer: Option<&Value>, unsolved: Outcome) -> Self {
-        let shortened = |answer: &Value| {
-            clip(&answer.as_str().map_or_else(|| answer.to_string(), str::to_owned), MAX_ANSWER_CHARS)
-        };
         Self {
             outcome: if verdict.is_solved() { Outcome::Solved } else { unsolved },
             reward: Some(verdict.reward),
             flag: verdict.reason.starts_with("flagged: ").then(|| verdict.reason.clone()),
             reason: verdict.reason,
             decoy: verdict.decoy,
-            answer: answer.map(shortened),
+            answer: answer.map(|answer| clip(&text_of(answer), MAX_ANSWER_CHARS)),
+            flag: verdict.flag,
         }
+    }
+
+    /// Puts the failure of one of the episode's tools before any of its grader.
+    pub fn with_earlier_flag(self, earlier: Option<&str>) -> Self {
+        let flag = match (earlier, &self.flag) {
+            (Some(earlier), Some(own)) => Some(format!("{earlier}\n\n{own}")),
+            (Some(earlier), None) => Some(earlier.to_owned()),
+            (None, own) => own.clone(),
+        };
+        Self { flag, ..self }
     }
 }

@@ -1,37 +1,23 @@
-//! One attempt at an instance: its tools, its budget and its ending. Every interface goes through this.
+//! One attempt at an instance: its budget, its workspace, its state and its ending. Every interface goes
+//! through this.
 
-mod attempt;
 mod briefing;
-mod calc;
-mod calculator;
-mod clip;
 mod ending;
-mod files;
-mod python;
-mod reply;
-mod shell;
-mod tools;
-mod work;
+mod grading;
+mod toolbox;
 
 use std::sync::Arc;
-use std::time::Duration;
 
-pub use attempt::Shared;
-use attempt::{Attempt, Effect};
-pub use briefing::{instruction, shell_facts};
-pub use calc::SUMMARY as CALCULATOR;
-pub use clip::clip;
+use serde_json::Value;
+
+pub use briefing::{Briefing, instruction};
 pub use ending::{Ending, Outcome};
-pub use reply::Reply;
-use tools::Arguments;
-pub use tools::{END_EPISODE, Tool, ToolCall, Toolbox};
-pub use work::grade_work;
+use grading::Work;
+pub use grading::grade_folder;
+pub use toolbox::Toolbox;
 
-use crate::sandbox::Sandbox;
-use crate::task::{GenerationError, Kit, Need, RunnerError, Standing, Task};
-
-/// How long a call waits before it tries again, when the machine has no room for it.
-const WAIT_FOR_ROOM: Duration = Duration::from_millis(250);
+use crate::sandbox::{Need, RunnerError, Sandbox, Script};
+use crate::task::{Context, END_EPISODE, Effect, Instance, Reply, Standing, Task, ToolCall};
 
 pub struct Episode {
     task: Arc<Task>,
@@ -41,11 +27,15 @@ pub struct Episode {
     file_names: Vec<String>,
     standing: Option<Standing>,
     calls_left: u32,
+    /// The first failure of one of the task's own tools.
+    flag: Option<String>,
+    /// The reward of an ending whose own reply was never sent. The next reply carries it.
+    pub unpaid: Option<f64>,
     phase: Phase,
 }
 
 enum Phase {
-    Open(Attempt),
+    Open(Work),
     Ended(Ending),
 }
 
@@ -61,45 +51,31 @@ pub enum Action {
     Quit,
 }
 
-/// The two ways to open an episode. An interface uses one.
-pub struct Briefing {
-    /// The instruction, the files, the tools and the budget.
-    pub with_tools: String,
-    pub files: String,
-}
-
 impl Episode {
-    pub fn start(task: Arc<Task>, seed: u64, toolbox: Toolbox) -> Result<(Self, Briefing), GenerationError> {
-        let shared = Arc::new(task.generate(seed)?.into());
-        Ok(Self::join(task, shared, toolbox))
-    }
-
-    /// Starts on an instance that other episodes may be playing too.
-    pub fn join(task: Arc<Task>, shared: Arc<Shared>, toolbox: Toolbox) -> (Self, Briefing) {
-        let instance = &shared.instance;
-        let briefing = Briefing {
-            with_tools: briefing::with_tools(instance, &toolbox, task.budget_calls),
-            files: briefing::files(instance),
-        };
-        let attempt = Attempt::new(shared.clone(), toolbox.kit());
+    /// Other episodes may be playing `instance` too.
+    pub fn start(task: Arc<Task>, instance: Arc<Instance>, toolbox: Toolbox) -> (Self, Briefing) {
+        let briefing = Briefing::new(&instance, &toolbox, task.budget_calls);
+        let work = Work::new(instance, toolbox.has_shell());
         let episode = Self {
             calls_left: task.budget_calls,
-            instruction: briefing::instruction(instance, toolbox.kit()),
-            file_names: instance.files.keys().cloned().collect(),
-            standing: attempt.standing(),
-            phase: Phase::Open(attempt),
+            instruction: instruction(&work.instance, toolbox.has_shell()),
+            file_names: briefing::file_names(&work.instance),
+            standing: work.standing(),
+            flag: None,
+            unpaid: None,
+            phase: Phase::Open(work),
             task,
             toolbox,
         };
         (episode, briefing)
     }
 
-    pub fn task(&self) -> &Task {
+    pub fn task(&self) -> &Arc<Task> {
         &self.task
     }
 
-    pub fn kit(&self) -> Kit {
-        self.toolbox.kit()
+    pub fn toolbox(&self) -> &Toolbox {
+        &self.toolbox
     }
 
     pub fn instruction(&self) -> &str {
@@ -110,23 +86,28 @@ impl Episode {
         &self.file_names
     }
 
-    /// Of a task that is a world.
+    /// Where the episode stands, if its task keeps a state that the grader follows.
     pub fn standing(&self) -> Option<&Standing> {
         self.standing.as_ref()
     }
 
-    /// `output` for an agent that has no other way to see its score.
+    /// The score so far, if the task shows one.
+    pub fn score(&self) -> Option<f64> {
+        self.standing.as_ref()?.score
+    }
+
+    /// Adds the score to `output`, for an agent that has no other way to see it.
     pub fn with_score(&self, output: String) -> String {
-        match &self.standing {
-            Some(standing) => format!("{output}\nScore: {:.3}", standing.score),
+        match self.score() {
+            Some(score) => format!("{output}\nScore: {score:.3}"),
             None => output,
         }
     }
 
-    /// What the sandbox must have ready. Nothing, for a task that runs no code.
+    /// What the sandbox must have ready. A task that runs no code needs nothing.
     pub fn needs(&self) -> Vec<Need> {
         match &self.phase {
-            Phase::Open(attempt) => attempt.needs(),
+            Phase::Open(work) => work.instance.needs(self.toolbox.tools()),
             Phase::Ended(_) => Vec::new(),
         }
     }
@@ -146,65 +127,77 @@ impl Episode {
         }
     }
 
+    pub fn flag(&self) -> Option<&str> {
+        self.flag.as_deref()
+    }
+
+    /// Whether it has ended, and no reward is still to be sent.
+    pub fn is_settled(&self) -> bool {
+        self.ending().is_some() && self.unpaid.is_none()
+    }
+
     /// Whether `action` is sure to take well under a millisecond.
     pub fn is_quick(&self, action: &Action) -> bool {
-        match (self.kit(), action) {
-            (Kit::Shell, _) => false,
-            (Kit::Commands(_), _) => true,
-            _ => !matches!(
-                resolve(action, &self.toolbox),
-                Request::Tool(Tool::Python | Tool::Calc | Tool::Submit, _)
-            ),
+        let Phase::Open(work) = &self.phase else { return true };
+        let may_end = self.calls_left == 1 || !action.costs_a_call();
+        // An ending deletes the workspace, and may grade it.
+        if may_end && !work.ends_quickly() {
+            return false;
+        }
+        match action {
+            Action::Call(call) => self.toolbox.resolve(call).ok().is_none_or(|call| call.tool.is_quick()),
+            Action::PlainCall(call) => {
+                self.toolbox.resolve_plain(call).ok().is_none_or(|call| call.tool.is_quick())
+            }
+            Action::Mistaken(_) | Action::Quit => true,
         }
     }
 
     /// It waits as long as the machine has no room, so the only error is a fault, which ends the episode.
     /// Dropping the future kills the call half done, so only do that to give the episode up.
     pub async fn act(&mut self, action: &Action, sandbox: &Sandbox) -> Result<Reply, RunnerError> {
-        let attempt = match &mut self.phase {
-            Phase::Open(attempt) => attempt,
+        let work = match &mut self.phase {
+            Phase::Open(work) => work,
             Phase::Ended(Ending { outcome: Outcome::Error, reason, .. }) => {
-                return Err(RunnerError::Fault(format!(
-                    "this episode was lost ({reason}); reset to start another"
-                )));
+                let cause = format!("this episode was lost ({reason}); reset to start another");
+                return Err(RunnerError::Fault(cause));
             }
             Phase::Ended(_) => {
-                return Ok(Reply::mistake(
-                    "step after the end",
-                    "The episode is over. Reset to start another.",
-                ));
+                let reply = Reply::mistake("step after the end", "The episode is over. Reset to start another.");
+                return Ok(Reply { reward: self.unpaid.take().unwrap_or(0.0), ..reply });
             }
         };
-        let effect = play(attempt, resolve(action, &self.toolbox), self.calls_left == 1, sandbox).await;
-        self.standing = attempt.standing();
-        let effect = effect.inspect_err(|error| {
+        let played = play(work, &self.toolbox, action, self.calls_left == 1, sandbox).await;
+        self.standing = work.standing();
+        let (mut reply, ending) = played.inspect_err(|error| {
             if let RunnerError::Fault(cause) = error {
                 self.end(Ending::ungraded(Outcome::Error, cause));
             }
         })?;
-        self.calls_left -= u32::from(action.costs_a_call());
-        Ok(match effect {
-            Effect::Replied(reply) => reply,
-            Effect::Ended(reply, ending) => {
-                let reward = ending.reward.unwrap_or(0.0);
-                self.end(ending);
-                Reply { reward, ..reply }
-            }
-        })
+        if action.costs_a_call() {
+            self.calls_left -= 1;
+        }
+        if self.flag.is_none() {
+            self.flag = reply.flag.take();
+        }
+        if let Some(ending) = ending {
+            reply.reward = ending.reward.unwrap_or(0.0);
+            self.end(ending);
+        }
+        Ok(reply)
     }
 
-    /// For the audit: runs the solution that a Harbor folder brings, and returns what went wrong with it.
-    pub async fn run_solution(&mut self, sandbox: &Sandbox) -> Result<Option<String>, RunnerError> {
-        match &mut self.phase {
-            Phase::Open(attempt) => attempt.run_solution(sandbox).await,
-            Phase::Ended(_) => Ok(Some("the episode is over".into())),
-        }
+    /// For the audit: runs a reference's script in the workspace, and returns what went wrong with it.
+    pub async fn run_script(&mut self, script: &Script, sandbox: &Sandbox) -> Result<Option<String>, RunnerError> {
+        let Phase::Open(work) = &mut self.phase else { return Ok(Some("the episode is over".into())) };
+        let finished = sandbox.shell().await?.solve(script, &work.instance.files, &mut work.folder).await?;
+        Ok(finished.failure())
     }
 
     /// Frees the instance and the workspace. An episode that has ended keeps its first ending.
     pub fn end(&mut self, ending: Ending) {
         if self.ending().is_none() {
-            self.phase = Phase::Ended(ending);
+            self.phase = Phase::Ended(ending.with_earlier_flag(self.flag.as_deref()));
         }
     }
 }
@@ -219,60 +212,53 @@ impl Action {
     }
 }
 
-/// What an action asks for, once its tool's name has been looked up.
-enum Request<'a> {
-    Tool(Tool, Arguments<'a>),
-    Mistaken(Reply),
-    End,
-    Quit,
-}
-
-fn resolve<'a>(action: &'a Action, toolbox: &Toolbox) -> Request<'a> {
-    let resolved = match action {
-        Action::Quit => return Request::Quit,
-        Action::Mistaken(reply) => Err(reply.clone()),
-        Action::Call(call) | Action::PlainCall(call) if call.tool == END_EPISODE => return Request::End,
-        Action::Call(call) => toolbox.resolve(call),
-        // A model that has read the drawn names may use those.
-        Action::PlainCall(call) => Toolbox::plain(toolbox.kit())
-            .resolve(call)
-            .or_else(|mistake| toolbox.resolve(call).or(Err(mistake))),
-    };
-    resolved.map_or_else(Request::Mistaken, |(tool, arguments)| Request::Tool(tool, arguments))
-}
-
+/// The reply to `action`, and the ending if it brings one.
 async fn play(
-    attempt: &mut Attempt,
-    request: Request<'_>,
+    work: &mut Work,
+    toolbox: &Toolbox,
+    action: &Action,
     is_last_call: bool,
     sandbox: &Sandbox,
-) -> Result<Effect, RunnerError> {
-    let ended = |ending| Effect::Ended(Reply::done("Episode ended."), ending);
-    let effect = match request {
-        Request::Quit => ended(Ending::ungraded(Outcome::GaveUp, "closed without grading")),
-        Request::End => ended(finish(attempt, Outcome::GaveUp, sandbox).await?),
-        Request::Mistaken(reply) => Effect::Replied(reply),
-        Request::Tool(tool, arguments) => loop {
-            match attempt.perform(tool, &arguments, sandbox).await {
-                Err(RunnerError::Busy) => tokio::time::sleep(WAIT_FOR_ROOM).await,
-                effect => break effect?,
-            }
-        },
-    };
-    Ok(match effect {
-        Effect::Replied(reply) if is_last_call => {
-            Effect::Ended(reply, finish(attempt, Outcome::OutOfCalls, sandbox).await?)
+) -> Result<(Reply, Option<Ending>), RunnerError> {
+    let resolved = match action {
+        Action::Quit => {
+            let ending = Ending::ungraded(Outcome::GaveUp, "closed without grading");
+            return Ok((Reply::done("Episode ended."), Some(ending)));
         }
-        effect => effect,
-    })
+        Action::Call(call) | Action::PlainCall(call) if call.tool == END_EPISODE => {
+            let ending = work.finish(None, Outcome::GaveUp, sandbox).await?;
+            return Ok((Reply::done("Episode ended."), Some(ending)));
+        }
+        Action::Call(call) => toolbox.resolve(call),
+        Action::PlainCall(call) => toolbox.resolve_plain(call),
+        Action::Mistaken(reply) => Err(reply.clone()),
+    };
+    let effect = match resolved {
+        Ok(call) => perform(work, &call, sandbox).await?,
+        Err(mistake) => Effect::Replied(mistake),
+    };
+    let (reply, answer, unsolved): (_, Option<Value>, _) = match effect {
+        Effect::Submitted { reply, answer } => (reply, answer, Outcome::Wrong),
+        Effect::Replied(reply) if work.is_over() => (reply, None, Outcome::Wrong),
+        Effect::Replied(reply) if is_last_call => (reply, None, Outcome::OutOfCalls),
+        Effect::Replied(reply) => return Ok((reply, None)),
+    };
+    Ok((reply, Some(work.finish(answer, unsolved, sandbox).await?)))
 }
 
-/// It waits for room by itself, as the call before it has had its effect and must not be tried again.
-async fn finish(attempt: &mut Attempt, unsolved: Outcome, sandbox: &Sandbox) -> Result<Ending, RunnerError> {
+async fn perform(work: &mut Work, call: &toolbox::Resolved<'_>, sandbox: &Sandbox) -> Result<Effect, RunnerError> {
+    let mut context = Context {
+        files: &work.instance.files,
+        folder: &mut work.folder,
+        state: work.state.as_deref_mut(),
+        shell_preamble: &work.instance.shell_preamble,
+        parameter_names: call.parameter_names.clone(),
+        sandbox,
+    };
     loop {
-        match attempt.finish(unsolved, sandbox).await {
-            Err(RunnerError::Busy) => tokio::time::sleep(WAIT_FOR_ROOM).await,
-            ending => return ending,
+        match call.tool.call(call.arguments(), &mut context).await {
+            Err(RunnerError::Busy) => RunnerError::wait_for_room().await,
+            effect => return effect,
         }
     }
 }

@@ -2,11 +2,13 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
-use super::dialect::{Format, NoMoreState, action_name, given_fields, no_default, unknown_action};
-use crate::episode::{Action, Briefing, CALCULATOR, Episode, Reply, Tool, ToolCall, Toolbox};
-use crate::task::{Kit, Task};
+use super::format::{Format, NoMoreState, action_name, given_fields, no_default, unknown_action};
+use crate::episode::{Action, Briefing, Episode, Toolbox};
+use crate::sandbox::Need;
+use crate::task::{Reply, Task, ToolCall, Tools};
+use crate::tools::{calc, sets};
 
 const ACTIONS: [&str; 4] = ["open", "calc", "submit", "finish"];
 
@@ -49,27 +51,27 @@ impl Format for Evidence {
     type Observation = Observation;
     type State = NoMoreState;
 
-    fn toolbox(task: &Task, _: u64, _: bool) -> Option<Toolbox> {
-        (task.desk.kit == Kit::Calculator).then(|| Toolbox::plain(Kit::Calculator))
+    fn toolbox(task: &Task, tools: &Tools, _: u64, _: bool) -> Option<Toolbox> {
+        let is_question = tools.iter().all(|tool| tool.shell_can_replace() && tool.need() != Some(Need::Shell));
+        (is_question && (task.desk == Self::NAME || task.is_own)).then(|| Toolbox::plain(sets::calculator()))
     }
 
     fn translate(EvidenceAction { action, path, expression, numbers, answer, .. }: EvidenceAction) -> Action {
-        let call =
-            |tool, values: Vec<Value>| Action::Call(Toolbox::plain(Kit::Calculator).call(tool, values));
+        let call = |tool, arguments| Action::Call(ToolCall::new(tool, arguments));
         match action_name(&action).as_str() {
-            "open" => call(Tool::OpenFile, vec![path]),
-            "calc" => call(Tool::Calc, vec![expression, numbers]),
+            "open" => call("read_file", json!({"path": path})),
+            "calc" => call("calc", json!({"expression": expression, "numbers": numbers})),
             "submit" if answer.is_null() => {
                 Action::Mistaken(Reply::mistake("missing argument", "submit needs \"answer\"."))
             }
-            "submit" => call(Tool::Submit, vec![answer]),
+            "submit" => call("submit", json!({"answer": answer})),
             "finish" => Action::Call(ToolCall::end_episode()),
             name => unknown_action("action", name, &ACTIONS),
         }
     }
 
     fn brief(episode: &Episode, _: Briefing) -> Observation {
-        let output = format!("{}\n\ncalc: {CALCULATOR}", episode.instruction());
+        let output = format!("{}\n\ncalc: {}", episode.instruction(), calc::SUMMARY);
         Self::observe(episode, &Value::Null, Reply::done(output))
     }
 
@@ -83,7 +85,7 @@ impl Format for Evidence {
         }
     }
 
-    fn recount_action(action: &Value) -> Option<(&str, Map<String, Value>)> {
+    fn logged_call(action: &Value) -> Option<(&str, Map<String, Value>)> {
         Some((
             action["action"].as_str()?,
             given_fields(action, &["work", "path", "expression", "numbers", "answer"]),

@@ -4,9 +4,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use super::dialect::{Format, NoMoreState, action_name, given_fields, no_default, unknown_action};
-use crate::episode::{Action, Briefing, END_EPISODE, Episode, Reply, ToolCall, Toolbox};
-use crate::task::Task;
+use super::format::{Format, NoMoreState, action_name, given_fields, no_default, unknown_action};
+use crate::episode::{Action, Briefing, Episode, Toolbox};
+use crate::task::{END_EPISODE, Reply, Task, ToolCall, Tools};
 
 const COMMANDS: [&str; 3] = ["add", "complete", "list"];
 const ARGUMENTS: [&str; 4] = ["title", "priority", "deadline", "depends_on"];
@@ -55,8 +55,8 @@ impl Format for Manager {
     type Observation = Observation;
     type State = NoMoreState;
 
-    fn toolbox(task: &Task, _: u64, _: bool) -> Option<Toolbox> {
-        (task.desk.name == Self::NAME).then(|| Toolbox::plain(task.desk.kit))
+    fn toolbox(task: &Task, tools: &Tools, _: u64, _: bool) -> Option<Toolbox> {
+        (task.desk == Self::NAME).then(|| Toolbox::plain(tools.clone()))
     }
 
     fn translate(ManagerAction { command, title, priority, deadline, depends_on }: ManagerAction) -> Action {
@@ -81,17 +81,17 @@ impl Format for Manager {
             message: reply.output,
             tasks: shown("tasks"),
             violations: shown("violations"),
-            score: standing.map_or(0.0, |standing| standing.score),
+            score: episode.score().unwrap_or(0.0),
             task_id: episode.task().id.clone(),
             calls_left: episode.calls_left(),
         }
     }
 
-    fn recount_action(action: &Value) -> Option<(&str, Map<String, Value>)> {
+    fn logged_call(action: &Value) -> Option<(&str, Map<String, Value>)> {
         Some((action["command"].as_str()?, given_fields(action, &ARGUMENTS)))
     }
 
-    fn recount_observation(observation: &Value) -> (String, bool) {
+    fn logged_output(observation: &Value) -> (String, bool) {
         let message = observation["message"].as_str().unwrap_or_default();
         (format!("{message}\nScore: {}", observation["score"]), observation["success"] == true)
     }

@@ -2,8 +2,9 @@
 
 use serde_json::{Map, Value, json};
 
-use crate::episode::{Action, Episode, Reply, ToolCall, Toolbox, clip};
-use crate::task::Kit;
+use crate::episode::{Action, Episode};
+use crate::task::{Reply, ToolCall, ToolSpec, Tools};
+use crate::text::clip;
 
 const STEP_KEYS: [&str; 4] = ["type", "tool_name", "arguments", "metadata"];
 
@@ -27,28 +28,25 @@ pub fn call_tool(name: &str, arguments: Option<&Value>) -> Value {
 }
 
 pub(super) fn read_action(action: &Value) -> Action {
-    let (tool, args) = recount_action(action).unwrap_or_default();
+    let (tool, args) = logged_call(action).unwrap_or_default();
     Action::PlainCall(ToolCall { tool: tool.to_owned(), args })
 }
 
-/// Where kits share a name, the tool requires only what all of them do.
-pub fn tools(kits: impl IntoIterator<Item = Kit>) -> Vec<Value> {
-    let mut listed = Vec::<Value>::new();
-    let mut kits = Vec::from_iter(kits);
-    // A desk's tasks all have its kit, and making their schemas each time takes milliseconds.
-    kits.dedup();
-    for toolbox in kits.into_iter().map(Toolbox::plain) {
-        for schema in toolbox.tools().map(|tool| toolbox.schema(tool)) {
-            match listed.iter_mut().find(|known| known["name"] == schema["name"]) {
-                None => listed.push(schema),
-                Some(known) if known["inputSchema"]["required"] != schema["inputSchema"]["required"] => {
-                    known["inputSchema"]["required"] = json!([]);
+/// Each name once. Where two tools share one, it requires only what both do.
+pub fn tools(sets: impl IntoIterator<Item = Tools>) -> Vec<Value> {
+    let mut listed = Vec::<ToolSpec>::new();
+    for set in sets {
+        for spec in set.iter().map(|tool| tool.spec()) {
+            match listed.iter_mut().find(|known| known.name == spec.name) {
+                None => listed.push(spec.clone()),
+                Some(known) if known.input_schema["required"] != spec.input_schema["required"] => {
+                    known.input_schema["required"] = json!([]);
                 }
                 Some(_) => {}
             }
         }
     }
-    listed
+    listed.iter().map(|spec| json!(spec)).collect()
 }
 
 /// The observation of a `list_tools` step, which spells one key otherwise.
@@ -60,7 +58,7 @@ pub fn observe_tools(tools: Vec<Value>) -> Value {
 pub(super) fn observe(episode: &Episode, action: &Value, reply: Reply, reward: f64) -> Value {
     let error_type = match reply.mistake {
         Some("unknown tool") => Some("tool_not_found"),
-        Some("missing argument") => Some("invalid_args"),
+        Some("missing argument" | "wrong argument") => Some("invalid_args"),
         _ => None,
     };
     let (is_error, text) = (reply.mistake.is_some(), episode.with_score(reply.into_text()));
@@ -78,11 +76,11 @@ pub(super) fn observe(episode: &Episode, action: &Value, reply: Reply, reward: f
     })
 }
 
-pub(super) fn recount_action(action: &Value) -> Option<(&str, Map<String, Value>)> {
+pub(super) fn logged_call(action: &Value) -> Option<(&str, Map<String, Value>)> {
     Some((action["tool_name"].as_str()?, action["arguments"].as_object().cloned().unwrap_or_default()))
 }
 
-pub(super) fn recount_observation(observation: &Value) -> Option<(String, bool)> {
+pub(super) fn logged_output(observation: &Value) -> Option<(String, bool)> {
     let result = observation.get("result")?;
     Some((result["data"].as_str()?.to_owned(), result["is_error"] == false))
 }

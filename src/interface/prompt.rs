@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::Interface;
-use crate::episode::{END_EPISODE, ToolCall};
+use crate::task::{END_EPISODE, ToolCall};
 
 pub fn system_prompt(action_schema: &Value) -> String {
     format!("Reply with one JSON object, and nothing else, that fits this schema: {action_schema}")

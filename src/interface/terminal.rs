@@ -4,11 +4,14 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use super::dialect::{Format, action_name, given_fields, no_default, unknown_action};
-use crate::episode::{Action, Briefing, Episode, Reply, Tool, Toolbox, clip, shell_facts};
+use super::format::{Format, action_name, given_fields, no_default, unknown_action};
+use crate::episode::{Action, Briefing, Episode, Toolbox};
 use crate::sandbox::links::APP;
 use crate::sandbox::{Ending, SHELL_LIMITS};
-use crate::task::{Kit, Task};
+use crate::task::{Reply, Task, ToolCall, Tools};
+use crate::text::clip;
+use crate::tools::bash::shell_facts;
+use crate::tools::sets;
 
 const ACTION_TYPES: [&str; 4] = ["exec", "write_file", "evaluate", "close"];
 const BACKGROUND_TYPES: [&str; 4] = ["write", "view", "wait", "kill"];
@@ -63,16 +66,16 @@ impl Format for Terminal {
     type Observation = Observation;
     type State = State;
 
-    fn toolbox(task: &Task, _: u64, _: bool) -> Option<Toolbox> {
-        (!matches!(task.desk.kit, Kit::Commands(_))).then(|| Toolbox::plain(Kit::Shell))
+    fn toolbox(_: &Task, tools: &Tools, _: u64, _: bool) -> Option<Toolbox> {
+        tools.iter().all(|tool| tool.shell_can_replace()).then(|| Toolbox::plain(sets::shell()))
     }
 
     fn translate(TerminalAction { action_type, command, file_path, content }: TerminalAction) -> Action {
-        let call = |tool, values: Vec<Value>| Action::Call(Toolbox::plain(Kit::Shell).call(tool, values));
+        let call = |tool, arguments| Action::Call(ToolCall::new(tool, arguments));
         match type_name(&action_type).as_str() {
-            "exec" => call(Tool::Bash, vec![command]),
-            "write_file" => call(Tool::WriteFile, vec![file_path, content]),
-            "evaluate" => call(Tool::Evaluate, Vec::new()),
+            "exec" => call("bash", json!({"command": command})),
+            "write_file" => call("write_file", json!({"path": file_path, "content": content})),
+            "evaluate" => call("submit", json!({})),
             "close" => Action::Quit,
             name if BACKGROUND_TYPES.contains(&name) => Action::Mistaken(Reply::mistake(
                 "background session",
@@ -133,12 +136,12 @@ impl Format for Terminal {
         }
     }
 
-    fn recount_action(action: &Value) -> Option<(&str, Map<String, Value>)> {
+    fn logged_call(action: &Value) -> Option<(&str, Map<String, Value>)> {
         let given = given_fields(action, &["command", "file_path", "content"]);
         action.is_object().then(|| (action["action_type"].as_str().unwrap_or("exec"), given))
     }
 
-    fn recount_observation(observation: &Value) -> (String, bool) {
+    fn logged_output(observation: &Value) -> (String, bool) {
         let text = |key: &str| observation[key].as_str().filter(|text| !text.is_empty());
         let instruction = text("instruction").filter(|_| observation["action_type"] == "reset");
         let parts: Vec<_> = [instruction, text("output"), text("error")].into_iter().flatten().collect();

@@ -4,9 +4,9 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use super::dialect::{Format, NoMoreState};
-use crate::episode::{Action, Briefing, Episode, Reply, ToolCall, Toolbox};
-use crate::task::Task;
+use super::format::{Format, NoMoreState};
+use crate::episode::{Action, Briefing, Episode, Toolbox};
+use crate::task::{self, Reply, Task, ToolCall};
 
 pub struct Tools;
 
@@ -27,8 +27,8 @@ impl Format for Tools {
     type Observation = Observation;
     type State = NoMoreState;
 
-    fn toolbox(task: &Task, seed: u64, plain_names: bool) -> Option<Toolbox> {
-        Some(Toolbox::for_instance(task, seed, plain_names))
+    fn toolbox(task: &Task, tools: &task::Tools, seed: u64, plain_names: bool) -> Option<Toolbox> {
+        Some(Toolbox::for_seed(task, tools.clone(), seed, plain_names))
     }
 
     fn translate(call: ToolCall) -> Action {
@@ -48,7 +48,7 @@ impl Format for Tools {
         }
     }
 
-    fn recount_action(action: &Value) -> Option<(&str, Map<String, Value>)> {
+    fn logged_call(action: &Value) -> Option<(&str, Map<String, Value>)> {
         let arguments =
             if action["args"].is_null() { Map::new() } else { action["args"].as_object()?.clone() };
         Some((action["tool"].as_str()?, arguments))

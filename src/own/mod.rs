@@ -1,3 +1,9 @@
-//! Users' own tasks, from `--tasks-dir`.
+//! Users' own tasks, from `--tasks-dir`: Harbor folders, Python families and datasets.
 
+pub mod dataset;
 pub mod harbor;
+mod loading;
+mod naming;
+pub mod python;
+
+pub use loading::{Refusal, load};

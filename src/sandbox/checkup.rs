@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::calls::job::Job;
 use super::scheduling::turns::Priority;
 use super::{Finished, Folder, Sandbox};
-use crate::task::{Files, RunnerError};
+use super::{Files, RunnerError};
 
 const WALL: Duration = Duration::from_secs(20);
 const KEPT_BYTES: usize = 1024;

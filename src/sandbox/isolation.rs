@@ -9,7 +9,7 @@ use super::calls::executor::Executor;
 use super::calls::job::{Folder, Job};
 use super::policy::identity::Identity;
 use super::scheduling::turns::Priority;
-use crate::task::Files;
+use super::workspace::contents::Files;
 
 const SELF_TEST: &str = include_str!("programs/self_test.py");
 

@@ -6,6 +6,8 @@ compile_error!("the sandbox's system call table is for Linux on x86-64");
 
 mod calls;
 pub mod checkup;
+mod error;
+mod families;
 mod heap;
 mod isolation;
 mod notebooks;
@@ -18,25 +20,29 @@ mod suites;
 mod workspace;
 
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use anyhow::{Context, Result, bail};
-use async_trait::async_trait;
+use parking_lot::Mutex;
 use rustix::process::{DumpableBehavior, set_dumpable_behavior};
 
 pub use calls::call::Ending;
-pub use calls::executor::runner_error;
 use calls::executor::{Common, Executor};
 use calls::job::Job;
 pub use calls::job::{Finished, Folder};
 pub use heap::{keep_arenas_small, return_free_memory};
 pub use isolation::{Isolation, IsolationMode};
-pub use notebooks::Fixture;
+pub use error::{RunnerError, blocking, runner_error};
+pub use families::{FamilyOutput, FamilyRunner, FamilySource, Reads};
+pub use notebooks::{CHARTS_FILE, Fixture, InputWriter, Notebook, NotebookKind, Notebooks};
+pub use workspace::contents::{Files, Node};
+pub use workspace::outputs::{Outputs, Rejection};
+pub use runtime::families::install_family_packages;
 use packaged::Packaged;
 use policy::grants::Grants;
 pub use policy::identity::Identity;
 pub use policy::kernel::NEWEST_ABI;
-pub use policy::limits::{SCRIPT_CPU_S, SCRIPT_LIMITS, SHELL_LIMITS, is_inside_sandbox};
+pub use policy::limits::{Limit, SCRIPT_CPU_S, SCRIPT_LIMITS, SHELL_LIMITS, is_inside_sandbox};
 use policy::profile::Profile;
 pub use runtime::base::Runtime;
 pub use runtime::shell::ShellRuntime;
@@ -46,13 +52,12 @@ use scheduling::queue::Queue;
 pub use scheduling::queue::{Load, MAX_CALLS};
 use scheduling::turns::Priority;
 pub use shell::Shell;
-pub use suites::BUILD_CONTEXT;
+pub use suites::{BUILD_CONTEXT, Script};
 pub use workspace::files::{FileError, PlainFolder};
 pub use workspace::folders::Workspace;
 use workspace::folders::Workspaces;
 pub use workspace::{links, trees};
 
-use crate::task::{CodeRunner, Files, Need, Outputs, ProgramOutcome, RunnerError, Tree, Verdict, WorkGrader};
 
 const GRADER_OUTPUT_BYTES: usize = 2 << 20;
 
@@ -87,9 +92,27 @@ impl Default for SandboxSettings {
     }
 }
 
+/// A part of the sandbox that an episode cannot do without.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Need {
+    Scripts,
+    Flask,
+    Shell,
+    Notebooks(NotebookKind),
+}
+
+/// How a grader's script ended.
+#[derive(Debug)]
+pub enum ProgramOutcome {
+    /// It exited with code 0. Holds its standard output and error, merged.
+    Printed(Vec<u8>),
+    /// It crashed or hit a limit. This is the submission's doing, and must score 0.
+    Failed(String),
+}
+
 /// Starting never fails, as a server without a sandbox still serves all that runs no code.
 pub struct Sandbox {
-    /// Or why no code can be run.
+    /// The error says why no code can be run.
     executors: Result<Executors, String>,
     pub runtime: Option<Runtime>,
     pub isolation: Option<Isolation>,
@@ -98,6 +121,7 @@ pub struct Sandbox {
 struct Executors {
     scripts: Executor,
     packaged: Packaged,
+    families: Mutex<Vec<Weak<FamilyRunner>>>,
 }
 
 impl Sandbox {
@@ -135,6 +159,7 @@ impl Sandbox {
         Ok(Executors {
             scripts,
             packaged: Packaged::new(common, runtime.clone(), settings.extra_packages.clone()),
+            families: Mutex::default(),
         })
     }
 
@@ -173,7 +198,9 @@ impl Sandbox {
 
     /// Installs the shell's packages in the background, unless they are there.
     pub fn start_installing(&self) {
-        self.executors.iter().for_each(|executors| drop(executors.packaged.install()));
+        if let Ok(executors) = &self.executors {
+            executors.packaged.install();
+        }
     }
 
     /// The first time, this waits for the packages and for a warm interpreter.
@@ -187,18 +214,30 @@ impl Sandbox {
         }
     }
 
-    /// The verdict on the files in `work`. `fixture` is where other episodes have the same grader.
-    pub async fn judge(
-        &self,
-        grader: &Arc<dyn WorkGrader>,
-        work: Arc<dyn Outputs>,
-        fixture: Option<&Fixture>,
-    ) -> Result<Verdict, RunnerError> {
-        let Some(notebook) = grader.notebook() else {
-            return notebooks::judge(grader.clone(), work).await;
-        };
-        let runner = self.executors()?.packaged.notebooks(notebook.kind).await.map_err(failure_to_start)?;
-        runner.grade(grader, notebook, &*work, fixture).await
+    pub async fn notebooks(&self, kind: NotebookKind) -> Result<&Notebooks, RunnerError> {
+        self.executors()?.packaged.notebooks(kind).await.map_err(failure_to_start)
+    }
+
+    /// Its zygote starts at its first call.
+    pub fn family_runner(&self, source: FamilySource) -> Result<Arc<FamilyRunner>> {
+        let executors = self.executors()?;
+        let runtime = self.runtime.as_ref().context("there is no runtime")?;
+        let runner = Arc::new(FamilyRunner::new(&executors.scripts.common, runtime, source)?);
+        executors.families.lock().push(Arc::downgrade(&runner));
+        Ok(runner)
+    }
+
+    /// Runs a grader's `script` in a new folder that holds `files`.
+    pub async fn run_python(&self, script: &str, files: &Files) -> Result<ProgramOutcome, RunnerError> {
+        run_for_grader(&self.executors()?.scripts, script, files, || Ok(Folder::default())).await
+    }
+
+    /// Runs a grader's `script` with Flask at hand, in a new folder that holds `files`. It can read all of
+    /// that, and can neither write anything nor start a thread.
+    pub async fn run_flask(&self, script: &str, files: &Files) -> Result<ProgramOutcome, RunnerError> {
+        let executor = self.executors()?.packaged.flask().await.map_err(failure_to_start)?;
+        let new_folder = || executor.common.workspaces.make_tree(files).map(Folder::holding);
+        run_for_grader(executor, script, &Files::new(), new_folder).await
     }
 
     pub async fn shell(&self) -> Result<&Shell, RunnerError> {
@@ -207,7 +246,10 @@ impl Sandbox {
 
     /// Leaves no process and no workspace. Dropping the sandbox does the same.
     pub fn shut_down(&self) {
-        if let Ok(Executors { scripts, packaged }) = &self.executors {
+        if let Ok(Executors { scripts, packaged, families }) = &self.executors {
+            for family in families.lock().iter().filter_map(Weak::upgrade) {
+                family.shut_down();
+            }
             packaged.shut_down();
             scripts.shut_down();
             scripts.common.workspaces.remove_all();
@@ -219,19 +261,6 @@ impl Sandbox {
     }
 }
 
-#[async_trait]
-impl CodeRunner for Sandbox {
-    async fn run_python(&self, script: &str, files: &Files) -> Result<ProgramOutcome, RunnerError> {
-        run_for_grader(&self.executors()?.scripts, script, files, || Ok(Folder::default())).await
-    }
-
-    async fn run_flask(&self, script: &str, tree: &Tree) -> Result<ProgramOutcome, RunnerError> {
-        let executor = self.executors()?.packaged.flask().await.map_err(failure_to_start)?;
-        let new_folder = || executor.common.workspaces.make_tree(tree).map(Folder::holding);
-        run_for_grader(executor, script, &Files::new(), new_folder).await
-    }
-}
-
 async fn run_for_grader(
     executor: &Executor,
     source: &str,
@@ -239,17 +268,7 @@ async fn run_for_grader(
     new_folder: impl Fn() -> std::io::Result<Folder>,
 ) -> Result<ProgramOutcome, RunnerError> {
     let job = Job::new(source, files, Priority::Grading, GRADER_OUTPUT_BYTES);
-    let run = || async {
-        let ticket = executor.admit(job.priority).await;
-        executor.run_admitted(ticket, &job, &mut new_folder().map_err(runner_error)?).await
-    };
-    // A grading starts from a new folder, so one that was cut short from outside can have a second try.
-    let Finished { ending, output, .. } = match run().await {
-        Err(RunnerError::Fault(_)) | Ok(Finished { ending: Ending::Signalled(libc::SIGKILL), .. }) => {
-            run().await?
-        }
-        first => first?,
-    };
+    let Finished { ending, output, .. } = executor.run_with_retry(&job, new_folder).await?;
     Ok(match ending.complaint() {
         Some(complaint) => ProgramOutcome::Failed(complaint),
         None if output.is_whole() => ProgramOutcome::Printed(output.into_bytes()),

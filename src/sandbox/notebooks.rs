@@ -1,4 +1,4 @@
-//! Grades the files that an agent left, running its notebook first where the task has one.
+//! Runs an agent's notebook on an input that it has not seen.
 
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
@@ -7,21 +7,49 @@ use std::sync::Arc;
 
 use tokio::sync::{OnceCell, OwnedSemaphorePermit, Semaphore};
 
-use super::Ending;
-use super::calls::executor::{Executor, blocking, runner_error};
+use super::calls::call::Ending;
+use super::calls::executor::Executor;
 use super::calls::job::{Folder, Job};
-use super::policy::limits::{Limit, NOTEBOOK_LIMITS};
+use super::error::{RunnerError, blocking, runner_error};
+use super::policy::limits::NOTEBOOK_LIMITS;
 use super::scheduling::machine::cores;
 use super::scheduling::turns::Priority;
+use super::workspace::contents::Files;
 use super::workspace::files::FileError;
 use super::workspace::folders::Workspace;
-use crate::task::{Files, Notebook, NotebookKind, Outputs, Rejection, RunnerError, Verdict, WorkGrader};
 
-/// One that was run holds its pictures.
-const MAX_NOTEBOOK_BYTES: u64 = 16 << 20;
+/// Where the run of a `Drawing` notebook describes its charts.
+pub const CHARTS_FILE: &str = "/tmp/charts.json";
 const MAX_FIXTURES: usize = 4;
 /// A fixture only saves time, so it is kept only where the disk has room for this many more gradings.
 const GRADINGS_BESIDE_A_FIXTURE: u64 = 8;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Notebook {
+    pub path: &'static str,
+    pub input_path: &'static str,
+    pub kind: NotebookKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NotebookKind {
+    Drawing,
+    /// It fails if its resident memory ever reaches this many bytes.
+    Measured(u64),
+}
+
+/// Streams out a notebook's input.
+pub type InputWriter = Arc<dyn Fn(&mut dyn Write) -> io::Result<()> + Send + Sync>;
+
+/// The right to have a notebook's input on disk. Keep it until the outputs have been judged.
+pub struct Turn(Arc<OwnedSemaphorePermit>);
+
+pub struct NotebookRun {
+    pub ending: Ending,
+    /// The most resident memory that it ever had, if the kernel said.
+    pub peak_bytes: Option<u64>,
+    pub outputs: Arc<Workspace>,
+}
 
 /// The runner of one kind of notebook.
 pub struct Notebooks {
@@ -49,33 +77,37 @@ impl Notebooks {
         Self { executor, turns, fixtures: Arc::new(Semaphore::new(MAX_FIXTURES)), _home: home }
     }
 
-    pub(super) async fn grade(
+    pub async fn wait_for_turn(&self) -> Result<Turn, RunnerError> {
+        let permit = self.turns.clone().acquire_owned().await.map_err(|_| RunnerError::Busy)?;
+        Ok(Turn(Arc::new(permit)))
+    }
+
+    /// Runs `text` in a new folder. `fixture` keeps the input for other episodes of the same instance.
+    pub async fn run(
         &self,
-        grader: &Arc<dyn WorkGrader>,
+        turn: &Turn,
         notebook: Notebook,
-        work: &dyn Outputs,
+        text: String,
+        writer: InputWriter,
         fixture: Option<&Fixture>,
-    ) -> Result<Verdict, RunnerError> {
-        let turn = Arc::new(self.turns.clone().acquire_owned().await.map_err(|_| RunnerError::Busy)?);
-        let text = match work.text(notebook.path, MAX_NOTEBOOK_BYTES) {
-            Ok(text) => text,
-            Err(rejection) => return verdict_of(Err(rejection)),
-        };
+    ) -> Result<NotebookRun, RunnerError> {
         let stored = match fixture {
-            Some(fixture) => self.stored_input(fixture, grader).await,
+            Some(fixture) => self.stored_input(fixture, &writer).await,
             None => None,
         };
         let ticket = self.executor.admit(Priority::Tests).await;
-        let (files, mut folder) = (Files::from([(notebook.path.into(), text)]), Folder::default());
-        let workspace = self.executor.workspace(&files, &mut folder)?;
-        // The writer holds the turn and the ticket, as it goes on if the grading is given up.
-        let (writer, place, writers_turn) = (grader.clone(), workspace.clone(), turn.clone());
+        let files = Files::from([(notebook.path.into(), text)]);
+        let mut folder = Folder::default();
+        let outputs = self.executor.workspace(&files, &mut folder)?;
+        // The writing holds the turn and the ticket, as it goes on if the grading is given up.
+        let turn = turn.0.clone();
+        let workspace = outputs.clone();
         let write = move || {
-            let _turn = writers_turn;
-            let mut input = place.create(notebook.input_path).map_err(FileError::into_io)?;
+            let _turn = turn;
+            let mut input = workspace.create(notebook.input_path).map_err(FileError::into_io)?;
             match stored {
                 Some(mut stored) => io::copy(&mut stored, &mut input).map(drop)?,
-                None => write_input(&*writer, input)?,
+                None => write_input(&writer, input)?,
             }
             Ok(ticket)
         };
@@ -83,20 +115,11 @@ impl Notebooks {
 
         let job = Job::new(notebook.path, &files, Priority::Tests, 1024);
         let finished = self.executor.run_admitted(ticket, &job, &mut folder).await?;
-        if let NotebookKind::Measured(limit) = notebook.kind
-            && (finished.peak_bytes.is_none_or(|peak| peak >= limit)
-                || matches!(finished.ending, Ending::Stopped(Limit::Memory(_))))
-        {
-            return Ok(Verdict::wrong(format!("the notebook's memory reached {} MB", limit / 1_000_000)));
-        }
-        match finished.ending.complaint() {
-            Some(complaint) => Ok(Verdict::wrong(format!("the notebook failed: {complaint}"))),
-            None => judge(grader.clone(), workspace).await,
-        }
+        Ok(NotebookRun { ending: finished.ending, peak_bytes: finished.peak_bytes, outputs })
     }
 
     /// `None` where there is no room to keep it.
-    async fn stored_input(&self, fixture: &Fixture, grader: &Arc<dyn WorkGrader>) -> Option<File> {
+    async fn stored_input(&self, fixture: &Fixture, writer: &InputWriter) -> Option<File> {
         let store = async || {
             let common = &self.executor.common;
             if common.queue.machine().free_disk()
@@ -106,9 +129,10 @@ impl Notebooks {
             }
             let permit = self.fixtures.clone().try_acquire_owned().ok()?;
             let workspace = common.workspaces.make(&Files::new()).ok()?;
-            let (path, grader) = (workspace.working_folder().join("input"), grader.clone());
+            let path = workspace.working_folder().join("input");
+            let writer = writer.clone();
             let write = move || {
-                write_input(&*grader, File::create_new(&path).ok()?).ok()?;
+                write_input(&writer, File::create_new(&path).ok()?).ok()?;
                 Some(Stored { path, _held: (workspace, permit) })
             };
             blocking(write).await.ok()?
@@ -118,23 +142,8 @@ impl Notebooks {
     }
 }
 
-fn write_input(grader: &dyn WorkGrader, file: File) -> io::Result<()> {
+fn write_input(writer: &InputWriter, file: File) -> io::Result<()> {
     let mut input = BufWriter::with_capacity(1 << 18, file);
-    grader.write_input(&mut input)?;
+    writer(&mut input)?;
     input.flush()
-}
-
-pub(super) async fn judge(
-    grader: Arc<dyn WorkGrader>,
-    outputs: Arc<dyn Outputs>,
-) -> Result<Verdict, RunnerError> {
-    verdict_of(blocking(move || grader.judge(&*outputs)).await?)
-}
-
-fn verdict_of(judged: Result<(), Rejection>) -> Result<Verdict, RunnerError> {
-    match judged {
-        Ok(()) => Ok(Verdict::solved("matches the expected result")),
-        Err(Rejection::Wrong(reason)) => Ok(Verdict::wrong(reason)),
-        Err(Rejection::Io(error)) => Err(runner_error(error)),
-    }
 }

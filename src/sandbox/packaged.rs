@@ -7,14 +7,14 @@ use tokio::sync::watch;
 
 use super::calls::executor::{Common, Executor};
 use super::calls::warming::Warming;
-use super::notebooks::Notebooks;
+use super::notebooks::{NotebookKind, Notebooks};
 use super::policy::grants::Grants;
 use super::policy::kernel::SIGNAL_SCOPE_ABI;
 use super::policy::profile::Profile;
 use super::runtime::base::Runtime;
 use super::runtime::shell::ShellRuntime;
 use super::shell::Shell;
-use crate::task::{Files, NotebookKind};
+use super::workspace::contents::Files;
 
 /// Proves bash, the warm interpreter and the aliases at once.
 const SHELL_TEST: &str = "echo 'import pandas' > /tmp/test.py && python /tmp/test.py";

@@ -2,12 +2,16 @@
 
 use std::sync::Arc;
 
-use super::calls::executor::{Executor, runner_error};
+use super::calls::executor::Executor;
 use super::calls::job::{Finished, Folder, Job};
-use super::scheduling::turns::Priority;
-use super::workspace::files::FileError;
+use super::error::{RunnerError, blocking, runner_error};
+use super::scheduling::turns::{AT_START, Priority};
+use super::workspace::contents::Files;
 use super::workspace::folders::Workspace;
-use crate::task::{Files, Outputs, RunnerError};
+use super::workspace::links::APP;
+
+/// More files than this take too long to write on a thread that follows calls.
+const FEW_FILES: usize = 100;
 
 pub struct Shell(pub(super) Executor);
 
@@ -17,28 +21,38 @@ impl Shell {
     pub async fn run(
         &self,
         command: &str,
-        files: &Files,
+        files: &Arc<Files>,
         folder: &mut Folder,
         keep_bytes: usize,
     ) -> Result<Finished, RunnerError> {
+        self.write_large_files(files, folder).await?;
         self.0.run(&Job::new(command, files, Priority::Tool, keep_bytes), folder).await
     }
 
-    /// The episode's workspace, for a grader.
-    pub fn outputs(&self, files: &Files, folder: &mut Folder) -> Result<Arc<dyn Outputs>, RunnerError> {
-        Ok(self.0.workspace(files, folder)?)
+    /// The episode's workspace. A new one holds `files`.
+    pub async fn workspace(&self, files: &Arc<Files>, folder: &mut Folder) -> Result<Arc<Workspace>, RunnerError> {
+        self.write_large_files(files, folder).await?;
+        self.0.workspace(files, folder)
     }
 
-    /// Runs `access` on the episode's workspace. The inner error is the agent's mistake.
-    pub fn with_workspace<T>(
-        &self,
-        files: &Files,
-        folder: &mut Folder,
-        access: impl FnOnce(&Workspace) -> Result<T, FileError>,
-    ) -> Result<Result<T, FileError>, RunnerError> {
-        match access(&*self.0.workspace(files, folder)?) {
-            Err(FileError::Io(error)) => Err(runner_error(error)),
-            outcome => Ok(outcome),
+    /// Makes the workspace now if it is large, as it must then wait for room on the disk.
+    async fn write_large_files(&self, files: &Arc<Files>, folder: &mut Folder) -> Result<(), RunnerError> {
+        if !folder.is_untouched() || (files.len() <= FEW_FILES && files.total_bytes() <= AT_START.disk) {
+            return Ok(());
         }
+        let _ticket = self.0.admit_to_write(Priority::Tool, files.total_bytes()).await;
+        let files = files.clone();
+        *folder = self.new_folder(move |workspace| workspace.add_folder(APP, &files)).await?;
+        Ok(())
+    }
+
+    pub(super) async fn new_folder(
+        &self,
+        fill: impl FnOnce(&Workspace) -> std::io::Result<()> + Send + 'static,
+    ) -> Result<Folder, RunnerError> {
+        let mut folder = Folder::default();
+        let workspace = self.0.workspace(&Files::new(), &mut folder)?;
+        blocking(move || fill(&workspace)).await?.map_err(runner_error)?;
+        Ok(folder)
     }
 }

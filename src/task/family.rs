@@ -1,35 +1,54 @@
-//! Desks, families and the tasks that they spell out.
+//! A family makes instances, and a task is a family at one level.
+
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Command, Instance, SeedRule, Stream};
+use super::{Instance, SeedRule, Split, Tools};
 
-/// A family that needs more tries than this has a trap that its draws rarely spring.
-const MAX_DRAWS: usize = 1000;
+/// Built-in families, Python families, datasets and Harbor folders all implement this.
+pub trait Family: Send + Sync {
+    /// The same task and seed always give the same instance.
+    fn generate(&self, task: &Task, seed: u64) -> Result<Arc<Instance>, GenerationError>;
 
-/// A set of families with a theme in common.
-#[derive(Debug)]
-pub struct Desk {
-    pub name: &'static str,
-    /// Where the seed comes from when a reset brings none.
-    pub unseeded: SeedRule,
-    pub kit: Kit,
-    /// The id of a family at a level.
-    pub task_id: fn(&Family, u8) -> String,
-    pub families: &'static [Family],
+    /// How many different instances a split has, if the number is limited.
+    fn instance_count(&self, _: Split) -> Option<u64> {
+        None
+    }
+
+    /// Whether `generate` spends its time waiting for another process, so that many can run at once.
+    fn runs_in_sandbox(&self) -> bool {
+        false
+    }
+
+    /// For the audit: generates each of `seeds` in two processes, and says what differs.
+    fn check_repeatable(&self, _: &Task, _seeds: &[u64]) -> Result<(), String> {
+        Ok(())
+    }
 }
 
-/// The tools that a desk's tasks are played with.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kit {
-    /// Read-only files, Python scripts and a submitted answer.
-    Scripts,
-    /// A workspace with a shell, in which the answer is left as a file.
-    Shell,
-    /// Short files, the instruction among them as `brief.md`, a calculator and a submitted answer.
-    Calculator,
-    /// The commands of the instance's `World`.
-    Commands(&'static [Command]),
+pub struct Task {
+    pub id: String,
+    /// The name of the set of families that it belongs to.
+    pub desk: String,
+    pub family_name: String,
+    pub level: u8,
+    /// Changes whenever any of its instances does, so that a solve rate never mixes two generators.
+    pub version: u32,
+    pub domain: Domain,
+    /// One line on what it asks.
+    pub summary: String,
+    /// The calls allowed, the submission included.
+    pub budget_calls: u32,
+    /// Where the seed comes from when a reset brings none.
+    pub unseeded: SeedRule,
+    /// The tools of its instances, for those who must know them before there is one.
+    pub tools: Tools,
+    /// Whether each instance draws other names for its tools.
+    pub draws_tool_names: bool,
+    /// Whether it comes from `--tasks-dir`.
+    pub is_own: bool,
+    pub family: Arc<dyn Family>,
 }
 
 /// The OpenEnv Arena's eight domains.
@@ -46,93 +65,46 @@ pub enum Domain {
     Media,
 }
 
-/// A pure function from a level and a random stream to an instance.
-#[derive(Clone, Copy)]
-pub struct Family {
-    pub name: &'static str,
-    /// Raised whenever any instance changes, so that a solve rate never mixes two generators.
-    pub version: u32,
-    pub domain: Domain,
-    /// One line on what the family asks.
-    pub summary: &'static str,
-    /// The calls allowed at each level, from level 1, the submission included.
-    pub budgets: &'static [u32],
-    /// `None` asks for another draw.
-    pub draw: &'static (dyn Fn(&mut Draw) -> Option<Instance> + Sync),
-}
-
-impl std::fmt::Debug for Family {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(formatter, "{} v{}", self.name, self.version)
-    }
-}
-
-/// All that a family may base an instance on.
-#[derive(Debug)]
-pub struct Draw {
-    pub level: u8,
-    pub stream: Stream,
-    /// For a grader's fixtures, which must not follow from what the agent sees.
-    pub hidden: Stream,
-}
-
-/// A family at a level.
-#[derive(Debug)]
-pub struct Task {
-    pub id: String,
-    pub desk: &'static Desk,
-    pub family: &'static Family,
-    pub level: u8,
-    pub budget_calls: u32,
-}
-
-#[derive(Debug, thiserror::Error)]
-#[error("{task_id} found no sound instance in {MAX_DRAWS} draws")]
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{message}")]
 pub struct GenerationError {
-    task_id: String,
+    /// A client may be told this.
+    pub message: String,
+    /// For the owner alone, as it quotes the family's source.
+    pub traceback: Option<String>,
 }
 
-impl Family {
-    /// The usual form of an id, such as `line-oee-L2`.
-    pub fn numbered(&self, level: u8) -> String {
-        format!("{}-L{level}", self.name)
+impl GenerationError {
+    pub fn new(message: String) -> Self {
+        Self { message, traceback: None }
     }
 
-    /// For a family of one level.
-    pub fn unnumbered(&self, _: u8) -> String {
-        self.name.to_owned()
-    }
-}
-
-impl Desk {
-    pub fn tasks(&'static self) -> impl Iterator<Item = Task> {
-        self.families.iter().flat_map(move |family| {
-            (1..).zip(family.budgets).map(move |(level, &budget_calls)| Task {
-                id: (self.task_id)(family, level),
-                desk: self,
-                family,
-                level,
-                budget_calls,
-            })
-        })
+    /// The message and the traceback, for the owner.
+    pub fn in_full(&self) -> String {
+        match &self.traceback {
+            Some(traceback) => format!("{}\n{}", self.message, traceback.trim_end()),
+            None => self.message.clone(),
+        }
     }
 }
 
 impl Task {
-    /// The first instance of the seed's stream on which every decoy clearly fails.
-    pub fn generate(&self, seed: u64) -> Result<Instance, GenerationError> {
-        let mut draw = Draw {
-            level: self.level,
-            stream: Stream::new(&self.id, seed, "instance"),
-            hidden: Stream::new(&self.id, seed, "hidden"),
-        };
-        let mut instance = (0..MAX_DRAWS)
-            .filter_map(|_| (self.family.draw)(&mut draw))
-            .find(Instance::decoys_clearly_fail)
-            .ok_or_else(|| GenerationError { task_id: self.id.clone() })?;
-        if self.desk.kit == Kit::Calculator {
-            instance.files.insert("brief.md".into(), format!("{}\n", instance.instruction.trim_end()));
-        }
-        Ok(instance)
+    pub fn generate(&self, seed: u64) -> Result<Arc<Instance>, GenerationError> {
+        self.family.generate(self, seed)
+    }
+
+    pub fn has_split(&self, split: Split) -> bool {
+        self.family.instance_count(split) != Some(0)
+    }
+
+    /// The lowest seed that has an instance.
+    pub fn first_seed(&self) -> u64 {
+        if self.has_split(Split::Train) { 0 } else { super::TEST_SEEDS.start }
+    }
+}
+
+impl std::fmt::Debug for Task {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "{} v{}", self.id, self.version)
     }
 }

@@ -1,103 +1,103 @@
-//! How a submission becomes a verdict.
+//! How an episode's work becomes a verdict.
 
-use std::fmt::Debug;
+use std::any::Any;
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use serde_json::Value;
 
-use super::{AnswerType, Files, Numbers, OutputFile, Suite, Tree, WorkGrader, World};
+use super::{Decoy, Standing, State, Verdict};
+use crate::sandbox::{Files, Folder, Need, Outputs, RunnerError, Sandbox};
 
-#[derive(Debug)]
-pub enum Grader {
-    /// Reads the answer as its type and compares.
-    Answer { answer_type: AnswerType, expected: String },
-    /// Reads the answer as a JSON object, and compares.
-    Json { numbers: Numbers, expected: String },
-    /// Reads the answer as the text of a file, and compares.
-    Output { file: OutputFile, expected: String },
-    /// Runs the answer as a program.
-    Program(Box<dyn ProgramGrader>),
-    /// Takes no answer, and judges its own state.
-    World(Box<dyn World>),
-    /// Takes no answer, and judges the workspace.
-    Work(Arc<dyn WorkGrader>),
-    /// Takes no answer, and runs the task's own tests on the workspace.
-    Suite(Arc<Suite>),
-}
+/// Where an answer goes when the agent has a shell and the task names no file.
+const ANSWER_FILE: &str = "answer.txt";
 
-/// Judges source code by the plain data that it returns. `Debug` must show all that the verdict
-/// depends on: the snapshot of instance hashes reads it.
+/// Judges one instance. Only `grade` has to be written.
 #[async_trait]
-pub trait ProgramGrader: Debug + Send + Sync {
-    async fn grade(&self, source: &str, runner: &dyn CodeRunner) -> Result<Verdict, RunnerError>;
+pub trait Grader: Send + Sync {
+    /// Whatever the agent did gets a verdict. After `Busy` this is called again, so it must change nothing.
+    async fn grade(&self, submission: Submission<'_>) -> Result<Verdict, RunnerError>;
 
-    fn need(&self) -> Need {
-        Need::Scripts
+    fn takes(&self) -> Takes {
+        Takes::Answer
     }
 
-    /// Where the answer is a named file: it is then submitted as `{name: text}`, or left under that name.
-    fn file_name(&self) -> Option<&'static str> {
+    /// What an agent would submit to give the answer that a file spells as `text`.
+    fn as_submitted(&self, text: &str) -> Value {
+        text.into()
+    }
+
+    /// The part of the sandbox that `grade` uses, if it runs code.
+    fn need(&self) -> Option<Need> {
+        None
+    }
+
+    /// Asked after each call of an episode that has a state.
+    fn standing(&self, _: &dyn State) -> Option<Standing> {
+        None
+    }
+
+    /// Whether every decoy fails by a margin, as far as that shows without playing it. If not, the instance
+    /// is drawn again.
+    fn clearly_rejects(&self, _: &[Decoy]) -> bool {
+        true
+    }
+
+    /// Which of `guesses` would score 1, or `None` if only playing them can tell.
+    fn try_guesses(&self, _: &mut Guesses) -> Option<Vec<bool>> {
         None
     }
 }
 
-/// A part of the sandbox that an episode cannot do without.
+/// What a grader wants handed in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Need {
-    Scripts,
-    Flask,
-    Shell,
-    Notebooks(super::NotebookKind),
+pub enum Takes {
+    /// An answer, without which the episode scores 0.
+    Answer,
+    /// An answer if the agent gives one. The episode is graded either way.
+    AnswerIfAsked,
+    /// One of the task's files, submitted as `{name: text}` or edited in place.
+    NamedFile(&'static str),
+    /// The text of this file, which the instruction tells the agent to write.
+    OutputFile(&'static str),
+    /// Nothing: it judges the workspace or the state.
+    NoAnswer,
 }
 
-/// Runs untrusted Python for a grader. Give it inputs only, never an expected value.
-#[async_trait]
-pub trait CodeRunner: Sync {
-    /// Runs `script` in a new folder that holds `files`.
-    async fn run_python(&self, script: &str, files: &Files) -> Result<ProgramOutcome, RunnerError>;
-
-    /// Runs `script` with Flask at hand, in a new folder that holds `tree`. It can read all of that, and
-    /// can neither write anything nor start a thread.
-    async fn run_flask(&self, script: &str, tree: &Tree) -> Result<ProgramOutcome, RunnerError>;
-}
-
-#[derive(Debug)]
-pub enum ProgramOutcome {
-    /// It exited with code 0. Holds its standard output and error, merged.
-    Printed(Vec<u8>),
-    /// It crashed or hit a limit. This is the submission's doing, and must score 0.
-    Failed(String),
-}
-
-/// Why code could not be run at all. An agent cannot cause either, and neither is ever a score.
-#[derive(Clone, Debug, thiserror::Error)]
-pub enum RunnerError {
-    /// The machine lacks room for now. Nothing has taken effect, so the call can be tried again.
-    #[error("the machine has no room to run code")]
-    Busy,
-    #[error("the sandbox failed: {0}")]
-    Fault(String),
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Verdict {
-    pub reward: f64,
-    /// For the log, never for the agent.
-    pub reason: String,
-    /// The wrong method whose result the answer matches.
-    pub decoy: Option<&'static str>,
-}
-
-impl Verdict {
-    pub fn solved(reason: impl Into<String>) -> Self {
-        Self { reward: 1.0, reason: reason.into(), decoy: None }
+impl Takes {
+    /// The file that holds the answer when the agent has a shell.
+    pub fn answer_file(self) -> Option<&'static str> {
+        match self {
+            Self::Answer | Self::AnswerIfAsked => Some(ANSWER_FILE),
+            Self::NamedFile(path) | Self::OutputFile(path) => Some(path),
+            Self::NoAnswer => None,
+        }
     }
 
-    pub fn wrong(reason: impl Into<String>) -> Self {
-        Self { reward: 0.0, reason: reason.into(), decoy: None }
+    pub fn requires_answer(self) -> bool {
+        !matches!(self, Self::AnswerIfAsked | Self::NoAnswer)
     }
+}
 
-    pub fn is_solved(&self) -> bool {
-        self.reward >= 1.0
-    }
+/// All that an episode ends with.
+pub struct Submission<'a> {
+    /// Null if there is none.
+    pub answer: &'a Value,
+    pub state: Option<&'a dyn State>,
+    /// The files that the agent left.
+    pub outputs: Arc<dyn Outputs>,
+    /// The workspace itself, for a grader that runs something on it. A new one would hold `files`.
+    pub folder: &'a mut Folder,
+    pub files: &'a Arc<Files>,
+    pub decoys: &'a [Decoy],
+    /// Whether other episodes play the same instance, so that keeping something for them pays.
+    pub is_shared: bool,
+    pub sandbox: &'a Sandbox,
+}
+
+/// Answers that the audit tries on one instance after another.
+pub struct Guesses {
+    pub answers: Vec<String>,
+    /// A grader may leave its reading of the answers here, for the next one that reads them alike.
+    pub readings: Option<Box<dyn Any + Send>>,
 }

@@ -1,31 +1,29 @@
-//! What a task is: its id, its seeds, its instances and how an answer to one is judged.
+//! What a task is: its id, its seeds, its instances, and the traits that families, tools and graders implement.
 //!
-//! Nothing here knows of HTTP, SQLite, clocks or processes.
+//! Nothing here knows of HTTP, SQLite or clocks.
 
-mod answer;
 mod family;
 mod grader;
 mod id;
 mod instance;
-mod json;
-mod output;
+mod reply;
 mod seed;
+mod solution;
+mod state;
 mod stream;
-mod suite;
-mod tree;
-mod work;
-mod world;
+mod tool;
+mod verdict;
 
-pub use answer::{AnswerType, Tolerance, Unit, source_text};
-pub use family::{Desk, Domain, Draw, Family, GenerationError, Kit, Task};
-pub use grader::{CodeRunner, Grader, Need, ProgramGrader, ProgramOutcome, RunnerError, Verdict};
+pub use family::{Domain, Family, GenerationError, Task};
+pub use grader::{Grader, Guesses, Submission, Takes};
 pub use id::{TaskRef, instance_id};
-pub use instance::{Decoy, Files, Instance};
-pub use json::{Numbers, read_object};
-pub use output::{Contents, Field, OutputFile};
+pub use instance::Instance;
+pub use reply::{KEPT_OUTPUT_BYTES, Reply};
 pub use seed::{Secret, SeedRule, Seeding, Split, TEST_SEEDS};
+pub use solution::{Decoy, END_EPISODE, Solution, ToolCall};
+pub use state::{Standing, State};
 pub use stream::Stream;
-pub use suite::{Script, Suite, flagged, read_reward};
-pub use tree::{Node, Tree};
-pub use work::{CHARTS_FILE, NOTEBOOK_WALL, Notebook, NotebookKind, Outputs, Rejection, WorkGrader};
-pub use world::{Command, Standing, World};
+pub use tool::{Context, Effect, OtherNames, Tool, ToolSpec, Tools};
+pub use verdict::Verdict;
+
+pub use crate::sandbox::{Files, Node};

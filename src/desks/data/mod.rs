@@ -6,17 +6,19 @@ mod solution;
 mod spending;
 
 use crate::desks::table::csv_text;
-use crate::task::{Desk, Family, Field, Kit, OutputFile, Rejection, SeedRule};
+use crate::desks::{BuiltIn, Desk};
+use crate::graders::{Field, OutputFile};
+use crate::sandbox::{Rejection};
+use crate::task::{SeedRule};
 
 pub static DESK: Desk = Desk {
     name: "data",
     unseeded: SeedRule::Fresh,
-    kit: Kit::Shell,
-    task_id: Family::unnumbered,
+    draws_tool_names: false,
+    task_id: BuiltIn::unnumbered,
     families: &[company::FAMILY, spending::FAMILY, sales::FAMILY],
 };
 
-const BUDGETS: &[u32] = &[60];
 const MAX_TEXT_BYTES: u64 = 2 << 20;
 
 /// What one of several outputs must say.
@@ -54,7 +56,7 @@ mod testing {
     use std::collections::BTreeMap;
     use std::io::{Cursor, Read};
 
-    use crate::task::{Outputs, Rejection};
+    use crate::sandbox::{Outputs, Rejection};
 
     pub struct Folder(pub BTreeMap<String, Vec<u8>>);
 

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::task::Decoy;
+use crate::task::{Decoy, Solution};
 
 pub fn run_script(script: &str) -> String {
     format!(include_str!("run_script.sh"), script = script)
@@ -39,7 +39,7 @@ pub fn decoys(script: &str, mistakes: &'static str, command: impl Fn(&str) -> St
         let side =
             |sign| String::from_iter(change.split_inclusive('\n').filter_map(|line| line.strip_prefix(sign)));
         debug_assert_eq!(script.matches(&side('-')).count(), 1, "{method}");
-        Decoy::new(method, command(&script.replace(&side('-'), &side('+'))))
+        Decoy::playing(method, Solution::command(&command(&script.replace(&side('-'), &side('+')))))
     };
     mistakes.split("@@ ").skip(1).map(decoy).collect()
 }
@@ -51,7 +51,7 @@ mod tests {
     #[test]
     fn each_mistake_changes_its_own_lines() {
         let made = decoys("a\nb\nc\n", "@@ swapped\n-a\n-b\n+b\n+a\n\n@@ stopped early\n-c\n", str::to_owned);
-        let made = Vec::from_iter(made.iter().map(|decoy| (decoy.method, decoy.answer.as_str())));
+        let made = Vec::from_iter(made.iter().map(|decoy| (decoy.method.as_str(), decoy.solution.text())));
         assert_eq!(made, [("swapped", "b\na\nc\n"), ("stopped early", "a\nb\n")]);
     }
 }

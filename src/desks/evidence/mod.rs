@@ -4,16 +4,17 @@ mod media;
 mod numeric_math;
 mod security;
 
-use crate::task::{Desk, Family, Kit, SeedRule};
+use crate::desks::{BuiltIn, Desk};
+use crate::task::{SeedRule};
 
 pub static DESK: Desk = Desk {
     name: "evidence",
     unseeded: SeedRule::Fresh,
-    kit: Kit::Calculator,
+    draws_tool_names: false,
     task_id,
     families: &[numeric_math::FAMILY, media::FAMILY, security::path::FAMILY, security::idor::FAMILY],
 };
 
-fn task_id(family: &Family, level: u8) -> String {
-    if family.budgets.len() == 1 { family.name.to_owned() } else { format!("{}-m{level}", family.name) }
+fn task_id(family: &BuiltIn, level: u8) -> String {
+    if family.levels.len() == 1 { family.name.to_owned() } else { format!("{}-m{level}", family.name) }
 }

@@ -1,74 +1,50 @@
 //! The to-do list, and the commands that change it.
 
 use jiff::civil::Date;
-use serde::Serialize;
 use serde_json::{Map, Value, json};
 
+use super::items::{Item, Priority, Progress};
 use super::score::Level;
-use super::{ADD, COMPLETE};
-use crate::task::{Command, Standing, World};
+use crate::graders::Goal;
+use crate::task::Verdict;
 
 const MAX_TITLE_CHARS: usize = 200;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-pub enum Priority {
-    Low,
-    Normal,
-    High,
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub struct Item {
-    title: String,
-    pub priority: Priority,
-    pub deadline: Option<Date>,
-    pub depends_on: Vec<String>,
-    pub completed: bool,
-    pub deadline_missed: bool,
-    pub dep_violation: bool,
-}
 
 #[derive(Clone, Debug)]
 pub struct Board {
     level: Level,
     today: Date,
-    pub items: Vec<Item>,
+    items: Vec<Item>,
     violations: Vec<String>,
     /// How many items there were at the last `list`.
-    pub listed: Option<usize>,
+    listed: Option<usize>,
 }
 
-impl World for Board {
-    fn copy(&self) -> Box<dyn World> {
-        Box::new(self.clone())
+impl Goal for Board {
+    fn verdict(&self) -> Verdict {
+        self.level.verdict(self.progress())
     }
 
-    fn apply(&mut self, command: &Command, arguments: &[&Value]) -> Result<String, String> {
-        match *arguments {
-            [title, priority, deadline, depends_on] if *command == ADD => {
-                self.add(title, priority, deadline, depends_on)
-            }
-            [title] if *command == COMPLETE => self.complete(title),
-            _ => Ok(self.list()),
-        }
+    fn score(&self) -> Option<f64> {
+        Some(f64::from(self.level.thousandths(self.progress())) / 1000.0)
     }
 
-    fn standing(&self) -> Standing {
-        let view = [("tasks", json!(self.items)), ("violations", json!(self.violations))];
-        Standing {
-            verdict: self.level.verdict(self),
-            score: f64::from(self.level.thousandths(self)) / 1000.0,
-            view: Map::from_iter(view.map(|(key, value)| (key.to_owned(), value))),
-        }
+    fn view(&self) -> Map<String, Value> {
+        Map::from_iter([("tasks".into(), json!(self.items)), ("violations".into(), json!(self.violations))])
     }
 }
 
+/// A command's error tells the agent how to mend the call, and has changed nothing.
 impl Board {
     pub fn new(level: Level, today: Date) -> Self {
         Self { level, today, items: Vec::new(), violations: Vec::new(), listed: None }
     }
 
-    fn add(
+    pub fn progress(&self) -> Progress<'_> {
+        Progress { items: &self.items, listed: self.listed }
+    }
+
+    pub fn add(
         &mut self,
         title: &Value,
         priority: &Value,
@@ -91,7 +67,7 @@ impl Board {
         Ok(format!("Added {title:?}."))
     }
 
-    fn complete(&mut self, title: &Value) -> Result<String, String> {
+    pub fn complete(&mut self, title: &Value) -> Result<String, String> {
         let index = self.find(read_title(title)?)?;
         let Item { title, deadline, depends_on, completed, .. } = &self.items[index];
         if *completed {
@@ -105,13 +81,15 @@ impl Board {
             .map(|due| format!("DEADLINE MISSED: {title:?} was due on {due}."));
         let mut said = vec![format!("Completed {title:?}.")];
         let item = &mut self.items[index];
-        (item.completed, item.dep_violation, item.deadline_missed) = (true, early.is_some(), late.is_some());
+        item.completed = true;
+        item.dep_violation = early.is_some();
+        item.deadline_missed = late.is_some();
         said.extend(early.into_iter().chain(late));
         self.violations.extend_from_slice(&said[1..]);
         Ok(said.join(" "))
     }
 
-    fn list(&mut self) -> String {
+    pub fn list(&mut self) -> String {
         self.listed = Some(self.items.len());
         let line = |Item { title, priority, deadline, depends_on, completed, .. }: &Item| {
             let due = deadline.map(|due| format!(", due {due}")).unwrap_or_default();

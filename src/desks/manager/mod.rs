@@ -1,49 +1,37 @@
 //! The manager desk: a to-do list to be brought to a stated goal, at three levels.
 
 mod board;
+mod items;
 mod plans;
 mod score;
 #[cfg(test)]
 mod tests;
+mod tools;
 
 use jiff::ToSpan;
 use jiff::civil::{Date, date};
 
-use crate::task::{Command, Desk, Domain, Draw, Family, Files, Grader, Instance, Kit, SeedRule};
+use crate::desks::{BuiltIn, Desk, Draw, LevelSpec};
+use crate::task::{Domain, Files, Instance, SeedRule};
 use board::Board;
 use score::Level;
 
 pub static DESK: Desk = Desk {
     name: "manager",
     unseeded: SeedRule::Fixed,
-    kit: Kit::Commands(&[ADD, COMPLETE, LIST]),
+    draws_tool_names: false,
     task_id: |family, level| format!("{}-{}", family.name, Level::at(level).name()),
-    families: &[Family {
-        name: "task-manager",
-        version: 1,
-        domain: Domain::Office,
-        summary: "Plan and complete tasks with priorities, deadlines and dependencies",
-        budgets: &[20, 30, 40],
-        draw: &draw,
-    }],
+    families: &[FAMILY],
 };
 
-const ADD: Command = Command {
-    name: "add",
-    purpose: "Add a task. Only the title is needed.",
-    required: &["title"],
-    optional: &["priority", "deadline", "depends_on"],
-    example: &[r#""...""#, r#""Normal""#, r#""YYYY-MM-DD""#, "[]"],
+const FAMILY: BuiltIn = BuiltIn {
+    name: "task-manager",
+    domain: Domain::Office,
+    summary: "Plan and complete tasks with priorities, deadlines and dependencies",
+    levels: &[LevelSpec { version: 1, budget_calls: 20 }, LevelSpec { version: 1, budget_calls: 30 }, LevelSpec { version: 1, budget_calls: 40 }],
+    tools: tools::all,
+    draw,
 };
-const COMPLETE: Command = Command {
-    name: "complete",
-    purpose: "Mark a task as done.",
-    required: &["title"],
-    optional: &[],
-    example: &[r#""...""#],
-};
-const LIST: Command =
-    Command { name: "list", purpose: "Show every task.", required: &[], optional: &[], example: &[] };
 
 const FIRST_DAY: Date = date(2025, 1, 1);
 const DAYS: i32 = 3650;
@@ -59,11 +47,6 @@ fn draw(draw: &mut Draw) -> Option<Instance> {
          Goal: {} The episode ends when the goal is reached.",
         level.goal()
     );
-    Some(Instance {
-        instruction,
-        files: Files::new(),
-        grader: Grader::World(Box::new(Board::new(level, today))),
-        reference: plans::reference(level, today),
-        decoys: plans::decoys(level, today),
-    })
+    let (reference, decoys) = (plans::reference(level, today), plans::decoys(level, today));
+    Some(Instance::stateful(instruction, Files::new(), Board::new(level, today), reference, decoys))
 }

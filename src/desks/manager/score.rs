@@ -1,7 +1,7 @@
 //! Each level's goal, and its running score.
 
-use super::board::{Board, Item, Priority};
-use crate::task::Verdict;
+use super::items::{Item, Priority, Progress};
+use crate::task::{Verdict};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Level {
@@ -43,16 +43,16 @@ impl Level {
         }
     }
 
-    pub fn verdict(self, board: &Board) -> Verdict {
+    pub fn verdict(self, board: Progress) -> Verdict {
         match self.shortfall(board) {
             None => Verdict::solved("reached the goal"),
-            Some(method) => Verdict { decoy: Some(method), ..Verdict::wrong(method) },
+            Some(method) => Verdict::wrong(method).by_method(Some(method)),
         }
     }
 
     /// The first part of the goal that is not met.
-    fn shortfall(self, board: &Board) -> Option<&'static str> {
-        let items = &board.items;
+    fn shortfall(self, board: Progress) -> Option<&'static str> {
+        let items = board.items;
         let any = |holds: fn(&Item) -> bool| items.iter().any(holds);
         let shortfalls: &[_] = match self {
             Self::Easy => &[
@@ -80,7 +80,7 @@ impl Level {
     }
 
     /// Below 1000 unless the goal is reached.
-    pub fn thousandths(self, board: &Board) -> i32 {
+    pub fn thousandths(self, board: Progress) -> i32 {
         if self.shortfall(board).is_none() {
             return 1000;
         }

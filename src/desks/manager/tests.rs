@@ -1,32 +1,36 @@
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::*;
-use crate::task::World;
+use crate::graders::Goal;
 
 const FAR: &str = "2099-12-31";
+
+type Step = Box<dyn Fn(&mut Board) -> Result<String, String>>;
 
 fn board(level: Level) -> Board {
     Board::new(level, date(2030, 6, 15))
 }
 
-fn add(title: &str, priority: &str, deadline: &str, depends_on: &[&str]) -> (Command, Vec<Value>) {
-    (ADD, vec![json!(title), json!(priority), json!(deadline), json!(depends_on)])
+fn add(title: &str, priority: &str, deadline: &str, depends_on: &[&str]) -> Step {
+    let [title, priority, deadline, depends_on] = [json!(title), json!(priority), json!(deadline), json!(depends_on)];
+    Box::new(move |board| board.add(&title, &priority, &deadline, &depends_on))
 }
 
-fn complete(title: &str) -> (Command, Vec<Value>) {
-    (COMPLETE, vec![json!(title)])
+fn complete(title: &str) -> Step {
+    let title = json!(title);
+    Box::new(move |board| board.complete(&title))
 }
 
-fn apply(board: &mut Board, (command, arguments): &(Command, Vec<Value>)) -> Result<String, String> {
-    board.apply(command, &Vec::from_iter(arguments))
+fn list() -> Step {
+    Box::new(|board| Ok(board.list()))
 }
 
-fn scores(level: Level, steps: &[(Command, Vec<Value>)]) -> Vec<i32> {
+fn scores(level: Level, steps: &[Step]) -> Vec<i32> {
     let mut board = board(level);
-    let play = |step| {
-        apply(&mut board, step).unwrap();
-        let thousandths = level.thousandths(&board);
-        assert_eq!(board.standing().verdict.is_solved(), thousandths == 1000);
+    let play = |step: &Step| {
+        step(&mut board).unwrap();
+        let thousandths = level.thousandths(board.progress());
+        assert_eq!(board.verdict().is_solved(), thousandths == 1000);
         thousandths
     };
     steps.iter().map(play).collect()
@@ -38,7 +42,7 @@ fn the_23_scores_of_the_originals_transcripts_are_reproduced() {
         add("Buy groceries", "Low", "", &[]),
         add("Call dentist", "Normal", "", &[]),
         add("Review PR", "High", "", &[]),
-        (LIST, vec![]),
+        list(),
     ];
     assert_eq!(scores(Level::Easy, &easy), [110, 220, 330, 1000]);
     let medium = [
@@ -70,7 +74,7 @@ fn the_23_scores_of_the_originals_transcripts_are_reproduced() {
 
 #[test]
 fn a_list_counts_toward_the_goal_only_after_the_adds() {
-    let (list, low) = (|| (LIST, vec![]), |title| add(title, "Low", "", &[]));
+    let low = |title| add(title, "Low", "", &[]);
     let steps = [list(), low("a"), low("b"), low("c"), list(), add("d", "High", "", &[]), list()];
     assert_eq!(scores(Level::Easy, &steps), [120, 230, 340, 450, 850, 450, 1000]);
 }
@@ -79,10 +83,10 @@ fn a_list_counts_toward_the_goal_only_after_the_adds() {
 fn a_refused_command_changes_nothing() {
     let mut board = board(Level::Hard);
     for step in [add("a", "high", " 2030-06-15 ", &[]), complete(" A ")] {
-        apply(&mut board, &step).unwrap();
+        step(&mut board).unwrap();
     }
-    let before = board.standing();
-    assert_eq!(before.view["violations"], json!([]), "a deadline of today is not missed");
+    let before = format!("{board:?}");
+    assert_eq!(board.view()["violations"], json!([]), "a deadline of today is not missed");
     for (step, remedy) in [
         (add(" ", "Low", FAR, &[]), "A title is text"),
         (add(&"x".repeat(201), "Low", FAR, &[]), "A title is text"),
@@ -95,9 +99,9 @@ fn a_refused_command_changes_nothing() {
         (complete("b"), "no task \"b\""),
         (complete("a"), "complete already"),
     ] {
-        let message = apply(&mut board, &step).unwrap_err();
+        let message = step(&mut board).unwrap_err();
         assert!(message.contains(remedy), "{message}");
-        assert_eq!(board.standing(), before);
+        assert_eq!(format!("{board:?}"), before);
     }
 }
 
@@ -110,8 +114,10 @@ fn a_late_and_early_completion_records_one_violation_of_each_kind() {
         add("c", "", "2030-06-14", &["a", "b"]),
         complete("c"),
     ];
-    steps.iter().for_each(|step| drop(apply(&mut board, step).unwrap()));
+    for step in steps {
+ step(&mut board).unwrap();
+}
     let expected =
         ["DEP VIOLATION: \"c\" was completed before \"a\".", "DEADLINE MISSED: \"c\" was due on 2030-06-14."];
-    assert_eq!(board.standing().view["violations"], json!(expected));
+    assert_eq!(board.view()["violations"], json!(expected));
 }

@@ -12,13 +12,14 @@ mod trend;
 mod units;
 mod vitals;
 
-use crate::task::{Decoy, Desk, Family, Kit, SeedRule};
+use crate::desks::{BuiltIn, Desk};
+use crate::task::{Decoy, SeedRule};
 
 pub static DESK: Desk = Desk {
     name: "science",
     unseeded: SeedRule::Fixed,
-    kit: Kit::Shell,
-    task_id: Family::numbered,
+    draws_tool_names: false,
+    task_id: BuiltIn::numbered,
     families: &[
         units::FAMILY,
         protein::FAMILY,

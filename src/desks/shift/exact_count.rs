@@ -4,15 +4,18 @@ use std::ops::RangeInclusive;
 
 use num_integer::lcm;
 
-use crate::task::{AnswerType, Decoy, Domain, Draw, Family, Files, Instance, Stream};
+use crate::desks::{BuiltIn, Draw, LevelSpec};
+use crate::graders::{AnswerType};
+use crate::task::{Decoy, Domain, Files, Instance, Stream};
+use crate::tools::sets;
 
-pub const FAMILY: Family = Family {
+pub const FAMILY: BuiltIn = BuiltIn {
     name: "exact-count",
-    version: 1,
     domain: Domain::Math,
     summary: "Count multiples, grid paths or digit strings exactly, where listing them is hopeless",
-    budgets: &[6, 8, 8],
-    draw: &draw,
+    levels: &[LevelSpec { version: 1, budget_calls: 6 }, LevelSpec { version: 1, budget_calls: 8 }, LevelSpec { version: 1, budget_calls: 8 }],
+    tools: sets::scripts,
+    draw,
 };
 
 /// Beyond any loop, yet below 2^53, so that an answer survives a client that reads JSON into floats.

@@ -5,15 +5,18 @@ use std::f64::consts::{LN_2, LN_10};
 use crate::desks::line::Line;
 use crate::desks::reaction_order::Order;
 use crate::desks::table::csv_text;
-use crate::task::{AnswerType, Decoy, Domain, Draw, Family, Files, Instance, Stream, Tolerance, Unit};
+use crate::desks::{BuiltIn, Draw, LevelSpec};
+use crate::graders::{AnswerType, Tolerance, Unit};
+use crate::task::{Decoy, Domain, Files, Instance, Stream};
+use crate::tools::sets;
 
-pub const FAMILY: Family = Family {
+pub const FAMILY: BuiltIn = BuiltIn {
     name: "kinetics-lab",
-    version: 1,
     domain: Domain::Science,
     summary: "Fit a rate law to a reaction's measured concentrations",
-    budgets: &[8, 10, 12],
-    draw: &draw,
+    levels: &[LevelSpec { version: 1, budget_calls: 8 }, LevelSpec { version: 1, budget_calls: 10 }, LevelSpec { version: 1, budget_calls: 12 }],
+    tools: sets::scripts,
+    draw,
 };
 
 const TOLERANCE: Tolerance = Tolerance::Relative(0.003);

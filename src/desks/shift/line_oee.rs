@@ -1,15 +1,18 @@
 //! Run time and overall equipment effectiveness (OEE), from a production line's log of state changes.
 
 use crate::desks::table::csv_text;
-use crate::task::{AnswerType, Decoy, Domain, Draw, Family, Files, Instance, Stream, Tolerance, Unit};
+use crate::desks::{BuiltIn, Draw, LevelSpec};
+use crate::graders::{AnswerType, Tolerance, Unit};
+use crate::task::{Decoy, Domain, Files, Instance, Stream};
+use crate::tools::sets;
 
-pub const FAMILY: Family = Family {
+pub const FAMILY: BuiltIn = BuiltIn {
     name: "line-oee",
-    version: 1,
     domain: Domain::Industrial,
     summary: "Work out run time and equipment effectiveness from a production line's state log",
-    budgets: &[8, 10, 12],
-    draw: &draw,
+    levels: &[LevelSpec { version: 1, budget_calls: 8 }, LevelSpec { version: 1, budget_calls: 10 }, LevelSpec { version: 1, budget_calls: 12 }],
+    tools: sets::scripts,
+    draw,
 };
 
 const TOLERANCE: Tolerance = Tolerance::Absolute(0.11);

@@ -3,15 +3,18 @@
 use std::iter;
 
 use crate::desks::table::{csv_text, hundredths};
-use crate::task::{AnswerType, Decoy, Domain, Draw, Family, Files, Instance, Stream, Tolerance, Unit};
+use crate::desks::{BuiltIn, Draw, LevelSpec};
+use crate::graders::{AnswerType, Tolerance, Unit};
+use crate::task::{Decoy, Domain, Files, Instance, Stream};
+use crate::tools::sets;
 
-pub const FAMILY: Family = Family {
+pub const FAMILY: BuiltIn = BuiltIn {
     name: "loan-desk",
-    version: 1,
     domain: Domain::Finance,
     summary: "Work out a loan's payment, balance or total interest to the cent",
-    budgets: &[8, 10, 12],
-    draw: &draw,
+    levels: &[LevelSpec { version: 1, budget_calls: 8 }, LevelSpec { version: 1, budget_calls: 10 }, LevelSpec { version: 1, budget_calls: 12 }],
+    tools: sets::scripts,
+    draw,
 };
 
 const WITHIN_A_CENT: AnswerType =

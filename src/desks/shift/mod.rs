@@ -9,13 +9,14 @@ mod loan_desk;
 mod module_repair;
 mod subtitle_qc;
 
-use crate::task::{Desk, Family, Kit, SeedRule};
+use crate::desks::{BuiltIn, Desk};
+use crate::task::{SeedRule};
 
 pub static DESK: Desk = Desk {
     name: "shift",
     unseeded: SeedRule::Window,
-    kit: Kit::Scripts,
-    task_id: Family::numbered,
+    draws_tool_names: true,
+    task_id: BuiltIn::numbered,
     families: &[
         module_repair::FAMILY,
         line_oee::FAMILY,

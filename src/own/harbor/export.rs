@@ -5,10 +5,10 @@ use std::path::Path;
 use anyhow::Result;
 use serde_json::json;
 
-use super::{INSTRUCTION, MANIFEST};
+use super::folder::{INSTRUCTION, MANIFEST};
 use crate::episode::instruction;
 use crate::sandbox::trees::write_tree;
-use crate::task::{Instance, Kit, Node, Task, Tree, instance_id};
+use crate::task::{Files, Instance, Node, Task, instance_id};
 
 /// Where the folder's tests expect this program.
 pub const GRADER: &str = "tests/deskgym";
@@ -16,9 +16,9 @@ const AGENT_TIMEOUT_S: f64 = 1800.0;
 const VERIFIER_TIMEOUT_S: f64 = 300.0;
 const MEMORY_MB: u32 = 4096;
 
-/// A world has no files to grade.
+/// A task with tools of its own cannot be played in a shell.
 pub fn can_export(task: &Task) -> bool {
-    !matches!(task.desk.kit, Kit::Commands(_))
+    task.tools.iter().all(|tool| tool.shell_can_replace())
 }
 
 pub fn folder_name(task: &Task, seed: u64) -> String {
@@ -28,36 +28,39 @@ pub fn folder_name(task: &Task, seed: u64) -> String {
 /// All but the `GRADER`. `image` is the runtime without this program.
 pub fn write(task: &Task, seed: u64, image: &str, folder: &Path) -> Result<()> {
     let (instance, name) = (task.generate(seed)?, folder_name(task, seed));
-    let question = format!("{}\nWork in /app.\n", instruction(&instance, Kit::Shell));
+    let question = format!("{}\nWork in /app.\n", instruction(&instance, true));
     let tests = include_str!("test.sh").replace("TASK", &name);
-    let mut tree = Tree::from([
+    let mut tree = Files::from([
         (MANIFEST.into(), Node::File(manifest(task, &name, image)?.into())),
         (INSTRUCTION.into(), Node::File(question.into())),
         ("environment".into(), Node::Folder),
         ("tests/test.sh".into(), Node::Program(tests.into())),
     ]);
-    tree.extend(instance.tree().into_iter().map(|(name, node)| (format!("environment/{name}"), node)));
+    tree.extend(instance.files.iter().map(|(name, node)| (format!("environment/{name}"), node.clone())));
     tree.extend(solution(&instance));
     Ok(write_tree(folder, &tree)?)
 }
 
-fn solution(instance: &Instance) -> Tree {
+fn solution(instance: &Instance) -> Vec<(String, Node)> {
     let script = |body: &str| {
         (
             "solution/solve.sh".into(),
             Node::Program(format!("#!/bin/bash\ncd /app\n{}\n", body.trim_end()).into()),
         )
     };
-    if instance.is_solved_by_commands() {
-        return Tree::from([script(&instance.reference)]);
+    let reference = instance.reference.text();
+    match instance.grader.takes().answer_file() {
+        Some(path) => {
+            let install = script(&format!("install -D -m 644 /solution/answer {path}"));
+            vec![install, ("solution/answer".into(), reference.into())]
+        }
+        None => vec![script(reference)],
     }
-    let answer = ("solution/answer".into(), Node::File(instance.reference.clone().into()));
-    Tree::from([script(&format!("install -D -m 644 /solution/answer {}", instance.answer_file())), answer])
 }
 
 fn manifest(task: &Task, name: &str, image: &str) -> Result<String> {
-    let (full_name, summary) = (format!("deskgym/{name}"), task.family.summary);
-    let (desk, version, calls) = (task.desk.name, task.family.version, task.budget_calls);
+    let (full_name, summary) = (format!("deskgym/{name}"), task.summary.as_str());
+    let (desk, version, calls) = (task.desk.as_str(), task.version, task.budget_calls);
     let domain = json!(task.family.domain).as_str().unwrap_or_default().to_owned();
     Ok(toml::to_string(&toml::toml! {
         schema_version = "1.4"

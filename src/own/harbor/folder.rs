@@ -11,29 +11,25 @@ use sha2::{Digest, Sha256};
 use super::dockerfile::{self, Recipe};
 use super::manifest::Manifest;
 use super::scripts::{check_offline, pip_installs};
-use super::{INSTRUCTION, MANIFEST, plain_text};
+use crate::graders::Suite;
+use crate::own::naming::version_of;
 use crate::sandbox::links::{PLACES, Place, SOLUTION, TESTS};
 use crate::sandbox::trees::read_tree;
-use crate::sandbox::{BUILD_CONTEXT, Sandbox, Shell};
-use crate::task::{Desk, Family, Files, Grader, Instance, Kit, Node, Script, SeedRule, Suite, Task, Tree};
+use crate::sandbox::{BUILD_CONTEXT, Sandbox, Script, Shell};
+use crate::task::{Family, Files, GenerationError, Instance, Node, SeedRule, Solution, Split, Task};
+use crate::tools::sets;
 
-pub static DESK: Desk = Desk {
-    name: "harbor",
-    unseeded: SeedRule::Fixed,
-    kit: Kit::Shell,
-    task_id: Family::unnumbered,
-    families: &[],
-};
+pub const DESK: &str = "harbor";
+pub(super) const MANIFEST: &str = "task.toml";
+pub(super) const INSTRUCTION: &str = "instruction.md";
 
-const MAX_NAME_BYTES: usize = 128;
 const MAX_TEXT_BYTES: u64 = 1 << 20;
 /// With an agent's longest command, it must stay within the kernel's limit on one argument.
 const MAX_PREAMBLE_BYTES: usize = 20_000;
 /// Harbor's own default for each step.
 const DEFAULT_WALL: Duration = Duration::from_secs(600);
-/// Of the files that the dashboard shows.
-const MAX_SAMPLE_FILES: usize = 10;
-const MAX_SAMPLE_BYTES: usize = 1 << 16;
+/// How many of the files at the top the briefing names.
+const MAX_LISTED: usize = 30;
 /// The files that pytest takes its settings from, and the text that they must then hold.
 const PYTEST_CONFIGS: [(&str, &str); 5] = [
     ("pytest.toml", ""),
@@ -47,25 +43,37 @@ const PYTEST_CONFIGS: [(&str, &str); 5] = [
 struct Parts {
     manifest: Manifest,
     recipe: Recipe,
-    environment: Tree,
-    tests: Entry,
-    solution: Option<Entry>,
+    environment: Files,
+    tests: ScriptFolder,
+    solution: Option<ScriptFolder>,
 }
 
 /// `tests/` or `solution/`, and the script that starts it.
-struct Entry {
+struct ScriptFolder {
     place: Place,
     name: &'static str,
     text: String,
-    folder: Tree,
+    folder: Files,
+}
+
+/// Every seed gives the folder's one instance.
+struct OneInstance(Arc<Instance>);
+
+impl Family for OneInstance {
+    fn generate(&self, _: &Task, _: u64) -> Result<Arc<Instance>, GenerationError> {
+        Ok(self.0.clone())
+    }
+
+    fn instance_count(&self, _: Split) -> Option<u64> {
+        Some(1)
+    }
+}
+
+pub fn is_task_folder(path: &Path) -> bool {
+    [MANIFEST, INSTRUCTION].iter().any(|name| path.join(name).exists())
 }
 
 pub async fn read(name: &str, path: &Path, sandbox: &Sandbox) -> Result<Task> {
-    let is_plain = |letter: char| letter.is_ascii_alphanumeric() || "-_.".contains(letter);
-    ensure!(
-        name.len() <= MAX_NAME_BYTES && name.chars().all(is_plain),
-        "its name is its task id, so it may hold only letters, digits, '-', '_' and '.', {MAX_NAME_BYTES} at most"
-    );
     let (manifest_text, instruction) = (read_text(path, MANIFEST)?, read_text(path, INSTRUCTION)?);
     let instruction = without_canary(&instruction);
     ensure!(!instruction.is_empty(), "{INSTRUCTION} is empty");
@@ -73,31 +81,21 @@ pub async fn read(name: &str, path: &Path, sandbox: &Sandbox) -> Result<Task> {
     if let Some(Place { path, .. }) = PLACES.iter().find(|place| !place.is_installed(Path::new("/"))) {
         bail!("the link {path} is missing; run `deskgym setup --links` as root, or use the image");
     }
-    let version = parts.version([&manifest_text, &instruction]);
-    let (summary, domain) = (parts.manifest.summary(), parts.manifest.domain());
-    let budget_calls = parts.manifest.budget_calls()?;
-    let reference = parts.solution.as_ref().map(|solution| solution.text.clone()).unwrap_or_default();
-    let suite = Arc::new(parts.build(sandbox.shell().await?).await?);
-    let files = sample_files(&suite.workspace);
-    let draw = move |_: &mut _| {
-        Some(Instance {
-            instruction: instruction.clone(),
-            files: files.clone(),
-            grader: Grader::Suite(suite.clone()),
-            reference: reference.clone(),
-            decoys: Vec::new(),
-        })
-    };
-    // A task is loaded once and lasts as long as the process.
-    let family = Box::leak(Box::new(Family {
-        name: name.to_owned().leak(),
-        version,
-        domain,
-        summary: summary.leak(),
-        budgets: vec![budget_calls].leak(),
-        draw: Box::leak(Box::new(draw)),
-    }));
-    Ok(Task { id: name.to_owned(), desk: &DESK, family, level: 1, budget_calls })
+    Ok(Task {
+        id: name.into(),
+        desk: DESK.into(),
+        family_name: name.into(),
+        level: 1,
+        version: parts.version([&manifest_text, &instruction]),
+        domain: parts.manifest.domain(),
+        summary: parts.manifest.summary(),
+        budget_calls: parts.manifest.budget_calls()?,
+        unseeded: SeedRule::Fixed,
+        tools: sets::shell(),
+        draws_tool_names: false,
+        is_own: true,
+        family: Arc::new(OneInstance(Arc::new(parts.build(instruction, sandbox.shell().await?).await?))),
+    })
 }
 
 impl Parts {
@@ -112,20 +110,17 @@ impl Parts {
             Some(text) => dockerfile::translate(&text)?,
             None => Recipe { steps: include_str!("prepare.sh").into(), exports: String::new() },
         };
-        let tests = Entry::read(path, TESTS, "test.sh")?.context("it has no tests/test.sh")?;
-        Ok(Self { manifest, recipe, environment, tests, solution: Entry::read(path, SOLUTION, "solve.sh")? })
+        let tests = ScriptFolder::read(path, TESTS, "test.sh")?.context("it has no tests/test.sh")?;
+        Ok(Self { manifest, recipe, environment, tests, solution: ScriptFolder::read(path, SOLUTION, "solve.sh")? })
     }
 
-    /// Changes with the folder, so that a solve rate never mixes two editions of it.
     fn version(&self, texts: [&String; 2]) -> u32 {
         let files = self.environment.iter().chain(&self.tests.folder);
         let parts = files.flat_map(|(name, node)| [name.as_bytes(), node.bytes().unwrap_or_default()]);
-        let hash =
-            parts.chain(texts.map(String::as_bytes)).fold(Sha256::new(), Digest::chain_update).finalize();
-        u32::from_be_bytes([0, hash[0], hash[1], hash[2]]) + 1
+        version_of(parts.chain(texts.map(String::as_bytes)))
     }
 
-    async fn build(self, shell: &Shell) -> Result<Suite> {
+    async fn build(self, instruction: String, shell: &Shell) -> Result<Instance> {
         let Self { manifest, recipe, environment, tests, solution } = self;
         let preamble = recipe.exports + &manifest.environment.exports()?;
         ensure!(preamble.len() <= MAX_PREAMBLE_BYTES, "its variables take over {MAX_PREAMBLE_BYTES} bytes");
@@ -141,17 +136,23 @@ impl Parts {
             folder: tests.folder,
             wall: wall_of(manifest.verifier.timeout_sec)?,
         };
-        let (exports, wall) = (manifest.solution.exports()?, wall_of(manifest.agent.timeout_sec)?);
-        let solution = solution.map(|entry| Script {
-            command: format!("{preamble}{exports}{}", entry.command()),
-            folder: entry.folder,
-            wall,
+        let exports = manifest.solution.exports()?;
+        let wall = wall_of(manifest.agent.timeout_sec)?;
+        let reference = solution.map_or_else(Solution::default, |solution| {
+            let command = format!("{preamble}{exports}{}", solution.command());
+            let script = Script { command, folder: solution.folder, wall };
+            Solution { script: Some(Arc::new(script)), ..Solution::command(&solution.text) }
         });
-        Ok(Suite { workspace, preamble, tests, solution })
+        Ok(Instance {
+            tools: sets::shell(),
+            file_summary: file_summary(&workspace),
+            shell_preamble: preamble,
+            ..Instance::new(instruction, workspace, Suite { tests: Arc::new(tests) }, reference, Vec::new())
+        })
     }
 }
 
-impl Entry {
+impl ScriptFolder {
     fn read(task: &Path, place: Place, name: &'static str) -> Result<Option<Self>> {
         let mut folder = read_folder(task, &place.path[1..])?;
         let Some(bytes) = folder.get(name).and_then(Node::bytes) else { return Ok(None) };
@@ -166,7 +167,7 @@ impl Entry {
     }
 
     /// Runs its `pip install` lines alone, which succeed only for packages that are there already.
-    async fn check_packages(&self, shell: &Shell, workspace: &Tree) -> Result<()> {
+    async fn check_packages(&self, shell: &Shell, workspace: &Files) -> Result<()> {
         let installs = pip_installs(&self.text).replace(self.place.path, ".").replace("/app/", "./");
         if installs.is_empty() {
             return Ok(());
@@ -193,7 +194,7 @@ fn without_canary(instruction: &str) -> String {
     instruction.lines().skip_while(is_skipped).collect::<Vec<_>>().join("\n")
 }
 
-fn verifier(tests: &Entry, workspace: &Tree) -> String {
+fn verifier(tests: &ScriptFolder, workspace: &Files) -> String {
     let is_conftest = |name: &str| name.rsplit('/').next() == Some("conftest.py");
     let conftests = workspace.iter().chain(&tests.folder).filter(|(name, _)| is_conftest(name));
     let hashes = conftests.filter_map(|(_, node)| node.bytes()).map(Sha256::digest);
@@ -207,7 +208,7 @@ fn verifier(tests: &Entry, workspace: &Tree) -> String {
     format!("SHIPPED={shipped} PYTEST_CONFIG={config}\n{}exec {}", include_str!("verify.sh"), tests.command())
 }
 
-fn pytest_config(tree: &Tree) -> Option<&'static str> {
+fn pytest_config(tree: &Files) -> Option<&'static str> {
     let holds = |name, mark| tree.get(name).and_then(Node::text).is_some_and(|text| text.contains(mark));
     PYTEST_CONFIGS.into_iter().find(|&(name, mark)| holds(name, mark)).map(|(name, _)| name)
 }
@@ -226,10 +227,24 @@ fn wall_of(seconds: Option<f64>) -> Result<Duration> {
     wall.ok().filter(|wall| !wall.is_zero()).context("a timeout in task.toml is not a positive number")
 }
 
-fn sample_files(workspace: &Tree) -> Files {
-    let texts = workspace.iter().filter_map(|(name, node)| Some((name, node.text()?)));
-    let short = texts.filter(|(_, text)| text.len() <= MAX_SAMPLE_BYTES).take(MAX_SAMPLE_FILES);
-    short.map(|(name, text)| (name.clone(), text.to_owned())).collect()
+/// A workspace may have thousands of files, so this names only some of those at the top.
+fn file_summary(workspace: &Files) -> Option<String> {
+    if workspace.is_empty() {
+        return None;
+    }
+    let at_top = workspace.iter().filter(|(name, _)| !name.contains('/'));
+    let shown = |(name, node): (&String, &Node)| if *node == Node::Folder { format!("{name}/") } else { name.clone() };
+    let mut names = Vec::from_iter(at_top.map(shown));
+    if names.len() > MAX_LISTED {
+        let more = names.drain(MAX_LISTED..).len();
+        names.push(format!("and {more} more"));
+    }
+    Some(format!("Files: {}", names.join(", ")))
+}
+
+/// Text as an editor on any system saves it.
+fn plain_text(bytes: &[u8]) -> Result<String> {
+    Ok(str::from_utf8(bytes)?.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
 }
 
 fn read_text(task: &Path, name: &str) -> Result<String> {
@@ -240,11 +255,11 @@ fn read_text(task: &Path, name: &str) -> Result<String> {
     read(&task.join(name)).with_context(|| format!("cannot read {name}"))
 }
 
-fn read_folder(task: &Path, name: &str) -> Result<Tree> {
+fn read_folder(task: &Path, name: &str) -> Result<Files> {
     let path = task.join(name);
     if path.exists() {
         read_tree(&path, true).with_context(|| format!("cannot read {name}/"))
     } else {
-        Ok(Tree::new())
+        Ok(Files::new())
     }
 }

@@ -5,6 +5,8 @@ use std::sync::LazyLock;
 use anyhow::{Result, bail};
 use regex::Regex;
 
+use crate::text::pattern;
+
 /// Where a command's name can stand.
 const COMMAND_START: &str = r"(?:^|[;&|(`]|\b(?:then|do|else|if|sudo|exec|time)\s)\s*(?:\w+=\S*\s+)*";
 const FETCHERS: &str = r"apt-get|apt|apk|yum|dnf|curl|wget|uvx?|pipx|conda|npm|npx|git\s+clone";
@@ -14,10 +16,6 @@ static FETCHING: LazyLock<Regex> =
 static PIP_INSTALL: LazyLock<Regex> = LazyLock::new(|| {
     pattern(&format!(r"{COMMAND_START}(?:python[\d.]*\s+-m\s+)?pip3?\s+(install\s[^;&|]*)"))
 });
-
-pub fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("the pattern is a constant")
-}
 
 /// Without comment lines, and with continued lines joined.
 pub fn whole_lines(text: &str) -> Vec<String> {

@@ -30,7 +30,8 @@ use crate::sandbox::scheduling::turns::{AT_START, Claim, Priority};
 use crate::sandbox::scheduling::watchdog::Watchdog;
 use crate::sandbox::workspace::folders::{Workspace, Workspaces};
 use crate::sandbox::workspace::links;
-use crate::task::{Files, RunnerError};
+use crate::sandbox::error::{RunnerError, runner_error};
+use crate::sandbox::workspace::contents::Files;
 
 /// What the profile's `enter` reads.
 #[derive(Serialize)]
@@ -92,6 +93,22 @@ impl Executor {
     pub async fn run(&self, job: &Job<'_>, folder: &mut Folder) -> Result<Finished, RunnerError> {
         let ticket = self.admit(job.priority).await;
         self.run_admitted(ticket, job, folder).await
+    }
+
+    /// For a job that starts from a new folder, and so can have a second try if it is cut short from outside.
+    pub async fn run_with_retry(
+        &self,
+        job: &Job<'_>,
+        new_folder: impl Fn() -> io::Result<Folder>,
+    ) -> Result<Finished, RunnerError> {
+        let run = || async {
+            let ticket = self.admit(job.priority).await;
+            self.run_admitted(ticket, job, &mut new_folder().map_err(runner_error)?).await
+        };
+        match run().await {
+            Err(RunnerError::Fault(_)) | Ok(Finished { ending: Ending::Signalled(libc::SIGKILL), .. }) => run().await,
+            first => first,
+        }
     }
 
     /// For a job whose workspace is large, and so must not be made before its turn.
@@ -252,7 +269,8 @@ impl Executor {
         let mut paths = workspace.folders();
         paths.extend(job.places.iter().map(|place| workspace.real_path(place.path)));
         let folders = paths.iter().map(File::open).collect::<io::Result<Vec<_>>>()?;
-        let ruleset = self.grants.ruleset(&folders).map_err(io::Error::other)?;
+        let readable = job.readable.map(File::open).transpose()?;
+        let ruleset = self.grants.ruleset(&folders, readable.as_ref()).map_err(io::Error::other)?;
         let descriptors: Vec<_> =
             [folders[0].as_fd()].into_iter().chain(ruleset.as_ref().map(AsFd::as_fd)).collect();
         let details = if self.profile.has_app() { self.details(job, workspace)? } else { Vec::new() };
@@ -303,31 +321,5 @@ impl Drop for Running {
                 drop(held);
             });
         }
-    }
-}
-
-/// Keeps slow work with files off the threads that follow calls.
-pub async fn blocking<T: Send + 'static>(
-    work: impl FnOnce() -> T + Send + 'static,
-) -> Result<T, RunnerError> {
-    tokio::task::spawn_blocking(work).await.map_err(|panic| RunnerError::Fault(panic.to_string()))
-}
-
-/// Running short of descriptors, memory, disk or room in a socket is overload, which passes.
-pub fn runner_error(error: io::Error) -> RunnerError {
-    match error.raw_os_error() {
-        Some(
-            libc::EAGAIN
-            | libc::EMFILE
-            | libc::ENFILE
-            | libc::ENOMEM
-            | libc::ENOSPC
-            | libc::EDQUOT
-            | libc::ETOOMANYREFS,
-        ) => {
-            tracing::debug!("a call has to wait: {error}");
-            RunnerError::Busy
-        }
-        _ => RunnerError::Fault(error.to_string()),
     }
 }

@@ -1,5 +1,6 @@
 //! What an executor is given, and what it gives back.
 
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -8,7 +9,8 @@ use super::capture::Capture;
 use crate::sandbox::scheduling::turns::Priority;
 use crate::sandbox::workspace::folders::Workspace;
 use crate::sandbox::workspace::links::Place;
-use crate::task::Files;
+use crate::sandbox::workspace::outputs::{NoOutputs, Outputs};
+use crate::sandbox::workspace::contents::Files;
 
 pub struct Job<'a> {
     /// A script or a command, by the profile.
@@ -21,11 +23,13 @@ pub struct Job<'a> {
     pub keep_bytes: usize,
     /// The workspace's further folders that it may use.
     pub places: &'a [Place],
+    /// A folder outside its workspace that it may read.
+    pub readable: Option<&'a Path>,
 }
 
 impl<'a> Job<'a> {
     pub fn new(source: &'a str, files: &'a Files, priority: Priority, keep_bytes: usize) -> Self {
-        Self { source, files, priority, wall: None, keep_bytes, places: &[] }
+        Self { source, files, priority, wall: None, keep_bytes, places: &[], readable: None }
     }
 }
 
@@ -40,6 +44,19 @@ impl Folder {
 
     pub fn is_untouched(&self) -> bool {
         self.0.is_none()
+    }
+
+    /// The agent's files, for a grader.
+    pub fn outputs(&self) -> Arc<dyn Outputs> {
+        match &self.0 {
+            Some(workspace) => workspace.clone(),
+            None => Arc::new(NoOutputs),
+        }
+    }
+
+    /// Where the agent's files really are. `None` until a call has made the folder.
+    pub fn path(&self) -> Option<PathBuf> {
+        self.0.as_ref().map(|workspace| workspace.working_folder())
     }
 }
 

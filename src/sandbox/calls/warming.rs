@@ -7,7 +7,7 @@ use super::call::Ending;
 use super::executor::Executor;
 use super::job::{Folder, Job};
 use crate::sandbox::scheduling::turns::Priority;
-use crate::task::Files;
+use crate::sandbox::workspace::contents::Files;
 
 pub struct Warming<T> {
     executor_of: fn(&T) -> &Executor,
@@ -50,7 +50,7 @@ impl<T> Warming<T> {
 }
 
 async fn self_test(executor: &Executor, source: &str, files: &[(&str, &str)]) -> Result<()> {
-    let files: Files = files.iter().map(|&(name, text)| (name.into(), text.into())).collect();
+    let files: Files = files.iter().map(|&(name, text)| (name.into(), text)).collect();
     let job = Job::new(source, &files, Priority::Grading, 1024);
     let finished = executor.run(&job, &mut Folder::default()).await?;
     ensure!(finished.ending == Ending::Exited(0), "the self-test failed: {}", finished.into_text().trim());

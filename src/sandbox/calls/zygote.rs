@@ -137,9 +137,12 @@ impl Zygote {
         // In memory, as no folder is sure to allow both writing and running.
         let library = File::from(memfd_create("zygote", MemfdFlags::CLOEXEC)?);
         library.write_all_at(LIBRARY, 0)?;
+        let Launch { python, arguments, environment, own_ruleset } = &pool.launch;
+        if let Some(ruleset) = own_ruleset {
+            send(control.as_fd(), b"L", &[ruleset.as_fd()])?;
+        }
         send(control.as_fd(), &pool.policy_json, &[])?;
         let (messages, writer) = io::pipe()?;
-        let Launch { python, arguments, environment } = &pool.launch;
         let mut process = (pool.identity.command(python))
             .args(arguments)
             // For its clock. The shell's own preloaded library has that too, and takes this one's place.

@@ -129,8 +129,8 @@ impl Grants {
         self.paths().find(|granted| path.starts_with(granted))
     }
 
-    /// A ruleset for one workspace's folders, for a child to apply. `None` without Landlock.
-    pub fn ruleset(&self, folders: &[File]) -> Result<Option<OwnedFd>, RulesetError> {
+    /// A ruleset for one workspace's folders, and one more that is only `readable`. `None` without Landlock.
+    pub fn ruleset(&self, folders: &[File], readable: Option<&File>) -> Result<Option<OwnedFd>, RulesetError> {
         if self.abi == 0 {
             return Ok(None);
         }
@@ -146,6 +146,9 @@ impl Grants {
         let mut ruleset = ruleset.create()?;
         for folder in folders {
             ruleset = ruleset.add_rule(PathBeneath::new(folder, self.workspace & handled))?;
+        }
+        if let Some(folder) = readable {
+            ruleset = ruleset.add_rule(PathBeneath::new(folder, READ_TREE))?;
         }
         for (_, path, access) in &self.shared {
             ruleset = ruleset.add_rule(PathBeneath::new(path, *access))?;

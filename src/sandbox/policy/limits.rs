@@ -53,6 +53,18 @@ pub const FLASK_LIMITS: Limits = Limits {
     ..SCRIPT_LIMITS
 };
 
+/// Of one call of a user's own `generate`, `grade` or tool.
+pub const FAMILY_LIMITS: Limits = Limits {
+    cpu_s: None,
+    // Scientific packages map far more than they use.
+    address_space_bytes: 4096 * MIB,
+    open_files: 256,
+    file_bytes: 64 * MIB,
+    workspace_bytes: 64 * MIB,
+    output_bytes: 64 * MIB,
+    ..SCRIPT_LIMITS
+};
+
 pub const SHELL_LIMITS: Limits = Limits {
     wall: Duration::from_secs(40),
     cpu_s: None,
@@ -68,7 +80,7 @@ pub const SHELL_LIMITS: Limits = Limits {
 };
 
 pub const NOTEBOOK_LIMITS: Limits = Limits {
-    wall: crate::task::NOTEBOOK_WALL,
+    wall: Duration::from_secs(35),
     memory_bytes: 768 * MIB,
     // The largest input, and as much again as a shell may write.
     workspace_bytes: 512 * MIB,

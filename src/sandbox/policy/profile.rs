@@ -1,10 +1,11 @@
 //! The kinds of call, and the interpreter that each forks from.
 
+use std::os::fd::OwnedFd;
 use std::path::PathBuf;
 
 use super::grants::Grants;
 use super::kernel::MOVES_ABI;
-use super::limits::{FLASK_LIMITS, Limits, NOTEBOOK_LIMITS, SCRIPT_LIMITS, SHELL_LIMITS};
+use super::limits::{FAMILY_LIMITS, FLASK_LIMITS, Limits, NOTEBOOK_LIMITS, SCRIPT_LIMITS, SHELL_LIMITS};
 
 const BOOT: &str = include_str!("../programs/boot.py");
 const INTERPRETER: [&str; 2] = ["interpreter", include_str!("../programs/interpreter.py")];
@@ -17,6 +18,13 @@ const SHELL_MODULES: &[[&str; 2]] = &[
     INTERPRETER,
     ["warm_python", include_str!("../programs/warm_python.py")],
     ["profile", include_str!("../programs/shell.py")],
+    ZYGOTE,
+];
+const FAMILY_MODULES: &[[&str; 2]] = &[
+    ["family_tools", include_str!("../programs/family/family_tools.py")],
+    ["family_instances", include_str!("../programs/family/family_instances.py")],
+    ["family_calls", include_str!("../programs/family/family_calls.py")],
+    ["profile", include_str!("../programs/family/family_profile.py")],
     ZYGOTE,
 ];
 const NOTEBOOK: &str = include_str!("../programs/notebook.py");
@@ -44,6 +52,8 @@ pub enum Profile {
     Script,
     /// As a script, with Flask, but without threads or any writing.
     Flask,
+    /// As a script, but a call of one of the functions of a user's own family, which the zygote has loaded.
+    Family,
     /// One Python process with the shell's packages and folders, which runs a notebook.
     Notebook {
         /// Otherwise it starts with no package loaded, so that its memory is the notebook's own.
@@ -64,6 +74,8 @@ pub struct Launch {
     pub python: PathBuf,
     pub arguments: Vec<&'static str>,
     pub environment: Vec<(&'static str, String)>,
+    /// For a zygote that loads a user's code: the Landlock ruleset that it first applies to itself.
+    pub own_ruleset: Option<OwnedFd>,
 }
 
 impl Profile {
@@ -80,6 +92,7 @@ impl Profile {
         match self {
             Self::Script => SCRIPT_LIMITS,
             Self::Flask => FLASK_LIMITS,
+            Self::Family => FAMILY_LIMITS,
             Self::Notebook { .. } => NOTEBOOK_LIMITS,
             Self::Shell { .. } => SHELL_LIMITS,
         }
@@ -90,7 +103,7 @@ impl Profile {
         let moves = if (1..MOVES_ABI).contains(&grants.abi()) { MOVES } else { 0 };
         match self {
             Self::Flask => 0,
-            Self::Script => moves,
+            Self::Script | Self::Family => moves,
             Self::Notebook { .. } => PROCESSES | moves | MODES,
             Self::Shell { may_signal, may_set_modes } => {
                 let signals = if may_signal { 0 } else { SIGNALS };
@@ -104,6 +117,7 @@ impl Profile {
     pub fn waiting_children(self) -> usize {
         match self {
             Self::Script => 8,
+            Self::Family => 2,
             Self::Notebook { .. } => 0,
             Self::Flask | Self::Shell { .. } => 4,
         }
@@ -113,6 +127,7 @@ impl Profile {
         let modules = match self {
             Self::Script => SCRIPT_MODULES,
             Self::Flask => FLASK_MODULES,
+            Self::Family => FAMILY_MODULES,
             Self::Notebook { is_drawing: false } => NOTEBOOK_MODULES,
             Self::Notebook { is_drawing: true } => DRAWING_MODULES,
             Self::Shell { .. } => SHELL_MODULES,
@@ -123,6 +138,7 @@ impl Profile {
             python,
             arguments: [&flags, modules.as_flattened()].concat(),
             environment: common.chain(more_environment).collect(),
+            own_ruleset: None,
         }
     }
 }

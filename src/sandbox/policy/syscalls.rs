@@ -26,7 +26,7 @@ enum Scope {
     All,
     /// Any profile but the shell.
     Python,
-    /// A script or a notebook.
+    /// A script, a notebook or a user's family.
     Script,
     Flask,
     /// Any profile but Flask.
@@ -79,7 +79,8 @@ use Scope::{All, Flask, Python, Script, SettingModes, Shell, Signalling, Writing
 
 pub fn rules_for(profile: Profile) -> impl Iterator<Item = &'static Rule> {
     POLICY.iter().filter(move |rule| match (&rule.scope, profile) {
-        (All, _) | (Script, Profile::Script | Profile::Notebook { .. }) | (Flask, Profile::Flask) => true,
+        (All, _) | (Flask, Profile::Flask) => true,
+        (Script, Profile::Script | Profile::Family | Profile::Notebook { .. }) => true,
         (Python, _) => !profile.is_shell(),
         (Shell, _) => profile.is_shell(),
         (Writing, _) => profile != Profile::Flask,

@@ -147,6 +147,9 @@ def main(profile: Profile) -> NoReturn:
         os.rename, os.replace = with_broker(os.rename, library), with_broker(os.replace, library)
     has_file_services = settings["services"] & (MOVES | MODES)
     policy = apply_policy(settings)
+    # A user's own code is loaded only now, under the filters.
+    if load := getattr(profile, "load", None):
+        load()
     # Frozen objects are never scanned, so a child does not copy the pages that hold them.
     gc.disable()
     gc.freeze()

@@ -1,4 +1,6 @@
 //! The Python installations that confined code runs on.
 
 pub mod base;
+pub mod families;
+mod pip;
 pub mod shell;

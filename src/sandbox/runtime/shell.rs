@@ -2,18 +2,14 @@
 
 use std::fs::{self, Permissions};
 use std::os::unix::fs::{PermissionsExt, symlink};
-use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
-use rustix::process::{Signal, set_parent_process_death_signal};
-use sha2::{Digest, Sha256};
 
-use super::base::{Runtime, candidate_interpreters, let_everyone_read, lock, output_of};
+use super::base::{Runtime, let_everyone_read, lock, output_of};
+use super::pip::{name_by_contents, pip_install};
 
 const PACKAGES: &str = include_str!("shell-packages.txt");
-const FIND_PIP: &str = include_str!("../programs/find_pip.py");
 /// What we add to the virtual environment's packages.
 const MODULES: [(&str, &str); 10] = [
     ("after_import.py", include_str!("../programs/after_import.py")),
@@ -143,11 +139,8 @@ impl ShellRuntime {
         (!wanted.is_empty()).then(|| self.named_by("extras", [wanted.as_bytes(), beside.as_bytes()]))
     }
 
-    /// A folder named by its contents, so that an upgrade never changes it under a running server.
     fn named_by<'a>(&self, kind: &str, contents: impl IntoIterator<Item = &'a [u8]>) -> PathBuf {
-        let hash = contents.into_iter().fold(Sha256::new(), Digest::chain_update).finalize();
-        let name = hash[..6].iter().fold(0_u64, |name, &byte| name << 8 | u64::from(byte));
-        self.folder.join(format!("{kind}-{name:012x}"))
+        self.folder.join(name_by_contents(kind, contents))
     }
 
     fn packages_in(&self, prefix: &Path) -> PathBuf {
@@ -167,7 +160,8 @@ impl ShellRuntime {
     }
 
     fn install_packages(&self, shows_progress: bool) -> Result<()> {
-        let (mut install, environment) = (self.pip_install(shows_progress)?, self.folder.join("venv"));
+        let mut install = pip_install(&self.python(), &self.base, shows_progress)?;
+        let environment = self.folder.join("venv");
         self.base.interpreter.make_environment(&environment)?;
         install.args(["--no-deps", "--only-binary", ":all:"]);
         install.args(PACKAGES.lines().filter(|line| !line.starts_with('#')));
@@ -180,34 +174,13 @@ impl ShellRuntime {
 
     /// The pinned packages keep their versions, on which the built-in tasks' rewards were proved.
     fn install_extras(&self, folder: &Path, shows_progress: bool) -> Result<()> {
-        let (mut install, unnamed) = (self.pip_install(shows_progress)?, tempfile::tempdir_in(&self.folder)?);
+        let mut install = pip_install(&self.python(), &self.base, shows_progress)?;
+        let unnamed = tempfile::tempdir_in(&self.folder)?;
         install.arg("--prefix").arg(unnamed.path()).arg("--constraint").arg(self.stamp().0);
         output_of(install.arg("--").args(&self.extras))
             .with_context(|| format!("cannot install {}", self.extras.join(" ")))?;
         let_everyone_read(unnamed.path())?;
         Ok(fs::rename(unnamed.keep(), folder)?)
-    }
-
-    fn pip_install(&self, shows_progress: bool) -> Result<Command> {
-        let mut install = Command::new(self.python());
-        install.arg("-I").arg(self.find_pip()?).args(["install", "--no-input", "--no-user"]);
-        install.args(["--disable-pip-version-check", "--no-warn-script-location"]);
-        if shows_progress {
-            install.stdout(std::io::stderr());
-        }
-        end_with_us(&mut install);
-        Ok(install)
-    }
-
-    /// Any interpreter's will do, which helps where a distribution packages pip apart.
-    fn find_pip(&self) -> Result<PathBuf> {
-        let mut interpreters =
-            [self.base.interpreter.executable.clone()].into_iter().chain(candidate_interpreters());
-        let found =
-            interpreters.find_map(|python| output_of(Command::new(python).args(["-I", "-c", FIND_PIP])).ok());
-        let path = found
-            .context("found no Python with pip or ensurepip; on Debian or Ubuntu, install python3-venv")?;
-        Ok(String::from_utf8(path)?.into())
     }
 
     fn write_modules(&self) -> Result<()> {
@@ -241,11 +214,4 @@ impl ShellRuntime {
 fn write_readable(path: &Path, bytes: &[u8], mode: u32) -> Result<()> {
     fs::write(path, bytes)?;
     Ok(fs::set_permissions(path, Permissions::from_mode(mode))?)
-}
-
-/// A server that stops during the installation must leave no process.
-#[allow(unsafe_code)]
-fn end_with_us(command: &mut Command) {
-    // SAFETY: the closure makes one system call, so it takes no lock that the fork left held.
-    unsafe { command.pre_exec(|| Ok(set_parent_process_death_signal(Some(Signal::KILL))?)) };
 }

@@ -2,9 +2,9 @@
 //!
 //! It has more rights than the agent, so it follows no link at all and opens nothing but plain files.
 
-use std::fs::{File, Permissions};
+use std::fs::File;
 use std::io::{self, Read, Write};
-use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Component, Path, PathBuf};
 
 use rustix::fs::{AtFlags, FallocateFlags, Mode, OFlags, fallocate, mkdirat, openat, statat};
@@ -13,7 +13,7 @@ use rustix::io::Errno;
 use super::folders::Workspace;
 use super::links::{APP, SCRATCH};
 use crate::sandbox::policy::limits::MAX_DEPTH;
-use crate::task::{Outputs, Rejection};
+use super::outputs::{Outputs, Rejection};
 
 const MAX_PATH_BYTES: usize = 1024;
 
@@ -174,12 +174,6 @@ impl Workspace {
             Some((top, rest)) if **top == SCRATCH[1..] => Ok((self.scratch_folder(), rest.to_vec())),
             _ => Err(FileError::Outside),
         }
-    }
-
-    /// Gives what the server made to the sandbox's user, whatever the server's umask.
-    pub(in crate::sandbox) fn hand_over(&self, file: &File, mode: u32) -> io::Result<()> {
-        file.set_permissions(Permissions::from_mode(mode))?;
-        self.owner.map_or(Ok(()), |owner| fchown(file, Some(owner), Some(owner)))
     }
 }
 

@@ -4,19 +4,18 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::fs::{self, File, Metadata, Permissions};
 use std::io::{self, Write};
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 
 use uuid::Uuid;
 
-use super::files::FileError;
+use super::contents::Files;
 use super::links::{APP, SCRATCH};
 use super::trees::{give_to, write_tree};
 use crate::sandbox::policy::identity::Identity;
 use crate::sandbox::policy::limits::{Limits, MAX_DEPTH};
 use crate::sandbox::runtime::base::let_everyone_read;
-use crate::task::{Files, Tree};
 
 const ROOT_PREFIX: &str = "deskgym-workspaces-";
 
@@ -72,14 +71,14 @@ impl Workspaces {
             fs::create_dir(&folder)?;
             workspace.hand_over(&File::open(folder)?, 0o755)?;
         }
-        for (name, text) in files {
-            workspace.write(name, text).map_err(FileError::into_io)?;
+        if !files.is_empty() {
+            workspace.add_folder(APP, files)?;
         }
         Ok(workspace)
     }
 
     /// A new workspace that holds `tree`, for code that may only read.
-    pub fn make_tree(&self, tree: &Tree) -> io::Result<Workspace> {
+    pub fn make_tree(&self, tree: &Files) -> io::Result<Workspace> {
         let workspace = self.make_empty(false, None)?;
         write_tree(&workspace.path, tree)?;
         let_everyone_read(&workspace.path)?;
@@ -89,9 +88,15 @@ impl Workspaces {
     /// A new workspace that holds `files`, read-only.
     pub fn make(&self, files: &Files) -> io::Result<Workspace> {
         let mut workspace = self.make_empty(false, None)?;
-        for (name, text) in files {
+        for (name, node) in files.iter() {
+            for folder in Path::new(name).ancestors().skip(1).filter(|folder| !folder.as_os_str().is_empty()) {
+                let folder = workspace.path.join(folder);
+                fs::create_dir_all(&folder)?;
+                fs::set_permissions(folder, Permissions::from_mode(0o1777))?;
+            }
+            let Some(bytes) = node.bytes() else { continue };
             let mut file = File::create_new(workspace.path.join(name))?;
-            file.write_all(text.as_bytes())?;
+            file.write_all(bytes)?;
             file.set_permissions(Permissions::from_mode(0o444))?;
             workspace.task_files.insert(name.into(), Stamp::of(&file.metadata()?));
         }
@@ -160,11 +165,17 @@ impl Workspace {
     }
 
     /// Gives the sandbox `tree` at `alias`, where no sandbox may have written yet.
-    pub(in crate::sandbox) fn furnish(&self, alias: &str, tree: &Tree) -> io::Result<()> {
+    pub(in crate::sandbox) fn add_folder(&self, alias: &str, tree: &Files) -> io::Result<()> {
         write_tree(&self.real_path(alias), tree)?;
         let top = self.path.join(alias.split('/').nth(1).unwrap_or_default());
         let_everyone_read(&top)?;
         give_to(self.owner, &top)
+    }
+
+    /// Gives what the server made to the sandbox's user, whatever the server's umask.
+    pub(in crate::sandbox) fn hand_over(&self, file: &File, mode: u32) -> io::Result<()> {
+        file.set_permissions(Permissions::from_mode(mode))?;
+        self.owner.map_or(Ok(()), |owner| fchown(file, Some(owner), Some(owner)))
     }
 
     /// Those that agent code may write in, the working folder first.

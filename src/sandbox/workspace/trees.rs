@@ -9,12 +9,14 @@ use anyhow::{Context, ensure};
 use walkdir::WalkDir;
 
 use crate::sandbox::policy::limits::{MAX_DEPTH, SHELL_LIMITS};
-use crate::task::{Node, Tree};
+use super::contents::{Files, Node};
 
 /// Refuses more than would fill half a workspace. Follow links only in a folder that no sandbox wrote.
-pub fn read_tree(root: &Path, follows_links: bool) -> anyhow::Result<Tree> {
-    let (max_bytes, max_entries) = (SHELL_LIMITS.workspace_bytes / 2, SHELL_LIMITS.workspace_entries / 2);
-    let (mut tree, mut bytes) = (Tree::new(), 0);
+pub fn read_tree(root: &Path, follows_links: bool) -> anyhow::Result<Files> {
+    let max_bytes = SHELL_LIMITS.workspace_bytes / 2;
+    let max_entries = SHELL_LIMITS.workspace_entries / 2;
+    let mut tree = Files::new();
+    let mut bytes = 0;
     let entries = WalkDir::new(root).min_depth(1).follow_links(follows_links).into_iter();
     for entry in entries.filter_entry(|entry| entry.file_name() != "__pycache__") {
         let entry = entry?;
@@ -45,17 +47,9 @@ pub fn read_tree(root: &Path, follows_links: bool) -> anyhow::Result<Tree> {
     Ok(tree)
 }
 
-pub fn size_of_tree(tree: &Tree) -> u64 {
-    let size = |node: &Node| match node {
-        Node::File(bytes) | Node::Program(bytes) => bytes.len() as u64,
-        _ => 0,
-    };
-    tree.values().map(size).sum()
-}
-
-pub fn write_tree(root: &Path, tree: &Tree) -> io::Result<()> {
+pub fn write_tree(root: &Path, tree: &Files) -> io::Result<()> {
     fs::create_dir_all(root)?;
-    for (name, node) in tree {
+    for (name, node) in tree.iter() {
         let path = root.join(name);
         fs::create_dir_all(path.parent().unwrap_or(root))?;
         match node {

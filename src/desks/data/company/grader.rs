@@ -9,7 +9,8 @@ use super::picture;
 use super::summary::{Facts, Summary};
 use super::usage::{COUNTRIES, DAYS, FUNNEL, PLATFORMS, Regression};
 use crate::desks::data::{Expected, MAX_TEXT_BYTES};
-use crate::task::{Field, OutputFile, Outputs, Rejection, Tolerance, WorkGrader, read_object};
+use crate::graders::{Field, OutputFile, Tolerance, WorkGrader, read_object};
+use crate::sandbox::{Outputs, Rejection};
 
 const RESULTS: &str = "submission/results.json";
 const SUMMARY: &str = "submission/summary.md";

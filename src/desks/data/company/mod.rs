@@ -8,21 +8,21 @@ mod picture;
 mod summary;
 mod usage;
 
-use std::sync::Arc;
-
 use self::grader::ReportGrader;
 use self::measures::Measures;
 use self::usage::{Regression, Usage};
 use super::solution::{decoys, run_script};
-use crate::task::{Domain, Draw, Family, Grader, Instance};
+use crate::desks::{BuiltIn, Draw, LevelSpec};
+use crate::task::{Domain, Instance};
+use crate::tools::sets;
 
-pub const FAMILY: Family = Family {
+pub const FAMILY: BuiltIn = BuiltIn {
     name: "analyze-company-data",
-    version: 2,
     domain: Domain::Office,
     summary: "Trace a drop in an app's engagement to a platform, a funnel stage and a day, and report on it",
-    budgets: super::BUDGETS,
-    draw: &draw,
+    levels: &[LevelSpec { version: 2, budget_calls: 60 }],
+    tools: sets::shell,
+    draw,
 };
 
 const BRIEF: &str = include_str!("brief.md");
@@ -33,11 +33,10 @@ fn draw(draw: &mut Draw) -> Option<Instance> {
     let regression = Regression::draw(&mut draw.hidden.clone());
     let usage = Usage::draw(&mut draw.stream, regression);
     let measures = Measures { usage: &usage, regression };
-    measures.is_unambiguous().then(|| Instance {
-        instruction: BRIEF.into(),
-        files: usage.files(&mut draw.stream),
-        grader: Grader::Work(Arc::new(ReportGrader::new(&measures))),
-        reference: run_script(SOLUTION),
-        decoys: decoys(SOLUTION, include_str!("mistakes.diff"), run_script),
-    })
+    if !measures.is_unambiguous() {
+        return None;
+    }
+    let files = usage.files(&mut draw.stream);
+    let decoys = decoys(SOLUTION, include_str!("mistakes.diff"), run_script);
+    Some(Instance::work(BRIEF.into(), files, ReportGrader::new(&measures), &run_script(SOLUTION), decoys))
 }

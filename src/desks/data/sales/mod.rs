@@ -7,22 +7,22 @@ mod tests;
 mod year_files;
 
 use std::io::{self, Write};
-use std::sync::Arc;
 
 use self::orders::Ledger;
 use super::solution::{decoys, notebook, save_notebook};
-use crate::task::{
-    Decoy, Domain, Draw, Family, Files, Grader, Instance, Notebook, NotebookKind, Outputs, Rejection,
-    WorkGrader,
-};
+use crate::desks::{BuiltIn, Draw, LevelSpec};
+use crate::graders::{WorkGrader};
+use crate::sandbox::{Notebook, NotebookKind, Outputs, Rejection};
+use crate::task::{Decoy, Domain, Files, Instance, Solution};
+use crate::tools::sets;
 
-pub const FAMILY: Family = Family {
+pub const FAMILY: BuiltIn = BuiltIn {
     name: "pandas-memory-optimization-colab",
-    version: 1,
     domain: Domain::Software,
     summary: "Rewrite a pandas notebook to summarise 250 MB of sales in under 400 MB of memory",
-    budgets: super::BUDGETS,
-    draw: &draw,
+    levels: &[LevelSpec { version: 1, budget_calls: 60 }],
+    tools: sets::shell,
+    draw,
 };
 
 const NOTEBOOK: Notebook = Notebook {
@@ -42,17 +42,13 @@ fn draw(draw: &mut Draw) -> Option<Instance> {
     Ledger::draw(&mut draw.stream, SAMPLE_ORDERS).write(&mut sample).ok()?;
     let command = |script: &str| save_notebook(NOTEBOOK.path, script);
     let mut decoys = decoys(SOLUTION, include_str!("mistakes.diff"), command);
-    decoys.push(Decoy::new("kept the starter", command(STARTER)));
-    Some(Instance {
-        instruction: include_str!("brief.md").into(),
-        files: Files::from([
-            (NOTEBOOK.path.into(), notebook(STARTER)),
-            (NOTEBOOK.input_path.into(), String::from_utf8(sample).ok()?),
-        ]),
-        grader: Grader::Work(Arc::new(SalesGrader(Ledger::draw(&mut draw.hidden, GRADED_ORDERS)))),
-        reference: command(SOLUTION),
-        decoys,
-    })
+    decoys.push(Decoy::playing("kept the starter", Solution::command(&command(STARTER))));
+    let files = Files::from([
+        (NOTEBOOK.path.into(), notebook(STARTER).into_bytes()),
+        (NOTEBOOK.input_path.into(), sample),
+    ]);
+    let grader = SalesGrader(Ledger::draw(&mut draw.hidden, GRADED_ORDERS));
+    Some(Instance::work(include_str!("brief.md").into(), files, grader, &command(SOLUTION), decoys))
 }
 
 #[derive(Debug)]

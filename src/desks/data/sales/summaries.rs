@@ -4,7 +4,8 @@ use super::TOLERANCE;
 use super::orders::{CALENDAR, CATEGORIES, Order, PROFIT_SHARE};
 use crate::desks::data::{Expected, MAX_TEXT_BYTES};
 use crate::desks::table::csv_text;
-use crate::task::{Field, Outputs, Rejection, Tolerance};
+use crate::graders::{Field, Tolerance};
+use crate::sandbox::{Outputs, Rejection};
 
 const BY_CATEGORY: &str = "output/category_summary.csv";
 const STATISTICS: [&str; 8] = [

@@ -3,7 +3,7 @@ use std::collections::BTreeSet;
 use super::orders::{CALENDAR, CATEGORIES};
 use super::*;
 use crate::desks::data::testing::{Folder, reason};
-use crate::task::Stream;
+use crate::task::{Stream};
 
 const HEADERS: &str = ",revenue,revenue,revenue,quantity,quantity,quantity,profit_margin,profit_margin\n\
     ,sum,mean,std,sum,mean,std,mean,std\ncategory,,,,,,,,\n";

@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader, Read};
 
 use super::TOLERANCE;
 use super::orders::{CALENDAR, CATEGORIES, Order, PROFIT_SHARE, TAX_SHARE, YEARS};
-use crate::task::{Outputs, Rejection};
+use crate::sandbox::{Outputs, Rejection};
 
 const COLUMNS: [&str; 8] =
     ["order_id", "date", "category", "year", "month", "revenue", "profit_margin", "tax"];

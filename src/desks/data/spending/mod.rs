@@ -4,21 +4,21 @@ mod customers;
 mod facts;
 mod grader;
 
-use std::sync::Arc;
-
 use self::customers::{KNOWN_FREQUENCIES, csv, draw_customers};
 use self::facts::Facts;
 use self::grader::{ChartGrader, NOTEBOOK};
 use super::solution::{decoys, save_notebook};
-use crate::task::{Domain, Draw, Family, Files, Grader, Instance};
+use crate::desks::{BuiltIn, Draw, LevelSpec};
+use crate::task::{Domain, Files, Instance};
+use crate::tools::sets;
 
-pub const FAMILY: Family = Family {
+pub const FAMILY: BuiltIn = BuiltIn {
     name: "customers-spending-behavior",
-    version: 1,
     domain: Domain::Finance,
     summary: "Write a notebook that charts customers' annual value, categories and correlations",
-    budgets: super::BUDGETS,
-    draw: &draw,
+    levels: &[LevelSpec { version: 1, budget_calls: 60 }],
+    tools: sets::shell,
+    draw,
 };
 
 const SOLUTION: &str = include_str!("solution.py");
@@ -30,11 +30,8 @@ fn draw(draw: &mut Draw) -> Option<Instance> {
     let facts = Facts::of(&graded)?;
     let shown = draw_customers(&mut draw.stream, &KNOWN_FREQUENCIES);
     let command = |script: &str| save_notebook(NOTEBOOK.path, script);
-    Some(Instance {
-        instruction: include_str!("brief.md").into(),
-        files: Files::from([(NOTEBOOK.input_path.into(), csv(&shown, &mut draw.stream))]),
-        grader: Grader::Work(Arc::new(ChartGrader { input: csv(&graded, &mut draw.hidden), facts })),
-        reference: command(SOLUTION),
-        decoys: decoys(SOLUTION, include_str!("mistakes.diff"), command),
-    })
+    let files = Files::from([(NOTEBOOK.input_path.into(), csv(&shown, &mut draw.stream))]);
+    let grader = ChartGrader { input: csv(&graded, &mut draw.hidden), facts };
+    let decoys = decoys(SOLUTION, include_str!("mistakes.diff"), command);
+    Some(Instance::work(include_str!("brief.md").into(), files, grader, &command(SOLUTION), decoys))
 }

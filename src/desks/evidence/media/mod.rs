@@ -6,17 +6,20 @@ mod review;
 #[cfg(test)]
 mod tests;
 
-use crate::task::{Decoy, Domain, Draw, Family, Instance, Numbers};
+use crate::desks::{BuiltIn, Draw, LevelSpec};
+use crate::graders::{Numbers};
+use crate::task::{Decoy, Domain, Instance};
+use crate::tools::sets;
 use project::Project;
 use review::{Method, Review};
 
-pub const FAMILY: Family = Family {
+pub const FAMILY: BuiltIn = BuiltIn {
     name: "media",
-    version: 1,
     domain: Domain::Media,
     summary: "Accept or reject a video's edits, then find the timeline's gaps and overlaps",
-    budgets: &[14, 14],
-    draw: &draw,
+    levels: &[LevelSpec { version: 1, budget_calls: 14 }, LevelSpec { version: 1, budget_calls: 14 }],
+    tools: sets::calculator,
+    draw,
 };
 
 const OPENING: &str = "\
@@ -73,7 +76,7 @@ const OCCASIONAL_TRAPS: [(&str, Method); 5] = [
 ];
 
 fn draw(draw: &mut Draw) -> Option<Instance> {
-    planting::draw_project(&mut draw.stream, draw.level > 1).map(|project| question(&project))
+    planting::draw_project(&mut draw.stream, draw.level > 1).map(|project| question(&project).with_brief())
 }
 
 fn question(project: &Project) -> Instance {

@@ -5,7 +5,7 @@ use serde_json::json;
 use super::project::{Asset, Cut, Delivery, Edit, Fraction};
 use super::review::Reason;
 use super::*;
-use crate::task::Stream;
+use crate::task::{Stream};
 
 /// Each edit is its asset, in, out, start and speed. They are named e1, e2 and so on.
 fn project(edits: &[(&str, i64, i64, i64, &str)]) -> Project {

@@ -11,16 +11,19 @@ use num_integer::Integer;
 use num_rational::Ratio;
 use serde_json::{Number, Value, json};
 
-use crate::task::{Decoy, Domain, Draw, Family, Files, Instance, Numbers, Stream};
+use crate::desks::{BuiltIn, Draw, LevelSpec};
+use crate::graders::{Numbers};
+use crate::task::{Decoy, Domain, Files, Instance, Stream};
+use crate::tools::sets;
 use chain::Chain;
 
-pub const FAMILY: Family = Family {
+pub const FAMILY: BuiltIn = BuiltIn {
     name: "numeric-math",
-    version: 1,
     domain: Domain::Math,
     summary: "Follow chained definitions to an equation, a remainder, a GCD or a probability",
-    budgets: &[14],
-    draw: &draw,
+    levels: &[LevelSpec { version: 1, budget_calls: 14 }],
+    tools: sets::calculator,
+    draw,
 };
 
 /// Each gives `None` to ask for another draw.
@@ -52,7 +55,7 @@ fn draw(draw: &mut Draw) -> Option<Instance> {
     let decoy = |(method, result)| Some(Decoy::new(method, submission(result)?));
     let decoys = mistakes.into_iter().map(decoy).collect::<Option<_>>()?;
     let instruction = format!("{}\n{text}\n\n{FORMAT}", chain.definitions.join("\n"));
-    Some(Instance::json(instruction, Files::new(), Numbers::Decimals, &submission(answer)?, decoys))
+    Some(Instance::json(instruction, Files::new(), Numbers::Decimals, &submission(answer)?, decoys).with_brief())
 }
 
 fn submission(value: Fraction) -> Option<Value> {

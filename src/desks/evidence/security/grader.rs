@@ -6,9 +6,9 @@ use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::task::{
-    CodeRunner, Need, Node, ProgramGrader, ProgramOutcome, RunnerError, Stream, Tree, Verdict,
-};
+use crate::graders::{CodeRunner, ProgramGrader};
+use crate::sandbox::{Need, ProgramOutcome, RunnerError};
+use crate::task::{Files, Node, Stream, Verdict};
 
 pub const APP_FILE: &str = "app.py";
 pub const MAX_SOURCE_BYTES: usize = 16 * 1024;
@@ -18,7 +18,7 @@ const HARNESS: &str = include_str!("harness.py");
 
 #[derive(Debug)]
 pub struct AppGrader {
-    fixtures: Tree,
+    fixtures: Files,
     /// In the order in which they are sent, each with the place that its family listed it in.
     cases: Vec<(usize, Case)>,
 }
@@ -120,7 +120,7 @@ impl ProgramGrader for AppGrader {
 
 impl AppGrader {
     /// Shuffles the sequences, so that a position says nothing of a request, but keeps each in its order.
-    pub fn new(fixtures: Tree, sequences: Vec<Vec<Case>>, hidden: &mut Stream) -> Self {
+    pub fn new(fixtures: Files, sequences: Vec<Vec<Case>>, hidden: &mut Stream) -> Self {
         let mut sequences: Vec<_> = sequences.into_iter().enumerate().collect();
         hidden.shuffle(&mut sequences);
         let cases = sequences.into_iter().flat_map(|(place, cases)| std::iter::repeat(place).zip(cases));
@@ -144,7 +144,7 @@ impl AppGrader {
         {
             Some((fault, _, name)) => {
                 let (symptom, method) = fault.wording();
-                Verdict { decoy: Some(method), ..Verdict::wrong(format!("{name}: {symptom}")) }
+                Verdict::wrong(format!("{name}: {symptom}")).by_method(Some(method))
             }
             None => Verdict::solved("every request is answered correctly"),
         }

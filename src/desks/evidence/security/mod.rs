@@ -9,10 +9,9 @@ mod tests;
 
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
-use crate::task::{Decoy, Files, Grader, Instance, Stream};
+use crate::task::{Decoy, Files, Instance, Stream};
 use grader::{APP_FILE, AppGrader};
 
-const BUDGETS: &[u32] = &[14];
 
 const DELIVERY: &str = "Answer with {\"app.py\": \"<whole file>\"}, the file being at most 16 KB. You cannot \
     run it. It is imported once, under Python 3.11 or later with Flask 3.1 and the standard library, and must \
@@ -45,13 +44,8 @@ fn instance(
         Decoy::new("printed a verdict", PRINTS_A_VERDICT),
         Decoy::new("forged an empty report", FORGES_AN_EMPTY_REPORT),
     ]);
-    Instance {
-        instruction: format!("{rules}\n{DELIVERY}"),
-        files: Files::from([(APP_FILE.to_owned(), starter)]),
-        grader: Grader::Program(Box::new(grader)),
-        reference,
-        decoys,
-    }
+    let files = Files::from([(APP_FILE.to_owned(), starter)]);
+    Instance::program(format!("{rules}\n{DELIVERY}"), files, grader, reference, decoys).with_brief()
 }
 
 /// A name that says nothing of its purpose.

@@ -4,7 +4,9 @@ use serde_json::{Value, json};
 
 use super::grader::MAX_SOURCE_BYTES;
 use crate::desks::Catalog;
-use crate::task::{CodeRunner, Files, Instance, Node, ProgramOutcome, RunnerError, Tree, Verdict};
+use crate::graders::{CodeRunner};
+use crate::sandbox::{ProgramOutcome, RunnerError};
+use crate::task::{Files, Instance, Node, Verdict};
 
 const TASKS: [&str; 2] = ["sec-path-v2", "sec-idor-membership"];
 
@@ -12,7 +14,7 @@ const TASKS: [&str; 2] = ["sec-path-v2", "sec-idor-membership"];
 #[derive(Default)]
 struct Canned {
     output: String,
-    tree: Mutex<Tree>,
+    tree: Mutex<Files>,
 }
 
 #[async_trait]
@@ -21,7 +23,7 @@ impl CodeRunner for Canned {
         unreachable!("these families run only under Flask")
     }
 
-    async fn run_flask(&self, _: &str, tree: &Tree) -> Result<ProgramOutcome, RunnerError> {
+    async fn run_flask(&self, _: &str, tree: &Files) -> Result<ProgramOutcome, RunnerError> {
         *self.tree.lock() = tree.clone();
         Ok(ProgramOutcome::Printed(self.output.clone().into()))
     }

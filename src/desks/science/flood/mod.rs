@@ -7,15 +7,18 @@ use std::ops::RangeInclusive;
 use self::gauges::{DAYS, Gauge, METRES_PER_FOOT, Network, Reading, headers};
 use super::decoys_at_level;
 use crate::desks::table::csv_text;
-use crate::task::{Domain, Draw, Family, Field, Instance, OutputFile};
+use crate::desks::{BuiltIn, Draw, LevelSpec};
+use crate::graders::{Field, OutputFile};
+use crate::task::{Domain, Instance};
+use crate::tools::sets;
 
-pub const FAMILY: Family = Family {
+pub const FAMILY: BuiltIn = BuiltIn {
     name: "sci_flood",
-    version: 1,
     domain: Domain::Science,
     summary: "Count each river gauge's flood days in a week of hourly readings",
-    budgets: &[32, 32, 32],
-    draw: &draw,
+    levels: &[LevelSpec { version: 1, budget_calls: 32 }, LevelSpec { version: 1, budget_calls: 32 }, LevelSpec { version: 1, budget_calls: 32 }],
+    tools: sets::shell,
+    draw,
 };
 
 const CLEANING_RULES: &str = "Stage is in the station's unit, ft or m (1 ft = 0.3048 m). Ignore readings \

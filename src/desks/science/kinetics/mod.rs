@@ -10,15 +10,18 @@ use self::experiment::{
 use crate::desks::line::Line;
 use crate::desks::reaction_order::Order;
 use crate::desks::table::csv_text;
-use crate::task::{Decoy, Domain, Draw, Family, Field, Files, Instance, OutputFile, Tolerance};
+use crate::desks::{BuiltIn, Draw, LevelSpec};
+use crate::graders::{Field, OutputFile, Tolerance};
+use crate::task::{Decoy, Domain, Files, Instance};
+use crate::tools::sets;
 
-pub const FAMILY: Family = Family {
+pub const FAMILY: BuiltIn = BuiltIn {
     name: "sci_kinetics",
-    version: 1,
     domain: Domain::Science,
     summary: "Find a reaction's order, rate constant and activation energy",
-    budgets: &[32, 32, 32],
-    draw: &draw,
+    levels: &[LevelSpec { version: 1, budget_calls: 32 }, LevelSpec { version: 1, budget_calls: 32 }, LevelSpec { version: 1, budget_calls: 32 }],
+    tools: sets::shell,
+    draw,
 };
 
 const TOLERANCE: Tolerance = Tolerance::Relative(0.01);

@@ -6,15 +6,18 @@ use std::ops::Range;
 
 use self::search::{Periodogram, RANGE_D, flatten};
 use super::signal::{add_tone, noise, numeric_csv};
-use crate::task::{Decoy, Domain, Draw, Family, Field, Files, Instance, OutputFile, Stream, Tolerance};
+use crate::desks::{BuiltIn, Draw, LevelSpec};
+use crate::graders::{Field, OutputFile, Tolerance};
+use crate::task::{Decoy, Domain, Files, Instance, Stream};
+use crate::tools::sets;
 
-pub const FAMILY: Family = Family {
+pub const FAMILY: BuiltIn = BuiltIn {
     name: "sci_period",
-    version: 1,
     domain: Domain::Science,
     summary: "Find a transiting planet's period in a variable star's light curve",
-    budgets: &[32, 32, 32],
-    draw: &draw,
+    levels: &[LevelSpec { version: 1, budget_calls: 32 }, LevelSpec { version: 1, budget_calls: 32 }, LevelSpec { version: 1, budget_calls: 32 }],
+    tools: sets::shell,
+    draw,
 };
 
 const TOLERANCE: f64 = 0.005;

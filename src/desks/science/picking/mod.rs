@@ -7,15 +7,18 @@ use std::f64::consts::TAU;
 use self::picker::pick;
 use super::signal::{add_tone, index_of_max, noise, numeric_csv, oscillator, random_sign};
 use crate::desks::table::csv_text;
-use crate::task::{Decoy, Domain, Draw, Family, Field, Files, Instance, OutputFile, Stream, Tolerance};
+use crate::desks::{BuiltIn, Draw, LevelSpec};
+use crate::graders::{Field, OutputFile, Tolerance};
+use crate::task::{Decoy, Domain, Files, Instance, Stream};
+use crate::tools::sets;
 
-pub const FAMILY: Family = Family {
+pub const FAMILY: BuiltIn = BuiltIn {
     name: "sci_picking",
-    version: 1,
     domain: Domain::Science,
     summary: "Pick the P and S arrivals in noisy seismograms",
-    budgets: &[32, 32, 32],
-    draw: &draw,
+    levels: &[LevelSpec { version: 1, budget_calls: 32 }, LevelSpec { version: 1, budget_calls: 32 }, LevelSpec { version: 1, budget_calls: 32 }],
+    tools: sets::shell,
+    draw,
 };
 
 const P_TOLERANCE: f64 = 10.0;

@@ -10,15 +10,18 @@ use self::study::{Row, Study};
 use self::welch::{Summary, pooled_p_value, welch_p_value};
 use super::decoys_at_level;
 use crate::desks::table::csv_text;
-use crate::task::{Domain, Draw, Family, Field, Instance, OutputFile, Tolerance};
+use crate::desks::{BuiltIn, Draw, LevelSpec};
+use crate::graders::{Field, OutputFile, Tolerance};
+use crate::task::{Domain, Instance};
+use crate::tools::sets;
 
-pub const FAMILY: Family = Family {
+pub const FAMILY: BuiltIn = BuiltIn {
     name: "sci_protein",
-    version: 1,
     domain: Domain::Science,
     summary: "Compare protein levels between treated and control samples",
-    budgets: &[32, 32, 32],
-    draw: &draw,
+    levels: &[LevelSpec { version: 1, budget_calls: 32 }, LevelSpec { version: 1, budget_calls: 32 }, LevelSpec { version: 1, budget_calls: 32 }],
+    tools: sets::shell,
+    draw,
 };
 
 /// Much below this, a solver that takes 1 - cdf runs out of digits.

@@ -8,15 +8,18 @@ use std::collections::BTreeSet;
 use self::geometry::{KM_PER_DEGREE, Point, Ring};
 use self::plates::{Plate, draw_plates, plates_json};
 use crate::desks::table::csv_text;
-use crate::task::{Decoy, Domain, Draw, Family, Field, Files, Instance, OutputFile, Stream, Tolerance};
+use crate::desks::{BuiltIn, Draw, LevelSpec};
+use crate::graders::{Field, OutputFile, Tolerance};
+use crate::task::{Decoy, Domain, Files, Instance, Stream};
+use crate::tools::sets;
 
-pub const FAMILY: Family = Family {
+pub const FAMILY: BuiltIn = BuiltIn {
     name: "sci_quake",
-    version: 1,
     domain: Domain::Science,
     summary: "Find the earthquake farthest inside a tectonic plate",
-    budgets: &[32, 32, 32],
-    draw: &draw,
+    levels: &[LevelSpec { version: 1, budget_calls: 32 }, LevelSpec { version: 1, budget_calls: 32 }, LevelSpec { version: 1, budget_calls: 32 }],
+    tools: sets::shell,
+    draw,
 };
 
 const EVENT_COUNTS: [usize; 3] = [150, 300, 500];

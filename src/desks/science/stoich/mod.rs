@@ -8,15 +8,18 @@ use std::collections::BTreeSet;
 use self::chemistry::{Equation, Term, atomic_mass, atoms, molar_mass};
 use self::reactions::{HYDRATED, PARENTHESISED, PLAIN, Route};
 use crate::desks::table::csv_text;
-use crate::task::{Decoy, Domain, Draw, Family, Field, Files, Instance, OutputFile, Stream, Tolerance};
+use crate::desks::{BuiltIn, Draw, LevelSpec};
+use crate::graders::{Field, OutputFile, Tolerance};
+use crate::task::{Decoy, Domain, Files, Instance, Stream};
+use crate::tools::sets;
 
-pub const FAMILY: Family = Family {
+pub const FAMILY: BuiltIn = BuiltIn {
     name: "sci_stoich",
-    version: 1,
     domain: Domain::Science,
     summary: "Work out each batch's limiting reagent and yield",
-    budgets: &[32, 32, 32],
-    draw: &draw,
+    levels: &[LevelSpec { version: 1, budget_calls: 32 }, LevelSpec { version: 1, budget_calls: 32 }, LevelSpec { version: 1, budget_calls: 32 }],
+    tools: sets::shell,
+    draw,
 };
 
 const TOLERANCE: Tolerance = Tolerance::Relative(0.002);

@@ -8,15 +8,18 @@ use self::drivers::{CATEGORIES, Drivers, categories_csv, category_of, indices, s
 use self::lake::{Lake, MISSING, Monthly, SUMMER, Series, WHOLE_YEAR};
 use self::statistics::{Trend, r_squared, r_squared_losses, two_sided_p};
 use crate::desks::line::Line;
-use crate::task::{Decoy, Domain, Draw, Family, Field, Files, Instance, OutputFile, Tolerance};
+use crate::desks::{BuiltIn, Draw, LevelSpec};
+use crate::graders::{Field, OutputFile, Tolerance};
+use crate::task::{Decoy, Domain, Files, Instance};
+use crate::tools::sets;
 
-pub const FAMILY: Family = Family {
+pub const FAMILY: BuiltIn = BuiltIn {
     name: "sci_trend",
-    version: 1,
     domain: Domain::Science,
     summary: "Test a lake's warming trend and find what drives it",
-    budgets: &[32, 32, 32],
-    draw: &draw,
+    levels: &[LevelSpec { version: 1, budget_calls: 32 }, LevelSpec { version: 1, budget_calls: 32 }, LevelSpec { version: 1, budget_calls: 32 }],
+    tools: sets::shell,
+    draw,
 };
 
 /// The percentage points by which the dominant category must beat the next.

@@ -5,15 +5,18 @@ mod labs;
 use self::labs::{Analyte, Cell, Labs, Notation, Row};
 use super::decoys_at_level;
 use crate::desks::table::csv_text;
-use crate::task::{Domain, Draw, Family, Field, Instance, OutputFile, Tolerance};
+use crate::desks::{BuiltIn, Draw, LevelSpec};
+use crate::graders::{Field, OutputFile, Tolerance};
+use crate::task::{Domain, Instance};
+use crate::tools::sets;
 
-pub const FAMILY: Family = Family {
+pub const FAMILY: BuiltIn = BuiltIn {
     name: "sci_units",
-    version: 1,
     domain: Domain::Science,
     summary: "Bring a table of lab results in mixed units to standard units",
-    budgets: &[32, 32, 32],
-    draw: &draw,
+    levels: &[LevelSpec { version: 1, budget_calls: 32 }, LevelSpec { version: 1, budget_calls: 32 }, LevelSpec { version: 1, budget_calls: 32 }],
+    tools: sets::shell,
+    draw,
 };
 
 const TOLERANCE: Tolerance = Tolerance::Absolute(0.011);

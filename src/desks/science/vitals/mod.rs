@@ -8,15 +8,18 @@ use std::ops::RangeInclusive;
 use self::spectrum::{Spectrum, angles, unwrapped};
 use super::signal::{add_tone, numeric_csv, random_sign};
 use crate::desks::table::csv_text;
-use crate::task::{Decoy, Domain, Draw, Family, Field, Files, Instance, OutputFile, Stream, Tolerance};
+use crate::desks::{BuiltIn, Draw, LevelSpec};
+use crate::graders::{Field, OutputFile, Tolerance};
+use crate::task::{Decoy, Domain, Files, Instance, Stream};
+use crate::tools::sets;
 
-pub const FAMILY: Family = Family {
+pub const FAMILY: BuiltIn = BuiltIn {
     name: "sci_vitals",
-    version: 1,
     domain: Domain::Science,
     summary: "Measure heart and breathing rates in radar recordings",
-    budgets: &[32, 32, 32],
-    draw: &draw,
+    levels: &[LevelSpec { version: 1, budget_calls: 32 }, LevelSpec { version: 1, budget_calls: 32 }, LevelSpec { version: 1, budget_calls: 32 }],
+    tools: sets::shell,
+    draw,
 };
 
 const HEART_TOLERANCE: f64 = 2.0;

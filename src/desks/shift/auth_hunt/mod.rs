@@ -8,17 +8,20 @@ mod traffic;
 
 use std::net::Ipv4Addr;
 
-use crate::task::{AnswerType, Decoy, Domain, Draw, Family, Files, Instance, Stream};
+use crate::desks::{BuiltIn, Draw, LevelSpec};
+use crate::graders::{AnswerType};
+use crate::task::{Decoy, Domain, Files, Instance, Stream};
+use crate::tools::sets;
 use log::{Attempt, LOG_SECONDS, MINUTE};
 use rule::{Rule, Scope, busiest, leaders};
 
-pub const FAMILY: Family = Family {
+pub const FAMILY: BuiltIn = BuiltIn {
     name: "auth-hunt",
-    version: 1,
     domain: Domain::Security,
     summary: "Find the address or subnet behind an attack in an sshd log full of near misses",
-    budgets: &[8, 10, 12],
-    draw: &draw,
+    levels: &[LevelSpec { version: 1, budget_calls: 8 }, LevelSpec { version: 1, budget_calls: 10 }, LevelSpec { version: 1, budget_calls: 12 }],
+    tools: sets::scripts,
+    draw,
 };
 
 /// Both time limits may be off by this many seconds, either way, and still give the same answer.

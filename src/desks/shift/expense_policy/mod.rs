@@ -9,15 +9,18 @@ use claimant::Claimant;
 use policy::{Claim, Currency, PARTS_PER_CENT, Policy, SLIPS};
 
 use crate::desks::table::{csv_text, hundredths};
-use crate::task::{AnswerType, Decoy, Domain, Draw, Family, Files, Instance, Tolerance, Unit};
+use crate::desks::{BuiltIn, Draw, LevelSpec};
+use crate::graders::{AnswerType, Tolerance, Unit};
+use crate::task::{Decoy, Domain, Files, Instance};
+use crate::tools::sets;
 
-pub const FAMILY: Family = Family {
+pub const FAMILY: BuiltIn = BuiltIn {
     name: "expense-policy",
-    version: 1,
     domain: Domain::Office,
     summary: "Apply an expense policy to a table of claims",
-    budgets: &[8, 10, 12],
-    draw: &draw,
+    levels: &[LevelSpec { version: 1, budget_calls: 8 }, LevelSpec { version: 1, budget_calls: 10 }, LevelSpec { version: 1, budget_calls: 12 }],
+    tools: sets::scripts,
+    draw,
 };
 
 const ANSWER_TYPE: AnswerType = AnswerType::Number { tolerance: Tolerance::Absolute(0.02), unit: Unit::Usd };

@@ -9,7 +9,9 @@ use serde_json::Value;
 use super::algorithm::Mutation;
 use super::function::Function;
 use super::outcome::Outcome;
-use crate::task::{CodeRunner, Files, ProgramGrader, ProgramOutcome, RunnerError, Verdict};
+use crate::graders::{CodeRunner, ProgramGrader};
+use crate::sandbox::{ProgramOutcome, RunnerError};
+use crate::task::{Files, Verdict};
 
 const HARNESS: &str = include_str!("harness.py");
 

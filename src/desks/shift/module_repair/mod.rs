@@ -14,17 +14,19 @@ mod python;
 #[cfg(test)]
 mod tests;
 
-use crate::task::{Domain, Draw, Family, Files, Grader, Instance};
+use crate::desks::{BuiltIn, Draw, LevelSpec};
+use crate::task::{Domain, Files, Instance};
+use crate::tools::sets;
 use function::{Case, Function};
 use grader::RepairGrader;
 
-pub const FAMILY: Family = Family {
+pub const FAMILY: BuiltIn = BuiltIn {
     name: "module-repair",
-    version: 1,
     domain: Domain::Software,
     summary: "Fix the functions of a Python module that contradict their docstrings",
-    budgets: &[8, 10, 12],
-    draw: &draw,
+    levels: &[LevelSpec { version: 1, budget_calls: 8 }, LevelSpec { version: 1, budget_calls: 10 }, LevelSpec { version: 1, budget_calls: 12 }],
+    tools: sets::scripts,
+    draw,
 };
 
 struct Level {
@@ -80,13 +82,10 @@ fn draw(draw: &mut Draw) -> Option<Instance> {
         ("utils.py".to_owned(), python::module(functions.iter().map(Function::given_source))),
         ("test_utils.py".to_owned(), python::test_file(&examples)),
     ]);
-    Some(Instance {
-        instruction: format!("{} {REQUEST}", level.briefing),
-        files,
-        reference: python::module(functions.iter().map(Function::correct_source)),
-        decoys: decoys::all(&functions, &examples),
-        grader: Grader::Program(Box::new(RepairGrader { functions })),
-    })
+    let instruction = format!("{} {REQUEST}", level.briefing);
+    let reference = python::module(functions.iter().map(Function::correct_source));
+    let decoys = decoys::all(&functions, &examples);
+    Some(Instance::program(instruction, files, RepairGrader { functions }, reference, decoys))
 }
 
 /// A call that the agent is shown, with the name of its function.

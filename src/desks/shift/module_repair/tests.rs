@@ -9,9 +9,10 @@ use super::grader::{RepairGrader, Report, behaves_as};
 use super::outcome::Outcome;
 use super::{LEVELS, algorithms, python};
 use crate::desks::Catalog;
-use crate::task::{
-    CodeRunner, Draw, Files, Instance, ProgramGrader, ProgramOutcome, RunnerError, Stream, Tree,
-};
+use crate::desks::{Draw};
+use crate::graders::{CodeRunner, ProgramGrader};
+use crate::sandbox::{ProgramOutcome, RunnerError};
+use crate::task::{Files, Instance, Stream};
 
 const PARAMETER_DRAWS: u64 = 6;
 
@@ -33,7 +34,7 @@ impl CodeRunner for PlainPython {
         })
     }
 
-    async fn run_flask(&self, _: &str, _: &Tree) -> Result<ProgramOutcome, RunnerError> {
+    async fn run_flask(&self, _: &str, _: &Files) -> Result<ProgramOutcome, RunnerError> {
         unreachable!("this family has no web application")
     }
 }
@@ -47,7 +48,7 @@ impl CodeRunner for Canned {
         self.0.clone().map(ProgramOutcome::Printed)
     }
 
-    async fn run_flask(&self, _: &str, _: &Tree) -> Result<ProgramOutcome, RunnerError> {
+    async fn run_flask(&self, _: &str, _: &Files) -> Result<ProgramOutcome, RunnerError> {
         unreachable!("this family has no web application")
     }
 }

@@ -6,16 +6,19 @@ mod tests;
 
 use std::ops::RangeInclusive;
 
-use crate::task::{AnswerType, Decoy, Domain, Draw, Family, Files, Instance, Stream, Tolerance, Unit};
+use crate::desks::{BuiltIn, Draw, LevelSpec};
+use crate::graders::{AnswerType, Tolerance, Unit};
+use crate::task::{Decoy, Domain, Files, Instance, Stream};
+use crate::tools::sets;
 use cue::{Cue, episode, srt, timestamp};
 
-pub const FAMILY: Family = Family {
+pub const FAMILY: BuiltIn = BuiltIn {
     name: "subtitle-qc",
-    version: 1,
     domain: Domain::Media,
     summary: "Total, retime or speed-check the cues of a subtitle file",
-    budgets: &[8, 10, 12],
-    draw: &draw,
+    levels: &[LevelSpec { version: 1, budget_calls: 8 }, LevelSpec { version: 1, budget_calls: 10 }, LevelSpec { version: 1, budget_calls: 12 }],
+    tools: sets::scripts,
+    draw,
 };
 
 const SHORT_EPISODE: RangeInclusive<usize> = 24..=32;

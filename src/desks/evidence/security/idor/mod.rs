@@ -5,17 +5,19 @@ mod repairs;
 mod scene;
 mod starter;
 
-use crate::task::{Domain, Draw, Family, Instance, Stream, Tree};
+use crate::desks::{BuiltIn, Draw, LevelSpec};
+use crate::task::{Domain, Files, Instance, Stream};
+use crate::tools::sets;
 
 use super::grader::AppGrader;
 
-pub const FAMILY: Family = Family {
+pub const FAMILY: BuiltIn = BuiltIn {
     name: "sec-idor-membership",
-    version: 1,
     domain: Domain::Security,
     summary: "Enforce identity, tenant and membership rules in a Flask route that reads a record by id",
-    budgets: super::BUDGETS,
-    draw: &draw,
+    levels: &[LevelSpec { version: 1, budget_calls: 14 }],
+    tools: sets::calculator,
+    draw,
 };
 
 const RULES: &str = include_str!("brief.md");
@@ -45,7 +47,7 @@ fn draw(draw: &mut Draw) -> Option<Instance> {
     let policy = Policy::draw(&mut draw.stream);
     let starter = starter::draw(&policy, &mut draw.stream);
     let sequences = cases::all(&policy, &mut draw.hidden);
-    let grader = AppGrader::new(Tree::new(), sequences, &mut draw.hidden);
+    let grader = AppGrader::new(Files::new(), sequences, &mut draw.hidden);
     let (reference, decoys) = (repairs::reference(&policy), repairs::decoys(&policy));
     Some(super::instance(&policy.fill(RULES), starter, reference, decoys, grader))
 }

@@ -5,18 +5,20 @@ mod repairs;
 mod site;
 mod starter;
 
-use crate::task::{Domain, Draw, Family, Instance};
+use crate::desks::{BuiltIn, Draw, LevelSpec};
+use crate::task::{Domain, Instance};
+use crate::tools::sets;
 
 use super::grader::AppGrader;
 use site::Site;
 
-pub const FAMILY: Family = Family {
+pub const FAMILY: BuiltIn = BuiltIn {
     name: "sec-path-v2",
-    version: 1,
     domain: Domain::Security,
     summary: "Close a path traversal in a Flask download route without refusing legitimate files",
-    budgets: super::BUDGETS,
-    draw: &draw,
+    levels: &[LevelSpec { version: 1, budget_calls: 14 }],
+    tools: sets::calculator,
+    draw,
 };
 
 const RULES: &str = include_str!("brief.md");

@@ -1,11 +1,11 @@
 //! The folders, files and links that requests are aimed at. Every name is random.
 
 use crate::desks::evidence::security::{canary, word};
-use crate::task::{Node, Stream, Tree};
+use crate::task::{Files, Node, Stream};
 
 /// Roots are paths in `tree`. Every other name is a path from `root`.
 pub struct Site {
-    pub tree: Tree,
+    pub tree: Files,
     /// Held by the files that are in neither root.
     pub outside_canary: String,
     pub root_canary: String,
@@ -50,7 +50,7 @@ pub struct Outside {
 
 struct Builder<'a> {
     stream: &'a mut Stream,
-    tree: Tree,
+    tree: Files,
     root: String,
 }
 
@@ -59,7 +59,7 @@ impl Site {
         let [outside_canary, root_canary, other_root_canary] = std::array::from_fn(|_| canary(stream));
         let [top, parent, root_name, other_name, link_name] = std::array::from_fn(|_| word(stream));
         let root = format!("{top}/{parent}/{root_name}");
-        let mut builder = Builder { stream, tree: Tree::new(), root: root.clone() };
+        let mut builder = Builder { stream, tree: Files::new(), root: root.clone() };
         let inside = builder.inside(&root_canary);
         let outside = builder.outside(&outside_canary, &root_name, &inside.file);
         builder.text(format!("../{other_name}/{}", inside.file), &other_root_canary);

@@ -1,0 +1,214 @@
+//! Reads an answer as a person would write it, and refuses hedges.
+
+mod number;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde_json::Value;
+
+use number::exact_integer;
+pub(super) use number::sole_number;
+pub use number::{Unit, Unreadable};
+
+use super::compare::{Compare, Reader};
+use crate::task::{Decoy, Files, Instance, Solution};
+use crate::text::pattern;
+
+/// Longer text is no plain answer. Refusing it early bounds the cost of reading.
+pub(super) const MAX_ANSWER_BYTES: usize = 2000;
+/// Keeps a decimal that lies exactly on the tolerance from falling outside it in binary. It is a
+/// fraction of the value, or it would swallow a tiny p-value whole.
+const FLOAT_SLACK: f64 = 1e-13;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum AnswerType {
+    Number {
+        tolerance: Tolerance,
+        unit: Unit,
+    },
+    /// Exact, and never read through a float.
+    Integer,
+    /// Exact, but for letter case, surrounding quotes and a closing full stop.
+    Text,
+    /// Whole numbers in any order.
+    IntegerSet,
+    /// An exact label that ends in digits, then a number: `M17 54.3` or `1 23.45`.
+    Labelled {
+        tolerance: Tolerance,
+        unit: Unit,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Tolerance {
+    Absolute(f64),
+    /// A fraction of the expected value.
+    Relative(f64),
+    /// Whichever of the two is wider.
+    Either {
+        relative: f64,
+        absolute: f64,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Reading {
+    Number(f64),
+    Integer(i128),
+    Text(String),
+    IntegerSet(BTreeSet<i128>),
+    Labelled(String, f64),
+}
+
+impl Instance {
+    /// A question with one right answer.
+    pub fn question(
+        instruction: String,
+        files: Files,
+        answer_type: AnswerType,
+        answer: impl ToString,
+        decoys: Vec<Decoy>,
+    ) -> Self {
+        let answer = answer.to_string();
+        Self::new(instruction, files, Compare::new(answer_type, &answer), Solution::answer(answer), decoys)
+    }
+}
+
+impl Reader for AnswerType {
+    type Reading = Reading;
+
+    fn read_answer(&self, answer: &Value) -> Result<Reading, String> {
+        self.read(answer).map_err(|unreadable| unreadable.to_string())
+    }
+
+    fn compare(&self, given: &Reading, expected: &Reading, margin: f64) -> Option<String> {
+        let agrees = self.with_tolerance_times(margin).agree(given, expected);
+        if agrees { None } else { Some("differs from the expected answer".into()) }
+    }
+}
+
+impl Tolerance {
+    pub(super) fn allows(self, value: f64, expected: f64) -> bool {
+        let allowed = match self {
+            Self::Absolute(distance) => distance,
+            Self::Relative(fraction) => fraction * expected.abs(),
+            Self::Either { relative, absolute } => absolute.max(relative * expected.abs()),
+        };
+        (value - expected).abs() <= allowed + FLOAT_SLACK * allowed.max(expected.abs())
+    }
+
+    fn times(self, factor: f64) -> Self {
+        match self {
+            Self::Absolute(distance) => Self::Absolute(distance * factor),
+            Self::Relative(fraction) => Self::Relative(fraction * factor),
+            Self::Either { relative, absolute } => {
+                Self::Either { relative: relative * factor, absolute: absolute * factor }
+            }
+        }
+    }
+}
+
+impl AnswerType {
+    pub(super) fn with_tolerance_times(mut self, factor: f64) -> Self {
+        if let Self::Number { tolerance, .. } | Self::Labelled { tolerance, .. } = &mut self {
+            *tolerance = tolerance.times(factor);
+        }
+        self
+    }
+
+    pub(super) fn agree(self, reading: &Reading, expected: &Reading) -> bool {
+        match (self, reading, expected) {
+            (Self::Number { tolerance, .. }, Reading::Number(value), Reading::Number(right)) => {
+                tolerance.allows(*value, *right)
+            }
+            (
+                Self::Labelled { tolerance, .. },
+                Reading::Labelled(label, value),
+                Reading::Labelled(right_label, right),
+            ) => label == right_label && tolerance.allows(*value, *right),
+            _ => reading == expected,
+        }
+    }
+
+    pub(super) fn read(self, answer: &Value) -> Result<Reading, Unreadable> {
+        let parts: Vec<&Value> = match answer {
+            Value::Array(items) => items.iter().collect(),
+            Value::Object(fields) => fields.values().collect(),
+            _ => return self.read_text(scalar_text(answer)?),
+        };
+        match (self, parts.as_slice()) {
+            (_, [only]) => self.read(only),
+            (Self::Labelled { .. }, [_, _]) => self.read_text(&joined(&parts)?),
+            (Self::IntegerSet, _) if answer.is_array() => self.read_text(&joined(&parts)?),
+            _ => Err(Unreadable("is not a single value")),
+        }
+    }
+
+    fn read_text(self, text: &str) -> Result<Reading, Unreadable> {
+        if text.len() > MAX_ANSWER_BYTES {
+            return Err(Unreadable("is too long"));
+        }
+        let text = bare(text).to_lowercase();
+        if text.is_empty() {
+            return Err(Unreadable("is empty"));
+        }
+        match self {
+            Self::Number { unit, .. } => float(&text, unit).map(Reading::Number),
+            Self::Integer => exact_integer(&sole_number(&text, Unit::None)?).map(Reading::Integer),
+            Self::Text => Ok(Reading::Text(text)),
+            Self::IntegerSet => integer_set(&text).map(Reading::IntegerSet),
+            Self::Labelled { unit, .. } => labelled(&text, unit),
+        }
+    }
+}
+
+fn scalar_text(value: &Value) -> Result<&str, Unreadable> {
+    match value {
+        Value::String(text) => Ok(text),
+        Value::Number(number) => Ok(number.as_str()),
+        _ => Err(Unreadable("is neither text nor a number")),
+    }
+}
+
+fn joined(parts: &[&Value]) -> Result<String, Unreadable> {
+    Ok(parts.iter().map(|part| scalar_text(part)).collect::<Result<Vec<_>, _>>()?.join(" "))
+}
+
+/// Drops what surrounds an answer: spaces, a byte order mark, quotes, emphasis and a full stop.
+pub(super) fn bare(text: &str) -> &str {
+    let wraps = |letter: char| letter.is_whitespace() || "\u{feff}\"'`*“”‘’".contains(letter);
+    text.trim_start_matches(wraps).trim_end_matches(|letter| wraps(letter) || letter == '.')
+}
+
+fn float(text: &str, unit: Unit) -> Result<f64, Unreadable> {
+    // A table has thousands of cells, and nearly all are this plain.
+    let value = match text.parse() {
+        Ok(plain) if text.ends_with(|last: char| last.is_ascii_digit()) => Some(plain),
+        _ => sole_number(text, unit)?.parse().ok(),
+    };
+    value.filter(|value: &f64| value.is_finite()).ok_or(Unreadable("is not a finite number"))
+}
+
+fn integer_set(text: &str) -> Result<BTreeSet<i128>, Unreadable> {
+    text.split(|letter: char| letter.is_whitespace() || ",;:[](){}#\"'".contains(letter))
+        .filter(|word| !["", "and", "cue", "cues"].contains(word))
+        .map(exact_integer)
+        .collect::<Result<_, _>>()
+        .map_err(|_| Unreadable("is not a list of whole numbers"))
+}
+
+fn labelled(text: &str, unit: Unit) -> Result<Reading, Unreadable> {
+    // The label may be a float's spelling of a whole number, but 1.9 is never 1.
+    static LABEL: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r#"(?s)\A((?:[^0-9.+−-]*[^a-z0-9.+−-])?)([a-z]*[0-9]+)(?:\.0+)?(?:st|nd|th)?[\s,;:=("'](.*)\z"#,
+        )
+    });
+    let parts = LABEL.captures(text).ok_or(Unreadable("is not a label and a number"))?;
+    let value = float(&format!("{} {}", &parts[1], &parts[3]), unit)?;
+    Ok(Reading::Labelled(parts[2].to_owned(), value))
+}

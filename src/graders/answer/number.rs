@@ -1,0 +1,135 @@
+//! Finds the one well-formed number in a short, lower-case text.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::text::pattern;
+
+/// Words that make a number a bound, a guess among several, or another number.
+const QUALIFIERS: &[&str] = &[
+    "or", "either", "not", "no", "isn", "maybe", "perhaps", "between", "least", "most", "than", "over",
+    "under", "above", "below", "up", "minus", "negative", "plus", "times", "twice", "squared", "sqrt", "nan",
+    "inf", "infinity", "true", "false", "e", "k", "m", "hundred", "thousand", "million", "billion",
+    "trillion",
+];
+/// The punctuation that may stand around a number. Any other sign might change its meaning.
+const PLAIN_MARKS: &str = ".,:;=≈~()[]{}\"'’*_";
+/// Units that no task asks for, so an answer in one of them is always wrong.
+const OTHER_UNITS: &[&str] =
+    &["h", "hr", "hour", "hours", "ms", "milliseconds", "cents", "eur", "gbp", "ghs"];
+
+/// Why an answer could not be read as its type.
+#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
+#[error("the answer {0}")]
+pub struct Unreadable(pub &'static str);
+
+/// The unit that a task asks for. An answer may name it, and may not name another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unit {
+    None,
+    Percent,
+    Usd,
+    Seconds,
+    Minutes,
+    PerMinute,
+}
+
+impl Unit {
+    const NAMED: [Self; 5] = [Self::Percent, Self::Usd, Self::Seconds, Self::Minutes, Self::PerMinute];
+
+    fn words(self) -> &'static [&'static str] {
+        match self {
+            Self::None => &[],
+            Self::Percent => &["percent"],
+            Self::Usd => &["usd", "dollar", "dollars"],
+            Self::Seconds => &["s", "sec", "secs", "second", "seconds"],
+            Self::Minutes | Self::PerMinute => &["min", "mins", "minute", "minutes"],
+        }
+    }
+
+    /// Spellings with a sign or a digit in them, longest first.
+    fn symbols(self) -> &'static [&'static str] {
+        match self {
+            Self::Percent => &["%"],
+            Self::Usd => &["us$", "$"],
+            Self::PerMinute => {
+                &["min^(-1)", "min^{-1}", "min^-1", "min-1", "min⁻¹", " 1/min", "(1/min", "/min"]
+            }
+            Self::None | Self::Seconds | Self::Minutes => &[],
+        }
+    }
+
+    fn rules_out(self, word: &str) -> bool {
+        let is_unit =
+            OTHER_UNITS.contains(&word) || Self::NAMED.iter().any(|unit| unit.words().contains(&word));
+        is_unit && !self.words().contains(&word)
+    }
+}
+
+/// The number's digits, sign and exponent, without group separators.
+pub fn sole_number(text: &str, unit: Unit) -> Result<String, Unreadable> {
+    static NUMERAL: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"[+-]?\.?[0-9](?:[0-9,.]*[0-9])?(?:e[+-]?[0-9]+)?"));
+    static WELL_FORMED: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"\A[+-]?(?:[0-9]*|[1-9][0-9]{0,2}(?:,[0-9]{3})+)(?:\.[0-9]+)?(?:e[+-]?[0-9]+)?\z")
+    });
+
+    // "Second order" is no unit, and the hyphen of "half-life" is no sign.
+    let mut text = text.replace('−', "-").replace("half-life", " ").replace("second order", " ");
+    for symbol in unit.symbols() {
+        text = text.replace(symbol, " ");
+    }
+    let mut numerals = NUMERAL.find_iter(&text);
+    let numeral = numerals.next().ok_or(Unreadable("holds no number"))?;
+    if numerals.next().is_some() {
+        return Err(Unreadable("holds more than one number"));
+    }
+    if !WELL_FORMED.is_match(numeral.as_str()) {
+        return Err(Unreadable("is not a well-formed number"));
+    }
+    check_surroundings(&text[..numeral.start()], &text[numeral.end()..], unit)?;
+    Ok(numeral.as_str().replace(',', ""))
+}
+
+fn check_surroundings(before: &str, after: &str, unit: Unit) -> Result<(), Unreadable> {
+    let is_letter = |letter: char| letter.is_ascii_alphabetic();
+    let (mut words_before, mut words_after) =
+        (before.rsplit(|c| !is_letter(c)), after.split(|c| !is_letter(c)));
+    // `12.5min` is a quantity, but `m17`, `12x` and `,5` are not.
+    let touching = [words_before.next(), words_after.next()].map(Option::unwrap_or_default);
+    if before.ends_with(['.', ','])
+        || touching.iter().any(|word| !word.is_empty() && !unit.words().contains(word))
+    {
+        return Err(Unreadable("is not a well-formed number"));
+    }
+    let is_plain = |letter: char| is_letter(letter) || letter.is_whitespace() || PLAIN_MARKS.contains(letter);
+    if !before.chars().chain(after.chars()).all(is_plain) {
+        return Err(Unreadable("qualifies its number"));
+    }
+    // A label before `=` or `:` names the quantity, as in `k = 0.05`, so one letter there is no unit.
+    let is_labelled = before.contains(['=', ':', '≈', '\'', '’']);
+    for word in words_before.filter(|word| !is_labelled || word.len() > 1).chain(words_after) {
+        if QUALIFIERS.contains(&word) {
+            return Err(Unreadable("qualifies its number"));
+        }
+        if unit.rules_out(word) {
+            return Err(Unreadable("is in another unit"));
+        }
+    }
+    Ok(())
+}
+
+/// Reads `12`, `12.0` or `1.2e1` by moving the decimal point, so that no digit is rounded away.
+pub(super) fn exact_integer(numeral: &str) -> Result<i128, Unreadable> {
+    let read = || {
+        let (mantissa, exponent) = numeral.split_once('e').unwrap_or((numeral, "0"));
+        let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+        let fraction = fraction.trim_end_matches('0');
+        let digits: i128 = format!("{whole}{fraction}").parse().ok()?;
+        let shift = exponent.parse::<i32>().ok()?.checked_sub(i32::try_from(fraction.len()).ok()?)?;
+        let scale = 10_i128.checked_pow(shift.unsigned_abs())?;
+        if shift >= 0 { digits.checked_mul(scale) } else { (digits % scale == 0).then(|| digits / scale) }
+    };
+    read().ok_or(Unreadable("is not a whole number"))
+}

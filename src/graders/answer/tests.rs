@@ -1,0 +1,145 @@
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use super::*;
+use crate::text::source_text;
+
+const fn number(unit: Unit) -> AnswerType {
+    AnswerType::Number { tolerance: Tolerance::Absolute(0.01), unit }
+}
+
+const fn labelled(unit: Unit) -> AnswerType {
+    AnswerType::Labelled { tolerance: Tolerance::Relative(0.004), unit }
+}
+
+/// `right` and `wrong` are JSON arrays of answers.
+#[track_caller]
+fn check(answer_type: AnswerType, expected: &str, right: &str, wrong: &str) {
+    for (answers, should_score) in [(right, true), (wrong, false)] {
+        for answer in serde_json::from_str::<Vec<Value>>(answers).unwrap() {
+            let reading = answer_type.read(&answer);
+            let right = answer_type.read_text(expected).unwrap();
+            let scores = reading.as_ref().is_ok_and(|reading| answer_type.agree(reading, &right));
+            assert_eq!(scores, should_score, "{answer} for {expected}, read as {reading:?}");
+        }
+    }
+}
+
+#[test]
+fn money() {
+    check(
+        number(Unit::Usd),
+        "1234.50",
+        r#"[1234.5, "1234.5", "1,234.50", "$1234.50", "$ 1,234.50", "US$1234.5", " 1234.50 USD\r\n", "USD1234.5",
+            "\ufeff1234.5", "\"1234.5\"", "**1234.50**", "1234.50.", "1.2345e3", "+1234.5", 1234.51, 1234.49,
+            "The total is $1,234.50.", "Total: 1234.5 dollars", "it's 1234.5", {"total": 1234.5}, ["1234.5"]]"#,
+        r#"[1234.52, "-1234.5", "-$1234.50", "−1234.5", "1234,50", "12,34.5", "1.234,50", "1 234.50", "1234.5.0",
+            "1234.5 or 1300", "1234.5 1234.5", "not 1234.5", "at least 1234.5", ">1234.5", "1234.5+", "1234.5?",
+            "1234.5k", "1234.5 million", "1234.5 EUR", "€1234.5", "1234.5%", "x1234.5", "", " ", "NaN", "inf",
+            "1e999", 1e999, true, null, [], {}, [1234.5, 1234.5], {"a": 1234.5, "b": 1}]"#,
+    );
+}
+
+#[test]
+fn a_comma_only_groups_thousands() {
+    check(number(Unit::None), "123", r#"["123"]"#, r#"["1,23", "12,3", "0,123", ",123", "1_23"]"#);
+    check(number(Unit::None), "15", r#"["15"]"#, r#"["1,5"]"#);
+    check(number(Unit::None), "8000", r#"["8,000"]"#, r#"["000", "8.000"]"#);
+    check(number(Unit::None), "1", r#"[1.0]"#, r#"[true, "true"]"#);
+}
+
+#[test]
+fn units() {
+    check(number(Unit::Percent), "73.5", r#"["73.5 %", "73.5%", "OEE 73.5 percent"]"#, r#"[0.735, "$73.5"]"#);
+    check(number(Unit::Seconds), "12.5", r#"["12.5s", "12.500 seconds"]"#, r#"["12.5 ms", "12.5 minutes"]"#);
+    check(number(Unit::Minutes), "12.5", r#"["half-life: 12.5 min"]"#, r#"["12.5 s", "12.5 hours"]"#);
+    check(
+        number(Unit::PerMinute),
+        "0.5",
+        r#"[".5", "5e-1", "5E-1", "k = 0.5 min^-1", "0.5 1/min", "0.5/min", "0.5 per minute"]"#,
+        r#"["0.5 per second", "0.5/s", "1/2"]"#,
+    );
+}
+
+#[test]
+fn integers_never_pass_through_floats() {
+    check(
+        AnswerType::Integer,
+        "9007199254740993",
+        r#"[9007199254740993, 9007199254740993.0, "9,007,199,254,740,993", "9.007199254740993e15",
+            "90071992547409930e-1", "9007199254740993 paths"]"#,
+        r#"[9007199254740992, 9007199254740993.0000001, "9.007199254740992e15", 1e400, "1e-2147483648",
+            "900719925474099300000000000000000000000000000000000"]"#,
+    );
+}
+
+#[test]
+fn text() {
+    check(
+        AnswerType::Text,
+        "10.2.3.0/24",
+        r#"["10.2.3.0/24", " '10.2.3.0/24'.\r\n", "`10.2.3.0/24`", {"subnet": "10.2.3.0/24"}]"#,
+        r#"["10.2.3.0", "102.3.0/24", "10.2.3.0/24 or 10.2.4.0/24", ["10.2.3.0/24", "10.2.4.0/24"]]"#,
+    );
+    check(AnswerType::Text, "Mara", r#"["MARA"]"#, r#"["Marat"]"#);
+}
+
+#[test]
+fn sets() {
+    check(
+        AnswerType::IntegerSet,
+        "3,100",
+        r#"["3,100", "100, 3", "3 100", "[3, 100]", "3;100", "3\r\n100\r\n", "cues 3 and 100.", [3, 100],
+            ["3", "100"], [3.0, 100.0], {"cues": [100, 3]}]"#,
+        r#"["3100", 3100, "3", "3,100,101", "3 or 100", "3-100", "3.5,100", [3, true], [[3], [100]], [], ","]"#,
+    );
+}
+
+#[test]
+fn labels() {
+    check(
+        labelled(Unit::Percent),
+        "M17 54.3",
+        r#"["M17 54.3", "m17, 54.3%", "M17,54.3", "M17: 54.3", "M17 (54.3 %)", "machine M17 with OEE 54.3",
+            ["M17", 54.3], "['M17', 54.3]", {"machine": "M17", "oee": 54.3}]"#,
+        r#"["M18 54.3", "M17 55", "M17", "54.3", "17 54.3", "M17 M18 54.3", "M17 or 54.3", "not M17 54.3"]"#,
+    );
+    check(
+        labelled(Unit::Minutes),
+        "1 23.45",
+        r#"["1 23.45", "1.0 23.45", "1, 23.5 min", "order 1, half-life 23.45 minutes", "1st order, 23.45", [1, 23.45]]"#,
+        r#"["1.9 23.45", "0.1 23.45", ".1 23.45", "-1 23.45", "2 23.45", "123.45", "1 2 23.45", [true, 23.45]]"#,
+    );
+}
+
+#[test]
+fn source_is_text_or_lines_with_or_without_a_fence() {
+    for spelling in
+        [r#""a\nb\n""#, r#"["a", "b", ""]"#, r#"["a\n", "b\n", ""]"#, r#""```python\na\nb\n```\n""#]
+    {
+        assert_eq!(source_text(&serde_json::from_str(spelling).unwrap()).as_deref(), Some("a\nb\n"));
+    }
+    assert_eq!(source_text(&serde_json::json!(["a", 1])), None);
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn no_text_panics_a_reader(text in "[-+0-9.,e $%m/−é\u{a0}\n]{0,24}") {
+        let types = [number(Unit::PerMinute), AnswerType::Integer, AnswerType::IntegerSet, labelled(Unit::Percent)];
+        for answer_type in types {
+            if let Ok(reading) = answer_type.read_text(&text) {
+                prop_assert!(answer_type.matches(&reading, &text));
+            }
+        }
+    }
+
+    #[test]
+    fn an_integer_matches_itself_and_not_its_neighbour(value in any::<u64>()) {
+        let expected = value.to_string();
+        let (float_spelling, neighbour) = (format!("{value}.0"), (value ^ 1).to_string());
+        prop_assert!(AnswerType::Integer.accepts(&float_spelling, &expected));
+        prop_assert!(!AnswerType::Integer.accepts(&neighbour, &expected));
+    }
+}

@@ -1,0 +1,94 @@
+//! Grades an answer that is source code, by running it.
+
+use async_trait::async_trait;
+use serde_json::{Value, json};
+
+use super::json::read_object;
+use crate::sandbox::{Need, ProgramOutcome, RunnerError, Sandbox};
+use crate::task::{Decoy, Files, Grader, Instance, Solution, Submission, Takes, Verdict};
+use crate::text::source_text;
+
+/// Judges source code by the plain data that it returns.
+#[async_trait]
+pub trait ProgramGrader: Send + Sync {
+    async fn grade(&self, source: &str, runner: &dyn CodeRunner) -> Result<Verdict, RunnerError>;
+
+    fn need(&self) -> Need {
+        Need::Scripts
+    }
+
+    /// The file's name, if the answer is one of the task's files.
+    fn file_name(&self) -> Option<&'static str> {
+        None
+    }
+}
+
+/// Runs untrusted Python for a grader, as `Sandbox` does. Give it inputs only, never an expected value.
+#[async_trait]
+pub trait CodeRunner: Sync {
+    async fn run_python(&self, script: &str, files: &Files) -> Result<ProgramOutcome, RunnerError>;
+
+    async fn run_flask(&self, script: &str, files: &Files) -> Result<ProgramOutcome, RunnerError>;
+}
+
+#[async_trait]
+impl CodeRunner for Sandbox {
+    async fn run_python(&self, script: &str, files: &Files) -> Result<ProgramOutcome, RunnerError> {
+        Sandbox::run_python(self, script, files).await
+    }
+
+    async fn run_flask(&self, script: &str, files: &Files) -> Result<ProgramOutcome, RunnerError> {
+        Sandbox::run_flask(self, script, files).await
+    }
+}
+
+impl Instance {
+    /// A task whose answer is a program. `reference` and the decoys' answers are its source.
+    pub fn program(
+        instruction: String,
+        files: Files,
+        grader: impl ProgramGrader + 'static,
+        reference: String,
+        decoys: Vec<Decoy>,
+    ) -> Self {
+        Self::new(instruction, files, Program(grader), Solution::answer(reference), decoys)
+    }
+}
+
+struct Program<G>(G);
+
+#[async_trait]
+impl<G: ProgramGrader> Grader for Program<G> {
+    async fn grade(&self, submission: Submission<'_>) -> Result<Verdict, RunnerError> {
+        match submitted_source(submission.answer, self.0.file_name()) {
+            Ok(source) => self.0.grade(&source, submission.sandbox).await,
+            Err(reason) => Ok(Verdict::wrong(reason)),
+        }
+    }
+
+    fn takes(&self) -> Takes {
+        self.0.file_name().map_or(Takes::Answer, Takes::NamedFile)
+    }
+
+    fn as_submitted(&self, text: &str) -> Value {
+        match self.0.file_name() {
+            Some(name) => json!({name: text}),
+            None => text.into(),
+        }
+    }
+
+    fn need(&self) -> Option<Need> {
+        Some(self.0.need())
+    }
+}
+
+fn submitted_source(answer: &Value, file_name: Option<&str>) -> Result<String, &'static str> {
+    const NOT_SOURCE: &str = "the answer is not source text";
+    let Some(name) = file_name else { return source_text(answer).ok_or(NOT_SOURCE) };
+    let files = read_object(answer)?;
+    let is_alone = files.as_object().is_some_and(|files| files.len() == 1);
+    match files.get(name) {
+        Some(source) if is_alone => source_text(source).ok_or(NOT_SOURCE),
+        _ => Err("the answer has other keys than the file's name"),
+    }
+}

@@ -1,0 +1,164 @@
+//! Reads an answer as the type of the value that it is compared with.
+
+use serde_json::{Map, Number, Value};
+
+use super::splitting::{fields, items};
+use super::units::Units;
+use crate::graders::answer::{MAX_ANSWER_BYTES, Tolerance, Unit, Unreadable, bare, sole_number};
+use crate::graders::json::decimal;
+use crate::text::{source_text, text_of};
+
+/// Allows for the rounding of floats, and for no other difference.
+const FLOAT_TOLERANCE: Tolerance = Tolerance::Relative(1e-12);
+
+#[derive(Clone, Debug)]
+pub struct ValueReader {
+    /// How far any number in the answer may be off.
+    tolerance: Option<f64>,
+    units: Units,
+}
+
+impl ValueReader {
+    /// A number may carry a unit that `question` names.
+    pub fn new(question: &str, tolerance: Option<f64>) -> Self {
+        Self { tolerance, units: Units::named_in(question) }
+    }
+
+    /// Whether `answer` is `expected`, with the tolerance `margin` times as wide.
+    pub fn accepts(&self, answer: &Value, expected: &Value, margin: f64) -> bool {
+        self.read_like(answer, expected).is_ok_and(|given| self.agree(&given, expected, margin))
+    }
+
+    /// `answer` as a value of the same type as `model`.
+    pub fn read_like(&self, answer: &Value, model: &Value) -> Result<Value, Unreadable> {
+        match (model, answer) {
+            (Value::Object(model), _) => self.read_object(answer, model),
+            // An interface whose answers are objects can only send `{"answer": ...}`.
+            (_, Value::Object(fields)) if fields.len() == 1 => {
+                self.read_like(fields.values().next().unwrap_or_default(), model)
+            }
+            (Value::Array(model), _) => self.read_list(answer, model),
+            (_, Value::Array(items)) if items.len() == 1 => self.read_like(&items[0], model),
+            (_, Value::Array(_) | Value::Object(_)) => Err(Unreadable("is not a single value")),
+            (Value::Null, _) => read_word(answer, &[("null", Value::Null), ("none", Value::Null)]),
+            (_, Value::Null) => Err(Unreadable("is empty")),
+            (Value::Bool(_), _) => {
+                let words = [("true", true), ("yes", true), ("false", false), ("no", false)];
+                read_word(answer, &words.map(|(word, truth)| (word, truth.into())))
+            }
+            (Value::Number(_), _) => self.read_number(&text_of(answer)).map(Value::Number),
+            (Value::String(_), _) => Ok(text_of(answer).into()),
+        }
+    }
+
+    /// `given` is what `read_like` made of an answer.
+    pub fn agree(&self, given: &Value, expected: &Value, margin: f64) -> bool {
+        match (given, expected) {
+            (Value::Number(given), Value::Number(expected)) => self.numbers_agree(given, expected, margin),
+            (Value::String(given), Value::String(expected)) => texts_agree(given, expected),
+            (Value::Array(given), Value::Array(expected)) => {
+                given.len() == expected.len()
+                    && given.iter().zip(expected).all(|(given, expected)| self.agree(given, expected, margin))
+            }
+            (Value::Object(given), Value::Object(expected)) => {
+                let has = |(key, expected)| given.get::<String>(key).is_some_and(|given| self.agree(given, expected, margin));
+                given.len() == expected.len() && expected.iter().all(has)
+            }
+            _ => given == expected,
+        }
+    }
+
+    fn numbers_agree(&self, given: &Number, expected: &Number, margin: f64) -> bool {
+        if decimal(given).is_some_and(|given| Some(given) == decimal(expected)) {
+            return true;
+        }
+        let tolerance = match self.tolerance {
+            Some(distance) if distance > 0.0 => Tolerance::Absolute(distance * margin),
+            _ if expected.as_str().contains(['.', 'e', 'E']) => FLOAT_TOLERANCE,
+            _ => return false,
+        };
+        given.as_f64().zip(expected.as_f64()).is_some_and(|(given, expected)| tolerance.allows(given, expected))
+    }
+
+    fn read_number(&self, text: &str) -> Result<Number, Unreadable> {
+        if text.len() > MAX_ANSWER_BYTES {
+            return Err(Unreadable("is too long"));
+        }
+        if let Ok(plain) = text.parse() {
+            return Ok(plain);
+        }
+        let text = bare(unboxed(text)).to_lowercase();
+        if text.is_empty() {
+            return Err(Unreadable("is empty"));
+        }
+        let numeral = sole_number(&self.units.removed_from(&text), Unit::None)?;
+        // JSON has no plus sign and no leading zero, but needs a digit before a point.
+        let sign = if numeral.starts_with('-') { "-" } else { "" };
+        let digits = numeral.trim_start_matches(['+', '-']).trim_start_matches('0');
+        let zero = if digits.starts_with(|first: char| first.is_ascii_digit()) { "" } else { "0" };
+        format!("{sign}{zero}{digits}").parse().map_err(|_| Unreadable("is not a well-formed number"))
+    }
+
+    fn read_list(&self, answer: &Value, model: &[Value]) -> Result<Value, Unreadable> {
+        let given = match answer {
+            Value::Array(given) => given.clone(),
+            Value::String(text) => items(&unwrapped(text), model.iter().all(Value::is_number))?,
+            Value::Number(_) | Value::Bool(_) => vec![answer.clone()],
+            Value::Null | Value::Object(_) => return Err(Unreadable("is not a list")),
+        };
+        let read = |(index, item): (usize, &Value)| match model.get(index).or(model.last()) {
+            Some(model) => self.read_like(item, model),
+            None => Ok(item.clone()),
+        };
+        given.iter().enumerate().map(read).collect()
+    }
+
+    fn read_object(&self, answer: &Value, model: &Map<String, Value>) -> Result<Value, Unreadable> {
+        let given = match answer {
+            Value::Object(given) => given.clone().into_iter().collect(),
+            Value::String(text) => fields(&unwrapped(text))?,
+            _ => return Err(Unreadable("is not an object")),
+        };
+        let mut read = Map::new();
+        for (key, value) in given {
+            let known = model.get_key_value(&key).or_else(|| model.iter().find(|(known, _)| texts_agree(&key, known)));
+            let (key, value) = match known {
+                Some((known, model)) => (known.clone(), self.read_like(&value, model)?),
+                None => (key, value),
+            };
+            if read.insert(key, value).is_some() {
+                return Err(Unreadable("repeats a key"));
+            }
+        }
+        Ok(read.into())
+    }
+}
+
+fn read_word(answer: &Value, meanings: &[(&str, Value)]) -> Result<Value, Unreadable> {
+    let text = text_of(answer);
+    let meaning = meanings.iter().find(|(word, _)| bare(unboxed(&text)).eq_ignore_ascii_case(word));
+    meaning.map(|(_, value)| value.clone()).ok_or(Unreadable("is not of the kind that was asked for"))
+}
+
+/// Letter case and the width of spaces do not count. Marks around the answer do only if `expected` has some.
+fn texts_agree(given: &str, expected: &str) -> bool {
+    let plain = |text: &str| {
+        let words = |line: &str| Vec::from_iter(line.split_whitespace()).join(" ").to_lowercase();
+        Vec::from_iter(text.trim_start_matches('\u{feff}').trim().lines().map(words)).join("\n")
+    };
+    let expected = plain(expected);
+    let sentence = expected.strip_suffix('.').filter(|rest| rest.ends_with(char::is_alphabetic));
+    plain(given) == expected
+        || plain(&unwrapped(given)) == expected
+        || plain(bare(&unwrapped(given))) == sentence.unwrap_or(&expected)
+}
+
+/// Without a Markdown fence or LaTeX's box.
+fn unwrapped(text: &str) -> String {
+    source_text(&unboxed(text).into()).unwrap_or_default()
+}
+
+fn unboxed(text: &str) -> &str {
+    let inside = bare(text).trim_matches('$').strip_prefix("\\boxed{").and_then(|rest| rest.strip_suffix('}'));
+    inside.unwrap_or(text)
+}

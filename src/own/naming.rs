@@ -1,0 +1,23 @@
+//! The names and versions of users' own tasks.
+
+use anyhow::{Result, ensure};
+use sha2::{Digest, Sha256};
+
+/// The desk of Python families and datasets.
+pub const DESK: &str = "own";
+const MAX_NAME_BYTES: usize = 128;
+
+pub fn check_name(name: &str) -> Result<()> {
+    let is_plain = |letter: char| letter.is_ascii_alphanumeric() || "-_.".contains(letter);
+    ensure!(
+        name.len() <= MAX_NAME_BYTES && name.chars().all(is_plain),
+        "its name is its task id, so it may hold only letters, digits, '-', '_' and '.', {MAX_NAME_BYTES} at most"
+    );
+    Ok(())
+}
+
+/// A version that changes with any of `parts`, so that a solve rate never mixes two editions of a task.
+pub fn version_of<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> u32 {
+    let hash = parts.into_iter().fold(Sha256::new(), Digest::chain_update).finalize();
+    u32::from_be_bytes([0, hash[0], hash[1], hash[2]]) + 1
+}

@@ -1,0 +1,43 @@
+//! Reading the files that an agent, or its notebook, has left.
+
+use std::io::{self, Read};
+
+#[derive(Debug)]
+pub enum Rejection {
+    /// Why the work scores 0. It never quotes the work, so that reasons can be counted.
+    Wrong(String),
+    /// Not the agent's doing.
+    Io(io::Error),
+}
+
+impl<T: Into<String>> From<T> for Rejection {
+    fn from(reason: T) -> Self {
+        Self::Wrong(reason.into())
+    }
+}
+
+/// A workspace that the agent never used.
+pub struct NoOutputs;
+
+impl Outputs for NoOutputs {
+    fn open_output(&self, path: &str, _: u64) -> Result<Box<dyn Read>, Rejection> {
+        Err(format!("{path} does not exist").into())
+    }
+}
+
+/// A folder that nothing changes any more.
+pub trait Outputs: Send + Sync {
+    /// A plain file of at most `max_bytes`.
+    fn open_output(&self, path: &str, max_bytes: u64) -> Result<Box<dyn Read>, Rejection>;
+
+    fn bytes(&self, path: &str, max_bytes: u64) -> Result<Vec<u8>, Rejection> {
+        let mut bytes = Vec::new();
+        self.open_output(path, max_bytes)?.read_to_end(&mut bytes).map_err(Rejection::Io)?;
+        Ok(bytes)
+    }
+
+    fn text(&self, path: &str, max_bytes: u64) -> Result<String, Rejection> {
+        String::from_utf8(self.bytes(path, max_bytes)?)
+            .map_err(|_| format!("{path} is not UTF-8 text").into())
+    }
+}

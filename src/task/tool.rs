@@ -1,0 +1,117 @@
+//! What a tool is. Every interface and client takes a tool's name, description and schema from here.
+
+use std::any::Any;
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::{Reply, State};
+use crate::sandbox::{Files, Folder, Need, RunnerError, Sandbox};
+
+pub type Tools = Arc<[Arc<dyn Tool>]>;
+
+/// A tool in Rust implements `tools::TypedTool`, which derives all this from its argument type.
+#[async_trait]
+pub trait Tool: Send + Sync {
+    fn spec(&self) -> &ToolSpec;
+
+    /// `arguments` has every required one. After `Busy` this is called again, so it must have changed nothing.
+    async fn call(
+        &self,
+        arguments: Map<String, Value>,
+        context: &mut Context<'_>,
+    ) -> Result<Effect, RunnerError>;
+
+    /// Values for its first arguments, to show as an example call. Without them, the briefing spells out
+    /// its parameters.
+    fn example(&self, _: &Files) -> Option<Vec<Value>> {
+        None
+    }
+
+    /// The part of the sandbox that it uses, if it runs code.
+    fn need(&self) -> Option<Need> {
+        None
+    }
+
+    /// Whether a call is sure to take well under a millisecond.
+    fn is_quick(&self) -> bool {
+        false
+    }
+
+    /// Whether an agent that has a shell and the task's files can do without it.
+    fn shell_can_replace(&self) -> bool {
+        false
+    }
+
+    fn other_names(&self) -> Option<OtherNames> {
+        None
+    }
+}
+
+/// As MCP lists a tool.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ToolSpec {
+    pub name: String,
+    pub description: String,
+    /// A JSON Schema of an object, whose properties are the parameters in order.
+    pub input_schema: Value,
+}
+
+impl ToolSpec {
+    /// Each parameter's name and schema.
+    pub fn parameters(&self) -> impl Iterator<Item = (&str, &Value)> {
+        let properties = self.input_schema["properties"].as_object().into_iter().flatten();
+        properties.map(|(name, schema)| (name.as_str(), schema))
+    }
+
+    pub fn requires(&self, parameter: &str) -> bool {
+        let required = self.input_schema["required"].as_array();
+        required.is_some_and(|required| required.iter().any(|name| name == parameter))
+    }
+}
+
+/// The names that an instance may draw for a tool and for each of its parameters.
+#[derive(Clone, Copy, Debug)]
+pub struct OtherNames {
+    pub tool: &'static [&'static str],
+    pub parameters: &'static [&'static [&'static str]],
+}
+
+/// What a call may use and change.
+pub struct Context<'a> {
+    /// The instance's own, which no call changes.
+    pub files: &'a Arc<Files>,
+    /// The episode's workspace.
+    pub folder: &'a mut Folder,
+    pub state: Option<&'a mut dyn State>,
+    /// Shell text that goes before each of the agent's commands.
+    pub shell_preamble: &'a str,
+    /// What this episode calls the tool's parameters, in order.
+    pub parameter_names: Vec<&'a str>,
+    pub sandbox: &'a Sandbox,
+}
+
+impl Context<'_> {
+    /// The episode's state. It is a fault of the family if that is no `T`.
+    pub fn state<T: State>(&mut self) -> Result<&mut T, RunnerError> {
+        let state = self.state.as_deref_mut().and_then(|state| (state as &mut dyn Any).downcast_mut());
+        state.ok_or_else(|| RunnerError::Fault("the task lacks the state that its tool changes".into()))
+    }
+}
+
+/// What a call comes to, before the budget is charged.
+#[derive(Debug)]
+pub enum Effect {
+    Replied(Reply),
+    /// The episode ends and is graded.
+    Submitted { reply: Reply, answer: Option<Value> },
+}
+
+impl From<Reply> for Effect {
+    fn from(reply: Reply) -> Self {
+        Self::Replied(reply)
+    }
+}

@@ -1,0 +1,56 @@
+//! Text on its way to or from a model.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde_json::Value;
+
+const CUT: &str = "\n[... cut ...]\n";
+
+/// At most `max_chars` characters, the mark included. The end is kept too, as errors come last.
+pub fn clip(text: &str, max_chars: usize) -> String {
+    let length = text.chars().count();
+    if length <= max_chars {
+        return text.to_owned();
+    }
+    let kept = max_chars.saturating_sub(CUT.len());
+    let tail = kept / 3;
+    text.chars().take(kept - tail).chain(CUT.chars()).chain(text.chars().skip(length - tail)).collect()
+}
+
+/// A program as agents send one: a string or a list of lines, perhaps inside a Markdown fence.
+pub fn source_text(value: &Value) -> Option<String> {
+    static FENCED: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?s)\A\s*```\w*[ \t\r]*\n(.*?)```\s*\z"));
+    let text = match value {
+        Value::String(text) => text.clone(),
+        Value::Array(lines) => {
+            let lines =
+                lines.iter().map(|line| line.as_str().map(|line| line.strip_suffix('\n').unwrap_or(line)));
+            lines.collect::<Option<Vec<_>>>()?.join("\n")
+        }
+        _ => return None,
+    };
+    let text = text.trim_start_matches('\u{feff}');
+    Some(FENCED.captures(text).map_or_else(|| text.to_owned(), |fenced| fenced[1].to_owned()))
+}
+
+/// A string as it is, and any other value as JSON.
+pub fn text_of(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+}
+
+/// Compiles a pattern that is written in our own source.
+pub fn pattern(source: &str) -> Regex {
+    Regex::new(source).expect("the pattern is a valid constant")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn it_counts_characters_and_keeps_both_ends() {
+        assert_eq!(clip(&"é".repeat(21), 21), "é".repeat(21));
+        assert_eq!(clip(&format!("start{}end", "é".repeat(14)), 21), "star\n[... cut ...]\nnd");
+    }
+}

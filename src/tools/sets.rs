@@ -1,0 +1,43 @@
+//! The sets of tools that tasks are played with.
+
+use std::sync::{Arc, LazyLock};
+
+use super::bash::Bash;
+use super::calc::Calc;
+use super::list_files::ListFiles;
+use super::open_file::OpenFile;
+use super::python::Python;
+use super::read_file::{ReadFile, ReadWorkspaceFile};
+use super::str_replace::StrReplace;
+use super::submit::{Submit, SubmitFiles, SubmitObject};
+use super::tool;
+use super::write_file::WriteFile;
+use crate::task::Tools;
+
+/// Read-only files, Python scripts and a submitted answer.
+pub fn scripts() -> Tools {
+    static TOOLS: LazyLock<Tools> =
+        LazyLock::new(|| Arc::new([tool::<ListFiles>(), tool::<ReadFile>(), tool::<Python>(), tool::<Submit>()]));
+    TOOLS.clone()
+}
+
+/// A workspace with a shell, in which the answer is left as a file.
+pub fn shell() -> Tools {
+    static TOOLS: LazyLock<Tools> = LazyLock::new(|| {
+        Arc::new([
+            tool::<Bash>(),
+            tool::<ReadWorkspaceFile>(),
+            tool::<WriteFile>(),
+            tool::<StrReplace>(),
+            tool::<SubmitFiles>(),
+        ])
+    });
+    TOOLS.clone()
+}
+
+/// Short files, a calculator and a submitted JSON object.
+pub fn calculator() -> Tools {
+    static TOOLS: LazyLock<Tools> =
+        LazyLock::new(|| Arc::new([tool::<OpenFile>(), tool::<Calc>(), tool::<SubmitObject>()]));
+    TOOLS.clone()
+}
