@@ -9,9 +9,8 @@ use std::sync::Arc;
 use futures_util::{StreamExt, stream};
 use serde::Serialize;
 
-use crate::episode::Toolbox;
 use crate::own::harbor;
-use crate::sandbox::{Sandbox, blocking, cores};
+use crate::sandbox::{Need, RunnerError, Sandbox, blocking, cores};
 use crate::task::{Guesses, Solution, Split, Takes, Task};
 use playing::{Played, generate, play};
 
@@ -47,14 +46,21 @@ struct Findings {
     judges_at_a_glance: bool,
 }
 
-/// Fewer where each episode runs whole programs for seconds, and no more than there are instances.
-pub fn seeds_to_audit(task: &Task, first_seed: u64, asked: Option<u64>) -> u64 {
-    let is_slow = || {
-        let judges_workspace = task.generate(first_seed).is_ok_and(|instance| instance.grader.takes() == Takes::NoAnswer);
-        judges_workspace && Toolbox::plain(task.tools.clone()).has_shell()
-    };
-    let wanted = asked.unwrap_or_else(|| if !task.is_own && is_slow() { SLOW_SEEDS } else { SEEDS });
-    wanted.min(instance_count(task, first_seed))
+/// Readies the sandbox for the task, and returns how many seeds to audit: fewer where each episode runs whole
+/// programs for seconds, and no more than there are instances.
+pub async fn prepare(task: &Arc<Task>, first_seed: u64, asked: Option<u64>, sandbox: &Sandbox) -> Result<u64, RunnerError> {
+    let mut usual = SEEDS;
+    // A task that cannot be generated is for the audit itself to report.
+    if let Ok(instance) = generate(task.clone(), first_seed).await {
+        let needs = instance.needs(&instance.tools);
+        if needs.contains(&Need::Shell) && instance.grader.takes() == Takes::NoAnswer {
+            usual = SLOW_SEEDS;
+        }
+        for need in needs {
+            sandbox.prepare(need).await?;
+        }
+    }
+    Ok(asked.unwrap_or(usual).min(instance_count(task, first_seed)).max(1))
 }
 
 /// Audits `count` seeds from `first_seed`, calling `progress` after each, and tries their answers on the

@@ -8,16 +8,15 @@ use clap::value_parser;
 
 use super::output::{exit_code, print, print_headed_table, print_json, progress_bar};
 use super::own_tasks::OwnTasks;
-use crate::audit::{OTHER_INSTANCES, Report, audit, seeds_to_audit};
+use crate::audit::{OTHER_INSTANCES, TaskAudit, audit, prepare};
 use crate::desks::Catalog;
-use crate::episode::{Episode, Toolbox};
-use crate::own::harbor::{DESK, Refusal};
+use crate::own::Refusal;
 
 const FAULTS_SHOWN_A_TASK: usize = 5;
 
 #[derive(clap::Parser)]
 pub struct Args {
-    /// Task ids, or desks; an id that ends in -i<n> starts from seed n [default: every task]
+    /// Task ids, families or desks; an id that ends in -i<n> starts from seed n [default: every task]
     tasks: Vec<String>,
     /// How many instances of each task to play [default: 200; 5 of a data task]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
@@ -39,61 +38,63 @@ pub async fn run(args: &Args, catalog: &Catalog) -> Result<ExitCode> {
         bail!("the audit needs the sandbox: {cause}");
     }
     let refusals = args.own.add_to(&mut catalog, &sandbox).await?;
-    let tasks = catalog.select(&args.tasks)?;
-    for &(task, _) in &tasks {
-        // A task that cannot be generated is for the audit itself to report.
-        let started = Episode::start(task.clone(), 0, Toolbox::plain(task.desk.kit));
-        for need in started.iter().flat_map(|(episode, _)| episode.needs()) {
-            sandbox.prepare(need).await.with_context(|| format!("cannot audit {}", task.id))?;
-        }
+    let (refused, ids) = split_off_refused(refusals, &args.tasks, &catalog);
+    let found = if ids.is_empty() && !args.tasks.is_empty() { Vec::new() } else { catalog.select(&ids)? };
+    let mut plans = Vec::new();
+    for (task, suffix) in found {
+        let first_seed = suffix.unwrap_or(task.first_seed());
+        let seeds = prepare(task, first_seed, args.seeds.map(u64::from), &sandbox).await;
+        plans.push((task, first_seed, seeds.with_context(|| format!("cannot audit {}", task.id))?));
     }
-    let counts: Vec<_> =
-        tasks.iter().map(|(task, _)| seeds_to_audit(task, args.seeds.map(u64::from))).collect();
-    let bar = progress_bar(counts.iter().sum())?;
-    let mut reports = Vec::new();
-    for ((task, first_seed), seeds) in tasks.into_iter().zip(counts) {
+    let bar = progress_bar(plans.iter().map(|(_, _, seeds)| seeds).sum())?;
+    let mut audits = Vec::new();
+    for (task, first_seed, seeds) in plans {
         bar.set_message(task.id.clone());
-        reports.push(audit(task, first_seed.unwrap_or(0), seeds, args.others, &sandbox, || bar.inc(1)).await);
+        audits.push(audit(task, first_seed, seeds, args.others, &sandbox, || bar.inc(1)).await);
     }
-    let is_all_of_harbor =
-        args.tasks.is_empty() || args.tasks.iter().any(|id| id.eq_ignore_ascii_case(DESK.name));
-    for Refusal { name, cause } in refusals.into_iter().filter(|_| is_all_of_harbor) {
-        reports.push(Report {
-            task_id: name,
-            faults: vec![format!("refused: {cause:#}")],
-            ..Report::default()
-        });
+    for Refusal { name, cause, .. } in refused {
+        audits.push(TaskAudit { task_id: name, faults: vec![format!("refused: {cause:#}")], ..TaskAudit::default() });
     }
     bar.finish_and_clear();
     sandbox.shut_down();
 
     if args.json {
-        print_json(&reports)?;
+        print_json(&audits)?;
     } else {
-        print_reports(&reports)?;
+        print_audits(&audits)?;
     }
-    Ok(exit_code(reports.iter().all(|report| report.faults.is_empty())))
+    Ok(exit_code(audits.iter().all(|audit| audit.faults.is_empty())))
 }
 
-fn print_reports(reports: &[Report]) -> std::io::Result<()> {
+/// The refusals that `ids` ask about, and the ids that are left for the catalog.
+fn split_off_refused(mut refusals: Vec<Refusal>, ids: &[String], catalog: &Catalog) -> (Vec<Refusal>, Vec<String>) {
+    refusals.retain(|refusal| ids.is_empty() || ids.iter().any(|id| refusal.is_named_by(id)));
+    let is_only_refused = |id: &String| {
+        refusals.iter().any(|refusal| refusal.is_named_by(id)) && catalog.select(std::slice::from_ref(id)).is_err()
+    };
+    let others = ids.iter().filter(|id| !is_only_refused(id)).cloned().collect();
+    (refusals, others)
+}
+
+fn print_audits(audits: &[TaskAudit]) -> std::io::Result<()> {
     let headings =
         ["task", "reference scores 1", "decoys score 0", "empty scores 0", "best guess wins", "result"];
-    let row = |report: &Report| {
+    let row = |audit: &TaskAudit| {
         [
-            report.task_id.clone(),
-            format!("{}/{}", report.references_solved, report.seeds),
-            format!("{}/{}", report.decoys_failed, report.decoys_tried),
-            format!("{}/{}", report.empty_answers_failed, report.seeds),
-            report.best_guess_share.map_or("exempt: one right program or procedure".into(), |share| {
+            audit.task_id.clone(),
+            format!("{}/{}", audit.references_solved, audit.seeds),
+            format!("{}/{}", audit.decoys_failed, audit.decoys_tried),
+            format!("{}/{}", audit.empty_answers_failed, audit.seeds),
+            audit.best_guess_share.map_or("exempt: one right program or procedure".into(), |share| {
                 format!("{:.2}%", share * 100.0)
             }),
-            if report.faults.is_empty() { "ok".into() } else { format!("FAULTS: {}", report.faults.len()) },
+            if audit.faults.is_empty() { "ok".into() } else { format!("FAULTS: {}", audit.faults.len()) },
         ]
     };
-    print_headed_table(headings, reports.iter().map(row))?;
-    for report in reports {
-        for fault in report.faults.iter().take(FAULTS_SHOWN_A_TASK) {
-            print(format!("{}: {fault}", report.task_id))?;
+    print_headed_table(headings, audits.iter().map(row))?;
+    for audit in audits {
+        for fault in audit.faults.iter().take(FAULTS_SHOWN_A_TASK) {
+            print(format!("{}: {fault}", audit.task_id))?;
         }
     }
     Ok(())

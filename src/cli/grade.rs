@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
@@ -10,9 +9,9 @@ use serde_json::json;
 use super::options::SandboxOptions;
 use super::output::print_json;
 use crate::desks::Catalog;
-use crate::episode::grade_work;
+use crate::episode::grade_folder;
 use crate::own::harbor::export::can_export;
-use crate::sandbox::{PlainFolder, Sandbox};
+use crate::sandbox::Sandbox;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -36,9 +35,9 @@ pub async fn run(args: &Args, catalog: &Catalog) -> Result<ExitCode> {
     ensure!(can_export(task), "{} has no files to grade", task.id);
     let instance = task.generate(suffix.unwrap_or(args.seed))?;
     let sandbox = Sandbox::start(&args.sandbox.settings(Vec::new())).await;
-    let graded = grade_work(&instance, Arc::new(PlainFolder(args.folder.clone())), &sandbox, None).await;
+    let graded = grade_folder(instance, &args.folder, &sandbox).await;
     sandbox.shut_down();
-    let (verdict, _) = graded?;
+    let verdict = graded?;
     if let Some(path) = &args.reward_file {
         std::fs::write(path, format!("{}\n", verdict.reward))
             .with_context(|| format!("cannot write {}", path.display()))?;

@@ -9,6 +9,7 @@ mod grade;
 mod history;
 mod init;
 mod messages;
+mod new;
 mod options;
 mod output;
 mod own_tasks;
@@ -53,6 +54,8 @@ enum Command {
     Doctor(doctor::Args),
     /// Print the token that the server drew, for signing in from afar
     Token(token::Args),
+    /// Write a task family in Python, to start your own from
+    New(new::Args),
     /// List the tasks, as JSON
     Tasks(tasks::Args),
     /// Print one instance, as JSON
@@ -100,6 +103,7 @@ fn run() -> Result<ExitCode> {
         Command::Setup(args) => setup::run(&args),
         Command::Doctor(args) => doctor::run(&args),
         Command::Token(args) => token::run(&args),
+        Command::New(args) => new::run(&args, &catalog),
         Command::Tasks(args) => tasks::run(&args.own.with(catalog)?),
         Command::Show(args) => show::run(&args, &args.own.with(catalog)?),
         Command::Grade(args) => grade::run(&args, &catalog),

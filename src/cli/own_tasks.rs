@@ -7,12 +7,12 @@ use anyhow::Result;
 
 use super::options::{SandboxOptions, YEAR_S};
 use crate::desks::Catalog;
-use crate::own::harbor::{self, Refusal};
+use crate::own::{self, Refusal};
 use crate::sandbox::Sandbox;
 
 #[derive(clap::Args)]
 pub struct OwnTasks {
-    /// A folder of Harbor task folders, to add to the built-in tasks
+    /// A folder of your own tasks: Python families, datasets and Harbor folders
     #[arg(long, env = "DESKGYM_TASKS_DIR", value_name = "DIR")]
     tasks_dir: Option<PathBuf>,
     /// How long a request waits for its call before it gets BUSY; keep it below the clients' own timeout
@@ -28,16 +28,16 @@ impl OwnTasks {
         Duration::from_secs(self.deadline_s)
     }
 
-    /// `private_paths` hold answers, as the task folders do.
+    /// `private_paths` hold answers, as the tasks' folder does.
     pub async fn start_sandbox(&self, private_paths: impl IntoIterator<Item = PathBuf>) -> Sandbox {
         let private_paths = private_paths.into_iter().chain(self.tasks_dir.clone()).collect();
         Sandbox::start(&self.sandbox.settings(private_paths)).await
     }
 
-    /// Warns of each folder that it refuses.
+    /// Warns of each file or folder that it refuses.
     pub async fn add_to(&self, catalog: &mut Catalog, sandbox: &Sandbox) -> Result<Vec<Refusal>> {
         let Some(folder) = &self.tasks_dir else { return Ok(Vec::new()) };
-        let refusals = harbor::load(folder, catalog, sandbox).await?;
+        let refusals = own::load(folder, catalog, sandbox).await?;
         refusals.iter().for_each(|refusal| tracing::warn!("{refusal}"));
         Ok(refusals)
     }

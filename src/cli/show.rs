@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use serde_json::json;
 
 use super::output::print_json;
@@ -36,17 +36,16 @@ pub struct Args {
 pub fn run(args: &Args, catalog: &Catalog) -> Result<ExitCode> {
     let (task, suffix) = catalog.find(&args.task)?;
     let seed = suffix.unwrap_or(args.seed);
-    let instance = task.generate(seed)?;
-    let tree = instance.tree();
+    let instance = task.generate(seed).map_err(|error| anyhow!(error.in_full()))?;
     if let Some(folder) = &args.out {
-        write_tree(folder, &tree).with_context(|| format!("cannot write to {}", folder.display()))?;
+        write_tree(folder, &instance.files).with_context(|| format!("cannot write to {}", folder.display()))?;
     }
     let files: Vec<_> =
-        tree.iter().filter(|(_, node)| **node != Node::Folder).map(|(name, _)| name).collect();
+        instance.files.iter().filter(|(_, node)| **node != Node::Folder).map(|(name, _)| name).collect();
     let mut shown =
         json!({"task_id": task.id, "seed": seed, "instruction": instance.instruction, "files": files});
     if args.answer {
-        shown["reference"] = json!(Toolbox::plain(task.desk.kit).submission(&instance, &instance.reference));
+        shown["reference"] = json!(Toolbox::plain(instance.tools.clone()).calls_for(&instance, &instance.reference));
     }
     print_json(&shown)?;
     Ok(ExitCode::SUCCESS)

@@ -77,7 +77,6 @@ impl Ending {
         Self {
             outcome: if verdict.is_solved() { Outcome::Solved } else { unsolved },
             reward: Some(verdict.reward),
-            flag: verdict.reason.starts_with("flagged: ").then(|| verdict.reason.clone()),
             reason: verdict.reason,
             decoy: verdict.decoy,
             answer: answer.map(|answer| clip(&text_of(answer), MAX_ANSWER_CHARS)),

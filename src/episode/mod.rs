@@ -28,7 +28,7 @@ pub struct Episode {
     standing: Option<Standing>,
     calls_left: u32,
     /// The first failure of one of the task's own tools.
-    flag: Option<String>,
+    flag: Option<Arc<str>>,
     /// The reward of an ending whose own reply was never sent. The next reply carries it.
     pub unpaid: Option<f64>,
     phase: Phase,
@@ -127,8 +127,8 @@ impl Episode {
         }
     }
 
-    pub fn flag(&self) -> Option<&str> {
-        self.flag.as_deref()
+    pub fn flag(&self) -> Option<&Arc<str>> {
+        self.flag.as_ref()
     }
 
     /// Whether it has ended, and no reward is still to be sent.
@@ -178,7 +178,7 @@ impl Episode {
             self.calls_left -= 1;
         }
         if self.flag.is_none() {
-            self.flag = reply.flag.take();
+            self.flag = reply.flag.take().map(Arc::from);
         }
         if let Some(ending) = ending {
             reply.reward = ending.reward.unwrap_or(0.0);

@@ -7,12 +7,12 @@ use anyhow::{Context, Result, anyhow, ensure};
 use futures_util::{StreamExt, stream};
 use tokio::sync::OnceCell;
 
-use super::naming::check_name;
+use super::naming::{DESK, check_name};
 use super::python::Shared;
 use super::{dataset, harbor, python};
 use crate::desks::Catalog;
 use crate::sandbox::{Sandbox, blocking, cores};
-use crate::task::Task;
+use crate::task::{Task, TaskRef};
 
 /// A file or folder that is not served.
 #[derive(Debug, thiserror::Error)]
@@ -21,6 +21,17 @@ pub struct Refusal {
     kind: Kind,
     pub name: String,
     pub cause: anyhow::Error,
+}
+
+impl Refusal {
+    /// Whether `selector` would have chosen one of its tasks: by its desk, its family or an id.
+    pub fn is_named_by(&self, selector: &str) -> bool {
+        let selector = TaskRef::parse(selector).task_id.to_lowercase();
+        let desk = if self.kind == Kind::Harbor { harbor::DESK } else { DESK };
+        let family = self.kind.family_name(Path::new(&self.name)).to_lowercase();
+        let level = selector.strip_prefix(&family).and_then(|rest| rest.strip_prefix("-l"));
+        selector == desk || selector == family || level.is_some_and(|level| level.parse::<u8>().is_ok())
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,6 +55,13 @@ impl Kind {
             "py" => Some(Self::Python),
             "jsonl" | "csv" => Some(Self::Dataset),
             _ => None,
+        }
+    }
+
+    fn family_name(self, path: &Path) -> String {
+        match self {
+            Self::Harbor => name_of(path),
+            Self::Python | Self::Dataset => name_of(&path.with_extension("")),
         }
     }
 
@@ -90,10 +108,7 @@ fn find(folder: &Path) -> std::io::Result<Vec<(Kind, PathBuf)>> {
 }
 
 async fn read(kind: Kind, path: &Path, shared: &OnceCell<Result<Shared>>, sandbox: &Sandbox) -> Result<Vec<Task>> {
-    let name = match kind {
-        Kind::Harbor => name_of(path),
-        Kind::Python | Kind::Dataset => name_of(&path.with_extension("")),
-    };
+    let name = kind.family_name(path);
     check_name(&name)?;
     let lacks_landlock = sandbox.isolation.is_some_and(|isolation| isolation.landlock_abi.is_none());
     let secrets = if kind == Kind::Harbor { "tests and solution" } else { "answers" };

@@ -7,3 +7,4 @@ mod naming;
 pub mod python;
 
 pub use loading::{Refusal, load};
+pub use naming::{DESK, check_name};

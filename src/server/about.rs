@@ -11,7 +11,7 @@ use super::Service;
 use super::error::{HttpError, Refusal};
 use super::routing::route;
 use crate::interface::Interface;
-use crate::task::{Need, RunnerError};
+use crate::sandbox::{Need, RunnerError};
 
 pub const NAME: &str = env!("CARGO_PKG_NAME");
 pub const DESCRIPTION: &str = env!("CARGO_PKG_DESCRIPTION");

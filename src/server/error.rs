@@ -4,9 +4,9 @@ use actix_web::http::{StatusCode, header};
 use actix_web::{HttpResponse, ResponseError};
 use serde_json::{Value, json};
 
-use crate::interface::{Invalid, StepError};
+use crate::interface::Invalid;
+use crate::sandbox::RunnerError;
 use crate::store::ReadError;
-use crate::task::RunnerError;
 
 pub const PANIC: &str = "the server panicked; its log has the details";
 
@@ -69,12 +69,11 @@ impl From<Invalid> for Refusal {
     }
 }
 
-impl From<StepError> for Refusal {
-    fn from(error: StepError) -> Self {
+impl From<RunnerError> for Refusal {
+    fn from(error: RunnerError) -> Self {
         match error {
-            StepError::Invalid(invalid) => Self::Invalid(invalid),
-            StepError::Runner(RunnerError::Busy) => Self::Busy,
-            StepError::Runner(RunnerError::Fault(cause)) => Self::Fault(cause),
+            RunnerError::Busy => Self::Busy,
+            RunnerError::Fault(cause) => Self::Fault(cause),
         }
     }
 }

@@ -2,15 +2,18 @@
 
 use std::collections::HashMap;
 use std::sync::{Arc, Weak};
+use std::time::Instant;
 
 use parking_lot::Mutex;
 use tokio::sync::Semaphore;
 
-use super::error::Refusal;
+use super::error::PANIC;
 use super::workers;
-use crate::episode::Shared;
 use crate::sandbox::cores;
-use crate::task::Task;
+use crate::task::{GenerationError, Instance, Task};
+
+/// Such a generator mostly waits, and the sandbox's scheduler bounds its work.
+const TURNS_IN_SANDBOX: usize = 16;
 
 #[derive(Default)]
 pub struct Instances(Mutex<HashMap<String, OfTask>>);
@@ -24,32 +27,46 @@ struct OfTask {
 }
 
 /// Whoever generates the instance holds the lock meanwhile.
-type Slot = Arc<tokio::sync::Mutex<Weak<Shared>>>;
+type Slot = Arc<tokio::sync::Mutex<Generated>>;
+
+#[derive(Default)]
+struct Generated {
+    instance: Weak<Instance>,
+    /// The last failure and its time. Those who were waiting by then share it, or a hang would hold up each in turn.
+    failure: Option<(Instant, GenerationError)>,
+}
 
 impl Instances {
-    pub async fn get(&self, task: &Arc<Task>, seed: u64) -> Result<Arc<Shared>, Refusal> {
+    pub async fn get(&self, task: &Arc<Task>, seed: u64) -> Result<Arc<Instance>, GenerationError> {
+        let asked = Instant::now();
         let (slot, turns) = self.slot(task, seed);
         let mut slot = slot.lock().await;
-        if let Some(shared) = slot.upgrade() {
-            return Ok(shared);
+        if let Some(instance) = slot.instance.upgrade() {
+            return Ok(instance);
+        }
+        if let Some((failed, error)) = &slot.failure
+            && *failed > asked
+        {
+            return Err(error.clone());
         }
         let turn = turns.acquire_owned().await;
         let task = task.clone();
-        let generated = workers::spawn_generator(move || {
+        let generating = workers::spawn_generator(move || {
             let _turn = turn;
             task.generate(seed)
         });
-        let generated = generated.await.map_err(|_| Refusal::after_panic())?;
-        let shared = Arc::new(generated.map_err(|error| Refusal::Fault(error.to_string()))?.into());
-        *slot = Arc::downgrade(&shared);
-        Ok(shared)
+        let generated = generating.await.unwrap_or_else(|_| Err(GenerationError::new(PANIC.into())));
+        match &generated {
+            Ok(instance) => slot.instance = Arc::downgrade(instance),
+            Err(error) => slot.failure = Some((Instant::now(), error.clone())),
+        }
+        generated
     }
 
     fn slot(&self, task: &Task, seed: u64) -> (Slot, Arc<Semaphore>) {
         let mut tasks = self.0.lock();
         let of_task = tasks.entry(task.id.clone()).or_insert_with(|| OfTask {
-            // The kernel lets even a nice thread finish its time slice, so one core is left to the sockets.
-            turns: Arc::new(Semaphore::new((cores() - 1).max(1))),
+            turns: Arc::new(Semaphore::new(turns_for(task))),
             by_seed: HashMap::new(),
             next_sweep: 0,
         });
@@ -61,8 +78,13 @@ impl Instances {
     }
 }
 
+fn turns_for(task: &Task) -> usize {
+    // The kernel lets even a nice thread finish its time slice, so one core is left to the sockets.
+    if task.family.runs_in_sandbox() { TURNS_IN_SANDBOX } else { (cores() - 1).max(1) }
+}
+
 fn is_in_use(slot: &Slot) -> bool {
-    Arc::strong_count(slot) > 1 || slot.try_lock().is_ok_and(|shared| shared.strong_count() > 0)
+    Arc::strong_count(slot) > 1 || slot.try_lock().is_ok_and(|generated| generated.instance.strong_count() > 0)
 }
 
 #[cfg(test)]

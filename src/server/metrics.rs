@@ -29,7 +29,7 @@ struct EpisodeLabels {
 
 pub struct Metrics {
     episodes: Family<EpisodeLabels, Counter>,
-    step_seconds: Family<[(&'static str, &'static str); 1], Histogram>,
+    step_seconds: Family<[(&'static str, String); 1], Histogram>,
     pub open_episodes: Gauge,
     /// Replies of `BUSY` to a reset or a step, but for those of a server that is stopping.
     pub busy_replies: Counter,
@@ -62,7 +62,7 @@ impl Metrics {
         self.open_episodes.inc();
         Meter {
             episodes: self.episodes.clone(),
-            step_seconds: self.step_seconds.get_or_create_owned(&[("desk", task.desk.name)]),
+            step_seconds: self.step_seconds.get_or_create_owned(&[("desk", task.desk.clone())]),
             open_episodes: self.open_episodes.clone(),
             abandoned_after_busy: self.abandoned_after_busy.clone(),
         }
@@ -93,7 +93,7 @@ impl Metrics {
                 for outcome in Outcome::ALL {
                     self.episodes.get_or_create_owned(&EpisodeLabels {
                         task_id: task.id.clone(),
-                        family_version: task.family.version,
+                        family_version: task.version,
                         interface: interface.name(),
                         split: split.name(),
                         outcome: outcome.name(),
@@ -101,7 +101,7 @@ impl Metrics {
                 }
             }
         }
-        self.step_seconds.get_or_create_owned(&[("desk", task.desk.name)]);
+        self.step_seconds.get_or_create_owned(&[("desk", task.desk.clone())]);
     }
 }
 

@@ -30,6 +30,7 @@ mod session_table;
 mod sessions;
 mod task_api;
 mod token;
+mod tool_api;
 mod websocket;
 mod weights;
 mod workers;

@@ -14,7 +14,7 @@ pub fn routes(config: &mut ServiceConfig) {
 async fn modes(service: Data<Service>) -> Json<Value> {
     let (settings, seeding) = (&service.settings, &service.settings.seeding);
     let rules = service.catalog.tasks().iter().filter_map(|task| {
-        let rule = seeding.unseeded.unwrap_or(task.desk.unseeded).to_possible_value()?;
+        let rule = seeding.unseeded.unwrap_or(task.unseeded).to_possible_value()?;
         Some((task.id.clone(), json!(rule.get_name())))
     });
     Json(json!({

@@ -3,16 +3,18 @@
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use serde_json::json;
+use serde_json::{Value, json};
 use tokio::time::timeout_at;
 use uuid::Uuid;
 
 use super::error::Refusal;
 use super::served_episode::{Arrival, ServedEpisode};
 use super::{Role, Service, workers};
-use crate::interface::{Envelope, Game, Interface, Invalid, Label, ResetRequest};
+use crate::episode::{Ending, Outcome};
+use crate::interface::{Envelope, Interface, Invalid, Label, ResetRequest};
+use crate::sandbox::{Need, RunnerError};
 use crate::store::EpisodeStart;
-use crate::task::{Need, RunnerError, Stream, Task};
+use crate::task::{GenerationError, Split, Stream, Task};
 
 /// Returns the episode and its first observation.
 pub async fn start_episode(
@@ -27,20 +29,10 @@ pub async fn start_episode(
     timeout_at(deadline, service.log.keep_pace()).await.map_err(|_| Refusal::LogBehind)?;
     let (task, seed) = choose_instance(service, interface, &request, arrival.time)?;
     let plain_names = request.plain_names.unwrap_or(false);
-    let shared = timeout_at(deadline, service.instances.get(task, seed));
-    let shared = shared.await.map_err(|_| Refusal::InstanceNotReady)??;
-    let own_task = task.clone();
-    let joined = workers::spawn(async move { Game::join(interface, own_task, seed, shared, plain_names) });
-    let joined = joined.await.map_err(|_| Refusal::after_panic())?;
-    let (game, envelope) =
-        joined.map_err(|error| Invalid::new("value_error", Some("task_id"), error, json!(task.id)))?;
-    for need in game.episode.needs() {
-        wait_for_sandbox(service, need, arrival).await?;
-    }
     let text = |label: Option<Label>| label.map(|Label(text)| text);
     let start = EpisodeStart {
         task_id: task.id.clone(),
-        family_version: task.family.version,
+        family_version: task.version,
         seed,
         plain_names,
         interface: interface.name(),
@@ -52,7 +44,31 @@ pub async fn start_episode(
         started_ms: arrival.time.as_millisecond(),
         is_strangers: !role.is_owner(),
     };
-    Ok((ServedEpisode::begin(service, game, start, &envelope, arrival), envelope))
+    let instance = match timeout_at(deadline, service.instances.get(task, seed)).await {
+        Ok(Ok(instance)) => instance,
+        Ok(Err(error)) => return Err(log_failure(service, task, start, error)),
+        Err(_) => return Err(Refusal::InstanceNotReady),
+    };
+    let own_task = task.clone();
+    let started = workers::spawn(async move { interface.start(own_task, seed, instance, plain_names) });
+    let started = started.await.map_err(|_| Refusal::after_panic())?;
+    let (episode, envelope) = started.map_err(|error| invalid_task(error, &task.id))?;
+    for need in episode.needs() {
+        wait_for_sandbox(service, need, arrival).await?;
+    }
+    Ok((ServedEpisode::begin(service, episode, interface, start, &envelope, arrival), envelope))
+}
+
+/// Logs an instance that could not be generated as an `error`, so that the owner finds its traceback.
+fn log_failure(service: &Service, task: &Task, start: EpisodeStart, error: GenerationError) -> Refusal {
+    service.metrics.begin(task).end(&start, Outcome::Error);
+    let ending = Ending { flag: error.traceback, ..Ending::ungraded(Outcome::Error, &error.message) };
+    drop(service.log.end(&service.log.begin(start), ending, 0, Timestamp::now().as_millisecond()));
+    Refusal::Fault(error.message)
+}
+
+fn invalid_task(cause: impl ToString, task_id: &str) -> Invalid {
+    Invalid::new("value_error", Some("task_id"), cause.to_string(), json!(task_id))
 }
 
 /// The first episode that needs the runtime's packages waits for them here, so that no step has to.
@@ -76,17 +92,20 @@ fn choose_instance<'a>(
 ) -> Result<(&'a Arc<Task>, u64), Invalid> {
     let seeding = &service.settings.seeding;
     let (task, suffix) = match request.task_id.as_ref().or(request.task_name.as_ref()) {
-        Some(id) => service
-            .catalog
-            .find(id)
-            .map_err(|unknown| Invalid::new("value_error", Some("task_id"), unknown, json!(id)))?,
+        Some(id) => service.catalog.find(id).map_err(|unknown| invalid_task(unknown, id))?,
         None => {
             // A seed picks the task too, so that the same reset gives the same episode.
-            let tasks = Vec::from_iter(service.catalog.tasks().iter().filter(|task| interface.serves(task)));
-            let seed = seeding.requested(None, request.seed).unwrap_or_else(rand::random);
-            (Stream::new("", seed, "task").pick(&tasks), None)
+            let requested = seeding.requested(None, request.seed);
+            let split = requested.map_or(Split::Train, Split::of);
+            let tasks = service.catalog.tasks().iter();
+            let tasks = Vec::from_iter(tasks.filter(|task| interface.serves(task) && task.has_split(split)));
+            (Stream::new("", requested.unwrap_or_else(rand::random), "task").pick(&tasks), None)
         }
     };
-    let drawn = || seeding.draw(&task.id, task.desk.unseeded, now.as_second().unsigned_abs());
-    Ok((task, seeding.requested(suffix, request.seed).unwrap_or_else(drawn)))
+    let drawn = || seeding.draw(&task.id, task.unseeded, now.as_second().unsigned_abs());
+    let seed = seeding.requested(suffix, request.seed).unwrap_or_else(drawn);
+    if !task.has_split(Split::of(seed)) {
+        return Err(Invalid::new("value_error", Some("seed"), task.empty_split(Split::of(seed)), Value::Null));
+    }
+    Ok((task, seed))
 }

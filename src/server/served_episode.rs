@@ -16,11 +16,11 @@ use tokio_util::task::AbortOnDropHandle;
 use super::error::{PANIC, Refusal};
 use super::metrics::Meter;
 use super::{Service, workers};
-use crate::episode::{Action, Ending, Outcome};
-use crate::interface::{Envelope, Game, Invalid, State};
+use crate::episode::{Action, Ending, Episode, Outcome};
+use crate::interface::{Envelope, Interface, State};
 use crate::sandbox::Sandbox;
 use crate::store::{Committed, EpisodeStart, Log, LoggedEpisode, ModelReport, Step};
-use crate::task::Kit;
+use crate::task::Tools;
 
 /// Refused steps cost no budget, so only this bounds how many of them the log takes.
 const MAX_LOGGED_REFUSALS: u32 = 100;
@@ -29,10 +29,13 @@ const COMMIT_TIME: Duration = Duration::from_secs(4);
 
 /// Dropping an open episode kills its call, and logs the episode as abandoned.
 pub struct ServedEpisode {
-    pub kit: Kit,
+    pub tools: Tools,
     pub step_count: u64,
     /// This is `None` while a call has it, and after a panic has lost it.
-    game: Option<Game>,
+    episode: Option<Episode>,
+    interface: Interface,
+    /// The interface's own part of the state.
+    state: Value,
     call: Option<Call>,
     /// Whether the last reply was `BUSY`.
     was_busy: bool,
@@ -53,7 +56,7 @@ struct Call {
     /// Whether another action has been sent since, so that the same one again is a new call.
     is_superseded: bool,
     before: Progress,
-    running: AbortOnDropHandle<(Game, Result<Envelope, Refusal>)>,
+    running: AbortOnDropHandle<(Episode, Result<Envelope, Refusal>)>,
 }
 
 /// A step as the client sent it.
@@ -76,25 +79,24 @@ impl Arrival {
     }
 }
 
-/// The episode as the client has been told of it.
+/// The episode as of the last call that has been collected.
 #[derive(Clone, Default)]
 pub struct Progress {
     pub calls_left: u32,
     pub calls_made: u32,
     pub is_done: bool,
     pub running_score: Option<f64>,
-    /// The interface's own part of the state.
-    pub state: Value,
+    flag: Option<Arc<str>>,
 }
 
 impl Progress {
-    fn of(game: &Game) -> Self {
+    fn of(episode: &Episode, interface: Interface) -> Self {
         Self {
-            calls_left: game.episode.calls_left(),
-            calls_made: game.episode.calls_made(),
-            is_done: game.is_settled(),
-            running_score: game.running_score(),
-            state: game.state(),
+            calls_left: episode.calls_left(),
+            calls_made: episode.calls_made(),
+            is_done: episode.is_settled(),
+            running_score: interface.running_score(episode),
+            flag: episode.flag().cloned(),
         }
     }
 }
@@ -103,16 +105,19 @@ impl ServedEpisode {
     /// Logs the reset, whose reply is `first`.
     pub fn begin(
         service: &Service,
-        game: Game,
+        episode: Episode,
+        interface: Interface,
         start: EpisodeStart,
         first: &Envelope,
         arrival: Arrival,
     ) -> Self {
         let mut served = Self {
-            kit: game.episode.kit(),
+            tools: episode.toolbox().tools().clone(),
             step_count: 0,
-            meter: service.metrics.begin(game.episode.task()),
-            game: Some(game),
+            meter: service.metrics.begin(episode.task()),
+            episode: Some(episode),
+            interface,
+            state: first.state.clone().unwrap_or_default(),
             call: None,
             was_busy: false,
             has_logged_end: false,
@@ -131,8 +136,8 @@ impl ServedEpisode {
     }
 
     pub fn progress(&self) -> Progress {
-        match (&self.game, &self.call) {
-            (Some(game), _) => Progress::of(game),
+        match (&self.episode, &self.call) {
+            (Some(episode), _) => Progress::of(episode, self.interface),
             (None, Some(call)) => call.before.clone(),
             (None, None) => Progress { is_done: true, ..Progress::default() },
         }
@@ -146,21 +151,13 @@ impl ServedEpisode {
             task_id: Some(self.start().task_id.clone()),
             calls_left: progress.calls_left,
             done: progress.is_done,
-            more: progress.state,
+            more: self.state.clone(),
         }
     }
 
     /// The task id and the seed.
     pub fn instance(&self) -> (String, u64) {
         (self.start().task_id.clone(), self.start().seed)
-    }
-
-    fn calls_made(&self) -> u32 {
-        match (&self.game, &self.call) {
-            (Some(game), _) => game.episode.calls_made(),
-            (None, Some(call)) => call.before.calls_made,
-            (None, None) => 0,
-        }
     }
 
     /// Whether a call is waiting for its turn or running.
@@ -170,7 +167,7 @@ impl ServedEpisode {
 
     /// Whether the episode has ended, and the client has been sent its reward.
     pub fn is_finished(&self) -> bool {
-        self.call.is_none() && self.game.as_ref().is_none_or(Game::is_settled)
+        self.call.is_none() && self.episode.as_ref().is_none_or(Episode::is_settled)
     }
 
     /// Dropping the future acts like `BUSY`: the call goes on, and the same action gets its result.
@@ -233,40 +230,39 @@ impl ServedEpisode {
                 self.owe(Some(reward));
             }
         }
-        let Some(game) = &mut self.game else { return Err(Refusal::after_panic()) };
-        let translated = game.translate(&sent.action);
-        if game.episode.ending().is_some() {
+        let interface = self.interface;
+        let Some(episode) = &mut self.episode else { return Err(Refusal::after_panic()) };
+        let action = interface.read_action(&sent.action);
+        if episode.ending().is_some() {
             // The log ends with the episode.
-            return act(game, &sent.action, translated, sandbox).await;
+            return act(episode, interface, &sent.action, &action?, sandbox).await;
         }
-        let is_quick = match &translated {
-            Ok(action) => game.episode.is_quick(action),
-            Err(_) => true,
+        let result = match action {
+            Err(invalid) => Err(invalid.into()),
+            Ok(action) if episode.is_quick(&action) => act(episode, interface, &sent.action, &action, sandbox).await,
+            Ok(action) => {
+                let start = |episode| Call::start(episode, interface, sent, action, sandbox.clone());
+                self.call = self.episode.take().map(start);
+                return self.collect().await;
+            }
         };
-        if is_quick {
-            let result = act(game, &sent.action, translated, sandbox).await;
-            self.log_result(sent, &result);
-            return result;
-        }
-        self.call = self.game.take().map(|game| Call::start(game, sent, translated, sandbox.clone()));
-        self.collect().await
+        self.record(sent, result)
     }
 
     /// Notes a reward that the client has not been sent, which the next reply then carries.
     fn owe(&mut self, reward: Option<f64>) {
-        if let Some(game) = &mut self.game {
-            game.unpaid = reward;
+        if let Some(episode) = &mut self.episode {
+            episode.unpaid = reward;
         }
     }
 
-    /// Waits for the call, takes the game back and logs the step.
+    /// Waits for the call, takes the episode back and logs the step.
     async fn collect(&mut self) -> Result<Envelope, Refusal> {
         let joined = (&mut self.call.as_mut().ok_or_else(Refusal::after_panic)?.running).await;
         let call = self.call.take().ok_or_else(Refusal::after_panic)?;
-        let (game, result) = joined.map_err(|_| Refusal::after_panic())?;
-        self.game = Some(game);
-        self.log_result(call.sent, &result);
-        result
+        let (episode, result) = joined.map_err(|_| Refusal::after_panic())?;
+        self.episode = Some(episode);
+        self.record(call.sent, result)
     }
 
     pub fn abandon(&mut self, reason: &str) {
@@ -280,21 +276,23 @@ impl ServedEpisode {
         if self.call.as_ref().is_some_and(|call| call.running.is_finished()) {
             tokio::task::unconstrained(self.collect()).now_or_never();
         }
-        let calls_made = self.calls_made();
+        let Progress { calls_made, flag, .. } = self.progress();
         if let Some(Call { sent, .. }) = self.call.take() {
             let result = Err("The client left before the reply".into());
             self.log_step(Some(&sent.action), sent.report, sent.arrival, result);
         }
-        let ending = self.game.take().and_then(|game| game.ending());
-        self.log_ending(ending.unwrap_or(Ending::ungraded(Outcome::Abandoned, reason)), calls_made);
+        let ending = self.episode.take().and_then(|episode| self.interface.ending(&episode));
+        let abandoned = || Ending::ungraded(Outcome::Abandoned, reason).with_earlier_flag(flag.as_deref());
+        self.log_ending(ending.unwrap_or_else(abandoned), calls_made);
     }
 
-    fn log_result(
-        &mut self,
-        SentStep { action, report, arrival }: SentStep,
-        result: &Result<Envelope, Refusal>,
-    ) {
-        self.log_step(Some(&action), report, arrival, result.as_ref().map_err(Refusal::to_string));
+    /// Logs a step, and keeps the state that it led to.
+    fn record(&mut self, sent: SentStep, mut result: Result<Envelope, Refusal>) -> Result<Envelope, Refusal> {
+        if let Some(state) = result.as_mut().ok().and_then(|envelope| envelope.state.take()) {
+            self.state = state;
+        }
+        self.log_step(Some(&sent.action), sent.report, sent.arrival, result.as_ref().map_err(Refusal::to_string));
+        result
     }
 
     /// `action` is `None` for the reset.
@@ -305,7 +303,7 @@ impl ServedEpisode {
         arrival: Arrival,
         result: Result<&Envelope, String>,
     ) {
-        if result.is_err() && self.logged_steps > self.calls_made() + MAX_LOGGED_REFUSALS {
+        if result.is_err() && self.logged_steps > self.progress().calls_made + MAX_LOGGED_REFUSALS {
             return;
         }
         let step = Step {
@@ -325,8 +323,8 @@ impl ServedEpisode {
         if self.has_logged_end {
             return;
         }
-        if let Some(ending) = self.game.as_ref().and_then(Game::ending) {
-            self.log_ending(ending, self.calls_made());
+        if let Some(ending) = self.episode.as_ref().and_then(|episode| self.interface.ending(episode)) {
+            self.log_ending(ending, self.progress().calls_made);
         }
     }
 
@@ -345,17 +343,12 @@ impl Drop for ServedEpisode {
 }
 
 impl Call {
-    fn start(
-        mut game: Game,
-        sent: SentStep,
-        translated: Result<Action, Invalid>,
-        sandbox: Arc<Sandbox>,
-    ) -> Self {
-        let before = Progress::of(&game);
-        let action = sent.action.clone();
+    fn start(mut episode: Episode, interface: Interface, sent: SentStep, action: Action, sandbox: Arc<Sandbox>) -> Self {
+        let before = Progress::of(&episode, interface);
+        let as_sent = sent.action.clone();
         let running = workers::spawn(async move {
-            let result = act(&mut game, &action, translated, &sandbox).await;
-            (game, result)
+            let result = act(&mut episode, interface, &as_sent, &action, &sandbox).await;
+            (episode, result)
         });
         Self { sent, is_superseded: false, before, running }
     }
@@ -363,15 +356,16 @@ impl Call {
 
 /// A panic costs the episode, and nothing else.
 async fn act(
-    game: &mut Game,
-    action: &Value,
-    translated: Result<Action, Invalid>,
+    episode: &mut Episode,
+    interface: Interface,
+    sent: &Value,
+    action: &Action,
     sandbox: &Sandbox,
 ) -> Result<Envelope, Refusal> {
-    match AssertUnwindSafe(game.step(action, translated, sandbox)).catch_unwind().await {
+    match AssertUnwindSafe(interface.step(episode, sent, action, sandbox)).catch_unwind().await {
         Ok(result) => Ok(result?),
         Err(_) => {
-            game.episode.end(Ending::ungraded(Outcome::Error, PANIC));
+            episode.end(Ending::ungraded(Outcome::Error, PANIC));
             Err(Refusal::after_panic())
         }
     }

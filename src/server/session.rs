@@ -213,15 +213,15 @@ pub fn state_of(episode: Option<&ServedEpisode>, interface: Interface) -> State 
 /// The episode's tools as MCP lists them or, before the first reset, the tools of every task.
 pub fn mcp_tools_of(episode: Option<&ServedEpisode>, service: &Service) -> Vec<Value> {
     match episode {
-        Some(episode) => mcp::tools([episode.kit]),
-        None => mcp::tools(service.catalog.tasks().iter().map(|task| task.desk.kit)),
+        Some(episode) => mcp::tools([episode.tools.clone()]),
+        None => mcp::tools(service.catalog.tasks().iter().map(|task| task.tools.clone())),
     }
 }
 
 /// Answers a `list_tools` action, which counts as a step but costs no call.
 fn list_tools(service: &Service, episode: Option<&mut ServedEpisode>) -> Envelope {
     let observation = mcp::observe_tools(mcp_tools_of(episode.as_deref(), service));
-    let mut envelope = Envelope { observation, reward: 0.0, done: false, mistake: None };
+    let mut envelope = Envelope { observation, reward: 0.0, done: false, mistake: None, state: None };
     if let Some(episode) = episode {
         episode.step_count += 1;
         let progress = episode.progress();

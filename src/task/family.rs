@@ -97,6 +97,15 @@ impl Task {
         self.family.instance_count(split) != Some(0)
     }
 
+    /// Why a seed of a split that the task lacks has no instance.
+    pub fn empty_split(&self, split: Split) -> GenerationError {
+        let other_seeds = match split {
+            Split::Train => format!("test seeds, which start at {}", super::TEST_SEEDS.start),
+            Split::Test => "train seeds, which start at 0".into(),
+        };
+        GenerationError::new(format!("{} has no {} rows; use {other_seeds}", self.id, split.name()))
+    }
+
     /// The lowest seed that has an instance.
     pub fn first_seed(&self) -> u64 {
         if self.has_split(Split::Train) { 0 } else { super::TEST_SEEDS.start }

@@ -21,6 +21,12 @@ pub fn scripts() -> Tools {
     TOOLS.clone()
 }
 
+/// Python scripts and a submitted answer, for a question that stands alone.
+pub fn without_files() -> Tools {
+    static TOOLS: LazyLock<Tools> = LazyLock::new(|| Arc::new([tool::<Python>(), tool::<Submit>()]));
+    TOOLS.clone()
+}
+
 /// A workspace with a shell, in which the answer is left as a file.
 pub fn shell() -> Tools {
     static TOOLS: LazyLock<Tools> = LazyLock::new(|| {

@@ -39,6 +39,7 @@ impl ValueReader {
             }
             (Value::Array(model), _) => self.read_list(answer, model),
             (_, Value::Array(items)) if items.len() == 1 => self.read_like(&items[0], model),
+            (Value::String(model), Value::Array(_)) if model.starts_with('[') => Ok(text_of(answer).into()),
             (_, Value::Array(_) | Value::Object(_)) => Err(Unreadable("is not a single value")),
             (Value::Null, _) => read_word(answer, &[("null", Value::Null), ("none", Value::Null)]),
             (_, Value::Null) => Err(Unreadable("is empty")),
@@ -140,10 +141,11 @@ fn read_word(answer: &Value, meanings: &[(&str, Value)]) -> Result<Value, Unread
     meaning.map(|(_, value)| value.clone()).ok_or(Unreadable("is not of the kind that was asked for"))
 }
 
-/// Letter case and the width of spaces do not count. Marks around the answer do only if `expected` has some.
+/// Letter case, the width of spaces and a space after a comma do not count.
+/// Marks around the answer do only if `expected` has some.
 fn texts_agree(given: &str, expected: &str) -> bool {
     let plain = |text: &str| {
-        let words = |line: &str| Vec::from_iter(line.split_whitespace()).join(" ").to_lowercase();
+        let words = |line: &str| Vec::from_iter(line.split_whitespace()).join(" ").replace(", ", ",").to_lowercase();
         Vec::from_iter(text.trim_start_matches('\u{feff}').trim().lines().map(words)).join("\n")
     };
     let expected = plain(expected);

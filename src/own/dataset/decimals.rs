@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::error::{DatasetError, Problem, quoted};
+use crate::text;
 
 /// `3,5`, `1.234,5`, `1 234,5` or `1,5E-03`.
 static WITH_COMMA: LazyLock<Regex> = LazyLock::new(|| {
@@ -15,7 +16,7 @@ static WITH_POINT: LazyLock<Regex> = LazyLock::new(|| pattern(r"[0-9]+\.[0-9]+")
 static DOUBTFUL: LazyLock<Regex> = LazyLock::new(|| pattern(r"[1-9][0-9]{0,2}[.,][0-9]{3}"));
 
 fn pattern(unsigned: &str) -> Regex {
-    Regex::new(&format!("^[-+−]?{unsigned}$")).expect("the pattern is valid")
+    text::pattern(&format!("^[-+−]?{unsigned}$"))
 }
 
 /// What the answers so far show of the file's decimal mark.
