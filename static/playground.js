@@ -86,8 +86,21 @@ function showProgress({ observation, reward, done }) {
 }
 
 function valueOf(field) {
-  if ("list" in field.dataset) return field.value.split(",").map((item) => item.trim());
-  return field.type === "number" ? field.valueAsNumber : field.value;
+  switch (field.dataset.kind) {
+    case "number":
+      return field.valueAsNumber;
+    case "list":
+      return field.value.split(",").map((item) => item.trim());
+    case "json":
+      // Text that is not JSON goes as it is, and the tool says what it expected.
+      try {
+        return JSON.parse(field.value);
+      } catch {
+        return field.value;
+      }
+    default:
+      return field.value;
+  }
 }
 
 function offerTools(taskId) {

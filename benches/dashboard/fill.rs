@@ -25,7 +25,7 @@ pub async fn fill(folder: &Path, episodes: u64) -> Result<()> {
         let task = &tasks[group as usize % tasks.len()];
         let entry = log.begin(EpisodeStart {
             task_id: task.id.clone(),
-            family_version: task.family.version,
+            family_version: task.version,
             seed: group + if group % 11 == 0 { TEST_SEEDS.start } else { 0 },
             plain_names: true,
             is_strangers: false,

@@ -5,9 +5,9 @@ use serde_json::{Value, json};
 
 use super::contract::{MAX_CALLS, MAX_EPISODE_S, MAX_TOKENS};
 use super::task_list::ListedTask;
-use crate::episode::{Reply, Toolbox};
-use crate::interface::{Game, Interface};
-use crate::task::Split;
+use crate::episode::Toolbox;
+use crate::interface::Interface;
+use crate::task::{Reply, Split};
 
 /// A container's start, and a reset that waits until its deadline.
 const RESET_S: u64 = 180;
@@ -71,11 +71,11 @@ pub fn limits(listed: &ListedTask, interface: Interface, least_completion: u64) 
 fn measure(listed: &ListedTask, interface: Interface) -> Result<Tokens> {
     let (task, mut most) = (&listed.task, Tokens::default());
     for seed in listed.sample_seeds() {
-        let (game, first) = Game::start(interface, task.clone(), seed, false)?;
-        let empty = interface.dialect().observe(&game.episode, &json!({}), Reply::done(""));
+        let instance = task.generate_for_owner(seed)?;
+        let (episode, first) = interface.start(task.clone(), seed, instance.clone(), false)?;
+        let empty = interface.dialect().observe(&episode, &json!({}), Reply::done(""));
         let turn = TURN_TOKENS + estimate(&empty);
-        let instance = task.generate(seed)?;
-        let calls = Toolbox::plain(task.desk.kit).submission(&instance, &instance.reference);
+        let calls = Toolbox::plain(instance.tools.clone()).calls_for(&instance, &instance.reference);
         most = Tokens {
             prompt: most.prompt.max(prompt_tokens(&interface.schemas().action, &first.observation)),
             reference: most.reference.max(calls.iter().map(|call| estimate(&json!(call)) + turn).sum()),

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::fields::text;
 use super::task_list::ListedTask;
-use crate::episode::clip;
+use crate::text::clip;
 
 pub const ROWS_FILE: &str = "tasks.jsonl";
 const CARD_FILE: &str = "README.md";
@@ -28,7 +28,7 @@ pub fn write(task_list: &[ListedTask], folder: &Path) -> Result<usize> {
     );
     let (mut card, mut rows) = (CARD.to_owned(), Vec::new());
     for listed in task_list {
-        card += &format!("| `{}` | {} |\n", listed.id(), text(&json!(listed.task.family.domain)));
+        card += &format!("| `{}` | {} |\n", listed.id(), text(&json!(listed.task.domain)));
         for seed in listed.sample_seeds() {
             rows.push(format!("{}\n", row(listed, seed)?));
         }
@@ -47,9 +47,8 @@ fn row(listed: &ListedTask, seed: u64) -> Result<Value> {
         "a dataset cannot hold the seed of {}; name one below 2^63",
         listed.id()
     );
-    let (task, instance) = (&listed.task, listed.task.generate(seed)?);
-    let tree = instance.tree();
-    let files = Vec::from_iter(tree.iter().filter_map(|(path, node)| Some((path, node.bytes()?))));
+    let (task, instance) = (&listed.task, listed.task.generate_for_owner(seed)?);
+    let files = Vec::from_iter(instance.files.iter().filter_map(|(path, node)| Some((path, node.bytes()?))));
     let file = |&(path, bytes): &(&String, &[u8])| {
         // Nothing of a file that is not text.
         let text = str::from_utf8(bytes).unwrap_or_default();
@@ -58,13 +57,13 @@ fn row(listed: &ListedTask, seed: u64) -> Result<Value> {
     };
     Ok(json!({
         "task_id": listed.id(),
-        "desk": task.desk.name,
-        "family": task.family.name,
-        "family_version": task.family.version,
+        "desk": task.desk,
+        "family": task.family_name,
+        "family_version": task.version,
         "level": task.level,
-        "domain": task.family.domain,
+        "domain": task.domain,
         "budget_calls": task.budget_calls,
-        "summary": task.family.summary,
+        "summary": task.summary,
         "seed": seed,
         "instruction": clip(&instance.instruction, MAX_INSTRUCTION_CHARS),
         "file_count": files.len(),

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::episode::clip;
+use crate::text::clip;
 
 const MAX_PRINTED_CHARS: usize = 1000;
 

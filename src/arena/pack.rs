@@ -12,7 +12,6 @@ use super::task_list::ListedTask;
 use super::{budget, dataset};
 use crate::interface::Interface;
 use crate::interface::finish_action;
-use crate::own::harbor;
 
 /// Entrants' shell tasks got 100 to 190 steps in four hours.
 const STEP_S: u64 = 100;
@@ -78,7 +77,7 @@ impl Plan {
     }
 
     pub fn has_own_tasks(&self) -> bool {
-        self.task_list.iter().any(|listed| listed.task.desk.name == harbor::DESK.name)
+        self.task_list.iter().any(|listed| listed.task.is_own)
     }
 
     /// The shell commands that lead from here to a submission.

@@ -9,10 +9,9 @@ use anyhow::{Context, Result, ensure};
 use super::contract::MAX_TASKS;
 use crate::desks::Catalog;
 use crate::interface::Interface;
-use crate::own::harbor;
-use crate::task::{Task, instance_id};
+use crate::task::{Split, Task, instance_id};
 
-const SAMPLE_SEEDS: [u64; 2] = [0, 1];
+const SAMPLES: u64 = 2;
 
 /// A task, or one instance of it.
 #[derive(Clone)]
@@ -27,7 +26,8 @@ impl ListedTask {
     }
 
     pub fn sample_seeds(&self) -> Vec<u64> {
-        self.instance.map_or(SAMPLE_SEEDS.into(), |seed| vec![seed])
+        let first = self.task.first_seed();
+        self.instance.map_or_else(|| Vec::from_iter(first..first + SAMPLES), |seed| vec![seed])
     }
 }
 
@@ -63,10 +63,11 @@ pub fn by_default(catalog: &Catalog, interface: Interface) -> (Vec<ListedTask>, 
     let is_wanted = |task: &Task| interface == Interface::Manager || !Interface::Manager.serves(task);
     let mut task_list = all(catalog);
     task_list.retain(|listed| interface.serves(&listed.task) && is_wanted(&listed.task));
-    task_list.sort_by_key(|listed| (listed.task.desk.name != harbor::DESK.name, listed.task.level));
+    task_list.retain(|listed| listed.task.has_split(Split::Train));
+    task_list.sort_by_key(|listed| (!listed.task.is_own, listed.task.level));
     let turn = |index: usize| {
-        let domain = task_list[index].task.family.domain;
-        task_list[..index].iter().filter(|earlier| earlier.task.family.domain == domain).count()
+        let domain = task_list[index].task.domain;
+        task_list[..index].iter().filter(|earlier| earlier.task.domain == domain).count()
     };
     let mut order: Vec<_> = (0..task_list.len()).collect();
     order.sort_by_cached_key(|&index| turn(index));

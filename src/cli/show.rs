@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
 use serde_json::json;
 
 use super::output::print_json;
@@ -36,7 +36,7 @@ pub struct Args {
 pub fn run(args: &Args, catalog: &Catalog) -> Result<ExitCode> {
     let (task, suffix) = catalog.find(&args.task)?;
     let seed = suffix.unwrap_or(args.seed);
-    let instance = task.generate(seed).map_err(|error| anyhow!(error.in_full()))?;
+    let instance = task.generate_for_owner(seed)?;
     if let Some(folder) = &args.out {
         write_tree(folder, &instance.files).with_context(|| format!("cannot write to {}", folder.display()))?;
     }

@@ -97,7 +97,7 @@ impl Figures {
                 .service
                 .catalog
                 .get(&stats.task_id)
-                .is_none_or(|task| task.family.version != stats.family_version)
+                .is_none_or(|task| task.version != stats.family_version)
         };
         let outdated_episodes = stats.extract_if(.., is_outdated).map(|stats| stats.episodes).sum();
         let splits: Vec<_> =

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::toolbox::Toolbox;
-use crate::task::{Instance, Takes, Tool};
+use crate::task::{Instance, Takes, Tool, parameter_type};
 use crate::tools::{pages, submit};
 
 /// The two ways to open an episode. An interface uses one.
@@ -76,7 +76,7 @@ fn type_in_words(schema: &Value) -> String {
     if let Some(choices) = schema["anyOf"].as_array() {
         return Vec::from_iter(choices.iter().map(type_in_words)).join(" or ");
     }
-    match type_of(schema) {
+    match parameter_type(schema) {
         Some("array") if schema["items"].is_object() => format!("array of {}", type_in_words(&schema["items"])),
         name => name.unwrap_or("any value").to_owned(),
     }
@@ -86,16 +86,11 @@ fn placeholder(schema: &Value) -> Value {
     if let Some(value) = schema.get("default").filter(|value| !value.is_null()).or(schema["enum"].get(0)) {
         return value.clone();
     }
-    match type_of(schema["anyOf"].get(0).unwrap_or(schema)) {
+    match parameter_type(schema) {
         Some("integer" | "number") => json!(1),
         Some("boolean") => json!(false),
         Some("array") => json!([]),
         Some("object") => json!({}),
         _ => json!("..."),
     }
-}
-
-/// A parameter that may be null lists its own type first.
-fn type_of(schema: &Value) -> Option<&str> {
-    schema["type"].as_str().or(schema["type"][0].as_str())
 }

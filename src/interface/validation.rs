@@ -9,7 +9,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::episode::clip;
+use crate::text::clip;
 
 /// An error must itself stay under the 1 MiB that older clients can read.
 const MAX_ECHOED_CHARS: usize = 1000;

@@ -103,7 +103,8 @@ fn find(folder: &Path) -> std::io::Result<Vec<(Kind, PathBuf)>> {
         let path = entry?.path();
         found.extend(Kind::of(&path).map(|kind| (kind, path)));
     }
-    found.sort_by(|(_, one), (_, other)| one.cmp(other));
+    // Each desk's tasks stay together.
+    found.sort_by_cached_key(|(kind, path)| (*kind == Kind::Harbor, path.clone()));
     Ok(found)
 }
 

@@ -11,7 +11,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use crate::episode::ToolCall;
+use crate::task::ToolCall;
 use crate::interface::Interface;
 use crate::store::{EpisodePage, ModelReport, Transcript};
 use http::{http_client, parse_url};

@@ -13,7 +13,7 @@ use tokio::time::{Instant, sleep_until};
 use tokio_util::sync::CancellationToken;
 
 use super::Stopped;
-use crate::episode::clip;
+use crate::text::clip;
 use crate::interface::parse_json;
 use crate::remote::http::{http_client_with_timeout, parse_url};
 

@@ -8,7 +8,7 @@ use super::endpoint::Completion;
 use super::progress::PaidReply;
 use super::rules::read_reply;
 use super::{Endpoint, Stopped, TokenCounter};
-use crate::episode::clip;
+use crate::text::clip;
 use crate::interface::Interface;
 use crate::interface::{finish_action, system_prompt};
 use crate::remote::{Observed, Refused, Remote};

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::episode::clip;
+use crate::text::clip;
 use crate::interface::{Interface, finish_action};
 
 const MAX_ECHOED_CHARS: usize = 60;

@@ -6,9 +6,11 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use serde_json::json;
 
-use crate::episode::{Tool, ToolCall, Toolbox};
+use crate::episode::Toolbox;
 use crate::remote::Remote;
-use crate::task::{Stream, Task, instance_id};
+use crate::sandbox::blocking;
+use crate::task::{Stream, Task, ToolCall, instance_id};
+use crate::tools::pages::shortest_file;
 
 /// One instance, and how it is to be played.
 pub struct GroupPlan<'a> {
@@ -26,8 +28,10 @@ pub struct GroupPlan<'a> {
 
 /// Plays the attempts in turn, calling `progress` after each, and returns how many were solved.
 pub async fn play(remote: &Remote, mut plan: GroupPlan<'_>, progress: impl Fn()) -> Result<u32> {
-    let instance = plan.task.generate(plan.seed)?;
-    let toolbox = Toolbox::for_instance(plan.task, plan.seed, false);
+    let (task, seed) = (plan.task.clone(), plan.seed);
+    let instance = blocking(move || task.generate_for_owner(seed)).await??;
+    let toolbox = Toolbox::for_seed(plan.task, instance.tools.clone(), plan.seed, false);
+    let first_look = toolbox.find_plain("read_file").and(shortest_file(&instance.files));
     let task_id = instance_id(&plan.task.id, plan.seed);
     let reset = json!({"task_id": task_id, "run": plan.run, "step": plan.step, "group": format!("step-{}", plan.step)});
     let (mut session, mut solved) = (None, 0);
@@ -37,15 +41,20 @@ pub async fn play(remote: &Remote, mut plan: GroupPlan<'_>, progress: impl Fn())
             Err(_) if session.is_some() => remote.reset(None, &reset).await?,
             started => started?,
         };
-        if let Some(name) = instance.shortest_file() {
-            remote.step(&id, &toolbox.call(Tool::ReadFile, [name])).await?;
+        if let Some(name) = first_look {
+            remote.step(&id, &toolbox.call("read_file", [name])).await?;
         }
         tokio::time::sleep(plan.pause).await;
         let is_right = plan.choices.chance(plan.chance);
-        let answer =
-            if is_right { instance.reference.clone() } else { plan.choices.pick(&instance.decoys).answer };
+        let solution = if is_right {
+            instance.reference.clone()
+        } else if instance.decoys.is_empty() {
+            instance.reference.emptied()
+        } else {
+            plan.choices.pick(&instance.decoys).solution
+        };
         let mut reward = 0.0;
-        for call in toolbox.submission(&instance, &answer).into_iter().chain([ToolCall::end_episode()]) {
+        for call in toolbox.calls_for(&instance, &solution).into_iter().chain([ToolCall::end_episode()]) {
             if let Some(last_reward) = remote.step(&id, &call).await? {
                 reward = last_reward;
                 break;

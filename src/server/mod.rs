@@ -123,5 +123,6 @@ fn openenv(prefix: &str, interface: Interface) -> actix_web::Scope {
         .configure(openapi::routes)
         .configure(api::routes)
         .configure(weights::routes)
+        .configure(tool_api::routes)
         .configure(task_api::routes)
 }

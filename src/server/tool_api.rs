@@ -5,6 +5,7 @@ use actix_web::web::{Data, Json, ServiceConfig};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::access::Player;
 use super::api::query;
 use super::routing::route;
 use super::{HttpError, Service};
@@ -19,7 +20,7 @@ pub fn routes(config: &mut ServiceConfig) {
     config.service(route("/api/tools").get(tools));
 }
 
-async fn tools(service: Data<Service>, interface: Data<Interface>, request: HttpRequest) -> Result<Json<Value>, HttpError> {
+async fn tools(_: Player, service: Data<Service>, interface: Data<Interface>, request: HttpRequest) -> Result<Json<Value>, HttpError> {
     let Question { task_id } = query(&request)?;
     let (task, _) = service.catalog.find(&task_id).map_err(HttpError::not_found)?;
     let toolbox = interface.toolbox(task).map_err(HttpError::not_found)?;

@@ -11,7 +11,8 @@ use serde_json::json;
 use super::episode_start::EpisodeStart;
 use super::numbering::Numbering;
 use super::{Cause, Cutoff, ModelReport, groups, owner, totals};
-use crate::episode::{Ending, clip};
+use crate::episode::Ending;
+use crate::text::clip;
 use crate::task::Split;
 
 /// The reason of an episode that was open when its server stopped.

@@ -78,19 +78,19 @@ impl GenerationError {
     pub fn new(message: String) -> Self {
         Self { message, traceback: None }
     }
-
-    /// The message and the traceback, for the owner.
-    pub fn in_full(&self) -> String {
-        match &self.traceback {
-            Some(traceback) => format!("{}\n{}", self.message, traceback.trim_end()),
-            None => self.message.clone(),
-        }
-    }
 }
 
 impl Task {
     pub fn generate(&self, seed: u64) -> Result<Arc<Instance>, GenerationError> {
         self.family.generate(self, seed)
+    }
+
+    /// As `generate`, with the traceback in the error's message.
+    pub fn generate_for_owner(&self, seed: u64) -> Result<Arc<Instance>, GenerationError> {
+        self.generate(seed).map_err(|error| match error.traceback {
+            Some(traceback) => GenerationError::new(format!("{}, seed {seed}: {}", self.id, traceback.trim_end())),
+            None => error,
+        })
     }
 
     pub fn has_split(&self, split: Split) -> bool {

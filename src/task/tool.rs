@@ -73,6 +73,12 @@ impl ToolSpec {
     }
 }
 
+/// The JSON type of a parameter's schema. One that may also be null lists its own type first.
+pub fn parameter_type(schema: &Value) -> Option<&str> {
+    let schema = schema["anyOf"].get(0).unwrap_or(schema);
+    schema["type"].as_str().or(schema["type"][0].as_str())
+}
+
 /// The names that an instance may draw for a tool and for each of its parameters.
 #[derive(Clone, Copy, Debug)]
 pub struct OtherNames {

@@ -92,8 +92,8 @@ pub fn run(args: Args, catalog: &Catalog) -> Result<()> {
     }
     if plan.has_own_tasks() {
         eprintln!(
-            "Copy your task folders to tasks/ in the checkout. The public image will hold their tests and \
-             solutions, which agent code can read on a host without Landlock."
+            "Copy your own tasks to tasks/ in the checkout. The public image will hold their source, tests and \
+             answers, and a host without Landlock will refuse them."
         );
     }
     eprintln!("Next, in the checkout:\n");

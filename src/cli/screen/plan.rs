@@ -43,18 +43,19 @@ pub fn plan(args: &Args, served: &[ServedTask], digest: &str) -> Result<Vec<Plan
     Ok(plan)
 }
 
-/// The task of this id, or else those of this desk.
+/// The task of this id, or else those of this desk or family.
 fn named<'a>(args: &Args, served: &'a [ServedTask], name: &str) -> Result<Vec<&'a ServedTask>> {
     if let Some(task) = served.iter().find(|task| task.task_id.eq_ignore_ascii_case(name)) {
         return Ok(vec![task]);
     }
-    let of_desk = Vec::from_iter(served.iter().filter(|task| task.desk.eq_ignore_ascii_case(name)));
+    let is_named = |task: &&ServedTask| task.desk.eq_ignore_ascii_case(name) || task.family.eq_ignore_ascii_case(name);
+    let chosen = Vec::from_iter(served.iter().filter(is_named));
     let nearest = served.iter().map(|task| &*task.task_id).min_by_key(|id| strsim::levenshtein(id, name));
     ensure!(
-        !of_desk.is_empty(),
+        !chosen.is_empty(),
         "the server's {} interface has no task {name:?}; the nearest is {}",
         args.model.interface.name(),
         nearest.unwrap_or("none")
     );
-    Ok(of_desk)
+    Ok(chosen)
 }

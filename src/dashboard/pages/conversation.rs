@@ -4,10 +4,10 @@ use serde_json::Value;
 
 use crate::dashboard::highlight;
 use crate::desks::Catalog;
-use crate::episode::{Tool, Toolbox, clip};
+use crate::episode::Toolbox;
 use crate::interface::{Dialect, Interface};
 use crate::store::{EpisodeRow, ModelReport, StepRow, Transcript};
-use crate::task::source_text;
+use crate::text::{clip, source_text, text_of};
 
 /// An action may hold a megabyte. The JSON download has all of it.
 const MAX_SHOWN_CHARS: usize = 20_000;
@@ -44,11 +44,11 @@ impl Conversation {
         let dialect = Interface::from_name(&episode.interface).unwrap_or(Interface::Tools).dialect();
         let toolbox = catalog
             .get(&episode.task_id)
-            .and_then(|task| dialect.toolbox(task, episode.seed, episode.plain_names));
+            .and_then(|task| dialect.toolbox(task, &task.tools, episode.seed, episode.plain_names));
         let turns =
             steps.into_iter().map(|step| Turn::new(step, &episode, dialect, toolbox.as_ref())).collect();
         let briefing = reset_observation.map(|observation| {
-            let (text, _) = dialect.recount_observation(&observation);
+            let (text, _) = dialect.logged_output(&observation);
             clip(&text, MAX_SHOWN_CHARS)
         });
         Self { episode, briefing, turns }
@@ -58,17 +58,17 @@ impl Conversation {
 impl Turn {
     fn new(step: StepRow, episode: &EpisodeRow, dialect: &dyn Dialect, toolbox: Option<&Toolbox>) -> Self {
         let action = step.action.unwrap_or_default();
-        let (tool, arguments) = match dialect.recount_action(&action) {
+        let (tool, arguments) = match dialect.logged_call(&action) {
             Some((tool, arguments)) => {
-                let role = toolbox.and_then(|toolbox| toolbox.find(tool));
+                let plain_name = toolbox.and_then(|toolbox| toolbox.find(tool)).map(|tool| tool.spec().name.as_str());
                 (
                     tool,
-                    arguments.iter().take(20).map(|(name, value)| Argument::new(name, value, role)).collect(),
+                    arguments.iter().take(20).map(|(name, value)| Argument::new(name, value, plain_name)).collect(),
                 )
             }
             None => ("(no tool)", vec![Argument::new("action", &action, None)]),
         };
-        let (reply, is_ok) = dialect.recount_observation(&step.observation.unwrap_or_default());
+        let (reply, is_ok) = dialect.logged_output(&step.observation.unwrap_or_default());
         let shown = |text: Option<String>| text.map(|text| clip(&text, MAX_SHOWN_CHARS));
         Self {
             number: step.number,
@@ -89,22 +89,19 @@ impl Turn {
 }
 
 impl Argument {
-    fn new(name: &str, value: &Value, role: Option<Tool>) -> Self {
+    /// `tool` is the plain name of the tool that got it.
+    fn new(name: &str, value: &Value, tool: Option<&str>) -> Self {
         // A submission of several lines is a program.
         let is_code = |source: &String| {
-            role == Some(Tool::Python) || (role == Some(Tool::Submit) && source.trim().contains('\n'))
+            tool == Some("python") || (tool == Some("submit") && source.trim().contains('\n'))
         };
         let (is_block, pieces) = match source_text(value).filter(is_code) {
             Some(source) => (true, highlight::python(&clip(&source, MAX_SHOWN_CHARS))),
             None => {
-                let text = text_of(value);
+                let text = clip(&text_of(value), MAX_SHOWN_CHARS);
                 (name == "command" || text.len() > 80 || text.contains('\n'), vec![("", text)])
             }
         };
         Self { name: clip(name, 80), is_block, pieces }
     }
-}
-
-fn text_of(value: &Value) -> String {
-    clip(&value.as_str().map_or_else(|| value.to_string(), str::to_owned), MAX_SHOWN_CHARS)
 }

@@ -107,7 +107,7 @@ pub fn render(context: &Context, log: &Reader) -> Rendered {
         unscored: (shown().map(|stats| stats.abandoned).sum(), shown().map(|stats| stats.errors).sum()),
         per_minute: log.episodes_last_minute(figures.run.as_deref())?,
         chart: figures.chart(&curves),
-        desks: tasks.chunk_by(|one, other| one.desk.name == other.desk.name).map(DeskGrid::new).collect(),
+        desks: tasks.chunk_by(|one, other| one.desk == other.desk).map(DeskGrid::new).collect(),
         order,
         rows,
         feed: if context.is_owner() {
@@ -145,9 +145,9 @@ impl Overview<'_> {
 
 impl<'a> DeskGrid<'a> {
     fn new(tasks: &'a [Arc<Task>]) -> Self {
-        let families: Vec<_> = tasks.chunk_by(|one, other| one.family.name == other.family.name).collect();
+        let families: Vec<_> = tasks.chunk_by(|one, other| one.family_name == other.family_name).collect();
         Self {
-            name: tasks[0].desk.name,
+            name: &tasks[0].desk,
             levels: families.iter().map(|levels| levels.len()).max().unwrap_or(0),
             families,
         }

@@ -1,12 +1,14 @@
 //! Playing by hand. `static/playground.js` does the playing, through the same HTTP routes as any client.
 
+use std::sync::Arc;
+
 use askama::Template;
 use serde_json::Value;
 
 use crate::dashboard::context::Context;
 use crate::dashboard::respond::Rendered;
-use crate::episode::{END_EPISODE, Toolbox};
 use crate::store::{PLAYGROUND_RUN, Reader};
+use crate::task::{END_EPISODE, ToolSpec, parameter_type};
 
 #[derive(Template)]
 #[template(path = "playground.html")]
@@ -26,35 +28,45 @@ struct ToolForm {
 struct Field {
     name: String,
     is_required: bool,
-    is_integer: bool,
-    is_list: bool,
+    /// How the script reads what is typed: as `text`, a `number`, a `list` of texts or `json`.
+    kind: &'static str,
     has_many_lines: bool,
 }
 
 impl ToolForm {
-    fn from_schema(tool: &Value, tasks: &str) -> Self {
-        let arguments = &tool["inputSchema"];
-        let field = |(name, schema): (&String, &Value)| Field {
-            name: name.clone(),
-            is_required: arguments["required"]
-                .as_array()
-                .is_some_and(|required| required.iter().any(|it| it == name)),
-            is_integer: schema["type"] == "integer",
-            is_list: schema["type"] == "array",
+    fn new(tool: &ToolSpec, tasks: &str) -> Self {
+        let field = |(name, schema): (&str, &Value)| Field {
+            name: name.to_owned(),
+            is_required: tool.requires(name),
+            kind: kind_of(schema),
             has_many_lines: schema["contentMediaType"].is_string(),
         };
-        let text = |key: &str| tool[key].as_str().unwrap_or_default().to_owned();
-        let fields = arguments["properties"].as_object().into_iter().flatten().map(field).collect();
-        Self { tasks: tasks.to_owned(), name: text("name"), description: text("description"), fields }
+        Self {
+            tasks: tasks.to_owned(),
+            name: tool.name.clone(),
+            description: tool.description.clone(),
+            fields: tool.parameters().map(field).collect(),
+        }
+    }
+}
+
+fn kind_of(schema: &Value) -> &'static str {
+    match parameter_type(schema) {
+        Some("string") => "text",
+        Some("integer" | "number") => "number",
+        Some("array") if schema["items"]["type"] == "string" => "list",
+        _ => "json",
     }
 }
 
 pub fn render(context: &Context, _: &Reader) -> Rendered {
     let mut forms = Vec::new();
-    for desk in context.service.catalog.tasks().chunk_by(|one, other| one.desk.name == other.desk.name) {
-        let tasks = Vec::from_iter(desk.iter().map(|task| task.id.as_str())).join(" ");
-        let toolbox = Toolbox::plain(desk[0].desk.kit);
-        forms.extend(toolbox.tools().map(|tool| ToolForm::from_schema(&toolbox.schema(tool), &tasks)));
+    let may_play = context.visit.access.role.require_play().is_ok();
+    for tasks in context.service.catalog.tasks().chunk_by(|one, other| Arc::ptr_eq(&one.tools, &other.tools)) {
+        let ids = Vec::from_iter(tasks.iter().map(|task| task.id.as_str())).join(" ");
+        if may_play || !tasks[0].is_own {
+            forms.extend(tasks[0].tools.iter().map(|tool| ToolForm::new(tool.spec(), &ids)));
+        }
     }
     Ok(Playground { context, forms }.render()?)
 }

@@ -12,12 +12,13 @@ use crate::episode::Outcome;
 use crate::server::HttpError;
 use crate::signal::weights::Weight;
 use crate::store::{Axis, EpisodeFilter, EpisodeRow, Group, ReadError, Reader, Tally, TaskStats};
-use crate::task::{Instance, Task};
+use crate::task::Task;
+use crate::text::clip;
 
 const COMMONEST: usize = 8;
 const GROUPS_SHOWN: u32 = 6;
 const ATTEMPTS_SHOWN: usize = 8;
-const SAMPLE_SEED: u64 = 0;
+const FILES_SHOWN: usize = 30;
 const MAX_FILE_CHARS: usize = 20_000;
 
 /// Names with their shares, commonest first.
@@ -42,7 +43,20 @@ struct TaskPage<'a> {
     mistakes: Shares,
     groups: Vec<(Group, Vec<EpisodeRow>)>,
     /// Left out of a refresh, as it never changes.
-    sample: Option<Instance>,
+    sample: Option<Result<Sample, String>>,
+}
+
+struct Sample {
+    instruction: String,
+    files: Vec<SampleFile>,
+    files_left_out: usize,
+}
+
+struct SampleFile {
+    name: String,
+    size: String,
+    /// Empty for a file that is not text.
+    text: String,
 }
 
 pub fn render(context: &Context, log: &Reader) -> Rendered {
@@ -76,12 +90,31 @@ pub fn render(context: &Context, log: &Reader) -> Rendered {
             Some(stats) => groups(log, figures.run.as_deref(), stats)?,
             None => Vec::new(),
         },
-        sample: (!context.visit.is_refresh)
-            .then(|| task.generate(SAMPLE_SEED))
-            .transpose()
-            .map_err(HttpError::internal)?,
+        sample: (!context.visit.is_refresh).then(|| Sample::of(task, context)),
     };
     Ok(page.render()?)
+}
+
+impl Sample {
+    /// The error says why there is none.
+    fn of(task: &Task, context: &Context) -> Result<Self, String> {
+        if task.is_own && context.visit.access.role.require_play().is_err() {
+            return Err("Sign in to see a sample of this task.".into());
+        }
+        let seed = task.first_seed();
+        let generated = if context.is_owner() { task.generate_for_owner(seed) } else { task.generate(seed) };
+        let instance = generated.map_err(|error| error.message)?;
+        let mut files = instance.files.iter().filter_map(|(name, node)| Some((name, node.bytes()?)));
+        let file = |(name, bytes): (&String, &[u8])| match str::from_utf8(bytes) {
+            Ok(text) => SampleFile { name: name.clone(), size: format!("{} lines", text.lines().count()), text: clip(text, MAX_FILE_CHARS) },
+            Err(_) => SampleFile { name: name.clone(), size: format!("{} bytes, not text", bytes.len()), text: String::new() },
+        };
+        Ok(Self {
+            instruction: instance.instruction.clone(),
+            files: files.by_ref().take(FILES_SHOWN).map(file).collect(),
+            files_left_out: files.count(),
+        })
+    }
 }
 
 /// Each count as a share of `total`, or of them all.

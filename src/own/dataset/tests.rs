@@ -4,7 +4,8 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
-use super::{Dataset, DatasetError};
+use super::error::DatasetError;
+use super::file::Dataset;
 
 fn read(name: &str, content: impl AsRef<[u8]>) -> Result<Dataset, DatasetError> {
     let folder = tempfile::tempdir().unwrap();

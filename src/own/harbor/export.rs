@@ -61,7 +61,7 @@ fn solution(instance: &Instance) -> Vec<(String, Node)> {
 fn manifest(task: &Task, name: &str, image: &str) -> Result<String> {
     let (full_name, summary) = (format!("deskgym/{name}"), task.summary.as_str());
     let (desk, version, calls) = (task.desk.as_str(), task.version, task.budget_calls);
-    let domain = json!(task.family.domain).as_str().unwrap_or_default().to_owned();
+    let domain = json!(task.domain).as_str().unwrap_or_default().to_owned();
     Ok(toml::to_string(&toml::toml! {
         schema_version = "1.4"
 
