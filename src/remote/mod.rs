@@ -33,6 +33,7 @@ pub struct Remote {
 pub struct ServedTask {
     pub task_id: String,
     pub desk: String,
+    pub family: String,
     pub domain: String,
     pub family_version: u32,
 }

@@ -98,7 +98,7 @@ pub fn render(context: &Context, log: &Reader) -> Rendered {
 impl Sample {
     /// The error says why there is none.
     fn of(task: &Task, context: &Context) -> Result<Self, String> {
-        if task.is_own && context.visit.access.role.require_play().is_err() {
+        if task.is_own && !context.visit.access.role.may_play() {
             return Err("Sign in to see a sample of this task.".into());
         }
         let seed = task.first_seed();

@@ -6,7 +6,8 @@ use std::sync::LazyLock;
 use anyhow::{Context, Result, bail, ensure};
 use regex::Regex;
 
-use super::scripts::{check_offline, pattern, whole_lines};
+use super::scripts::{check_offline, whole_lines};
+use crate::text::pattern;
 use crate::sandbox::links::{APP, SCRATCH};
 
 static PLAIN_PYTHON: LazyLock<Regex> = LazyLock::new(|| {

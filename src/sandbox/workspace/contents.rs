@@ -1,6 +1,6 @@
 //! A folder held in memory.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, btree_map};
 use std::ops::{Deref, DerefMut};
 
 /// Files of any kind, by relative path. Folders on the way are implied.
@@ -54,6 +54,15 @@ impl Deref for Files {
 impl DerefMut for Files {
     fn deref_mut(&mut self) -> &mut Self::Target {
         &mut self.0
+    }
+}
+
+impl<'a> IntoIterator for &'a Files {
+    type Item = (&'a String, &'a Node);
+    type IntoIter = btree_map::Iter<'a, String, Node>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.0.iter()
     }
 }
 

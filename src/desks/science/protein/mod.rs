@@ -88,7 +88,7 @@ fn draw(draw: &mut Draw) -> Option<Instance> {
     let decoys = decoys_at_level(level, &WRONG_METHODS, |method| table(&changes(&study, level, method)));
     let mut files = study.files(level);
     if level >= 3 {
-        files.insert("README.txt".into(), PREPARATION.into());
+        files.insert("README.txt".into(), PREPARATION);
     }
     let columns = vec![
         Field::number("log2_fc", Tolerance::Absolute(0.005)),

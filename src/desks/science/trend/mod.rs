@@ -119,7 +119,7 @@ fn draw(draw: &mut Draw) -> Option<Instance> {
         slips.extend(driver_slips(&series, drivers, dominant, right)?);
         files.insert("drivers.csv".into(), drivers.csv());
         files.insert("categories.csv".into(), categories_csv());
-        files.insert("README.txt".into(), DRIVER_METHOD.into());
+        files.insert("README.txt".into(), DRIVER_METHOD);
         slips.extend(monthly.iter().flat_map(|monthly| monthly_slips(monthly, &series, drivers, right)));
     }
     let decoys = slips.into_iter().map(|(method, findings)| Decoy::new(method, findings.json())).collect();

@@ -68,7 +68,7 @@ impl RepairGrader {
                 None => Some(("missing".to_owned(), Some("left a function out"))),
             };
             if let Some((fault, decoy)) = fault {
-                return Verdict { decoy, ..Verdict::wrong(format!("{}: {fault}", function.name())) };
+                return Verdict::wrong(format!("{}: {fault}", function.name())).by_method(decoy);
             }
         }
         Verdict::solved("every function matches on every hidden input")

@@ -1,14 +1,17 @@
 //! The value of a warehouse's stock, from a count sheet.
 
-use crate::task::{AnswerType, Decoy, Domain, Draw, Family, Files, Instance};
+use crate::desks::{BuiltIn, Draw, LevelSpec};
+use crate::graders::AnswerType;
+use crate::task::{Decoy, Domain, Files, Instance};
+use crate::tools::sets;
 
-pub const FAMILY: Family = Family {
+pub const FAMILY: BuiltIn = BuiltIn {
     name: "stock-take",
-    version: 1,
     domain: Domain::Office,
     summary: "Value the undamaged stock on a count sheet",
-    budgets: &[6, 8],
-    draw: &draw,
+    levels: &[LevelSpec { version: 1, budget_calls: 6 }, LevelSpec { version: 1, budget_calls: 8 }],
+    tools: sets::scripts,
+    draw,
 };
 
 struct Line {

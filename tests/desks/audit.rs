@@ -1,42 +1,35 @@
 //! The audit passes a sound family, and fails each way of breaking one.
 
-#[path = "new_family/stock_take.rs"]
-mod stock_take;
-
 use std::process::ExitCode;
-use std::sync::Arc;
 
 use async_trait::async_trait;
 use clap::Parser;
 use deskgym::audit::audit;
 use deskgym::cli;
-use deskgym::desks::Catalog;
-use deskgym::sandbox::{Sandbox, SandboxSettings};
-use deskgym::task::{
-    self, AnswerType, CodeRunner, Decoy, Desk, Domain, Draw, Family, Files, Grader, Instance, Kit,
-    ProgramGrader, RunnerError, SeedRule, Tolerance, Unit, Verdict,
-};
+use deskgym::desks::{BuiltIn, Catalog, Desk, Draw, LevelSpec};
+use deskgym::graders::{AnswerType, Tolerance, Unit};
+use deskgym::sandbox::RunnerError;
+use deskgym::task::{Decoy, Domain, Files, Grader, Instance, SeedRule, Solution, Submission, Verdict};
+use deskgym::tools::sets;
 
 static DESK: Desk = Desk {
     name: "test",
     unseeded: SeedRule::Fixed,
-    kit: Kit::Scripts,
-    task_id: Family::numbered,
+    draws_tool_names: true,
+    task_id: BuiltIn::numbered,
     families: &[
-        stock_take::FAMILY,
-        family("sound", &|draw| Some(sound(draw))),
-        family("wrong-key", &|draw| Some(Instance { reference: "-1".into(), ..sound(draw) })),
-        family("pays-all", &|draw| {
-            Some(Instance { grader: Grader::Program(Box::new(PaysAll)), ..sound(draw) })
-        }),
-        family("loose", &|draw| Some(question(draw.stream.range(0..=1000), 20.0))),
-        family("no-decoys", &|draw| Some(Instance { decoys: Vec::new(), ..sound(draw) })),
-        family("never-draws", &|_| None),
+        family("sound", |draw| Some(sound(draw))),
+        family("wrong-key", |draw| Some(Instance { reference: Solution::answer(-1), ..sound(draw) })),
+        family("pays-all", |draw| Some(Instance { grader: Box::new(PaysAll), ..sound(draw) })),
+        family("loose", |draw| Some(question(draw.stream.range(0..=1000), 20.0))),
+        family("no-decoys", |draw| Some(Instance { decoys: Vec::new(), ..sound(draw) })),
+        family("never-draws", |_| None),
     ],
 };
 
-const fn family(name: &'static str, draw: &'static (dyn Fn(&mut Draw) -> Option<Instance> + Sync)) -> Family {
-    Family { name, version: 1, domain: Domain::Math, summary: "", budgets: &[1], draw }
+const fn family(name: &'static str, draw: fn(&mut Draw) -> Option<Instance>) -> BuiltIn {
+    let levels = &[LevelSpec { version: 1, budget_calls: 1 }];
+    BuiltIn { name, domain: Domain::Math, summary: "", levels, tools: sets::scripts, draw }
 }
 
 fn sound(draw: &mut Draw) -> Instance {
@@ -49,12 +42,11 @@ fn question(answer: i64, tolerance: f64) -> Instance {
     Instance::question(format!("Say {answer}."), Files::new(), answer_type, answer, decoys.into())
 }
 
-#[derive(Debug)]
 struct PaysAll;
 
 #[async_trait]
-impl ProgramGrader for PaysAll {
-    async fn grade(&self, _: &str, _: &dyn CodeRunner) -> Result<Verdict, RunnerError> {
+impl Grader for PaysAll {
+    async fn grade(&self, _: Submission<'_>) -> Result<Verdict, RunnerError> {
         Ok(Verdict::solved("did not look"))
     }
 }
@@ -62,7 +54,7 @@ impl ProgramGrader for PaysAll {
 #[tokio::test]
 async fn each_broken_grader_is_named() {
     let catalog = Catalog::new(&[&DESK]);
-    let sandbox = Arc::new(Sandbox::start(&SandboxSettings::default()).await);
+    let sandbox = crate::start_sandbox().await;
     let faults =
         async |id| audit(catalog.get(id).unwrap(), 0, 20, 2000, &sandbox, || ()).await.faults.join("\n");
     assert_eq!(faults("sound-L1").await, "");
@@ -86,13 +78,4 @@ fn the_command_exits_1_on_a_fault() {
     };
     assert_eq!(run("sound-L1").unwrap(), ExitCode::SUCCESS);
     assert_eq!(run("pays-all-L1").unwrap(), ExitCode::FAILURE);
-}
-
-#[tokio::test]
-async fn the_manuals_example_is_this_one_and_passes() {
-    assert!(include_str!("../docs/new-family.md").contains(include_str!("new_family/stock_take.rs")));
-    let sandbox = Arc::new(Sandbox::start(&SandboxSettings::default()).await);
-    let report =
-        audit(Catalog::new(&[&DESK]).get("stock-take-L2").unwrap(), 0, 20, 2000, &sandbox, || ()).await;
-    assert_eq!((report.references_solved, report.faults), (20, Vec::new()));
 }

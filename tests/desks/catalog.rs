@@ -1,15 +1,13 @@
 //! What must hold of every task in the catalog.
 
-#![allow(clippy::unwrap_used)]
-
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use deskgym::desks::Catalog;
-use deskgym::episode::{Action, Episode, Shared, ToolCall, Toolbox};
-use deskgym::interface::{Game, Interface};
-use deskgym::sandbox::{Sandbox, SandboxSettings};
-use deskgym::task::{Grader, Task};
+use deskgym::episode::{Action, Episode, Toolbox};
+use deskgym::interface::Interface;
+use deskgym::sandbox::Sandbox;
+use deskgym::task::{Instance, Task, ToolCall};
 use futures_util::{StreamExt, stream};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
@@ -22,32 +20,31 @@ fn seeds() -> impl Iterator<Item = u64> {
 }
 
 /// The first observation in each interface, the budget and the files.
-fn what_the_agent_sees(task: &Arc<Task>, seed: u64, shared: &Arc<Shared>) -> Value {
+fn what_the_agent_sees(task: &Arc<Task>, seed: u64, instance: &Arc<Instance>) -> Value {
     let mut observations = Vec::new();
     for interface in Interface::ALL.into_iter().filter(|interface| interface.serves(task)) {
         for plain_names in [false, true] {
-            let (_, first) = Game::join(interface, task.clone(), seed, shared.clone(), plain_names).unwrap();
+            let (_, first) = interface.start(task.clone(), seed, instance.clone(), plain_names).unwrap();
             observations.push(first.observation);
         }
     }
     let mut files = BTreeMap::new();
-    for (name, node) in shared.instance.tree() {
+    for (name, node) in instance.files.iter() {
         files.insert(name, hex::encode(Sha256::digest(node.bytes().unwrap())));
     }
     json!([observations, task.budget_calls, files])
 }
 
 /// The calls of the reference and of each decoy and, with a sandbox, the verdict on each.
-async fn solutions(task: &Arc<Task>, seed: u64, shared: &Arc<Shared>, sandbox: Option<&Sandbox>) -> Value {
-    let instance = &shared.instance;
-    let decoys = instance.decoys.iter().map(|decoy| (decoy.method, &decoy.answer));
+async fn solutions(task: &Arc<Task>, seed: u64, instance: &Arc<Instance>, sandbox: Option<&Sandbox>) -> Value {
+    let decoys = instance.decoys.iter().map(|decoy| (decoy.method.as_str(), &decoy.solution));
     let mut solutions = Vec::new();
     for (method, solution) in [("reference", &instance.reference)].into_iter().chain(decoys) {
-        let toolbox = Toolbox::for_instance(task, seed, false);
-        let calls = toolbox.submission(instance, solution);
+        let toolbox = Toolbox::for_seed(task, instance.tools.clone(), seed, false);
+        let calls = toolbox.calls_for(instance, solution);
         let mut verdict = Value::Null;
         if let Some(sandbox) = sandbox {
-            let (mut episode, _) = Episode::join(task.clone(), shared.clone(), toolbox);
+            let (mut episode, _) = Episode::start(task.clone(), instance.clone(), toolbox);
             for call in calls.iter().cloned().chain([ToolCall::end_episode()]) {
                 episode.act(&Action::Call(call), sandbox).await.unwrap();
             }
@@ -62,12 +59,12 @@ async fn solutions(task: &Arc<Task>, seed: u64, shared: &Arc<Shared>, sandbox: O
 async fn behaviour_hash(task: Arc<Task>, sandbox: Arc<Sandbox>) -> String {
     let mut digest = Sha256::new();
     for seed in seeds() {
-        let shared = Arc::new(Shared::from(task.generate(seed).unwrap()));
+        let instance = task.generate(seed).unwrap();
         // A grading that runs programs takes up to seconds, so only the first instance has those.
-        let is_slow = matches!(shared.instance.grader, Grader::Program(_) | Grader::Work(_));
+        let is_slow = instance.grader.need().is_some();
         let sandbox = (seed == 0 || !is_slow).then_some(&*sandbox);
-        digest.update(what_the_agent_sees(&task, seed, &shared).to_string());
-        digest.update(solutions(&task, seed, &shared, sandbox).await.to_string());
+        digest.update(what_the_agent_sees(&task, seed, &instance).to_string());
+        digest.update(solutions(&task, seed, &instance, sandbox).await.to_string());
     }
     hex::encode(&digest.finalize()[..16])
 }
@@ -79,9 +76,7 @@ async fn a_task_that_changes_its_behaviour_raises_its_version() {
         let (version, hash) = line.rsplit_once(' ').unwrap();
         assert!(recorded.insert(version, hash).is_none(), "{version} is in the ledger twice");
     }
-    let user = rustix::process::getuid().as_raw();
-    let runtime_dir = Some(std::env::temp_dir().join(format!("deskgym-test-runtime-{user}")));
-    let sandbox = Arc::new(Sandbox::start(&SandboxSettings { runtime_dir, ..Default::default() }).await);
+    let sandbox = crate::start_sandbox().await;
     let catalog = Catalog::built_in();
     let hashing =
         catalog.tasks().iter().map(|task| tokio::spawn(behaviour_hash(task.clone(), sandbox.clone())));
@@ -94,7 +89,7 @@ async fn a_task_that_changes_its_behaviour_raises_its_version() {
         match recorded.get(version.as_str()) {
             Some(&known) if known == hash => {}
             Some(_) => faults.push(format!("{version} has changed: raise the task's version")),
-            None => faults.push(format!("add this line to tests/instance_hashes.txt: {version} {hash}")),
+            None => faults.push(format!("add this line to tests/desks/instance_hashes.txt: {version} {hash}")),
         }
     }
     assert!(faults.is_empty(), "{}", faults.join("\n"));
@@ -104,7 +99,7 @@ async fn a_task_that_changes_its_behaviour_raises_its_version() {
 fn neighbouring_seeds_give_different_instances() {
     for task in Catalog::built_in().tasks() {
         let [one, other] = [7, 8].map(|seed| task.generate(seed).unwrap());
-        assert!((one.instruction, one.files) != (other.instruction, other.files), "{}", task.id);
+        assert!((&one.instruction, &one.files) != (&other.instruction, &other.files), "{}", task.id);
     }
 }
 

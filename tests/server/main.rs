@@ -6,16 +6,15 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use deskgym::desks::Catalog;
+use deskgym::desks::{BuiltIn, Catalog, Desk, Draw, LevelSpec};
+use deskgym::graders::{CodeRunner, ProgramGrader};
 use deskgym::episode::Outcome;
 use deskgym::interface::Interface;
-use deskgym::sandbox::{IsolationMode, Sandbox, SandboxSettings};
+use deskgym::sandbox::{IsolationMode, RunnerError, Sandbox, SandboxSettings};
 use deskgym::server::{self, Service, Settings};
 use deskgym::store::{EpisodeFilter, Log};
-use deskgym::task::{
-    CodeRunner, Desk, Domain, Draw, Family, Files, Grader, Instance, Kit, ProgramGrader, RunnerError, Secret,
-    SeedRule, Seeding, Verdict,
-};
+use deskgym::task::{Domain, Files, Instance, Secret, SeedRule, Seeding, Verdict};
+use deskgym::tools::sets;
 use futures_util::{SinkExt, StreamExt};
 use serde_json::{Value, json};
 use tokio::net::TcpStream;
@@ -24,31 +23,23 @@ use tokio_tungstenite::{MaybeTlsStream, WebSocketStream, connect_async};
 static DESK: Desk = Desk {
     name: "test",
     unseeded: SeedRule::Fixed,
-    kit: Kit::Scripts,
-    task_id: Family::numbered,
-    families: &[Family {
+    draws_tool_names: true,
+    task_id: BuiltIn::numbered,
+    families: &[BuiltIn {
         name: "fragile",
-        version: 1,
         domain: Domain::Math,
         summary: "",
-        budgets: &[5, 5],
-        draw: &draw,
+        levels: &[LevelSpec { version: 1, budget_calls: 5 }; 2],
+        tools: sets::scripts,
+        draw,
     }],
 };
 
 fn draw(draw: &mut Draw) -> Option<Instance> {
     assert_eq!(draw.level, 1, "level 2 panics on purpose");
-    let (instruction, reference, decoys) = Default::default();
-    Some(Instance {
-        instruction,
-        files: Files::new(),
-        grader: Grader::Program(Box::new(Runs)),
-        reference,
-        decoys,
-    })
+    Some(Instance::program(String::new(), Files::new(), Runs, String::new(), Vec::new()))
 }
 
-#[derive(Debug)]
 struct Runs;
 
 #[async_trait]
@@ -131,7 +122,7 @@ async fn a_panic_costs_one_request_and_is_never_a_score() {
         assert_eq!(client.submit("pass").await["reward"], 1.0);
     })
     .await;
-    assert_eq!(outcomes, [Outcome::Solved, Outcome::Error, Outcome::Solved].map(Some));
+    assert_eq!(outcomes, [Outcome::Solved, Outcome::Error, Outcome::Error, Outcome::Solved].map(Some));
 }
 
 #[actix_web::test]

@@ -1,0 +1,5 @@
+//! The log, through the library.
+
+mod flags;
+mod owner;
+mod totals;
