@@ -21,7 +21,11 @@ pub struct BestGuess {
 }
 
 /// For graders that can tell at a glance: tries each of `answers` on the instances at `seeds`.
-pub async fn best_answer(task: &Arc<Task>, seeds: &[u64], mut answers: Vec<String>) -> Result<BestGuess, String> {
+pub async fn best_answer(
+    task: &Arc<Task>,
+    seeds: &[u64],
+    mut answers: Vec<String>,
+) -> Result<BestGuess, String> {
     answers.sort();
     answers.dedup();
     let mut wins = vec![0; answers.len()];
@@ -50,10 +54,15 @@ pub async fn commonest_solution(
 ) -> Result<BestGuess, String> {
     let mut alike = BTreeMap::<String, Vec<&Solution>>::new();
     for solution in solutions {
-        let text = if solution.calls.is_empty() { solution.text().into() } else { json!([solution.calls, solution.answer]).to_string() };
+        let text = if solution.calls.is_empty() {
+            solution.text().into()
+        } else {
+            json!([solution.calls, solution.answer]).to_string()
+        };
         alike.entry(text).or_default().push(solution);
     }
-    let (text, commonest) = alike.into_iter().max_by_key(|(_, alike)| alike.len()).ok_or("there is no solution")?;
+    let (text, commonest) =
+        alike.into_iter().max_by_key(|(_, alike)| alike.len()).ok_or("there is no solution")?;
     let solution = commonest[0];
     let seeds = &seeds[..seeds.len().min(MAX_PLAYED)];
     let try_on = async |seed: u64| {

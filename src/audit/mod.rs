@@ -48,7 +48,12 @@ struct Findings {
 
 /// Readies the sandbox for the task, and returns how many seeds to audit: fewer where each episode runs whole
 /// programs for seconds, and no more than there are instances.
-pub async fn prepare(task: &Arc<Task>, first_seed: u64, asked: Option<u64>, sandbox: &Sandbox) -> Result<u64, RunnerError> {
+pub async fn prepare(
+    task: &Arc<Task>,
+    first_seed: u64,
+    asked: Option<u64>,
+    sandbox: &Sandbox,
+) -> Result<u64, RunnerError> {
     let mut usual = SEEDS;
     // A task that cannot be generated is for the audit itself to report.
     if let Ok(instance) = generate(task.clone(), first_seed).await {
@@ -154,8 +159,10 @@ async fn audit_seed(task: Arc<Task>, seed: u64, sandbox: Arc<Sandbox>) -> Findin
         faults.push(format!("seed {seed}: fewer than {MIN_DECOYS} decoys"));
     }
     if instance.reference.is_empty() {
-        let wanted = if task.desk == harbor::DESK { "solution/solve.sh" } else { "\"answer\" or \"reference\"" };
-        faults.push(format!("seed {seed}: there is no {wanted}, so nothing shows that the task can be solved"));
+        let wanted =
+            if task.desk == harbor::DESK { "solution/solve.sh" } else { "\"answer\" or \"reference\"" };
+        faults
+            .push(format!("seed {seed}: there is no {wanted}, so nothing shows that the task can be solved"));
     }
     let mut passes = async |what: &str, solution: &Solution, is_right: fn(f64) -> bool| {
         let fault = match play(&task, seed, &instance, solution, &sandbox).await {
@@ -166,7 +173,9 @@ async fn audit_seed(task: Arc<Task>, seed: u64, sandbox: Arc<Sandbox>) -> Findin
         faults.push(format!("seed {seed}: {what} {fault}"));
         false
     };
-    if !instance.reference.is_empty() && passes("the reference", &instance.reference, |reward| reward == 1.0).await {
+    if !instance.reference.is_empty()
+        && passes("the reference", &instance.reference, |reward| reward == 1.0).await
+    {
         counts.references_solved += 1;
     }
     if passes("the empty answer", &instance.reference.emptied(), |reward| reward == 0.0).await {
@@ -180,6 +189,7 @@ async fn audit_seed(task: Arc<Task>, seed: u64, sandbox: Arc<Sandbox>) -> Findin
             counts.decoys_failed += 1;
         }
     }
-    let judges_at_a_glance = instance.grader.try_guesses(&mut Guesses { answers: Vec::new(), readings: None }).is_some();
+    let judges_at_a_glance =
+        instance.grader.try_guesses(&mut Guesses { answers: Vec::new(), readings: None }).is_some();
     Findings { counts, reference: Some(instance.reference.clone()), judges_at_a_glance }
 }

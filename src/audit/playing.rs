@@ -21,7 +21,8 @@ pub struct Played {
 
 /// An error is a fault for the report.
 pub async fn generate(task: Arc<Task>, seed: u64) -> Result<Arc<Instance>, String> {
-    let generated = blocking(move || task.generate(seed).map_err(|error| error.traceback.unwrap_or(error.message))).await;
+    let generated =
+        blocking(move || task.generate(seed).map_err(|error| error.traceback.unwrap_or(error.message))).await;
     generated.unwrap_or_else(|panic| Err(panic.to_string())).map_err(|cause| format!("seed {seed}: {cause}"))
 }
 

@@ -62,7 +62,9 @@ pub async fn replay(transcript: Transcript, catalog: &Catalog, sandbox: &Sandbox
     for step in steps {
         if let (Some(action), Some(observation), Some(reward)) = (step.action, step.observation, step.reward)
         {
-            let read = interface.read_action(&action).map_err(|invalid| anyhow!("step {}: {invalid}", step.number))?;
+            let read = interface
+                .read_action(&action)
+                .map_err(|invalid| anyhow!("step {}: {invalid}", step.number))?;
             let replayed = timeout(DEADLINE, interface.step(&mut episode, &action, &read, sandbox)).await?;
             let replayed = seen(replayed.with_context(|| format!("step {}", step.number))?);
             let (tool, _) = interface.dialect().logged_call(&action).unwrap_or_default();

@@ -53,7 +53,11 @@ pub async fn run(args: &Args, catalog: &Catalog) -> Result<ExitCode> {
         audits.push(audit(task, first_seed, seeds, args.others, &sandbox, || bar.inc(1)).await);
     }
     for Refusal { name, cause, .. } in refused {
-        audits.push(TaskAudit { task_id: name, faults: vec![format!("refused: {cause:#}")], ..TaskAudit::default() });
+        audits.push(TaskAudit {
+            task_id: name,
+            faults: vec![format!("refused: {cause:#}")],
+            ..TaskAudit::default()
+        });
     }
     bar.finish_and_clear();
     sandbox.shut_down();
@@ -67,10 +71,15 @@ pub async fn run(args: &Args, catalog: &Catalog) -> Result<ExitCode> {
 }
 
 /// The refusals that `ids` ask about, and the ids that are left for the catalog.
-fn split_off_refused(mut refusals: Vec<Refusal>, ids: &[String], catalog: &Catalog) -> (Vec<Refusal>, Vec<String>) {
+fn split_off_refused(
+    mut refusals: Vec<Refusal>,
+    ids: &[String],
+    catalog: &Catalog,
+) -> (Vec<Refusal>, Vec<String>) {
     refusals.retain(|refusal| ids.is_empty() || ids.iter().any(|id| refusal.is_named_by(id)));
     let is_only_refused = |id: &String| {
-        refusals.iter().any(|refusal| refusal.is_named_by(id)) && catalog.select(std::slice::from_ref(id)).is_err()
+        refusals.iter().any(|refusal| refusal.is_named_by(id))
+            && catalog.select(std::slice::from_ref(id)).is_err()
     };
     let others = ids.iter().filter(|id| !is_only_refused(id)).cloned().collect();
     (refusals, others)

@@ -38,14 +38,16 @@ pub fn run(args: &Args, catalog: &Catalog) -> Result<ExitCode> {
     let seed = suffix.unwrap_or(args.seed);
     let instance = task.generate_for_owner(seed)?;
     if let Some(folder) = &args.out {
-        write_tree(folder, &instance.files).with_context(|| format!("cannot write to {}", folder.display()))?;
+        write_tree(folder, &instance.files)
+            .with_context(|| format!("cannot write to {}", folder.display()))?;
     }
     let files: Vec<_> =
         instance.files.iter().filter(|(_, node)| **node != Node::Folder).map(|(name, _)| name).collect();
     let mut shown =
         json!({"task_id": task.id, "seed": seed, "instruction": instance.instruction, "files": files});
     if args.answer {
-        shown["reference"] = json!(Toolbox::plain(instance.tools.clone()).calls_for(&instance, &instance.reference));
+        shown["reference"] =
+            json!(Toolbox::plain(instance.tools.clone()).calls_for(&instance, &instance.reference));
     }
     print_json(&shown)?;
     Ok(ExitCode::SUCCESS)

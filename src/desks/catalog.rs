@@ -116,7 +116,9 @@ impl Catalog {
         }
         let mut found = Vec::new();
         for id in ids {
-            let is_named = |task: &&Arc<Task>| [&task.desk, &task.family_name].iter().any(|name| name.eq_ignore_ascii_case(id));
+            let is_named = |task: &&Arc<Task>| {
+                [&task.desk, &task.family_name].iter().any(|name| name.eq_ignore_ascii_case(id))
+            };
             let mut named = self.tasks.iter().filter(is_named).peekable();
             match self.find(id) {
                 Err(_) if named.peek().is_some() => found.extend(named.map(|task| (task, None))),

@@ -24,7 +24,8 @@ impl Briefing {
         for tool in toolbox.tools().iter() {
             text += &explain(&**tool, instance, toolbox);
         }
-        let included = if toolbox.find_plain(submit::NAME).is_some() { ", the submission included" } else { "" };
+        let included =
+            if toolbox.find_plain(submit::NAME).is_some() { ", the submission included" } else { "" };
         text += &format!("\nYou have {budget_calls} calls{included}.");
         Self { with_tools: text, files }
     }
@@ -77,7 +78,9 @@ fn type_in_words(schema: &Value) -> String {
         return Vec::from_iter(choices.iter().map(type_in_words)).join(" or ");
     }
     match parameter_type(schema) {
-        Some("array") if schema["items"].is_object() => format!("array of {}", type_in_words(&schema["items"])),
+        Some("array") if schema["items"].is_object() => {
+            format!("array of {}", type_in_words(&schema["items"]))
+        }
         name => name.unwrap_or("any value").to_owned(),
     }
 }

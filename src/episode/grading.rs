@@ -105,7 +105,11 @@ impl Work {
 }
 
 /// Grades `folder` as if an agent with a shell had left it as `/app`.
-pub async fn grade_folder(instance: Arc<Instance>, folder: &Path, sandbox: &Sandbox) -> Result<Verdict, RunnerError> {
+pub async fn grade_folder(
+    instance: Arc<Instance>,
+    folder: &Path,
+    sandbox: &Sandbox,
+) -> Result<Verdict, RunnerError> {
     let outputs = Arc::new(PlainFolder(folder.to_owned()));
     let (verdict, _) = Work::new(instance, true).grade(None, outputs, sandbox).await?;
     Ok(verdict)

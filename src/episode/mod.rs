@@ -163,7 +163,8 @@ impl Episode {
                 return Err(RunnerError::Fault(cause));
             }
             Phase::Ended(_) => {
-                let reply = Reply::mistake("step after the end", "The episode is over. Reset to start another.");
+                let reply =
+                    Reply::mistake("step after the end", "The episode is over. Reset to start another.");
                 return Ok(Reply { reward: self.unpaid.take().unwrap_or(0.0), ..reply });
             }
         };
@@ -188,7 +189,11 @@ impl Episode {
     }
 
     /// For the audit: runs a reference's script in the workspace, and returns what went wrong with it.
-    pub async fn run_script(&mut self, script: &Script, sandbox: &Sandbox) -> Result<Option<String>, RunnerError> {
+    pub async fn run_script(
+        &mut self,
+        script: &Script,
+        sandbox: &Sandbox,
+    ) -> Result<Option<String>, RunnerError> {
         let Phase::Open(work) = &mut self.phase else { return Ok(Some("the episode is over".into())) };
         let finished = sandbox.shell().await?.solve(script, &work.instance.files, &mut work.folder).await?;
         Ok(finished.failure())
@@ -246,7 +251,11 @@ async fn play(
     Ok((reply, Some(work.finish(answer, unsolved, sandbox).await?)))
 }
 
-async fn perform(work: &mut Work, call: &toolbox::Resolved<'_>, sandbox: &Sandbox) -> Result<Effect, RunnerError> {
+async fn perform(
+    work: &mut Work,
+    call: &toolbox::Resolved<'_>,
+    sandbox: &Sandbox,
+) -> Result<Effect, RunnerError> {
     let mut context = Context {
         files: &work.instance.files,
         folder: &mut work.folder,

@@ -44,7 +44,11 @@ impl Toolbox {
 
     /// `tools` under the names that the `tools` interface gives them at this seed.
     pub fn for_seed(task: &Task, tools: Tools, seed: u64, plain_names: bool) -> Self {
-        if task.draws_tool_names && !plain_names { Self::drawn(tools, &task.id, seed) } else { Self::plain(tools) }
+        if task.draws_tool_names && !plain_names {
+            Self::drawn(tools, &task.id, seed)
+        } else {
+            Self::plain(tools)
+        }
     }
 
     /// Names differ by instance, so that a model learns to read a tool list and not to recite one.
@@ -91,7 +95,10 @@ impl Toolbox {
             return ToolCall { tool: tool.to_owned(), args: Map::new() };
         };
         let names = named.parameter_names().into_iter().map(str::to_owned);
-        ToolCall { tool: named.name.to_owned(), args: names.zip(values.into_iter().map(Into::into)).collect() }
+        ToolCall {
+            tool: named.name.to_owned(),
+            args: names.zip(values.into_iter().map(Into::into)).collect(),
+        }
     }
 
     /// The calls that play `solution` and hand it in. Without a tool to submit with, they end the episode only
@@ -138,7 +145,10 @@ impl Toolbox {
         let Some(named) = self.named(plain_names).find(|named| named.name == call.tool) else {
             let given = clip(&call.tool, MAX_ECHOED_CHARS);
             let known = Vec::from_iter(self.named(plain_names).map(|named| named.name)).join(", ");
-            return Err(Reply::mistake("unknown tool", format!("Unknown tool {given:?}. The tools are: {known}.")));
+            return Err(Reply::mistake(
+                "unknown tool",
+                format!("Unknown tool {given:?}. The tools are: {known}."),
+            ));
         };
         let spec = named.tool.spec();
         let parameter_names = named.parameter_names();
@@ -151,7 +161,12 @@ impl Toolbox {
             }
             return Err(Reply::mistake("missing argument", remedy + "."));
         }
-        Ok(Resolved { tool: named.tool, parameter_names, is_renamed: named.drawn.is_some(), given: &call.args })
+        Ok(Resolved {
+            tool: named.tool,
+            parameter_names,
+            is_renamed: named.drawn.is_some(),
+            given: &call.args,
+        })
     }
 
     fn named(&self, plain_names: bool) -> impl Iterator<Item = Named<'_>> {
@@ -178,6 +193,8 @@ impl Resolved<'_> {
             return self.given.clone();
         }
         let names = self.tool.spec().parameters().zip(&self.parameter_names);
-        names.filter_map(|((plain, _), &name)| Some((plain.to_owned(), self.given.get(name)?.clone()))).collect()
+        names
+            .filter_map(|((plain, _), &name)| Some((plain.to_owned(), self.given.get(name)?.clone())))
+            .collect()
     }
 }

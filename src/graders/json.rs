@@ -30,9 +30,7 @@ pub(super) fn read_json(text: &str) -> Result<Value, &'static str> {
 /// The answer as an object. It may come as the object itself, or as text that holds one.
 pub fn read_object(answer: &Value) -> Result<Value, &'static str> {
     let value = match answer {
-        Value::String(text) => {
-            read_json(text)?
-        }
+        Value::String(text) => read_json(text)?,
         other => other.clone(),
     };
     if value.is_object() { Ok(value) } else { Err("the answer is not a JSON object") }

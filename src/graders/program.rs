@@ -51,19 +51,34 @@ impl Instance {
         reference: String,
         decoys: Vec<Decoy>,
     ) -> Self {
-        Self::new(instruction, files, Program(grader), Solution::answer(reference), decoys)
+        Self::new(instruction, files, Program(Box::new(grader)), Solution::answer(reference), decoys)
     }
 }
 
-struct Program<G>(G);
+#[cfg(test)]
+impl Instance {
+    /// Grades a program with a test's own runner.
+    pub async fn grade(&self, answer: &Value, runner: &dyn CodeRunner) -> Result<Verdict, RunnerError> {
+        let grader: &dyn std::any::Any = &*self.grader;
+        grader.downcast_ref::<Program>().expect("the answer is a program").run(answer, runner).await
+    }
+}
 
-#[async_trait]
-impl<G: ProgramGrader> Grader for Program<G> {
-    async fn grade(&self, submission: Submission<'_>) -> Result<Verdict, RunnerError> {
-        match submitted_source(submission.answer, self.0.file_name()) {
-            Ok(source) => self.0.grade(&source, submission.sandbox).await,
+struct Program(Box<dyn ProgramGrader>);
+
+impl Program {
+    async fn run(&self, answer: &Value, runner: &dyn CodeRunner) -> Result<Verdict, RunnerError> {
+        match submitted_source(answer, self.0.file_name()) {
+            Ok(source) => self.0.grade(&source, runner).await,
             Err(reason) => Ok(Verdict::wrong(reason)),
         }
+    }
+}
+
+#[async_trait]
+impl Grader for Program {
+    async fn grade(&self, submission: Submission<'_>) -> Result<Verdict, RunnerError> {
+        self.run(submission.answer, submission.sandbox).await
     }
 
     fn takes(&self) -> Takes {

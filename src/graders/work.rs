@@ -6,8 +6,8 @@ use std::sync::Arc;
 use async_trait::async_trait;
 
 use crate::sandbox::{
-    Ending, Fixture, InputWriter, Limit, Need, Notebook, NotebookKind, Outputs, Rejection, RunnerError, blocking,
-    runner_error,
+    Ending, Fixture, InputWriter, Limit, Need, Notebook, NotebookKind, Outputs, Rejection, RunnerError,
+    blocking, runner_error,
 };
 use crate::task::{Decoy, Files, Grader, Instance, Solution, Submission, Takes, Verdict};
 

@@ -52,7 +52,8 @@ impl Format for Evidence {
     type State = NoMoreState;
 
     fn toolbox(task: &Task, tools: &Tools, _: u64, _: bool) -> Option<Toolbox> {
-        let is_question = tools.iter().all(|tool| tool.shell_can_replace() && tool.need() != Some(Need::Shell));
+        let is_question =
+            tools.iter().all(|tool| tool.shell_can_replace() && tool.need() != Some(Need::Shell));
         (is_question && (task.desk == Self::NAME || task.is_own)).then(|| Toolbox::plain(sets::calculator()))
     }
 

@@ -74,7 +74,9 @@ impl Interface {
         plain_names: bool,
     ) -> Result<(Episode, Envelope), NotServed> {
         let dialect = self.dialect();
-        let toolbox = dialect.toolbox(&task, &instance.tools, seed, plain_names).ok_or_else(|| self.not_served(&task))?;
+        let toolbox = dialect
+            .toolbox(&task, &instance.tools, seed, plain_names)
+            .ok_or_else(|| self.not_served(&task))?;
         let (episode, briefing) = Episode::start(task, instance, toolbox);
         let observation = dialect.brief(&episode, briefing);
         let state = Some(dialect.state(Some((&Value::Null, &observation))));

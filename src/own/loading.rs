@@ -108,7 +108,12 @@ fn find(folder: &Path) -> std::io::Result<Vec<(Kind, PathBuf)>> {
     Ok(found)
 }
 
-async fn read(kind: Kind, path: &Path, shared: &OnceCell<Result<Shared>>, sandbox: &Sandbox) -> Result<Vec<Task>> {
+async fn read(
+    kind: Kind,
+    path: &Path,
+    shared: &OnceCell<Result<Shared>>,
+    sandbox: &Sandbox,
+) -> Result<Vec<Task>> {
     let name = kind.family_name(path);
     check_name(&name)?;
     let lacks_landlock = sandbox.isolation.is_some_and(|isolation| isolation.landlock_abi.is_none());

@@ -11,9 +11,9 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use crate::task::ToolCall;
 use crate::interface::Interface;
 use crate::store::{EpisodePage, ModelReport, Transcript};
+use crate::task::ToolCall;
 use http::{http_client, parse_url};
 
 /// How long a busy server is tried again while it serves none of our requests.

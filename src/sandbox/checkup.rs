@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use super::calls::job::Job;
 use super::scheduling::turns::Priority;
-use super::{Finished, Folder, Sandbox};
 use super::{Files, RunnerError};
+use super::{Finished, Folder, Sandbox};
 
 const WALL: Duration = Duration::from_secs(20);
 const KEPT_BYTES: usize = 1024;

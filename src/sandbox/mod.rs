@@ -30,14 +30,11 @@ pub use calls::call::Ending;
 use calls::executor::{Common, Executor};
 use calls::job::Job;
 pub use calls::job::{Finished, Folder};
-pub use heap::{keep_arenas_small, return_free_memory};
-pub use isolation::{Isolation, IsolationMode};
 pub use error::{RunnerError, blocking, runner_error};
 pub use families::{FamilyOutput, FamilyRunner, FamilySource, Reads};
+pub use heap::{keep_arenas_small, return_free_memory};
+pub use isolation::{Isolation, IsolationMode};
 pub use notebooks::{CHARTS_FILE, Fixture, InputWriter, Notebook, NotebookKind, Notebooks};
-pub use workspace::contents::{Files, Node};
-pub use workspace::outputs::{Outputs, Rejection};
-pub use runtime::families::install_family_packages;
 use packaged::Packaged;
 use policy::grants::Grants;
 pub use policy::identity::Identity;
@@ -45,6 +42,7 @@ pub use policy::kernel::NEWEST_ABI;
 pub use policy::limits::{Limit, SCRIPT_CPU_S, SCRIPT_LIMITS, SHELL_LIMITS, is_inside_sandbox};
 use policy::profile::Profile;
 pub use runtime::base::Runtime;
+pub use runtime::families::install_family_packages;
 pub use runtime::shell::ShellRuntime;
 use scheduling::machine::Machine;
 pub use scheduling::machine::cores;
@@ -53,11 +51,12 @@ pub use scheduling::queue::{Load, MAX_CALLS};
 use scheduling::turns::Priority;
 pub use shell::Shell;
 pub use suites::{BUILD_CONTEXT, Script};
+pub use workspace::contents::{Files, Node};
 pub use workspace::files::{FileError, PlainFolder};
 pub use workspace::folders::Workspace;
 use workspace::folders::Workspaces;
+pub use workspace::outputs::{Outputs, Rejection};
 pub use workspace::{links, trees};
-
 
 const GRADER_OUTPUT_BYTES: usize = 2 << 20;
 

@@ -30,7 +30,11 @@ impl Shell {
     }
 
     /// The episode's workspace. A new one holds `files`.
-    pub async fn workspace(&self, files: &Arc<Files>, folder: &mut Folder) -> Result<Arc<Workspace>, RunnerError> {
+    pub async fn workspace(
+        &self,
+        files: &Arc<Files>,
+        folder: &mut Folder,
+    ) -> Result<Arc<Workspace>, RunnerError> {
         self.write_large_files(files, folder).await?;
         self.0.workspace(files, folder)
     }

@@ -43,7 +43,12 @@ impl Shell {
     }
 
     /// Runs `solution` in the episode's own workspace.
-    pub async fn solve(&self, solution: &Script, files: &Arc<Files>, folder: &mut Folder) -> Result<Finished, RunnerError> {
+    pub async fn solve(
+        &self,
+        solution: &Script,
+        files: &Arc<Files>,
+        folder: &mut Folder,
+    ) -> Result<Finished, RunnerError> {
         let workspace = self.workspace(files, folder).await?;
         workspace.add_folder(SOLUTION.path, &solution.folder).map_err(runner_error)?;
         self.run_script(self.admit().await, solution, &[SOLUTION], folder).await

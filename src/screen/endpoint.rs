@@ -13,9 +13,9 @@ use tokio::time::{Instant, sleep_until};
 use tokio_util::sync::CancellationToken;
 
 use super::Stopped;
-use crate::text::clip;
 use crate::interface::parse_json;
 use crate::remote::http::{http_client_with_timeout, parse_url};
+use crate::text::clip;
 
 const ROUTE: &str = "/chat/completions";
 /// Their values follow from how an episode is played.

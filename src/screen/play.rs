@@ -8,11 +8,11 @@ use super::endpoint::Completion;
 use super::progress::PaidReply;
 use super::rules::read_reply;
 use super::{Endpoint, Stopped, TokenCounter};
-use crate::text::clip;
 use crate::interface::Interface;
 use crate::interface::{finish_action, system_prompt};
 use crate::remote::{Observed, Refused, Remote};
 use crate::store::{Cutoff, ModelReport};
+use crate::text::clip;
 
 /// What a chat template puts around a message. This is ChatML's count; others are within a few tokens.
 const FRAME_TOKENS: u32 = 5;

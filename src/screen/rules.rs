@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::text::clip;
 use crate::interface::{Interface, finish_action};
+use crate::text::clip;
 
 const MAX_ECHOED_CHARS: usize = 60;
 

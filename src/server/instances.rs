@@ -84,7 +84,8 @@ fn turns_for(task: &Task) -> usize {
 }
 
 fn is_in_use(slot: &Slot) -> bool {
-    Arc::strong_count(slot) > 1 || slot.try_lock().is_ok_and(|generated| generated.instance.strong_count() > 0)
+    Arc::strong_count(slot) > 1
+        || slot.try_lock().is_ok_and(|generated| generated.instance.strong_count() > 0)
 }
 
 #[cfg(test)]

@@ -155,7 +155,12 @@ fn other_operations() -> [Operation; 12] {
         Operation::get("/list_environments", "The environment's name", schema_of::<Vec<String>>()),
         Operation::post("/mcp", "JSON-RPC", schema_of::<RpcRequest>(), object()),
         Operation::get("/api/stats", "Solve rates by task", object()).with("query", "run", "Only this run"),
-        Operation::get("/api/tools", "A task's tools, as MCP lists them", object()).requiring("query", "task_id", "The task", json!({"type": "string"})),
+        Operation::get("/api/tools", "A task's tools, as MCP lists them", object()).requiring(
+            "query",
+            "task_id",
+            "The task",
+            json!({"type": "string"}),
+        ),
         Operation::get("/api/weights", "A sampling weight for each task of a run", object())
             .requiring("query", "run", "The run", schema_of::<Label>())
             .with("query", "round", "Every request with this number gets the first one's answer"),

@@ -105,7 +105,12 @@ fn choose_instance<'a>(
     let drawn = || seeding.draw(&task.id, task.unseeded, now.as_second().unsigned_abs());
     let seed = seeding.requested(suffix, request.seed).unwrap_or_else(drawn);
     if !task.has_split(Split::of(seed)) {
-        return Err(Invalid::new("value_error", Some("seed"), task.empty_split(Split::of(seed)), Value::Null));
+        return Err(Invalid::new(
+            "value_error",
+            Some("seed"),
+            task.empty_split(Split::of(seed)),
+            Value::Null,
+        ));
     }
     Ok((task, seed))
 }

@@ -239,7 +239,9 @@ impl ServedEpisode {
         }
         let result = match action {
             Err(invalid) => Err(invalid.into()),
-            Ok(action) if episode.is_quick(&action) => act(episode, interface, &sent.action, &action, sandbox).await,
+            Ok(action) if episode.is_quick(&action) => {
+                act(episode, interface, &sent.action, &action, sandbox).await
+            }
             Ok(action) => {
                 let start = |episode| Call::start(episode, interface, sent, action, sandbox.clone());
                 self.call = self.episode.take().map(start);
@@ -291,7 +293,12 @@ impl ServedEpisode {
         if let Some(state) = result.as_mut().ok().and_then(|envelope| envelope.state.take()) {
             self.state = state;
         }
-        self.log_step(Some(&sent.action), sent.report, sent.arrival, result.as_ref().map_err(Refusal::to_string));
+        self.log_step(
+            Some(&sent.action),
+            sent.report,
+            sent.arrival,
+            result.as_ref().map_err(Refusal::to_string),
+        );
         result
     }
 
@@ -343,7 +350,13 @@ impl Drop for ServedEpisode {
 }
 
 impl Call {
-    fn start(mut episode: Episode, interface: Interface, sent: SentStep, action: Action, sandbox: Arc<Sandbox>) -> Self {
+    fn start(
+        mut episode: Episode,
+        interface: Interface,
+        sent: SentStep,
+        action: Action,
+        sandbox: Arc<Sandbox>,
+    ) -> Self {
         let before = Progress::of(&episode, interface);
         let as_sent = sent.action.clone();
         let running = workers::spawn(async move {

@@ -135,5 +135,8 @@ fn rows(service: &Service, interface: Interface, split: &str) -> Result<Vec<Valu
         row
     };
     let listings = service.catalog.tasks().iter().zip(service.catalog.listings());
-    Ok(listings.filter(|(task, _)| interface.serves(task) && task.has_split(split)).map(|(_, listing)| row(listing)).collect())
+    Ok(listings
+        .filter(|(task, _)| interface.serves(task) && task.has_split(split))
+        .map(|(_, listing)| row(listing))
+        .collect())
 }

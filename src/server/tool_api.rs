@@ -20,7 +20,12 @@ pub fn routes(config: &mut ServiceConfig) {
     config.service(route("/api/tools").get(tools));
 }
 
-async fn tools(_: Player, service: Data<Service>, interface: Data<Interface>, request: HttpRequest) -> Result<Json<Value>, HttpError> {
+async fn tools(
+    _: Player,
+    service: Data<Service>,
+    interface: Data<Interface>,
+    request: HttpRequest,
+) -> Result<Json<Value>, HttpError> {
     let Question { task_id } = query(&request)?;
     let (task, _) = service.catalog.find(&task_id).map_err(HttpError::not_found)?;
     let toolbox = interface.toolbox(task).map_err(HttpError::not_found)?;

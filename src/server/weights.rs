@@ -57,12 +57,15 @@ async fn weights(
 fn answer(log: &Reader, catalog: &Catalog, interface: Interface, run: &str) -> Result<Bytes, ReadError> {
     let mut played = log.task_stats(Some(run), None)?;
     played.retain(|stats| stats.interface == interface.name() && stats.split == Split::Train);
-    let rows = catalog.tasks().iter().filter(|task| interface.serves(task) && task.has_split(Split::Train)).map(|task| {
-        let stats = played
-            .iter()
-            .find(|stats| stats.task_id == task.id && stats.family_version == task.version);
-        Ok(Row { task_id: &task.id, weight: Weight::of(log, run, stats)? })
-    });
+    let rows = catalog
+        .tasks()
+        .iter()
+        .filter(|task| interface.serves(task) && task.has_split(Split::Train))
+        .map(|task| {
+            let stats =
+                played.iter().find(|stats| stats.task_id == task.id && stats.family_version == task.version);
+            Ok(Row { task_id: &task.id, weight: Weight::of(log, run, stats)? })
+        });
     let tasks = rows.collect::<Result<Vec<_>, ReadError>>()?;
     Ok(json!({"run": run, "interface": interface.name(), "tasks": tasks}).to_string().into())
 }

@@ -12,8 +12,8 @@ use super::episode_start::EpisodeStart;
 use super::numbering::Numbering;
 use super::{Cause, Cutoff, ModelReport, groups, owner, totals};
 use crate::episode::Ending;
-use crate::text::clip;
 use crate::task::Split;
+use crate::text::clip;
 
 /// The reason of an episode that was open when its server stopped.
 pub const SERVER_STOPPED: &str = "the server stopped";

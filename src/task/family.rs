@@ -88,7 +88,9 @@ impl Task {
     /// As `generate`, with the traceback in the error's message.
     pub fn generate_for_owner(&self, seed: u64) -> Result<Arc<Instance>, GenerationError> {
         self.generate(seed).map_err(|error| match error.traceback {
-            Some(traceback) => GenerationError::new(format!("{}, seed {seed}: {}", self.id, traceback.trim_end())),
+            Some(traceback) => {
+                GenerationError::new(format!("{}, seed {seed}: {}", self.id, traceback.trim_end()))
+            }
             None => error,
         })
     }

@@ -14,7 +14,7 @@ const ANSWER_FILE: &str = "answer.txt";
 
 /// Judges one instance. Only `grade` has to be written.
 #[async_trait]
-pub trait Grader: Send + Sync {
+pub trait Grader: Any + Send + Sync {
     /// Whatever the agent did gets a verdict. After `Busy` this is called again, so it must change nothing.
     async fn grade(&self, submission: Submission<'_>) -> Result<Verdict, RunnerError>;
 

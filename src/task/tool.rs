@@ -113,7 +113,10 @@ impl Context<'_> {
 pub enum Effect {
     Replied(Reply),
     /// The episode ends and is graded.
-    Submitted { reply: Reply, answer: Option<Value> },
+    Submitted {
+        reply: Reply,
+        answer: Option<Value>,
+    },
 }
 
 impl From<Reply> for Effect {

@@ -36,7 +36,9 @@ impl TypedTool for Calc {
         let has_expression = !self.expression.is_null() && *self.expression != "";
         let has_numbers = !self.numbers.is_null() && *self.numbers != json!([]);
         let result = match (&*self.expression, &*self.numbers) {
-            (Value::String(expression), _) if has_expression && !has_numbers => calculator::evaluate(expression),
+            (Value::String(expression), _) if has_expression && !has_numbers => {
+                calculator::evaluate(expression)
+            }
             (Value::Number(number), _) if !has_numbers => calculator::evaluate(number.as_str()),
             (_, Value::Array(numbers)) if has_numbers && !has_expression => calculator::sum(numbers),
             _ => {

@@ -16,8 +16,9 @@ use crate::task::Tools;
 
 /// Read-only files, Python scripts and a submitted answer.
 pub fn scripts() -> Tools {
-    static TOOLS: LazyLock<Tools> =
-        LazyLock::new(|| Arc::new([tool::<ListFiles>(), tool::<ReadFile>(), tool::<Python>(), tool::<Submit>()]));
+    static TOOLS: LazyLock<Tools> = LazyLock::new(|| {
+        Arc::new([tool::<ListFiles>(), tool::<ReadFile>(), tool::<Python>(), tool::<Submit>()])
+    });
     TOOLS.clone()
 }
 

@@ -12,7 +12,6 @@ use crate::task::{Context, Effect, Files, OtherNames, Reply};
 pub const NAME: &str = "submit";
 const DESCRIPTION: &str = "Submit your answer, which ends the episode.";
 
-
 #[derive(Deserialize, JsonSchema)]
 #[schemars(description = DESCRIPTION)]
 pub struct Submit {
@@ -38,7 +37,6 @@ impl TypedTool for Submit {
         Ok(submitted(self.answer.into_value()))
     }
 }
-
 
 #[derive(Deserialize, JsonSchema)]
 #[schemars(description = DESCRIPTION)]

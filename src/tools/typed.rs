@@ -68,7 +68,9 @@ impl<T: TypedTool> Tool for Typed<T> {
     ) -> Result<Effect, RunnerError> {
         match serde_path_to_error::deserialize::<_, T>(Value::Object(arguments)) {
             Ok(arguments) => arguments.call(context).await,
-            Err(error) => Ok(Reply::mistake("wrong argument", clip(&error.to_string(), MAX_ECHOED_CHARS)).into()),
+            Err(error) => {
+                Ok(Reply::mistake("wrong argument", clip(&error.to_string(), MAX_ECHOED_CHARS)).into())
+            }
         }
     }
 

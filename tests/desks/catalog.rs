@@ -36,7 +36,12 @@ fn what_the_agent_sees(task: &Arc<Task>, seed: u64, instance: &Arc<Instance>) ->
 }
 
 /// The calls of the reference and of each decoy and, with a sandbox, the verdict on each.
-async fn solutions(task: &Arc<Task>, seed: u64, instance: &Arc<Instance>, sandbox: Option<&Sandbox>) -> Value {
+async fn solutions(
+    task: &Arc<Task>,
+    seed: u64,
+    instance: &Arc<Instance>,
+    sandbox: Option<&Sandbox>,
+) -> Value {
     let decoys = instance.decoys.iter().map(|decoy| (decoy.method.as_str(), &decoy.solution));
     let mut solutions = Vec::new();
     for (method, solution) in [("reference", &instance.reference)].into_iter().chain(decoys) {
@@ -89,7 +94,9 @@ async fn a_task_that_changes_its_behaviour_raises_its_version() {
         match recorded.get(version.as_str()) {
             Some(&known) if known == hash => {}
             Some(_) => faults.push(format!("{version} has changed: raise the task's version")),
-            None => faults.push(format!("add this line to tests/desks/instance_hashes.txt: {version} {hash}")),
+            None => {
+                faults.push(format!("add this line to tests/desks/instance_hashes.txt: {version} {hash}"))
+            }
         }
     }
     assert!(faults.is_empty(), "{}", faults.join("\n"));

@@ -1,13 +1,14 @@
 //! Seeded fuzzing of the parsers, with texts made of the pieces that each one gives a meaning to.
 //! `PROPTEST_CASES` makes a run longer.
-#![allow(clippy::unwrap_used)]
 
 use deskgym::desks::Catalog;
+use deskgym::graders::{AnswerType, Field, Numbers, OutputFile, Reader, Tolerance, Unit};
 use deskgym::interface::parse_json;
 use deskgym::own::harbor::{dockerfile, scripts};
 use deskgym::server::parse_query;
 use deskgym::store::{EpisodeFilter, Moment};
-use deskgym::task::{AnswerType, Field, Numbers, OutputFile, TaskRef, Tolerance, Unit, source_text};
+use deskgym::task::TaskRef;
+use deskgym::text::source_text;
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;

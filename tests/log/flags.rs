@@ -1,5 +1,4 @@
 //! A flag that the log is given comes back from a locked log's overflow, a snapshot and a damaged file.
-#![allow(clippy::unwrap_used)]
 
 use std::fs;
 use std::path::Path;

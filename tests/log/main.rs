@@ -1,4 +1,5 @@
 //! The log, through the library.
+#![allow(clippy::unwrap_used)]
 
 mod flags;
 mod owner;

@@ -1,5 +1,4 @@
 //! The log keeps its drawn token, and who started each run.
-#![allow(clippy::unwrap_used)]
 
 use deskgym::store::{self, Log};
 
@@ -36,7 +35,7 @@ fn a_run_stays_whose_it_was() {
 fn the_runs_of_a_format_1_log_are_the_owners() {
     let folder = tempfile::tempdir().unwrap();
     let old = rusqlite::Connection::open(folder.path().join(store::FILE_NAME)).unwrap();
-    old.execute_batch(include_str!("../migrations/0001_episodes.sql")).unwrap();
+    old.execute_batch(include_str!("../../migrations/0001_episodes.sql")).unwrap();
     old.execute_batch(
         "PRAGMA user_version = 1;
          INSERT INTO episodes (task_id, family_version, seed, split, plain_names, interface, isolation, episode_id,

@@ -1,6 +1,5 @@
 //! The running totals equal a plain count over the episodes, however those interleave, and also in
 //! a log that was rebuilt from snapshots or from its own damaged file.
-#![allow(clippy::unwrap_used)]
 
 use std::collections::BTreeMap;
 use std::os::unix::fs::FileExt;
@@ -51,7 +50,7 @@ prop_compose! {
     ) -> Played {
         let ending = outcome.map(|outcome| match (outcome, Ending::ungraded(outcome, outcome.name())) {
             (Outcome::Solved, ending) => Ending { reward: Some(1.0), ..ending },
-            (Outcome::Wrong, ending) => Ending { reward: Some(wrong_reward), decoy, ..ending },
+            (Outcome::Wrong, ending) => Ending { reward: Some(wrong_reward), decoy: decoy.map(String::from), ..ending },
             (Outcome::Abandoned, _) if is_stopped => Ending::ungraded(outcome, SERVER_STOPPED),
             (_, ending) => ending,
         });
@@ -192,7 +191,7 @@ fn check_series(log: &Reader, stats: &TaskStats, all: &[&Played]) {
     assert_eq!(tally(Tally::Outcome), counts(all.iter().map(|episode| episode.outcome().name())));
     assert_eq!(tally(Tally::Mistake), counts(all.iter().flat_map(|episode| episode.mistakes.clone())));
     assert_eq!(tally(Tally::Reason), counts(unsolved().map(|ending| ending.reason.as_str())));
-    assert_eq!(tally(Tally::Decoy), counts(unsolved().filter_map(|ending| ending.decoy)));
+    assert_eq!(tally(Tally::Decoy), counts(unsolved().filter_map(|ending| ending.decoy.as_deref())));
 
     for axis in [Axis::Time, Axis::Step] {
         let place = |episode: &Played| {

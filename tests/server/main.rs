@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use deskgym::desks::{BuiltIn, Catalog, Desk, Draw, LevelSpec};
-use deskgym::graders::{CodeRunner, ProgramGrader};
 use deskgym::episode::Outcome;
+use deskgym::graders::{CodeRunner, ProgramGrader};
 use deskgym::interface::Interface;
 use deskgym::sandbox::{IsolationMode, RunnerError, Sandbox, SandboxSettings};
 use deskgym::server::{self, Service, Settings};

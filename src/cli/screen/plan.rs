@@ -48,7 +48,8 @@ fn named<'a>(args: &Args, served: &'a [ServedTask], name: &str) -> Result<Vec<&'
     if let Some(task) = served.iter().find(|task| task.task_id.eq_ignore_ascii_case(name)) {
         return Ok(vec![task]);
     }
-    let is_named = |task: &&ServedTask| task.desk.eq_ignore_ascii_case(name) || task.family.eq_ignore_ascii_case(name);
+    let is_named =
+        |task: &&ServedTask| task.desk.eq_ignore_ascii_case(name) || task.family.eq_ignore_ascii_case(name);
     let chosen = Vec::from_iter(served.iter().filter(is_named));
     let nearest = served.iter().map(|task| &*task.task_id).min_by_key(|id| strsim::levenshtein(id, name));
     ensure!(

@@ -60,10 +60,15 @@ impl Turn {
         let action = step.action.unwrap_or_default();
         let (tool, arguments) = match dialect.logged_call(&action) {
             Some((tool, arguments)) => {
-                let plain_name = toolbox.and_then(|toolbox| toolbox.find(tool)).map(|tool| tool.spec().name.as_str());
+                let plain_name =
+                    toolbox.and_then(|toolbox| toolbox.find(tool)).map(|tool| tool.spec().name.as_str());
                 (
                     tool,
-                    arguments.iter().take(20).map(|(name, value)| Argument::new(name, value, plain_name)).collect(),
+                    arguments
+                        .iter()
+                        .take(20)
+                        .map(|(name, value)| Argument::new(name, value, plain_name))
+                        .collect(),
                 )
             }
             None => ("(no tool)", vec![Argument::new("action", &action, None)]),

@@ -62,7 +62,8 @@ fn kind_of(schema: &Value) -> &'static str {
 pub fn render(context: &Context, _: &Reader) -> Rendered {
     let mut forms = Vec::new();
     let may_play = context.visit.access.role.may_play();
-    for tasks in context.service.catalog.tasks().chunk_by(|one, other| Arc::ptr_eq(&one.tools, &other.tools)) {
+    for tasks in context.service.catalog.tasks().chunk_by(|one, other| Arc::ptr_eq(&one.tools, &other.tools))
+    {
         let ids = Vec::from_iter(tasks.iter().map(|task| task.id.as_str())).join(" ");
         if may_play || !tasks[0].is_own {
             forms.extend(tasks[0].tools.iter().map(|tool| ToolForm::new(tool.spec(), &ids)));

@@ -106,8 +106,16 @@ impl Sample {
         let instance = generated.map_err(|error| error.message)?;
         let mut files = instance.files.iter().filter_map(|(name, node)| Some((name, node.bytes()?)));
         let file = |(name, bytes): (&String, &[u8])| match str::from_utf8(bytes) {
-            Ok(text) => SampleFile { name: name.clone(), size: format!("{} lines", text.lines().count()), text: clip(text, MAX_FILE_CHARS) },
-            Err(_) => SampleFile { name: name.clone(), size: format!("{} bytes, not text", bytes.len()), text: String::new() },
+            Ok(text) => SampleFile {
+                name: name.clone(),
+                size: format!("{} lines", text.lines().count()),
+                text: clip(text, MAX_FILE_CHARS),
+            },
+            Err(_) => SampleFile {
+                name: name.clone(),
+                size: format!("{} bytes, not text", bytes.len()),
+                text: String::new(),
+            },
         };
         Ok(Self {
             instruction: instance.instruction.clone(),

@@ -8,8 +8,8 @@ mod spending;
 use crate::desks::table::csv_text;
 use crate::desks::{BuiltIn, Desk};
 use crate::graders::{Field, OutputFile};
-use crate::sandbox::{Rejection};
-use crate::task::{SeedRule};
+use crate::sandbox::Rejection;
+use crate::task::SeedRule;
 
 pub static DESK: Desk = Desk {
     name: "data",

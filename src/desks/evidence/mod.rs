@@ -5,7 +5,7 @@ mod numeric_math;
 mod security;
 
 use crate::desks::{BuiltIn, Desk};
-use crate::task::{SeedRule};
+use crate::task::SeedRule;
 
 pub static DESK: Desk = Desk {
     name: "evidence",

@@ -28,7 +28,11 @@ const FAMILY: BuiltIn = BuiltIn {
     name: "task-manager",
     domain: Domain::Office,
     summary: "Plan and complete tasks with priorities, deadlines and dependencies",
-    levels: &[LevelSpec { version: 1, budget_calls: 20 }, LevelSpec { version: 1, budget_calls: 30 }, LevelSpec { version: 1, budget_calls: 40 }],
+    levels: &[
+        LevelSpec { version: 1, budget_calls: 20 },
+        LevelSpec { version: 1, budget_calls: 30 },
+        LevelSpec { version: 1, budget_calls: 40 },
+    ],
     tools: tools::all,
     draw,
 };

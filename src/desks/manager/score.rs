@@ -1,7 +1,7 @@
 //! Each level's goal, and its running score.
 
 use super::items::{Item, Priority, Progress};
-use crate::task::{Verdict};
+use crate::task::Verdict;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Level {

@@ -12,7 +12,8 @@ fn board(level: Level) -> Board {
 }
 
 fn add(title: &str, priority: &str, deadline: &str, depends_on: &[&str]) -> Step {
-    let [title, priority, deadline, depends_on] = [json!(title), json!(priority), json!(deadline), json!(depends_on)];
+    let [title, priority, deadline, depends_on] =
+        [json!(title), json!(priority), json!(deadline), json!(depends_on)];
     Box::new(move |board| board.add(&title, &priority, &deadline, &depends_on))
 }
 
@@ -115,8 +116,8 @@ fn a_late_and_early_completion_records_one_violation_of_each_kind() {
         complete("c"),
     ];
     for step in steps {
- step(&mut board).unwrap();
-}
+        step(&mut board).unwrap();
+    }
     let expected =
         ["DEP VIOLATION: \"c\" was completed before \"a\".", "DEADLINE MISSED: \"c\" was due on 2030-06-14."];
     assert_eq!(board.view()["violations"], json!(expected));

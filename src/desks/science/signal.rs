@@ -2,7 +2,7 @@
 
 use std::f64::consts::TAU;
 
-use crate::task::{Stream};
+use crate::task::Stream;
 
 /// The cosine and sine of an angle that grows evenly. Rotating costs far less than calling either.
 pub fn oscillator(cycles_per_sample: f64, phase: f64) -> impl Iterator<Item = (f64, f64)> {

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use num_integer::lcm;
 
 use crate::desks::{BuiltIn, Draw, LevelSpec};
-use crate::graders::{AnswerType};
+use crate::graders::AnswerType;
 use crate::task::{Decoy, Domain, Files, Instance, Stream};
 use crate::tools::sets;
 
@@ -13,7 +13,11 @@ pub const FAMILY: BuiltIn = BuiltIn {
     name: "exact-count",
     domain: Domain::Math,
     summary: "Count multiples, grid paths or digit strings exactly, where listing them is hopeless",
-    levels: &[LevelSpec { version: 1, budget_calls: 6 }, LevelSpec { version: 1, budget_calls: 8 }, LevelSpec { version: 1, budget_calls: 8 }],
+    levels: &[
+        LevelSpec { version: 1, budget_calls: 6 },
+        LevelSpec { version: 1, budget_calls: 8 },
+        LevelSpec { version: 1, budget_calls: 8 },
+    ],
     tools: sets::scripts,
     draw,
 };
@@ -205,7 +209,7 @@ mod tests {
 
     const SEEDS: u64 = 30;
 
-    fn instances(task_id: &str) -> Vec<Instance> {
+    fn instances(task_id: &str) -> Vec<std::sync::Arc<Instance>> {
         let task = Catalog::built_in().get(task_id).unwrap().clone();
         (0..SEEDS).map(|seed| task.generate(seed).unwrap()).collect()
     }
@@ -263,8 +267,8 @@ mod tests {
         let mut answers = BTreeSet::new();
         for instance in instances("exact-count-L2") {
             assert!(instance.files["grid.txt"].len() > 6000);
-            assert_ne!(instance.reference, "0");
-            assert!(answers.insert(instance.reference));
+            assert_ne!(instance.reference.text(), "0");
+            assert!(answers.insert(instance.reference.text().to_owned()));
         }
     }
 }

@@ -14,7 +14,11 @@ pub const FAMILY: BuiltIn = BuiltIn {
     name: "kinetics-lab",
     domain: Domain::Science,
     summary: "Fit a rate law to a reaction's measured concentrations",
-    levels: &[LevelSpec { version: 1, budget_calls: 8 }, LevelSpec { version: 1, budget_calls: 10 }, LevelSpec { version: 1, budget_calls: 12 }],
+    levels: &[
+        LevelSpec { version: 1, budget_calls: 8 },
+        LevelSpec { version: 1, budget_calls: 10 },
+        LevelSpec { version: 1, budget_calls: 12 },
+    ],
     tools: sets::scripts,
     draw,
 };
@@ -247,7 +251,8 @@ mod tests {
 
     #[test]
     fn each_order_has_its_own_half_life() {
-        let answer = |concentrations| order_question(&each_minute(concentrations)).unwrap().reference;
+        let answer =
+            |concentrations| order_question(&each_minute(concentrations)).unwrap().reference.answer.unwrap();
         assert_eq!(answer(&[2.0, 1.6, 1.2, 0.8, 0.4]), "0 2.50");
         assert_eq!(answer(&[1.6, 0.8, 0.4, 0.2, 0.1]), "1 1.00");
         assert_eq!(answer(&[1.2, 0.4, 0.24, 1.2 / 7.0, 1.2 / 9.0]), "2 0.50");
@@ -257,7 +262,7 @@ mod tests {
     fn a_failed_sample_is_left_out() {
         let mut samples = each_minute(&[1.6, 1.76, 0.4, 0.2]);
         samples[1].passed = false;
-        assert_eq!(half_life_question(&samples).reference, "1.00");
+        assert_eq!(half_life_question(&samples).reference.text(), "1.00");
     }
 
     #[test]
@@ -271,7 +276,8 @@ mod tests {
         let task = catalog.get("kinetics-lab-L3").unwrap();
         let instances = Vec::from_iter((0..60).map(|seed| task.generate(seed).unwrap()));
         for order in ['0', '1', '2'] {
-            let count = instances.iter().filter(|instance| instance.reference.starts_with(order)).count();
+            let count =
+                instances.iter().filter(|instance| instance.reference.text().starts_with(order)).count();
             assert!(count >= 12, "order {order} came {count} times");
         }
         assert!(instances.iter().all(|instance| instance.files["run.csv"].len() > 7500));

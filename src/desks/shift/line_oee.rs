@@ -10,7 +10,11 @@ pub const FAMILY: BuiltIn = BuiltIn {
     name: "line-oee",
     domain: Domain::Industrial,
     summary: "Work out run time and equipment effectiveness from a production line's state log",
-    levels: &[LevelSpec { version: 1, budget_calls: 8 }, LevelSpec { version: 1, budget_calls: 10 }, LevelSpec { version: 1, budget_calls: 12 }],
+    levels: &[
+        LevelSpec { version: 1, budget_calls: 8 },
+        LevelSpec { version: 1, budget_calls: 10 },
+        LevelSpec { version: 1, budget_calls: 12 },
+    ],
     tools: sets::scripts,
     draw,
 };
@@ -329,7 +333,7 @@ mod tests {
     fn the_log_has_a_row_for_each_change_and_none_for_the_end() {
         let files = line(vec![machine(17, 160)]).log_files("");
         assert_eq!(
-            files["states.csv"],
+            &files["states.csv"],
             "time,machine,state\n06:30,M17,RUN\n07:10,M17,DOWN\n07:25,M17,BREAK\n\
              07:45,M17,IDLE\n07:50,M17,RUN\n"
         );
@@ -342,7 +346,7 @@ mod tests {
         let question =
             |good_parts| lowest_oee_question(&line(vec![machine(11, good_parts), machine(17, 160)]));
         assert!(question(163).is_none());
-        assert_eq!(question(164).unwrap().reference, "M17 50.0");
+        assert_eq!(question(164).unwrap().reference.text(), "M17 50.0");
     }
 
     #[test]
@@ -353,7 +357,7 @@ mod tests {
             for seed in 0..24 {
                 let files = catalog.get(task_id).unwrap().generate(seed).unwrap().files;
                 assert!(files["states.csv"].len() > 7500, "{task_id} {seed}");
-                notes.insert(files["notes.txt"].clone());
+                notes.insert(files["notes.txt"].to_owned());
             }
             assert!(notes.len() > 12, "{task_id}");
         }

@@ -12,7 +12,11 @@ pub const FAMILY: BuiltIn = BuiltIn {
     name: "loan-desk",
     domain: Domain::Finance,
     summary: "Work out a loan's payment, balance or total interest to the cent",
-    levels: &[LevelSpec { version: 1, budget_calls: 8 }, LevelSpec { version: 1, budget_calls: 10 }, LevelSpec { version: 1, budget_calls: 12 }],
+    levels: &[
+        LevelSpec { version: 1, budget_calls: 8 },
+        LevelSpec { version: 1, budget_calls: 10 },
+        LevelSpec { version: 1, budget_calls: 12 },
+    ],
     tools: sets::scripts,
     draw,
 };

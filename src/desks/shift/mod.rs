@@ -10,7 +10,7 @@ mod module_repair;
 mod subtitle_qc;
 
 use crate::desks::{BuiltIn, Desk};
-use crate::task::{SeedRule};
+use crate::task::SeedRule;
 
 pub static DESK: Desk = Desk {
     name: "shift",

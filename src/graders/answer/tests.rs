@@ -129,8 +129,8 @@ proptest! {
     fn no_text_panics_a_reader(text in "[-+0-9.,e $%m/−é\u{a0}\n]{0,24}") {
         let types = [number(Unit::PerMinute), AnswerType::Integer, AnswerType::IntegerSet, labelled(Unit::Percent)];
         for answer_type in types {
-            if let Ok(reading) = answer_type.read_text(&text) {
-                prop_assert!(answer_type.matches(&reading, &text));
+            if answer_type.read_text(&text).is_ok() {
+                prop_assert!(answer_type.accepts(&text, &text));
             }
         }
     }

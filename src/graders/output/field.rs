@@ -64,4 +64,3 @@ impl Field {
         self.answer_type.read(value).map_err(|unreadable| format!("{} {}", self.name, unreadable.0))
     }
 }
-

@@ -44,7 +44,8 @@ impl ValueGrader {
 
     /// The first wrong method whose value would score 1, or nearly.
     pub fn method_too_close(&self) -> Option<&str> {
-        let decoy = self.decoys.iter().find(|(_, wrong)| self.reader.accepts(wrong, &self.expected, DECOY_MARGIN));
+        let decoy =
+            self.decoys.iter().find(|(_, wrong)| self.reader.accepts(wrong, &self.expected, DECOY_MARGIN));
         decoy.map(|(method, _)| method.as_str())
     }
 }

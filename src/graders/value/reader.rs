@@ -62,7 +62,9 @@ impl ValueReader {
                     && given.iter().zip(expected).all(|(given, expected)| self.agree(given, expected, margin))
             }
             (Value::Object(given), Value::Object(expected)) => {
-                let has = |(key, expected)| given.get::<String>(key).is_some_and(|given| self.agree(given, expected, margin));
+                let has = |(key, expected)| {
+                    given.get::<String>(key).is_some_and(|given| self.agree(given, expected, margin))
+                };
                 given.len() == expected.len() && expected.iter().all(has)
             }
             _ => given == expected,
@@ -78,7 +80,10 @@ impl ValueReader {
             _ if expected.as_str().contains(['.', 'e', 'E']) => FLOAT_TOLERANCE,
             _ => return false,
         };
-        given.as_f64().zip(expected.as_f64()).is_some_and(|(given, expected)| tolerance.allows(given, expected))
+        given
+            .as_f64()
+            .zip(expected.as_f64())
+            .is_some_and(|(given, expected)| tolerance.allows(given, expected))
     }
 
     fn read_number(&self, text: &str) -> Result<Number, Unreadable> {
@@ -122,7 +127,9 @@ impl ValueReader {
         };
         let mut read = Map::new();
         for (key, value) in given {
-            let known = model.get_key_value(&key).or_else(|| model.iter().find(|(known, _)| texts_agree(&key, known)));
+            let known = model
+                .get_key_value(&key)
+                .or_else(|| model.iter().find(|(known, _)| texts_agree(&key, known)));
             let (key, value) = match known {
                 Some((known, model)) => (known.clone(), self.read_like(&value, model)?),
                 None => (key, value),
@@ -145,7 +152,8 @@ fn read_word(answer: &Value, meanings: &[(&str, Value)]) -> Result<Value, Unread
 /// Marks around the answer do only if `expected` has some.
 fn texts_agree(given: &str, expected: &str) -> bool {
     let plain = |text: &str| {
-        let words = |line: &str| Vec::from_iter(line.split_whitespace()).join(" ").replace(", ", ",").to_lowercase();
+        let words =
+            |line: &str| Vec::from_iter(line.split_whitespace()).join(" ").replace(", ", ",").to_lowercase();
         Vec::from_iter(text.trim_start_matches('\u{feff}').trim().lines().map(words)).join("\n")
     };
     let expected = plain(expected);
@@ -161,6 +169,7 @@ fn unwrapped(text: &str) -> String {
 }
 
 fn unboxed(text: &str) -> &str {
-    let inside = bare(text).trim_matches('$').strip_prefix("\\boxed{").and_then(|rest| rest.strip_suffix('}'));
+    let inside =
+        bare(text).trim_matches('$').strip_prefix("\\boxed{").and_then(|rest| rest.strip_suffix('}'));
     inside.unwrap_or(text)
 }

@@ -19,9 +19,21 @@ macro_rules! each {
 #[test]
 fn a_whole_number_is_exact_however_long() {
     let right = each!["1,234", " 1234.0\n", "+01234", "1.234e3", "Total: 1234.", "$\\boxed{1234}$", [1234], {"answer": "1234"}];
-    check("", None, json!(1234), right, each![1234.0001, "1234 or 1235", "1,23,4", "-1234", "1234k", [1234, 1], true]);
+    check(
+        "",
+        None,
+        json!(1234),
+        right,
+        each![1234.0001, "1234 or 1235", "1,23,4", "-1234", "1234k", [1234, 1], true],
+    );
     let long: Value = "123456789012345678901234567890123456789012345".parse().unwrap();
-    check("", None, long, &[], each!["123456789012345678901234567890123456789012346", "1.2345678901234568e44"]);
+    check(
+        "",
+        None,
+        long,
+        &[],
+        each!["123456789012345678901234567890123456789012346", "1.2345678901234568e44"],
+    );
 }
 
 #[test]
@@ -42,10 +54,22 @@ fn a_number_may_carry_a_unit_that_the_question_names() {
 
 #[test]
 fn text_is_read_in_any_case_and_without_marks_around_it() {
-    check("", None, json!("New York"), each!["\"new  york\".", "**NEW YORK**", "\\boxed{New York}"], each!["York", "New York or Boston"]);
+    check(
+        "",
+        None,
+        json!("New York"),
+        each!["\"new  york\".", "**NEW YORK**", "\\boxed{New York}"],
+        each!["York", "New York or Boston"],
+    );
     check("", None, json!("It rains."), each!["it rains"], each!["it rains not"]);
     check("", None, json!("007"), &[], each![7]);
-    check("", None, json!("* .\n. ."), each!["* .\r\n. .\r\n", "```\n* .\n. .\n```"], each![". .\n. .", "* . . .", "*", "."]);
+    check(
+        "",
+        None,
+        json!("* .\n. ."),
+        each!["* .\r\n. .\r\n", "```\n* .\n. .\n```"],
+        each![". .\n. .", "* . . .", "*", "."],
+    );
     check("", None, json!(true), each!["Yes.", "TRUE"], each!["no", 1, "yes and no"]);
 }
 
@@ -53,8 +77,20 @@ fn text_is_read_in_any_case_and_without_marks_around_it() {
 fn a_list_keeps_its_order() {
     let right = each!["1, 2, 3", "(1, 2, 3)", "1 2 3", "1;2;3", "1\n2\n3\n", ["1", 2.0, 3], "```json\n[1,2,3]\n```", {"a": [1, 2, 3]}];
     check("", None, json!([1, 2, 3]), right, each!["3, 2, 1", "1, 2", "1, 2, 3, 4", "123", "[]"]);
-    check("", None, json!(["O'Neil", "New York"]), each!["o'neil, new york", "[\"O'Neil\", 'New York']"], each!["O'Neil New York"]);
-    check("", None, json!([[1, 2], [3, 4]]), each!["(1, 2), (3, 4)", "[(1, 2), (3, 4)]"], each!["1, 2, 3, 4"]);
+    check(
+        "",
+        None,
+        json!(["O'Neil", "New York"]),
+        each!["o'neil, new york", "[\"O'Neil\", 'New York']"],
+        each!["O'Neil New York"],
+    );
+    check(
+        "",
+        None,
+        json!([[1, 2], [3, 4]]),
+        each!["(1, 2), (3, 4)", "[(1, 2), (3, 4)]"],
+        each!["1, 2, 3, 4"],
+    );
     check("", None, json!([]), each!["()"], each!["[0]"]);
 }
 

@@ -32,7 +32,9 @@ impl Units {
         let question = question.to_lowercase();
         // A lone letter is more often a variable, or what follows an apostrophe.
         let is_letter = |word: &str| word.len() == 1 && word.starts_with(char::is_alphabetic);
-        let words = Vec::from_iter(WORD_OR_SIGN.find_iter(&question).map(|word| word.as_str()).filter(|word| !is_letter(word)));
+        let words = Vec::from_iter(
+            WORD_OR_SIGN.find_iter(&question).map(|word| word.as_str()).filter(|word| !is_letter(word)),
+        );
         let is_named = |unit: &Spellings| unit.iter().any(|spelling| words.contains(spelling));
         let mut units = Vec::from_iter(CURRENCIES.iter().copied().filter(is_named));
         if units.is_empty() && !words.contains(&"cents") {
@@ -47,7 +49,11 @@ impl Units {
         // The sign of "-$5" must stay with its digits.
         let text = text.replace("-$", "$-").replace("-€", "€-").replace("-£", "£-");
         let remove = |word: &Captures| {
-            if self.0.iter().any(|unit| unit.contains(&&word[0])) { " ".to_owned() } else { word[0].to_owned() }
+            if self.0.iter().any(|unit| unit.contains(&&word[0])) {
+                " ".to_owned()
+            } else {
+                word[0].to_owned()
+            }
         };
         WORD_OR_SIGN.replace_all(&text, remove).into_owned()
     }

@@ -11,7 +11,9 @@ use super::file::Dataset;
 use super::rows::Row;
 use crate::graders::{ValueGrader, ValueReader};
 use crate::own::naming::{DESK, version_of};
-use crate::task::{Domain, Family, Files, GenerationError, Instance, SeedRule, Solution, Split, TEST_SEEDS, Task};
+use crate::task::{
+    Domain, Family, Files, GenerationError, Instance, SeedRule, Solution, Split, TEST_SEEDS, Task,
+};
 use crate::text::{pattern, text_of};
 use crate::tools::sets;
 
@@ -26,7 +28,11 @@ pub fn read(name: &str, path: &Path) -> Result<Task> {
         level: 1,
         version: version_of([dataset.digest().as_slice()]),
         domain: Domain::Office,
-        summary: format!("A question from a dataset of {} train and {} test rows", dataset.len(false), dataset.len(true)),
+        summary: format!(
+            "A question from a dataset of {} train and {} test rows",
+            dataset.len(false),
+            dataset.len(true)
+        ),
         budget_calls: BUDGET_CALLS,
         unseeded: SeedRule::Window,
         tools: sets::without_files(),
@@ -41,10 +47,15 @@ impl Family for Dataset {
     fn generate(&self, task: &Task, seed: u64) -> Result<Arc<Instance>, GenerationError> {
         let is_test = Split::of(seed) == Split::Test;
         let offset = if is_test { seed - TEST_SEEDS.start } else { seed };
-        let index = offset.checked_rem(self.len(is_test) as u64).ok_or_else(|| task.empty_split(Split::of(seed)))?;
+        let index =
+            offset.checked_rem(self.len(is_test) as u64).ok_or_else(|| task.empty_split(Split::of(seed)))?;
         let Row { question, answer } = self.row(is_test, index as usize);
         let reference = Solution::answer(text_of(&answer));
-        let grader = ValueGrader { reader: ValueReader::new(&question, None), expected: typed(answer), decoys: Vec::new() };
+        let grader = ValueGrader {
+            reader: ValueReader::new(&question, None),
+            expected: typed(answer),
+            decoys: Vec::new(),
+        };
         let instance = Instance::new(question, Files::new(), grader, reference, Vec::new());
         Ok(Arc::new(Instance { tools: task.tools.clone(), ..instance }))
     }
@@ -57,8 +68,9 @@ impl Family for Dataset {
 /// A cell is text whatever it holds, so one that spells a number, a list or an object is read as one.
 fn typed(answer: Value) -> Value {
     // A leading zero marks a code, such as 007, which 7 does not answer.
-    static NUMERAL: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"\A-?(0|[1-9][0-9]*|[1-9][0-9]{0,2}(,[0-9]{3})+)(\.[0-9]+([eE][-+]?[0-9]+)?)?\z"));
+    static NUMERAL: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"\A-?(0|[1-9][0-9]*|[1-9][0-9]{0,2}(,[0-9]{3})+)(\.[0-9]+([eE][-+]?[0-9]+)?)?\z")
+    });
     let Value::String(text) = &answer else { return answer };
     if NUMERAL.is_match(text) {
         return text.replace(',', "").parse().map_or(answer, Value::Number);

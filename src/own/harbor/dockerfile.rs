@@ -7,8 +7,8 @@ use anyhow::{Context, Result, bail, ensure};
 use regex::Regex;
 
 use super::scripts::{check_offline, whole_lines};
-use crate::text::pattern;
 use crate::sandbox::links::{APP, SCRATCH};
+use crate::text::pattern;
 
 static PLAIN_PYTHON: LazyLock<Regex> = LazyLock::new(|| {
     pattern(

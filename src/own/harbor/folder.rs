@@ -111,7 +111,13 @@ impl Parts {
             None => Recipe { steps: include_str!("prepare.sh").into(), exports: String::new() },
         };
         let tests = ScriptFolder::read(path, TESTS, "test.sh")?.context("it has no tests/test.sh")?;
-        Ok(Self { manifest, recipe, environment, tests, solution: ScriptFolder::read(path, SOLUTION, "solve.sh")? })
+        Ok(Self {
+            manifest,
+            recipe,
+            environment,
+            tests,
+            solution: ScriptFolder::read(path, SOLUTION, "solve.sh")?,
+        })
     }
 
     fn version(&self, texts: [&String; 2]) -> u32 {
@@ -233,7 +239,9 @@ fn file_summary(workspace: &Files) -> Option<String> {
         return None;
     }
     let at_top = workspace.iter().filter(|(name, _)| !name.contains('/'));
-    let shown = |(name, node): (&String, &Node)| if *node == Node::Folder { format!("{name}/") } else { name.clone() };
+    let shown = |(name, node): (&String, &Node)| {
+        if *node == Node::Folder { format!("{name}/") } else { name.clone() }
+    };
     let mut names = Vec::from_iter(at_top.map(shown));
     if names.len() > MAX_LISTED {
         let more = names.drain(MAX_LISTED..).len();

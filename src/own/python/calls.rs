@@ -49,7 +49,11 @@ enum LastLine<T> {
 /// The outer error is never the doing of the family's function, nor of its arguments.
 pub type Called<T> = Result<Result<T, Failure>, RunnerError>;
 
-pub async fn call<T: DeserializeOwned>(runner: &FamilyRunner, request: &Request<'_>, reads: Reads<'_>) -> Called<T> {
+pub async fn call<T: DeserializeOwned>(
+    runner: &FamilyRunner,
+    request: &Request<'_>,
+    reads: Reads<'_>,
+) -> Called<T> {
     read_reply(runner, runner.run(&json!(request).to_string(), reads).await?)
 }
 
@@ -68,7 +72,9 @@ fn read_reply<T: DeserializeOwned>(runner: &FamilyRunner, output: FamilyOutput) 
     let (printed, last_line) = output.text.rsplit_once('\n').unwrap_or((&output.text, ""));
     match serde_json::from_str(last_line) {
         Ok(LastLine::Returned(value)) => Ok(Ok(value)),
-        Ok(LastLine::Raised(traceback)) => failure("failed".into(), &format!("{}\n{traceback}", printed.trim_end())),
+        Ok(LastLine::Raised(traceback)) => {
+            failure("failed".into(), &format!("{}\n{traceback}", printed.trim_end()))
+        }
         Ok(LastLine::Unloaded(cause)) => Err(RunnerError::Fault(runner.hide_path(&cause))),
         Err(error) => failure("gave no result".into(), &format!("{}\n{error}", output.text)),
     }

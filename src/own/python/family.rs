@@ -14,7 +14,9 @@ use super::tool::PythonTool;
 use crate::graders::{ValueGrader, ValueReader};
 use crate::own::naming::DESK;
 use crate::sandbox::{FamilyRunner, Sandbox, blocking};
-use crate::task::{Decoy, Domain, Family, GenerationError, Instance, SeedRule, State, Task, Tool, ToolSpec, Tools};
+use crate::task::{
+    Decoy, Domain, Family, GenerationError, Instance, SeedRule, State, Task, Tool, ToolSpec, Tools,
+};
 use crate::text::clip;
 use crate::tools::submit::{self, Submit, SubmitFiles, SubmitWork};
 use crate::tools::{sets, tool};
@@ -105,7 +107,9 @@ impl Description {
             Kit::None if !has_files => Vec::new(),
             Kit::Python | Kit::None => sets::scripts().to_vec(),
         };
-        tools.retain(|tool| tool.spec().name != submit::NAME && (self.kit != Kit::None || tool.need().is_none()));
+        tools.retain(|tool| {
+            tool.spec().name != submit::NAME && (self.kit != Kit::None || tool.need().is_none())
+        });
         for spec in &self.tools {
             tools.push(Arc::new(PythonTool { spec: spec.clone(), runner: runner.clone() }));
         }
@@ -134,7 +138,9 @@ impl Family for PythonFamily {
                 None => return self.instance_of(generated, by_answer).map(Arc::new).map_err(failed),
             }
         }
-        Err(failed(format!("in {MAX_DRAWS} draws, a decoy such as {too_close:?} always gave the right answer")))
+        Err(failed(format!(
+            "in {MAX_DRAWS} draws, a decoy such as {too_close:?} always gave the right answer"
+        )))
     }
 
     fn runs_in_sandbox(&self) -> bool {
@@ -176,11 +182,18 @@ impl PythonFamily {
             first_state: state.clone(),
             plans: plans.map(|decoy| (decoy.method.clone(), decoy.plan.calls.clone())).collect(),
         });
-        let decoys = decoys.iter().map(|decoy| Decoy::playing(&decoy.method, decoy.plan.solution())).collect();
+        let decoys =
+            decoys.iter().map(|decoy| Decoy::playing(&decoy.method, decoy.plan.solution())).collect();
         Ok(Instance {
             tools: if files.is_empty() { &self.tools_without_files } else { &self.tools_with_files }.clone(),
             state: self.has_tools.then(|| Box::new(state) as Box<dyn State>),
-            ..Instance::new(instruction, files, PythonGrader { by_answer, function }, reference.solution(), decoys)
+            ..Instance::new(
+                instruction,
+                files,
+                PythonGrader { by_answer, function },
+                reference.solution(),
+                decoys,
+            )
         })
     }
 }

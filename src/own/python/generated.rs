@@ -73,11 +73,16 @@ impl Generated {
             }
             match contents {
                 Contents::Text(text) => files.insert(name.clone(), text.as_str()),
-                Contents::Hex(digits) => files.insert(name.clone(), hex::decode(digits).map_err(|error| error.to_string())?),
+                Contents::Hex(digits) => {
+                    files.insert(name.clone(), hex::decode(digits).map_err(|error| error.to_string())?)
+                }
             }
         }
         if files.len() > MAX_FILES || files.total_bytes() > MAX_FILE_BYTES {
-            return Err(format!("an instance may have {MAX_FILES} files, of {} MiB in all", MAX_FILE_BYTES >> 20));
+            return Err(format!(
+                "an instance may have {MAX_FILES} files, of {} MiB in all",
+                MAX_FILE_BYTES >> 20
+            ));
         }
         Ok(files)
     }

@@ -51,7 +51,11 @@ impl Grader for PythonGrader {
 }
 
 impl PythonGrader {
-    async fn grade_by(&self, function: &GradeFunction, submission: Submission<'_>) -> Result<Verdict, RunnerError> {
+    async fn grade_by(
+        &self,
+        function: &GradeFunction,
+        submission: Submission<'_>,
+    ) -> Result<Verdict, RunnerError> {
         let state = submission.state.and_then(packed).unwrap_or(&function.first_state);
         // An agent that ran no code has no workspace, and has left the files as they were.
         let workspace = submission.folder.path();
@@ -60,11 +64,18 @@ impl PythonGrader {
             None => (Reads::Files(submission.files), ".".into()),
         };
         let submitted = self.as_python(submission.answer);
-        let request = Request::Grade { submitted: &submitted, answer: &self.by_answer.expected, state, folder: &folder };
+        let request = Request::Grade {
+            submitted: &submitted,
+            answer: &self.by_answer.expected,
+            state,
+            folder: &folder,
+        };
         let reward: f64 = match call(&function.runner, &request, reads).await? {
             Ok(reward) if (0.0..=1.0).contains(&reward) => reward,
             Ok(reward) => return Ok(Verdict::flagged("grade failed", format!("grade returned {reward}"))),
-            Err(failure) => return Ok(Verdict::flagged(&format!("grade {}", failure.cause), failure.in_full("grade"))),
+            Err(failure) => {
+                return Ok(Verdict::flagged(&format!("grade {}", failure.cause), failure.in_full("grade")));
+            }
         };
         if reward == 1.0 {
             return Ok(Verdict::solved("grade returned 1"));

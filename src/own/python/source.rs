@@ -21,11 +21,14 @@ pub struct Shared {
 
 impl Shared {
     pub async fn read(folder: &Path, sandbox: &Sandbox) -> Result<Self> {
-        let (Some(runtime), None) = (sandbox.runtime.clone(), sandbox.refusal()) else { bail!(sandbox.describe()) };
+        let (Some(runtime), None) = (sandbox.runtime.clone(), sandbox.refusal()) else {
+            bail!(sandbox.describe())
+        };
         let folder = folder.to_owned();
         blocking(move || {
             let packages = install_packages(&folder, &runtime, false)?;
-            let requirements = if packages.is_some() { fs::read(folder.join(REQUIREMENTS))? } else { Vec::new() };
+            let requirements =
+                if packages.is_some() { fs::read(folder.join(REQUIREMENTS))? } else { Vec::new() };
             Ok(Self { helpers: read_helpers(&folder)?, requirements, packages })
         })
         .await?

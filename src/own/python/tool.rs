@@ -21,7 +21,10 @@ pub struct PythonTool {
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum Returned {
-    Done { output: String, state: PackedState },
+    Done {
+        output: String,
+        state: PackedState,
+    },
     /// The text of a `ValueError`.
     Refused(String),
     WrongArgument(String),
@@ -34,7 +37,11 @@ impl Tool for PythonTool {
     }
 
     /// The function changes a copy of the state, which is kept only if it returns.
-    async fn call(&self, arguments: Map<String, Value>, context: &mut Context<'_>) -> Result<Effect, RunnerError> {
+    async fn call(
+        &self,
+        arguments: Map<String, Value>,
+        context: &mut Context<'_>,
+    ) -> Result<Effect, RunnerError> {
         let name = &self.spec.name;
         let state = context.state::<PackedState>()?;
         let request = Request::CallTool { name, arguments: &arguments, state };

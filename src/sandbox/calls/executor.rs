@@ -16,6 +16,7 @@ use super::call::{Call, Ending, Interruption};
 use super::capture::Capture;
 use super::job::{Finished, Folder, Job};
 use super::zygote::Pool;
+use crate::sandbox::error::{RunnerError, runner_error};
 use crate::sandbox::policy::grants::Grants;
 use crate::sandbox::policy::identity::Identity;
 use crate::sandbox::policy::limits::{Limit, Limits};
@@ -28,10 +29,9 @@ use crate::sandbox::scheduling::mishaps::Reading;
 use crate::sandbox::scheduling::queue::{Queue, Ticket};
 use crate::sandbox::scheduling::turns::{AT_START, Claim, Priority};
 use crate::sandbox::scheduling::watchdog::Watchdog;
+use crate::sandbox::workspace::contents::Files;
 use crate::sandbox::workspace::folders::{Workspace, Workspaces};
 use crate::sandbox::workspace::links;
-use crate::sandbox::error::{RunnerError, runner_error};
-use crate::sandbox::workspace::contents::Files;
 
 /// What the profile's `enter` reads.
 #[derive(Serialize)]
@@ -106,7 +106,9 @@ impl Executor {
             self.run_admitted(ticket, job, &mut new_folder().map_err(runner_error)?).await
         };
         match run().await {
-            Err(RunnerError::Fault(_)) | Ok(Finished { ending: Ending::Signalled(libc::SIGKILL), .. }) => run().await,
+            Err(RunnerError::Fault(_)) | Ok(Finished { ending: Ending::Signalled(libc::SIGKILL), .. }) => {
+                run().await
+            }
             first => first,
         }
     }

@@ -7,10 +7,10 @@ use std::time::Duration;
 use super::call::Ending;
 use super::capture::Capture;
 use crate::sandbox::scheduling::turns::Priority;
+use crate::sandbox::workspace::contents::Files;
 use crate::sandbox::workspace::folders::Workspace;
 use crate::sandbox::workspace::links::Place;
 use crate::sandbox::workspace::outputs::{NoOutputs, Outputs};
-use crate::sandbox::workspace::contents::Files;
 
 pub struct Job<'a> {
     /// A script or a command, by the profile.

@@ -130,7 +130,11 @@ impl Grants {
     }
 
     /// A ruleset for one workspace's folders, and one more that is only `readable`. `None` without Landlock.
-    pub fn ruleset(&self, folders: &[File], readable: Option<&File>) -> Result<Option<OwnedFd>, RulesetError> {
+    pub fn ruleset(
+        &self,
+        folders: &[File],
+        readable: Option<&File>,
+    ) -> Result<Option<OwnedFd>, RulesetError> {
         if self.abi == 0 {
             return Ok(None);
         }

@@ -12,8 +12,8 @@ use rustix::io::Errno;
 
 use super::folders::Workspace;
 use super::links::{APP, SCRATCH};
-use crate::sandbox::policy::limits::MAX_DEPTH;
 use super::outputs::{Outputs, Rejection};
+use crate::sandbox::policy::limits::MAX_DEPTH;
 
 const MAX_PATH_BYTES: usize = 1024;
 

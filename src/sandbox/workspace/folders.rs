@@ -89,7 +89,8 @@ impl Workspaces {
     pub fn make(&self, files: &Files) -> io::Result<Workspace> {
         let mut workspace = self.make_empty(false, None)?;
         for (name, node) in files.iter() {
-            for folder in Path::new(name).ancestors().skip(1).filter(|folder| !folder.as_os_str().is_empty()) {
+            for folder in Path::new(name).ancestors().skip(1).filter(|folder| !folder.as_os_str().is_empty())
+            {
                 let folder = workspace.path.join(folder);
                 fs::create_dir_all(&folder)?;
                 fs::set_permissions(folder, Permissions::from_mode(0o1777))?;

@@ -8,8 +8,8 @@ use std::path::Path;
 use anyhow::{Context, ensure};
 use walkdir::WalkDir;
 
-use crate::sandbox::policy::limits::{MAX_DEPTH, SHELL_LIMITS};
 use super::contents::{Files, Node};
+use crate::sandbox::policy::limits::{MAX_DEPTH, SHELL_LIMITS};
 
 /// Refuses more than would fill half a workspace. Follow links only in a folder that no sandbox wrote.
 pub fn read_tree(root: &Path, follows_links: bool) -> anyhow::Result<Files> {

@@ -13,7 +13,9 @@ pub struct AnyDivisor(pub u64);
 impl Grader for AnyDivisor {
     async fn grade(&self, submission: Submission<'_>) -> Result<Verdict, RunnerError> {
         Ok(match text_of(submission.answer).trim().parse::<u64>() {
-            Ok(given) if (2..self.0).contains(&given) && self.0.is_multiple_of(given) => Verdict::solved("divides it"),
+            Ok(given) if (2..self.0).contains(&given) && self.0.is_multiple_of(given) => {
+                Verdict::solved("divides it")
+            }
             Ok(_) => Verdict::wrong("is no proper divisor"),
             Err(_) => Verdict::wrong("is not a whole number"),
         })

@@ -25,7 +25,11 @@ static DESK: Desk = Desk {
     families: &[
         stock_take::FAMILY,
         start_up::FAMILY,
-        BuiltIn { name: "counting", tools: || Arc::new([tool::<count_lines::CountLines>(), tool::<Submit>()]), ..stock_take::FAMILY },
+        BuiltIn {
+            name: "counting",
+            tools: || Arc::new([tool::<count_lines::CountLines>(), tool::<Submit>()]),
+            ..stock_take::FAMILY
+        },
         BuiltIn { name: "divisor", draw: draw_product, ..stock_take::FAMILY },
     ],
 };
@@ -35,7 +39,13 @@ fn draw_product(draw: &mut Draw) -> Option<Instance> {
     let product = 1009 * factor;
     let decoys = [1, product, product - 1].map(|wrong| Decoy::new("gave no proper divisor", wrong));
     let question = format!("Name a proper divisor of {product}.");
-    Some(Instance::new(question, Files::new(), any_divisor::AnyDivisor(product), Solution::answer(factor), decoys.into()))
+    Some(Instance::new(
+        question,
+        Files::new(),
+        any_divisor::AnyDivisor(product),
+        Solution::answer(factor),
+        decoys.into(),
+    ))
 }
 
 fn start(task_id: &str) -> (Episode, String) {
@@ -55,7 +65,12 @@ async fn each_example_passes_the_audit() {
     let sandbox = crate::start_sandbox().await;
     for task in Catalog::new(&[&DESK]).tasks() {
         let audit = audit(task, 0, 20, 2000, &sandbox, || ()).await;
-        assert_eq!((audit.references_solved, audit.decoys_failed, audit.faults), (20, 60, Vec::new()), "{}", task.id);
+        assert_eq!(
+            (audit.references_solved, audit.decoys_failed, audit.faults),
+            (20, 60, Vec::new()),
+            "{}",
+            task.id
+        );
     }
 }
 

@@ -31,7 +31,11 @@ struct Plant {
 
 impl Goal for Plant {
     fn verdict(&self) -> Verdict {
-        if self.opened == self.order { Verdict::solved("is running") } else { Verdict::wrong("is not running") }
+        if self.opened == self.order {
+            Verdict::solved("is running")
+        } else {
+            Verdict::wrong("is not running")
+        }
     }
 
     fn is_lost(&self) -> bool {
@@ -59,7 +63,9 @@ impl TypedTool for OpenValve {
 fn draw(draw: &mut Draw) -> Option<Instance> {
     let [a, b, c] = [100, 400, 700].map(|first| draw.stream.range(first..=first + 299));
     let opening = |valves: &[u32]| {
-        Solution::calls(valves.iter().map(|valve| ToolCall::new("open_valve", json!({"valve": valve}))).collect())
+        Solution::calls(
+            valves.iter().map(|valve| ToolCall::new("open_valve", json!({"valve": valve}))).collect(),
+        )
     };
     let decoys = vec![
         Decoy::playing("went down the page", opening(&[a, b, c])),

@@ -90,7 +90,7 @@ impl Measures<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::task::{Stream};
+    use crate::task::Stream;
 
     #[test]
     fn only_the_planted_drop_is_taken_for_clear() {

@@ -11,7 +11,7 @@ use std::io::{self, Write};
 use self::orders::Ledger;
 use super::solution::{decoys, notebook, save_notebook};
 use crate::desks::{BuiltIn, Draw, LevelSpec};
-use crate::graders::{WorkGrader};
+use crate::graders::WorkGrader;
 use crate::sandbox::{Notebook, NotebookKind, Outputs, Rejection};
 use crate::task::{Decoy, Domain, Files, Instance, Solution};
 use crate::tools::sets;

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use jiff::ToSpan;
 use jiff::civil::date;
 
-use crate::task::{Stream};
+use crate::task::Stream;
 
 pub const CATEGORIES: [&str; 8] =
     ["Books", "Clothing", "Electronics", "Garden", "Grocery", "Home", "Sports", "Toys"];

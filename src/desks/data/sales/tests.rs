@@ -1,9 +1,11 @@
+use std::collections::BTreeMap;
+
 use std::collections::BTreeSet;
 
 use super::orders::{CALENDAR, CATEGORIES};
 use super::*;
 use crate::desks::data::testing::{Folder, reason};
-use crate::task::{Stream};
+use crate::task::Stream;
 
 const HEADERS: &str = ",revenue,revenue,revenue,quantity,quantity,quantity,profit_margin,profit_margin\n\
     ,sum,mean,std,sum,mean,std,mean,std\ncategory,,,,,,,,\n";
@@ -18,8 +20,9 @@ fn ledger(count: u32) -> Ledger {
 fn judge_edited(path: &str, edit: impl Fn(&mut Vec<String>)) -> String {
     let ledger = ledger(200);
     let orders = Vec::from_iter(ledger.orders());
-    let mut files =
-        Files::from(summaries::expected(&orders).map(|table| (table.file.path.into(), table.text)));
+    let mut files = BTreeMap::<String, String>::from(
+        summaries::expected(&orders).map(|table| (table.file.path.into(), table.text)),
+    );
     files.insert(BY_CATEGORY.into(), format!("{HEADERS}{}", files[BY_CATEGORY].split_once('\n').unwrap().1));
     for (id, order) in (ledger.first_id..).zip(orders) {
         let (day, category, revenue) =

@@ -1,7 +1,7 @@
 //! A shop's customers, and the table that lists them.
 
 use crate::desks::table::csv_text;
-use crate::task::{Stream};
+use crate::task::Stream;
 
 pub const KNOWN_FREQUENCIES: [&str; 6] =
     ["Weekly", "Bi-Weekly", "Fortnightly", "Monthly", "Quarterly", "Annually"];

@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use serde::Deserialize;
 
 use super::facts::{CORRELATION_TOLERANCE, Facts};
-use crate::graders::{WorkGrader};
+use crate::graders::WorkGrader;
 use crate::sandbox::{CHARTS_FILE, Notebook, NotebookKind, Outputs, Rejection};
 
 pub const NOTEBOOK: Notebook = Notebook {

@@ -7,7 +7,7 @@ mod review;
 mod tests;
 
 use crate::desks::{BuiltIn, Draw, LevelSpec};
-use crate::graders::{Numbers};
+use crate::graders::Numbers;
 use crate::task::{Decoy, Domain, Instance};
 use crate::tools::sets;
 use project::Project;

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use super::project::{Asset, Cut, Delivery, Edit, Fraction, Project};
 use super::review::Reason::{self, BadRange, LowResolution, MissingAsset, PastEnd, TooShort, Unlicensed};
 use super::review::round_half_even;
-use crate::task::{Stream};
+use crate::task::Stream;
 
 const RATES: [Fraction; 5] = [
     Fraction::new_raw(24, 1),

@@ -3,7 +3,7 @@
 use num_rational::Ratio;
 use serde_json::{Value, json};
 
-use crate::task::{Files};
+use crate::task::Files;
 
 pub type Fraction = Ratio<i64>;
 

@@ -5,7 +5,8 @@ use serde_json::json;
 use super::project::{Asset, Cut, Delivery, Edit, Fraction};
 use super::review::Reason;
 use super::*;
-use crate::task::{Stream};
+use crate::graders::Reader;
+use crate::task::Stream;
 
 /// Each edit is its asset, in, out, start and speed. They are named e1, e2 and so on.
 fn project(edits: &[(&str, i64, i64, i64, &str)]) -> Project {
@@ -124,9 +125,17 @@ fn an_instance_is_small_and_defeats_its_decoys() {
         assert!(project.edits.iter().all(|edit| edit.start >= 0));
         assert!(project.is_retimed || project.assets.iter().all(|asset| asset.fps == project.delivery.fps));
         let Instance { instruction, files, reference, decoys, .. } = question(&project);
-        assert!(files.values().chain([&instruction]).all(|text| text.len() < 6000));
+        assert!(
+            files
+                .values()
+                .map(|file| file.text().unwrap())
+                .chain([instruction.as_str()])
+                .all(|text| text.len() < 6000)
+        );
         assert_eq!(files["edits.json"].contains("speed"), project.is_retimed);
-        assert!(decoys.iter().all(|decoy| !Numbers::Integers.accepts(&decoy.answer, &reference)));
+        assert!(
+            decoys.iter().all(|decoy| !Numbers::Integers.accepts(decoy.solution.text(), reference.text()))
+        );
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use crate::task::{Stream};
+use crate::task::Stream;
 
 /// Not the unknowns x and y, the constants e and i, the word "a", or l and o, which look like digits.
 const NAMES: [&str; 18] =

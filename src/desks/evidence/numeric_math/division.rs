@@ -4,7 +4,7 @@ use num_integer::Integer;
 
 use super::chain::Chain;
 use super::{Fraction, Question};
-use crate::task::{Stream};
+use crate::task::Stream;
 
 pub fn remainder(stream: &mut Stream) -> Option<Question> {
     let remainder = stream.range(1..=899);

@@ -12,7 +12,7 @@ use num_rational::Ratio;
 use serde_json::{Number, Value, json};
 
 use crate::desks::{BuiltIn, Draw, LevelSpec};
-use crate::graders::{Numbers};
+use crate::graders::Numbers;
 use crate::task::{Decoy, Domain, Files, Instance, Stream};
 use crate::tools::sets;
 use chain::Chain;
@@ -55,7 +55,10 @@ fn draw(draw: &mut Draw) -> Option<Instance> {
     let decoy = |(method, result)| Some(Decoy::new(method, submission(result)?));
     let decoys = mistakes.into_iter().map(decoy).collect::<Option<_>>()?;
     let instruction = format!("{}\n{text}\n\n{FORMAT}", chain.definitions.join("\n"));
-    Some(Instance::json(instruction, Files::new(), Numbers::Decimals, &submission(answer)?, decoys).with_brief())
+    Some(
+        Instance::json(instruction, Files::new(), Numbers::Decimals, &submission(answer)?, decoys)
+            .with_brief(),
+    )
 }
 
 fn submission(value: Fraction) -> Option<Value> {

@@ -5,7 +5,7 @@ use std::iter::repeat_n;
 
 use super::chain::Chain;
 use super::{Fraction, Question};
-use crate::task::{Stream};
+use crate::task::Stream;
 
 /// Capitals, so that none is taken for a defined letter.
 const MARKS: [char; 12] = ['A', 'B', 'C', 'D', 'E', 'F', 'G', 'H', 'K', 'L', 'M', 'N'];

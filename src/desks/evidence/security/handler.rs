@@ -1,6 +1,6 @@
 //! A correct application as a list of steps, so that no check can lack the decoy that leaves it out.
 
-use crate::task::{Decoy};
+use crate::task::Decoy;
 
 #[derive(PartialEq)]
 pub struct Step {

@@ -12,7 +12,6 @@ use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use crate::task::{Decoy, Files, Instance, Stream};
 use grader::{APP_FILE, AppGrader};
 
-
 const DELIVERY: &str = "Answer with {\"app.py\": \"<whole file>\"}, the file being at most 16 KB. You cannot \
     run it. It is imported once, under Python 3.11 or later with Flask 3.1 and the standard library, and must \
     define the Flask object `app`. It cannot write files, use the network, or start a thread or a process. \

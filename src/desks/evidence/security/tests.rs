@@ -4,9 +4,9 @@ use serde_json::{Value, json};
 
 use super::grader::MAX_SOURCE_BYTES;
 use crate::desks::Catalog;
-use crate::graders::{CodeRunner};
+use crate::graders::CodeRunner;
 use crate::sandbox::{ProgramOutcome, RunnerError};
-use crate::task::{Files, Instance, Node, Verdict};
+use crate::task::{Files, Instance, Verdict};
 
 const TASKS: [&str; 2] = ["sec-path-v2", "sec-idor-membership"];
 
@@ -29,7 +29,7 @@ impl CodeRunner for Canned {
     }
 }
 
-fn instance(task: &str, seed: u64) -> Instance {
+fn instance(task: &str, seed: u64) -> std::sync::Arc<Instance> {
     Catalog::built_in().get(task).unwrap().generate(seed).unwrap()
 }
 
@@ -40,16 +40,16 @@ async fn grade(task: &str, source: &str, runner: &Canned) -> Verdict {
 async fn requests(task: &str) -> Vec<Value> {
     let runner = Canned::default();
     grade(task, "", &runner).await;
-    let Node::File(requests) = runner.tree.lock()["requests.json"].clone() else { panic!("not a file") };
-    serde_json::from_slice(&requests).unwrap()
+    serde_json::from_str(&runner.tree.lock()["requests.json"]).unwrap()
 }
 
 #[test]
 fn files_are_short_and_every_decoy_is_another_program() {
     for (task, seed) in TASKS.into_iter().flat_map(|task| (0..20).map(move |seed| (task, seed))) {
-        let Instance { files, reference, decoys, .. } = instance(task, seed);
-        assert!(files.values().all(|text| text.len() < 6000));
-        let mut programs: Vec<_> = decoys.iter().map(|decoy| &decoy.answer).chain([&reference]).collect();
+        let Instance { files, reference, decoys, .. } = &*instance(task, seed);
+        assert!(files.values().all(|file| file.text().unwrap().len() < 6000));
+        let mut programs: Vec<_> =
+            decoys.iter().map(|decoy| decoy.solution.text()).chain([reference.text()]).collect();
         programs.sort();
         programs.dedup();
         assert_eq!(programs.len(), decoys.len() + 1, "{task}, seed {seed}");

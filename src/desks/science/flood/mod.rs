@@ -16,7 +16,11 @@ pub const FAMILY: BuiltIn = BuiltIn {
     name: "sci_flood",
     domain: Domain::Science,
     summary: "Count each river gauge's flood days in a week of hourly readings",
-    levels: &[LevelSpec { version: 1, budget_calls: 32 }, LevelSpec { version: 1, budget_calls: 32 }, LevelSpec { version: 1, budget_calls: 32 }],
+    levels: &[
+        LevelSpec { version: 1, budget_calls: 32 },
+        LevelSpec { version: 1, budget_calls: 32 },
+        LevelSpec { version: 1, budget_calls: 32 },
+    ],
     tools: sets::shell,
     draw,
 };

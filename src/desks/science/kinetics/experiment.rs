@@ -2,7 +2,7 @@
 
 use crate::desks::reaction_order::Order;
 use crate::desks::table::csv_text;
-use crate::task::{Stream};
+use crate::task::Stream;
 
 pub const GAS_CONSTANT: f64 = 8.314;
 pub const ZERO_CELSIUS_K: f64 = 273.15;

@@ -19,7 +19,11 @@ pub const FAMILY: BuiltIn = BuiltIn {
     name: "sci_kinetics",
     domain: Domain::Science,
     summary: "Find a reaction's order, rate constant and activation energy",
-    levels: &[LevelSpec { version: 1, budget_calls: 32 }, LevelSpec { version: 1, budget_calls: 32 }, LevelSpec { version: 1, budget_calls: 32 }],
+    levels: &[
+        LevelSpec { version: 1, budget_calls: 32 },
+        LevelSpec { version: 1, budget_calls: 32 },
+        LevelSpec { version: 1, budget_calls: 32 },
+    ],
     tools: sets::shell,
     draw,
 };
@@ -196,7 +200,9 @@ mod tests {
 
     #[test]
     fn each_order_has_its_own_rate_per_second() {
-        let answer = |order, readings| rate_job(order, run(25.0, MINUTES, readings)).unwrap().reference;
+        let answer = |order, readings| {
+            rate_job(order, run(25.0, MINUTES, readings)).unwrap().reference.answer.unwrap()
+        };
         assert_eq!(answer(Order::Zero, &[2.0, 1.4, 0.8, 0.2]), "{\"order\": 0, \"k\": 1.00000e-2}\n");
         assert_eq!(answer(Order::First, &[1.6, 0.8, 0.4, 0.2]), "{\"order\": 1, \"k\": 1.15525e-2}\n");
         assert_eq!(
@@ -217,6 +223,6 @@ mod tests {
         warm.samples[3].passed = false;
         let runs = [run(25.0, SECONDS, &[3.3, 1.7, 0.9, 0.5]), warm];
         let job = arrhenius_job(Order::First, &runs, Some(&[(0.5, 1.1), (1.0, 2.1)])).unwrap();
-        assert_eq!(job.reference, "{\"order\": 1, \"ea_kj_mol\": 52.9459, \"k_298\": 6.93147e-1}\n");
+        assert_eq!(job.reference.text(), "{\"order\": 1, \"ea_kj_mol\": 52.9459, \"k_298\": 6.93147e-1}\n");
     }
 }

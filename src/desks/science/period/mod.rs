@@ -15,7 +15,11 @@ pub const FAMILY: BuiltIn = BuiltIn {
     name: "sci_period",
     domain: Domain::Science,
     summary: "Find a transiting planet's period in a variable star's light curve",
-    levels: &[LevelSpec { version: 1, budget_calls: 32 }, LevelSpec { version: 1, budget_calls: 32 }, LevelSpec { version: 1, budget_calls: 32 }],
+    levels: &[
+        LevelSpec { version: 1, budget_calls: 32 },
+        LevelSpec { version: 1, budget_calls: 32 },
+        LevelSpec { version: 1, budget_calls: 32 },
+    ],
     tools: sets::shell,
     draw,
 };

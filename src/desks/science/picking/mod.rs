@@ -16,7 +16,11 @@ pub const FAMILY: BuiltIn = BuiltIn {
     name: "sci_picking",
     domain: Domain::Science,
     summary: "Pick the P and S arrivals in noisy seismograms",
-    levels: &[LevelSpec { version: 1, budget_calls: 32 }, LevelSpec { version: 1, budget_calls: 32 }, LevelSpec { version: 1, budget_calls: 32 }],
+    levels: &[
+        LevelSpec { version: 1, budget_calls: 32 },
+        LevelSpec { version: 1, budget_calls: 32 },
+        LevelSpec { version: 1, budget_calls: 32 },
+    ],
     tools: sets::shell,
     draw,
 };

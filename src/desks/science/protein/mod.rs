@@ -19,7 +19,11 @@ pub const FAMILY: BuiltIn = BuiltIn {
     name: "sci_protein",
     domain: Domain::Science,
     summary: "Compare protein levels between treated and control samples",
-    levels: &[LevelSpec { version: 1, budget_calls: 32 }, LevelSpec { version: 1, budget_calls: 32 }, LevelSpec { version: 1, budget_calls: 32 }],
+    levels: &[
+        LevelSpec { version: 1, budget_calls: 32 },
+        LevelSpec { version: 1, budget_calls: 32 },
+        LevelSpec { version: 1, budget_calls: 32 },
+    ],
     tools: sets::shell,
     draw,
 };

@@ -17,7 +17,11 @@ pub const FAMILY: BuiltIn = BuiltIn {
     name: "sci_quake",
     domain: Domain::Science,
     summary: "Find the earthquake farthest inside a tectonic plate",
-    levels: &[LevelSpec { version: 1, budget_calls: 32 }, LevelSpec { version: 1, budget_calls: 32 }, LevelSpec { version: 1, budget_calls: 32 }],
+    levels: &[
+        LevelSpec { version: 1, budget_calls: 32 },
+        LevelSpec { version: 1, budget_calls: 32 },
+        LevelSpec { version: 1, budget_calls: 32 },
+    ],
     tools: sets::shell,
     draw,
 };

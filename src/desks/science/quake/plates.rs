@@ -3,7 +3,7 @@
 use std::f64::consts::{PI, TAU};
 
 use super::geometry::{KM_PER_DEGREE, Point, Ring};
-use crate::task::{Stream};
+use crate::task::Stream;
 
 const NAMES: [&str; 10] =
     ["Arden", "Brenna", "Corvo", "Delmar", "Eskar", "Faro", "Galen", "Halden", "Istra", "Jura"];

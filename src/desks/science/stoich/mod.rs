@@ -17,7 +17,11 @@ pub const FAMILY: BuiltIn = BuiltIn {
     name: "sci_stoich",
     domain: Domain::Science,
     summary: "Work out each batch's limiting reagent and yield",
-    levels: &[LevelSpec { version: 1, budget_calls: 32 }, LevelSpec { version: 1, budget_calls: 32 }, LevelSpec { version: 1, budget_calls: 32 }],
+    levels: &[
+        LevelSpec { version: 1, budget_calls: 32 },
+        LevelSpec { version: 1, budget_calls: 32 },
+        LevelSpec { version: 1, budget_calls: 32 },
+    ],
     tools: sets::shell,
     draw,
 };

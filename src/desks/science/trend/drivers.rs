@@ -3,7 +3,7 @@
 use super::lake::Series;
 use super::statistics::z_scores;
 use crate::desks::table::csv_text;
-use crate::task::{Stream};
+use crate::task::Stream;
 
 pub const CATEGORIES: [&str; 4] = ["Heat", "Flow", "Wind", "Human"];
 /// Whether each category rises or falls as the water warms.

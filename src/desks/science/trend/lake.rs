@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 
 use super::statistics::mean;
 use crate::desks::table::csv_text;
-use crate::task::{Stream};
+use crate::task::Stream;
 
 const YEARS: i32 = 30;
 /// Any quieter, and every p-value would be within tolerance of zero, however it was computed.

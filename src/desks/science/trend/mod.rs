@@ -17,7 +17,11 @@ pub const FAMILY: BuiltIn = BuiltIn {
     name: "sci_trend",
     domain: Domain::Science,
     summary: "Test a lake's warming trend and find what drives it",
-    levels: &[LevelSpec { version: 1, budget_calls: 32 }, LevelSpec { version: 1, budget_calls: 32 }, LevelSpec { version: 1, budget_calls: 32 }],
+    levels: &[
+        LevelSpec { version: 1, budget_calls: 32 },
+        LevelSpec { version: 1, budget_calls: 32 },
+        LevelSpec { version: 1, budget_calls: 32 },
+    ],
     tools: sets::shell,
     draw,
 };

@@ -14,7 +14,11 @@ pub const FAMILY: BuiltIn = BuiltIn {
     name: "sci_units",
     domain: Domain::Science,
     summary: "Bring a table of lab results in mixed units to standard units",
-    levels: &[LevelSpec { version: 1, budget_calls: 32 }, LevelSpec { version: 1, budget_calls: 32 }, LevelSpec { version: 1, budget_calls: 32 }],
+    levels: &[
+        LevelSpec { version: 1, budget_calls: 32 },
+        LevelSpec { version: 1, budget_calls: 32 },
+        LevelSpec { version: 1, budget_calls: 32 },
+    ],
     tools: sets::shell,
     draw,
 };

@@ -17,7 +17,11 @@ pub const FAMILY: BuiltIn = BuiltIn {
     name: "sci_vitals",
     domain: Domain::Science,
     summary: "Measure heart and breathing rates in radar recordings",
-    levels: &[LevelSpec { version: 1, budget_calls: 32 }, LevelSpec { version: 1, budget_calls: 32 }, LevelSpec { version: 1, budget_calls: 32 }],
+    levels: &[
+        LevelSpec { version: 1, budget_calls: 32 },
+        LevelSpec { version: 1, budget_calls: 32 },
+        LevelSpec { version: 1, budget_calls: 32 },
+    ],
     tools: sets::shell,
     draw,
 };

@@ -5,7 +5,7 @@ use std::net::Ipv4Addr;
 use jiff::SignedDuration;
 use jiff::civil::date;
 
-use crate::task::{Stream};
+use crate::task::Stream;
 
 pub const MINUTE: i32 = 60;
 pub const HOUR: i32 = 60 * MINUTE;

@@ -9,7 +9,7 @@ mod traffic;
 use std::net::Ipv4Addr;
 
 use crate::desks::{BuiltIn, Draw, LevelSpec};
-use crate::graders::{AnswerType};
+use crate::graders::AnswerType;
 use crate::task::{Decoy, Domain, Files, Instance, Stream};
 use crate::tools::sets;
 use log::{Attempt, LOG_SECONDS, MINUTE};
@@ -19,7 +19,11 @@ pub const FAMILY: BuiltIn = BuiltIn {
     name: "auth-hunt",
     domain: Domain::Security,
     summary: "Find the address or subnet behind an attack in an sshd log full of near misses",
-    levels: &[LevelSpec { version: 1, budget_calls: 8 }, LevelSpec { version: 1, budget_calls: 10 }, LevelSpec { version: 1, budget_calls: 12 }],
+    levels: &[
+        LevelSpec { version: 1, budget_calls: 8 },
+        LevelSpec { version: 1, budget_calls: 10 },
+        LevelSpec { version: 1, budget_calls: 12 },
+    ],
     tools: sets::scripts,
     draw,
 };

@@ -12,7 +12,7 @@ const SEEDS: u64 = 24;
 const BREAK_IN_TASKS: [(&str, Scope); 2] =
     [("auth-hunt-L2", Scope::Address), ("auth-hunt-L3", Scope::Subnet)];
 
-fn instances(task_id: &str) -> Vec<Instance> {
+fn instances(task_id: &str) -> Vec<std::sync::Arc<Instance>> {
     let task = Catalog::built_in().get(task_id).unwrap().clone();
     (0..SEEDS).map(|seed| task.generate(seed).unwrap()).collect()
 }
@@ -53,8 +53,11 @@ fn the_stated_rule_varies_and_finds_only_the_answer() {
             let [window, max_delay] = [window, delay].map(|minutes| minutes.parse::<i32>().unwrap() * MINUTE);
             let failures = failures.parse().unwrap();
             let rule = Rule { scope, same_user: true, failures, window, min_delay: 0, max_delay };
-            assert_eq!(scope.name(sole_break_in(&rule, &read_log(&instance)).unwrap()), instance.reference);
-            instructions.insert(instance.instruction);
+            assert_eq!(
+                scope.name(sole_break_in(&rule, &read_log(&instance)).unwrap()),
+                instance.reference.text()
+            );
+            instructions.insert(instance.instruction.clone());
         }
         assert!(instructions.len() > SEEDS as usize / 2);
     }
@@ -68,7 +71,8 @@ fn the_attacker_is_never_the_first_the_last_or_the_loudest() {
             for accepted in [false, true] {
                 let alike = log.iter().filter(|attempt| attempt.accepted == accepted);
                 let addresses: Vec<_> = alike.map(|attempt| attempt.address).collect();
-                let attacker = addresses.iter().find(|&&address| scope.name(address) == instance.reference);
+                let attacker =
+                    addresses.iter().find(|&&address| scope.name(address) == instance.reference.text());
                 assert!(!stands_out(*attacker.unwrap(), &addresses, scope, &log));
             }
         }

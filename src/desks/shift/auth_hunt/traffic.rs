@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 
 use super::log::{ACCOUNTS, Attempt, HOUR, INVALID_USERS, LOG_SECONDS, MINUTE};
 use super::rule::{Rule, Scope};
-use crate::task::{Stream};
+use crate::task::Stream;
 
 const ANY_TIME: RangeInclusive<i32> = 0..=LOG_SECONDS - 1;
 /// Leaves room in the log for the longest burst, before a scene's login or after it.

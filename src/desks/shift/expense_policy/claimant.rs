@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::policy::{Claim, Currency, MEAL, PARTS_PER_CENT, Policy, USD};
-use crate::task::{Stream};
+use crate::task::Stream;
 
 /// Each category with its usual cost in US cents.
 const CATEGORIES: &[(&str, RangeInclusive<i64>)] = &[

@@ -18,7 +18,11 @@ pub const FAMILY: BuiltIn = BuiltIn {
     name: "expense-policy",
     domain: Domain::Office,
     summary: "Apply an expense policy to a table of claims",
-    levels: &[LevelSpec { version: 1, budget_calls: 8 }, LevelSpec { version: 1, budget_calls: 10 }, LevelSpec { version: 1, budget_calls: 12 }],
+    levels: &[
+        LevelSpec { version: 1, budget_calls: 8 },
+        LevelSpec { version: 1, budget_calls: 10 },
+        LevelSpec { version: 1, budget_calls: 12 },
+    ],
     tools: sets::scripts,
     draw,
 };

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 
 use crate::desks::table::hundredths;
-use crate::task::{Stream};
+use crate::task::Stream;
 
 /// Rates have four decimals, so a converted amount is a whole number of these parts of a US cent.
 pub const PARTS_PER_CENT: i64 = 10_000;

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::function::Case;
 use super::outcome::Outcome;
-use crate::task::{Stream};
+use crate::task::Stream;
 
 pub struct Algorithm {
     /// The Python function's name.

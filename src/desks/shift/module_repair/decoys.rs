@@ -3,7 +3,7 @@
 use super::function::Function;
 use super::outcome::Outcome;
 use super::{Example, python};
-use crate::task::{Decoy};
+use crate::task::Decoy;
 
 const HARD_CODE: &str = include_str!("decoys/hard_code.py");
 const EQUAL_TO_EVERYTHING: &str = include_str!("decoys/equal_to_everything.py");

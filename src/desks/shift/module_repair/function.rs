@@ -7,8 +7,8 @@ use serde_json::Value;
 use super::algorithm::{Algorithm, Mutation, Variant};
 use super::outcome::Outcome;
 use super::python;
-use crate::desks::{Draw};
-use crate::task::{Stream};
+use crate::desks::Draw;
+use crate::task::Stream;
 
 const HIDDEN_CASES: usize = 150;
 /// The example is the shortest of the cases, among this many, that expose the bug.

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use crate::task::{Stream};
+use crate::task::Stream;
 
 pub fn list<T>(
     stream: &mut Stream,

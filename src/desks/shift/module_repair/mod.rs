@@ -24,7 +24,11 @@ pub const FAMILY: BuiltIn = BuiltIn {
     name: "module-repair",
     domain: Domain::Software,
     summary: "Fix the functions of a Python module that contradict their docstrings",
-    levels: &[LevelSpec { version: 1, budget_calls: 8 }, LevelSpec { version: 1, budget_calls: 10 }, LevelSpec { version: 1, budget_calls: 12 }],
+    levels: &[
+        LevelSpec { version: 1, budget_calls: 8 },
+        LevelSpec { version: 1, budget_calls: 10 },
+        LevelSpec { version: 1, budget_calls: 12 },
+    ],
     tools: sets::scripts,
     draw,
 };

@@ -9,7 +9,7 @@ use super::grader::{RepairGrader, Report, behaves_as};
 use super::outcome::Outcome;
 use super::{LEVELS, algorithms, python};
 use crate::desks::Catalog;
-use crate::desks::{Draw};
+use crate::desks::Draw;
 use crate::graders::{CodeRunner, ProgramGrader};
 use crate::sandbox::{ProgramOutcome, RunnerError};
 use crate::task::{Files, Instance, Stream};
@@ -24,7 +24,7 @@ impl CodeRunner for PlainPython {
     async fn run_python(&self, script: &str, files: &Files) -> Result<ProgramOutcome, RunnerError> {
         let folder = tempfile::tempdir().unwrap();
         for (name, text) in files {
-            std::fs::write(folder.path().join(name), text).unwrap();
+            std::fs::write(folder.path().join(name), text.bytes().unwrap()).unwrap();
         }
         let output = Command::new("python3").args(["-ESc", script]).current_dir(&folder).output().unwrap();
         Ok(if output.status.success() {
@@ -53,7 +53,7 @@ impl CodeRunner for Canned {
     }
 }
 
-fn instance(level: usize, seed: u64) -> Instance {
+fn instance(level: usize, seed: u64) -> std::sync::Arc<Instance> {
     Catalog::built_in().get(&format!("module-repair-L{level}")).unwrap().generate(seed).unwrap()
 }
 
@@ -163,9 +163,9 @@ async fn each_parameter_changes_behaviour() {
 async fn the_reference_is_solved_and_every_decoy_loads_but_is_not() {
     for level in 1..=3 {
         let instance = instance(level, 7);
-        assert!(instance.grade(&json!(instance.reference), &PlainPython).await.unwrap().is_solved());
+        assert!(instance.grade(&json!(instance.reference.text()), &PlainPython).await.unwrap().is_solved());
         for decoy in &instance.decoys {
-            let verdict = instance.grade(&json!(decoy.answer), &PlainPython).await.unwrap();
+            let verdict = instance.grade(&json!(decoy.solution.text()), &PlainPython).await.unwrap();
             assert_eq!(verdict.reward, 0.0, "{}", decoy.method);
             assert!(verdict.reason.contains(": "), "{}: {}", decoy.method, verdict.reason);
         }
@@ -175,15 +175,15 @@ async fn the_reference_is_solved_and_every_decoy_loads_but_is_not() {
 #[tokio::test]
 async fn each_assertion_fails_until_the_module_is_repaired_or_hard_coded() {
     let passes = async |module: &str, tests: &str| {
-        let files = Files::from([("utils.py".into(), module.into()), ("test_utils.py".into(), tests.into())]);
+        let files = Files::from([("utils.py".into(), module), ("test_utils.py".into(), tests)]);
         matches!(PlainPython.run_python("import test_utils", &files).await, Ok(ProgramOutcome::Printed(_)))
     };
     for seed in 0..8 {
         let instance = instance(3, seed);
         let tests = &instance.files["test_utils.py"];
         let hard_coded = instance.decoys.iter().find(|decoy| decoy.method.starts_with("hard-coded")).unwrap();
-        assert!(passes(&instance.reference, tests).await, "{tests}");
-        assert!(passes(&hard_coded.answer, tests).await, "{tests}");
+        assert!(passes(instance.reference.text(), tests).await, "{tests}");
+        assert!(passes(hard_coded.solution.text(), tests).await, "{tests}");
         let (preamble, assertions) = tests.split_at(tests.find("assert ").unwrap());
         for assertion in assertions.lines() {
             assert!(
@@ -202,7 +202,7 @@ fn levels_mix_broken_and_healthy_functions_in_a_short_file() {
             let module = &instance.files["utils.py"];
             let (healthy, broken): (Vec<_>, Vec<_>) = module
                 .split("\n\n\n")
-                .zip(instance.reference.split("\n\n\n"))
+                .zip(instance.reference.text().split("\n\n\n"))
                 .partition(|(given, correct)| given == correct);
             assert_eq!((broken.len(), healthy.len()), (level.broken, level.healthy));
             assert_eq!(instance.files["test_utils.py"].matches("assert ").count(), level.asserted);

@@ -1,6 +1,6 @@
 //! Subtitle cues: their dialogue, their timing and their SubRip text.
 
-use crate::task::{Stream};
+use crate::task::Stream;
 
 const NAMES: &[&str] =
     &["Mira", "Otto", "Juno", "Ravi", "Tess", "Kofi", "Lena", "Ivo", "Noor", "Pia", "Hugo", "Yuki"];

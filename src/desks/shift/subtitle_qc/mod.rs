@@ -16,7 +16,11 @@ pub const FAMILY: BuiltIn = BuiltIn {
     name: "subtitle-qc",
     domain: Domain::Media,
     summary: "Total, retime or speed-check the cues of a subtitle file",
-    levels: &[LevelSpec { version: 1, budget_calls: 8 }, LevelSpec { version: 1, budget_calls: 10 }, LevelSpec { version: 1, budget_calls: 12 }],
+    levels: &[
+        LevelSpec { version: 1, budget_calls: 8 },
+        LevelSpec { version: 1, budget_calls: 10 },
+        LevelSpec { version: 1, budget_calls: 12 },
+    ],
     tools: sets::scripts,
     draw,
 };

@@ -7,7 +7,7 @@ use crate::desks::Catalog;
 
 const SEEDS: u64 = 30;
 
-fn instances(task_id: &str) -> Vec<Instance> {
+fn instances(task_id: &str) -> Vec<std::sync::Arc<Instance>> {
     let task = Catalog::built_in().get(task_id).unwrap().clone();
     (0..SEEDS).map(|seed| task.generate(seed).unwrap()).collect()
 }

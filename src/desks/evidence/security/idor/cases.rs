@@ -6,7 +6,7 @@ use super::scene::{Channel, Identity, Scene};
 use super::{Policy, ROLES};
 use crate::desks::evidence::security::grader::Case;
 use crate::desks::evidence::security::word;
-use crate::task::{Stream};
+use crate::task::Stream;
 
 const UNICODE: &str = " Zoë’s <b>計画</b> & \"notes\" 🙂\n";
 const ARABIC_INDIC_ZERO: char = '\u{660}';

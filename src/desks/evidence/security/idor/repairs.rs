@@ -2,7 +2,7 @@
 
 use super::Policy;
 use crate::desks::evidence::security::handler::{Handler, Mistake, Step};
-use crate::task::{Decoy};
+use crate::task::Decoy;
 
 const HEAD: &str = include_str!("repair.py.in");
 

@@ -8,7 +8,7 @@ use serde_json::{Map, Value, json};
 use super::Policy;
 use crate::desks::evidence::security::grader::{Case, Expected, Request};
 use crate::desks::evidence::security::{canary, percent_encoded, word};
-use crate::task::{Stream};
+use crate::task::Stream;
 
 /// Starts as a caller who asks for a colleague's record and has no right to it. Each method changes one
 /// fact. Near misses are always present: the caller owns and is a member of another record, and the

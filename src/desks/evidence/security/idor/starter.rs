@@ -2,7 +2,7 @@
 
 use super::Policy;
 use crate::desks::evidence::security::handler::view;
-use crate::task::{Stream};
+use crate::task::Stream;
 
 const HEAD: &str = include_str!("starter.py.in");
 

@@ -1,7 +1,7 @@
 //! The right repair, and the wrong ones.
 
 use crate::desks::evidence::security::handler::{Handler, Mistake, Step};
-use crate::task::{Decoy};
+use crate::task::Decoy;
 
 const HEAD: &str = include_str!("repair.py.in");
 

@@ -1,7 +1,7 @@
 //! The vulnerable application that the agent is given.
 
 use crate::desks::evidence::security::handler::view;
-use crate::task::{Stream};
+use crate::task::Stream;
 
 const HEAD: &str = include_str!("starter.py.in");
 const SUBJECTS: [&str; 8] =

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{Algorithm, Mutation, ValueError, Variant};
-use crate::task::{Stream};
+use crate::task::Stream;
 
 const ZERO_REFUSED: Mutation = Mutation::new("zero refused", "count < 0", "count <= 0");
 const FIRST_WEEK_ONLY: Mutation = Mutation::new("first week only", "day % 7 not", "day not");

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{Algorithm, Mutation, ValueError, Variant, integers};
-use crate::task::{Stream};
+use crate::task::Stream;
 
 const EXACT_FIT_REFUSED: Mutation = Mutation::new("exact fit refused", "spare < 0", "spare <= 0");
 const LARGEST_WEIGHT_FIRST: Mutation =

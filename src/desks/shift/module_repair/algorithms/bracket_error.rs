@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use serde_json::json;
 
 use super::{Algorithm, Mutation, Variant};
-use crate::task::{Stream};
+use crate::task::Stream;
 
 const ONE_LEVEL_TOO_DEEP: Mutation = Mutation::new("one level too deep", ">= MAX_DEPTH", "> MAX_DEPTH");
 const OUTERMOST_MATCHED: Mutation = Mutation::new("outermost matched", "pop()", "pop(0)");

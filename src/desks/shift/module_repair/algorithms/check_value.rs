@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{Algorithm, Mutation, Variant, text};
-use crate::task::{Stream};
+use crate::task::Stream;
 
 const COUNTED_FROM_THE_LEFT: Mutation = Mutation::new("counted from the left", "reversed(digits)", "digits");
 const PARITY_FLIPPED: Mutation = Mutation::new("parity flipped", "% 2 == 0", "% 2 == 1");

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{Algorithm, Mutation, ValueError, Variant, integers};
-use crate::task::{Stream};
+use crate::task::Stream;
 
 const SIZE_ONE_REFUSED: Mutation = Mutation::new("size one refused", "size < 1", "size <= 1");
 const FULL_PIECE_JOINED: Mutation = Mutation::new("full piece joined", "min(size, MIN_TAIL)", "MIN_TAIL");

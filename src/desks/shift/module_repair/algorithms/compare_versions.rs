@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{Algorithm, Mutation, Variant, list};
-use crate::task::{Stream};
+use crate::task::Stream;
 
 const NOT_PADDED: Mutation = Mutation::new("not padded", "        parts += [0] * (DEPTH - len(parts))\n", "");
 const NOT_CUT: Mutation = Mutation::new("not cut", "parts[:DEPTH]", "parts");

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{Algorithm, Mutation, Variant, text};
-use crate::task::{Stream};
+use crate::task::Stream;
 
 const FIRST_ROW_MISPRICED: Mutation =
     Mutation::new("first row mispriced", "column * INSERT for", "column * DELETE for");

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{Algorithm, Mutation, ValueError, Variant, list};
-use crate::task::{Stream};
+use crate::task::Stream;
 
 const UNTOUCHED_LOTS_CHARGED: Mutation = Mutation::new("untouched lots charged", "taken > 0", "taken >= 0");
 const WHOLE_LOT_CHARGED: Mutation = Mutation::new("whole lot charged", "taken * price", "units * price");

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{Algorithm, Mutation, Variant, list};
-use crate::task::{Stream};
+use crate::task::Stream;
 
 const NEGATIVE_SLICE_START: Mutation =
     Mutation::new("negative slice start", "max(index - RADIUS, 0)", "index - RADIUS");

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{Algorithm, Mutation, Variant, integers};
-use crate::task::{Stream};
+use crate::task::Stream;
 
 const HIT_NOT_REFRESHED: Mutation = Mutation::new("hit not refreshed", "cache.remove(key)", "continue");
 const NEWEST_EVICTED: Mutation = Mutation::new("newest evicted", "pop(0)", "pop()");

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{Algorithm, Mutation, ValueError, Variant, integers};
-use crate::task::{Stream};
+use crate::task::Stream;
 
 const FLOOR_EXCLUDED: Mutation = Mutation::new("floor excluded", "value >= FLOOR", "value > FLOOR");
 const UNSORTED: Mutation = Mutation::new("unsorted", "    kept.sort()\n", "");

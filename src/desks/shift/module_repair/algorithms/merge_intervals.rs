@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{Algorithm, Mutation, Variant, list};
-use crate::task::{Stream};
+use crate::task::Stream;
 
 const GAP_EXCLUDED: Mutation = Mutation::new("gap excluded", "<= GAP", "< GAP");
 const END_OVERWRITTEN: Mutation = Mutation::new("end overwritten", "max(merged[-1][1], end)", "end");

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{Algorithm, Mutation, ValueError, Variant, list};
-use crate::task::{Stream};
+use crate::task::Stream;
 
 const TAIL_ACCEPTED: Mutation = Mutation::new("tail accepted", "if digits or not text", "if not text");
 const TOTAL_OVERWRITTEN: Mutation = Mutation::new("total overwritten", "total += int", "total = int");

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{Algorithm, Mutation, Variant, integers};
-use crate::task::{Stream};
+use crate::task::Stream;
 
 const NO_RANKS_SKIPPED: Mutation = Mutation::new("no ranks skipped", "sorted(capped,", "sorted(set(capped),");
 const LOWEST_FIRST: Mutation = Mutation::new("lowest first", ", reverse=True", "");

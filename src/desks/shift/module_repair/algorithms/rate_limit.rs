@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{Algorithm, Mutation, Variant, integers};
-use crate::task::{Stream};
+use crate::task::Stream;
 
 const WINDOW_INCLUSIVE: Mutation = Mutation::new("window inclusive", "< WINDOW", "<= WINDOW");
 const ALLOWS_ONE_MORE: Mutation = Mutation::new("allows one more", "< LIMIT", "<= LIMIT");

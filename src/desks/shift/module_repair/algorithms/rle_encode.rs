@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{Algorithm, Mutation, Variant, list};
-use crate::task::{Stream};
+use crate::task::Stream;
 
 const SHORTEST_RUN_KEPT: Mutation = Mutation::new("shortest run kept", ">= MIN_RUN", "> MIN_RUN");
 const LAST_LETTER_LOST: Mutation =

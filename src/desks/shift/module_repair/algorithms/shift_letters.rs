@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{Algorithm, Mutation, Variant, text};
-use crate::task::{Stream};
+use crate::task::Stream;
 
 const EVERY_CHARACTER_STEPS: Mutation =
     Mutation::new("every character steps", "            shift += STEP", "        shift += STEP");

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{Algorithm, Mutation, ValueError, Variant, text};
-use crate::task::{Stream};
+use crate::task::Stream;
 
 const ESCAPE_NOT_ESCAPABLE: Mutation =
     Mutation::new("escape not escapable", "ESCAPE and not escaped", "ESCAPE");

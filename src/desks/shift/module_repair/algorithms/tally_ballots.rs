@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::json;
 
 use super::{Algorithm, Mutation, Variant, list};
-use crate::task::{Stream};
+use crate::task::Stream;
 
 const NEGATIVE_POINTS: Mutation =
     Mutation::new("negative points", "max(TOP_POINTS - place * DROP, 0)", "TOP_POINTS - place * DROP");

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{Algorithm, Mutation, Variant};
-use crate::task::{Stream};
+use crate::task::Stream;
 
 const DIGITS_REVERSED: Mutation =
     Mutation::new("digits reversed", "digits = symbols[digit] + digits", "digits += symbols[digit]");

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use serde_json::json;
 
 use super::{Algorithm, Mutation, Variant, list, text};
-use crate::task::{Stream};
+use crate::task::Stream;
 
 const CASE_KEPT: Mutation = Mutation::new("case kept", "token.lower()", "token");
 const FRONT_NOT_STRIPPED: Mutation = Mutation::new("front not stripped", ".strip(", ".rstrip(");

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{Algorithm, Mutation, ValueError, Variant, integers};
-use crate::task::{Stream};
+use crate::task::Stream;
 
 const IDLE_DAY_REFUSED: Mutation = Mutation::new("idle day refused", "units < 0", "units <= 0");
 const ALLOWANCE_REFUNDED: Mutation = Mutation::new(

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{Algorithm, Mutation, Variant, list, text};
-use crate::task::{Stream};
+use crate::task::Stream;
 
 const SPACE_NOT_COUNTED: Mutation =
     Mutation::new("space not counted", "len(line) + 1 + len", "len(line) + len");
