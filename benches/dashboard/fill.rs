@@ -58,7 +58,7 @@ pub async fn fill(folder: &Path, episodes: u64) -> Result<()> {
         let ending = match stream.range(0..=19) {
             0 => Ending::ungraded(Outcome::Abandoned, "the client left"),
             1..10 => Ending::graded(
-                Verdict { decoy: Some("guessed"), ..Verdict::wrong("differs") },
+                Verdict { decoy: Some("guessed".into()), ..Verdict::wrong("differs") },
                 Some(&json!(1)),
                 Outcome::Wrong,
             ),

@@ -355,7 +355,7 @@ mod tests {
         for task_id in ["line-oee-L2", "line-oee-L3"] {
             let mut notes = BTreeSet::new();
             for seed in 0..24 {
-                let files = catalog.get(task_id).unwrap().generate(seed).unwrap().files;
+                let files = catalog.get(task_id).unwrap().generate(seed).unwrap().files.clone();
                 assert!(files["states.csv"].len() > 7500, "{task_id} {seed}");
                 notes.insert(files["notes.txt"].to_owned());
             }
