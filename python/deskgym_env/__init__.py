@@ -3,10 +3,12 @@
 from deskgym_env.client import DeskgymEnv
 from deskgym_env.curriculum import draw_rows, make_curriculum
 from deskgym_env.errors import EpisodeLostError, ServerError
+from deskgym_env.generic_tools import GenericTools
 from deskgym_env.models import DeskgymAction, DeskgymObservation, DeskgymState
 from deskgym_env.rollout import Rollout
 from deskgym_env.task_rows import Row, list_tasks, make_datasets, make_rows
-from deskgym_env.toolsets import EvidenceTools, GenericTools, ManagerTools, ScriptTools, ShellTools
+from deskgym_env.task_toolset import make_toolset
+from deskgym_env.toolsets import EvidenceTools, ManagerTools, ScriptTools, ShellTools
 
 __all__ = [
     "DeskgymAction",
@@ -27,4 +29,5 @@ __all__ = [
     "make_curriculum",
     "make_datasets",
     "make_rows",
+    "make_toolset",
 ]

@@ -102,7 +102,7 @@ class Rollout:
         if missing := [tool for tool in _listed_tools(briefing) if not hasattr(self, tool)]:
             raise ValueError(
                 f"{instance} needs tools that {type(self).__name__} lacks: {', '.join(missing)}. "
-                "Limit the dataset to one desk, or use GenericTools."
+                "Limit the dataset to one desk, or use make_toolset or GenericTools."
             )
 
     def _is_open(self) -> bool:

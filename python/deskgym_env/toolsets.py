@@ -1,11 +1,12 @@
-"""A class for each set of tools. TRL shows the model these methods' signatures and docstrings."""
+"""A class for each built-in set of tools. TRL shows the model these methods' signatures and docstrings.
 
+scripts/write_toolsets.py writes this file from the server's own descriptions, so change those.
+"""
+
+import builtins
 from typing import Any
 
 from deskgym_env.rollout import Rollout
-
-# `ManagerTools.list` hides the builtin inside that class.
-_Titles = list[str]
 
 
 def _given(**arguments: Any) -> dict[str, Any]:
@@ -20,19 +21,19 @@ class ScriptTools(Rollout):
         return self._call("list_files", {})
 
     def read_file(self, path: str, offset: int | None = None) -> str:
-        """Read part of a file.
+        """Read a file.
 
         Args:
-            path: The file's name.
-            offset: The line to start at, from 1.
+            path: Path.
+            offset: Offset.
         """
         return self._call("read_file", {"path": path} | _given(offset=offset))
 
     def python(self, code: str) -> str:
-        """Run a Python script in the files' folder, and get what it prints.
+        """Run a Python script.
 
         Args:
-            code: The script.
+            code: Code.
         """
         return self._call("python", {"code": code})
 
@@ -40,7 +41,7 @@ class ScriptTools(Rollout):
         """Submit the answer, which ends the episode.
 
         Args:
-            answer: The answer alone, in the form that the task asks for.
+            answer: Answer.
         """
         return self._call("submit", {"answer": answer})
 
@@ -49,19 +50,19 @@ class ShellTools(Rollout):
     """The science and data desks' tools."""
 
     def bash(self, command: str) -> str:
-        """Run a command in a new shell, and get what it prints.
+        """Run a command in a new shell.
 
         Args:
-            command: The command.
+            command: Command.
         """
         return self._call("bash", {"command": command})
 
     def read_file(self, path: str, offset: int | None = None) -> str:
-        """Read part of a file.
+        """Read a file.
 
         Args:
-            path: The file's path.
-            offset: The line to start at, from 1.
+            path: Path.
+            offset: Offset.
         """
         return self._call("read_file", {"path": path} | _given(offset=offset))
 
@@ -69,8 +70,8 @@ class ShellTools(Rollout):
         """Write a file.
 
         Args:
-            path: The file's path.
-            content: Its whole text.
+            path: Path.
+            content: Content.
         """
         return self._call("write_file", {"path": path, "content": content})
 
@@ -78,9 +79,9 @@ class ShellTools(Rollout):
         """Replace text that occurs once in a file.
 
         Args:
-            path: The file's path.
-            old_str: The text to replace.
-            new_str: The text to put there.
+            path: Path.
+            old_str: Old str.
+            new_str: New str.
         """
         return self._call("str_replace", {"path": path, "old_str": old_str, "new_str": new_str})
 
@@ -93,27 +94,27 @@ class EvidenceTools(Rollout):
     """The evidence desk's tools."""
 
     def read_file(self, path: str) -> str:
-        """Read a whole file.
+        """Read a file.
 
         Args:
-            path: The file's name.
+            path: Path.
         """
         return self._call("read_file", {"path": path})
 
-    def calc(self, expression: str | None = None, numbers: list[float] | None = None) -> str:
+    def calc(self, expression: str | None = None, numbers: list[Any] | None = None) -> str:
         """Evaluate an expression, or sum a list of numbers.
 
         Args:
-            expression: An expression, such as 6 * 7.
-            numbers: Numbers to sum, in place of an expression.
+            expression: Expression.
+            numbers: Numbers.
         """
         return self._call("calc", _given(expression=expression, numbers=numbers))
 
-    def submit(self, answer: dict[str, Any]) -> str:
+    def submit(self, answer: str) -> str:
         """Submit the answer, which ends the episode.
 
         Args:
-            answer: The object that the task asks for.
+            answer: Answer.
         """
         return self._call("submit", {"answer": answer})
 
@@ -126,42 +127,28 @@ class ManagerTools(Rollout):
         title: str,
         priority: str | None = None,
         deadline: str | None = None,
-        depends_on: _Titles | None = None,
+        depends_on: builtins.list[Any] | None = None,
     ) -> str:
-        """Add a task to the list.
+        """Add a task. Only the title is needed.
 
         Args:
-            title: The task's title.
-            priority: Low, Normal or High.
-            deadline: A date, as YYYY-MM-DD.
-            depends_on: The titles of tasks to complete before it.
+            title: Title.
+            priority: Priority.
+            deadline: Deadline.
+            depends_on: Depends on.
         """
-        details = _given(priority=priority, deadline=deadline, depends_on=depends_on)
-        return self._call("add", {"title": title} | details)
+        return self._call(
+            "add", {"title": title} | _given(priority=priority, deadline=deadline, depends_on=depends_on)
+        )
 
     def complete(self, title: str) -> str:
-        """Mark a task complete.
+        """Mark a task as done.
 
         Args:
-            title: The task's title.
+            title: Title.
         """
         return self._call("complete", {"title": title})
 
     def list(self) -> str:
-        """Show the tasks."""
+        """Show every task."""
         return self._call("list", {})
-
-
-class GenericTools(Rollout):
-    """Any task, through one tool. The shift desk's tools keep the names drawn for each instance."""
-
-    _has_named_tools = False
-
-    def call(self, tool: str, args: dict[str, Any] | None = None) -> str:
-        """Call one of the tools that the task lists.
-
-        Args:
-            tool: The tool's name, exactly as listed.
-            args: Its arguments, by name.
-        """
-        return self._call(tool, {} if args is None else args)

@@ -1,0 +1,20 @@
+"""The class for TRL that plays any task, or a mix."""
+
+from typing import Any
+
+from deskgym_env.rollout import Rollout
+
+
+class GenericTools(Rollout):
+    """Any task, through one tool. The shift desk's tools keep the names drawn for each instance."""
+
+    _has_named_tools = False
+
+    def call(self, tool: str, args: dict[str, Any] | None = None) -> str:
+        """Call one of the tools that the task lists.
+
+        Args:
+            tool: The tool's name, exactly as listed.
+            args: Its arguments, by name.
+        """
+        return self._call(tool, {} if args is None else args)
