@@ -55,7 +55,9 @@ def packed_instance(instance: object, has_grade: bool) -> dict[str, object]:
     decoys = []
     for method, decoy in dict_at(instance, "decoys").items():
         if is_list_of_calls(decoy) or (decoy == [] and reference and not isinstance(answer, list)):
-            decoys.append({"method": method, "plan": solution_of(decoy, solution["answer"]), "is_calls": True})
+            decoys.append(
+                {"method": method, "plan": solution_of(decoy, solution["answer"]), "is_calls": True}
+            )
         else:
             wrong = as_json(decoy, f"the decoy {method!r}")
             decoys.append({"method": method, "plan": solution | {"answer": wrong}, "is_calls": False})

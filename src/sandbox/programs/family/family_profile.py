@@ -50,7 +50,9 @@ def warm_up() -> None:
         _, (ruleset,), _, _ = socket.recv_fds(control, 1, 1)
     libc = ctypes.CDLL(None, use_errno=True)
     no_more = [ctypes.c_ulong(0)] * 3
-    if libc.prctl(PR_SET_NO_NEW_PRIVS, ctypes.c_ulong(1), *no_more) or libc.syscall(LANDLOCK_RESTRICT_SELF, ruleset, 0):
+    if libc.prctl(PR_SET_NO_NEW_PRIVS, ctypes.c_ulong(1), *no_more) or libc.syscall(
+        LANDLOCK_RESTRICT_SELF, ruleset, 0
+    ):
         raise OSError(ctypes.get_errno(), "Landlock could not be applied")
     os.close(ruleset)
     resource.setrlimit(resource.RLIMIT_AS, (MEMORY_BYTES, MEMORY_BYTES))
@@ -72,7 +74,11 @@ def load() -> None:
     signal.setitimer(signal.ITIMER_REAL, LOADING_S, 0.1)
     try:
         # The zygote's own output is for its own faults.
-        with open(os.devnull, "w") as null, contextlib.redirect_stdout(null), contextlib.redirect_stderr(null):
+        with (
+            open(os.devnull, "w") as null,
+            contextlib.redirect_stdout(null),
+            contextlib.redirect_stderr(null),
+        ):
             family = Family(import_module())
     except BaseException as error:
         signal.setitimer(signal.ITIMER_REAL, 0)

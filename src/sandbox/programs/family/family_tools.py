@@ -16,7 +16,9 @@ SEQUENCES = (list, abc.Sequence)
 MAPPINGS = (dict, abc.Mapping)
 UNIONS = (typing.Union, types.UnionType)
 # Where a docstring's description ends, in Google's, NumPy's and Sphinx's styles.
-SECTION = re.compile(r"^(?:(?:Args|Arguments|Parameters|Returns|Raises):?$|:(?:param|returns?|raises) )", re.M)
+SECTION = re.compile(
+    r"^(?:(?:Args|Arguments|Parameters|Returns|Raises):?$|:(?:param|returns?|raises) )", re.M
+)
 MAX_ECHOED_CHARS = 60
 
 
@@ -53,10 +55,14 @@ class Tool:
             schema = properties[name] = schema_of(self.hints[name])
             if meaning := meaning_of(name, docstring[end:]):
                 schema["description"] = meaning
-            default = parameter.default.value if isinstance(parameter.default, enum.Enum) else parameter.default
+            default = (
+                parameter.default.value if isinstance(parameter.default, enum.Enum) else parameter.default
+            )
             if type(default) in (str, int, bool) or (type(default) is float and math.isfinite(default)):
                 schema["default"] = default
-        required = [name for name, parameter in self.parameters.items() if parameter.default is parameter.empty]
+        required = [
+            name for name, parameter in self.parameters.items() if parameter.default is parameter.empty
+        ]
         return {
             "name": self.name,
             "description": " ".join(docstring[:end].split()),
