@@ -32,13 +32,18 @@ pub struct Server {
     _data: TempDir,
 }
 
-fn python() -> Result<PathBuf> {
+pub fn python() -> Result<PathBuf> {
     Ok(Runtime::set_up(&Runtime::default_folder(), None)?.python())
 }
 
 impl Server {
     /// Returns as soon as it takes a connection.
     pub async fn launch(kind: Kind) -> Result<(Self, Client)> {
+        Self::launch_with(kind, None).await
+    }
+
+    /// Deskgym also serves the tasks in `tasks_dir`.
+    pub async fn launch_with(kind: Kind, tasks_dir: Option<&Path>) -> Result<(Self, Client)> {
         let (port, data) = (TcpListener::bind("127.0.0.1:0")?.local_addr()?.port(), tempfile::tempdir()?);
         let process = match kind {
             Kind::Baseline { workers } => Command::new(format!("{ROOT}/.venv/bin/python"))
@@ -48,6 +53,7 @@ impl Server {
             Kind::Deskgym => Command::new(env!("CARGO_BIN_EXE_deskgym"))
                 .args(["serve", "--port", &port.to_string(), "--data-dir"])
                 .arg(data.path())
+                .envs(tasks_dir.map(|folder| ("DESKGYM_TASKS_DIR", folder)))
                 .env("DESKGYM_LOG", "warn")
                 .spawn(),
             Kind::Echo => Command::new(std::env::current_exe()?).arg(format!("--echo={port}")).spawn(),
@@ -67,6 +73,26 @@ impl Server {
 
     pub async fn connect(&self) -> Result<Client> {
         Client::connect(&self.url).await
+    }
+
+    pub async fn get(&self, path: &str) -> Result<String> {
+        let url = self.url.replace("ws://", "http://").replace("/ws", path);
+        Ok(reqwest::Client::builder()
+            .no_proxy()
+            .build()?
+            .get(url)
+            .send()
+            .await?
+            .error_for_status()?
+            .text()
+            .await?)
+    }
+
+    /// The most that the server's own process has had resident.
+    pub fn peak_memory_bytes(&self) -> Result<u64> {
+        let status = fs::read_to_string(format!("/proc/{}/status", self.process.id()))?;
+        let kibibytes = status.split_whitespace().skip_while(|&word| word != "VmHWM:").nth(1);
+        Ok(kibibytes.unwrap_or_default().parse::<u64>()? << 10)
     }
 
     pub fn cpu_time(&self) -> Duration {

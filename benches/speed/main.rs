@@ -4,6 +4,7 @@
 #[path = "../common/client.rs"]
 mod client;
 mod contenders;
+mod own_tasks;
 mod python;
 mod steps;
 
@@ -23,6 +24,8 @@ enum Work {
     Steps,
     Launch,
     Open,
+    Family,
+    Dataset,
 }
 
 #[derive(Parser)]
@@ -60,6 +63,8 @@ async fn measure(Args { work, rounds, .. }: &Args) -> Result<()> {
             Work::Steps => steps::cpu_time(&servers, *rounds).await?,
             Work::Launch => python::launch(*rounds).await?,
             Work::Open => steps::open_episodes(*rounds).await?,
+            Work::Family => own_tasks::family(*rounds).await?,
+            Work::Dataset => own_tasks::dataset(*rounds).await?,
         }
     }
     Ok(())

@@ -14,13 +14,13 @@ use crate::contenders::{BareFork, Kind, Server};
 use crate::steps::{CALLS_AN_EPISODE, TASK, reset};
 use crate::{medians_ms, print_row};
 
-const SCRIPT: &str = "import csv, json, re, collections\nprint(6 * 7)";
+pub const SCRIPT: &str = "import csv, json, re, collections\nprint(6 * 7)";
 const SCIENCE: &str = "\
 import numpy, pandas, scipy.stats
 frame = pandas.DataFrame(numpy.random.default_rng(1).normal(size=(50, 2)))
 print(frame.mean().sum(), scipy.stats.ttest_ind(frame[0], frame[1]).pvalue)
 ";
-const PAUSE: Duration = Duration::from_millis(20);
+pub const PAUSE: Duration = Duration::from_millis(20);
 const SESSIONS: usize = 64;
 
 enum Caller {
@@ -135,7 +135,7 @@ pub async fn in_the_shell(server: &Server, rounds: usize) -> Result<()> {
 
 /// The baseline has nothing to submit, so its time ends with its first call.
 pub async fn launch(rounds: usize) -> Result<()> {
-    let answer = Catalog::built_in().find(TASK)?.0.generate(1)?.reference;
+    let answer = Catalog::built_in().find(TASK)?.0.generate(1)?.reference.text().to_owned();
     let submit = json!({"tool": "submit", "args": {"answer": answer}});
     let kinds = [Some(Kind::Baseline { workers: 1 }), Some(Kind::Deskgym), None];
     let mut samples = vec![Vec::new(); kinds.len()];

@@ -1,4 +1,7 @@
-"""Makes a family of a generator of Reasoning Gym (https://github.com/open-thought/reasoning-gym, Apache-2.0)."""
+"""Makes a family of one of Reasoning Gym's generators.
+
+Reasoning Gym is https://github.com/open-thought/reasoning-gym, under Apache-2.0.
+"""
 
 import random
 from collections.abc import Mapping

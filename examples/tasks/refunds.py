@@ -73,8 +73,8 @@ def generate(rng: random.Random, level: int) -> dict[str, Any] | None:
         return None
     return {
         "instruction": f"Customer {customer} has sent back all their orders. Refund each one that was placed "
-        f"at most {window_days} days ago: in full if it is damaged, and less a fee of {fee_cents} cents if it "
-        "is unwanted. Refund nothing else, and then submit. No answer is needed.",
+        f"at most {window_days} days ago: in full if it is damaged, and less a fee of {fee_cents} cents "
+        "if it is unwanted. Refund nothing else, and then submit. No answer is needed.",
         # The agent sees the state only through the tools.
         "state": {"orders": orders, "refunds": {}, "owed": right},
         "reference": calls(right),

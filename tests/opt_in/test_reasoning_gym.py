@@ -1,4 +1,4 @@
-"""Twenty of Reasoning Gym's generators, served through `examples/gym`. The first run installs about 220 MB."""
+"""Twenty of Reasoning Gym's generators, served through `examples/gym`. The first run installs 220 MB."""
 
 import shutil
 

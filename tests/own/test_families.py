@@ -27,13 +27,14 @@ FAMILIES = {
             if rng.random() < 0.5:
                 return None
             data = random.Random(rng.random()).randbytes(8)
-            return {"instruction": "Sum in/data.bin.", "files": {"in/data.bin": b"\\xff" + data}, "answer": 255 + sum(data)}
+            files = {"in/data.bin": b"\\xff" + data}
+            return {"instruction": "Sum in/data.bin.", "files": files, "answer": 255 + sum(data)}
     """,
     "tidy.py": """
         KIT = "shell"
         def generate(rng, level):
             solution = [("bash", {"command": "sort names.txt > sorted.txt; printf '\\\\377' > raw"})]
-            return {"instruction": "Sort names.txt.", "files": {"names.txt": "b\\na\\n"}, "reference": solution}
+            return {"instruction": "Sort it.", "files": {"names.txt": "b\\na\\n"}, "reference": solution}
         def grade(submitted, answer, state, files):
             return 0.5 * (files.get("sorted.txt") == "a\\nb\\n") + 0.5 * (files.get("raw") == b"\\xff")
     """,

@@ -10,7 +10,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from harness import Server, bash, find, python, submit, without_syscalls
+from harness import IS_ROOT, Server, bash, find, python, submit, without_syscalls
 from own_tasks import call, write_tasks
 from wire import PROXIED, HttpSession
 
@@ -102,7 +102,10 @@ def test_agent_code_cannot_read_the_memory_of_a_familys_process(server, kit):
 
     pids = [pid for pid in server.descendants() if os.path.exists(f"/proc/{pid}") and is_family(pid)]
     assert pids
-    code = f"for pid in {pids}:\n  try: open(f'/proc/{{pid}}/mem', 'rb'); print('read')\n  except OSError: print('no')"
+    paths = [f"/proc/{pid}/mem" for pid in pids]
+    code = f"for path in {paths}:\n  try: open(path, 'rb'); print('read')\n  except OSError: print('no')"
+    control = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert "read" in control.stdout or not IS_ROOT
     assert run_as_agent(server, kit, code).split() == ["no"] * len(pids)
 
 

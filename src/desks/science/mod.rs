@@ -1,5 +1,6 @@
 //! The science desk: analyses of laboratory and field data, each graded on one output file.
 
+mod decoys;
 mod flood;
 mod kinetics;
 mod period;
@@ -13,7 +14,7 @@ mod units;
 mod vitals;
 
 use crate::desks::{BuiltIn, Desk};
-use crate::task::{Decoy, SeedRule};
+use crate::task::SeedRule;
 
 pub static DESK: Desk = Desk {
     name: "science",
@@ -33,13 +34,3 @@ pub static DESK: Desk = Desk {
         stoich::FAMILY,
     ],
 };
-
-/// Each of `methods` comes after the level from which it applies, and before its name.
-fn decoys_at_level<M: Copy>(
-    level: u8,
-    methods: &[(u8, M, &'static str)],
-    answer_by: impl Fn(M) -> String,
-) -> Vec<Decoy> {
-    let applying = methods.iter().filter(|&&(from, ..)| from <= level);
-    applying.map(|&(_, method, name)| Decoy::new(name, answer_by(method))).collect()
-}

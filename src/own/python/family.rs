@@ -71,6 +71,7 @@ fn tasks_of(name: &str, version: u32, runner: Arc<FamilyRunner>) -> Result<Vec<T
         tools_without_files: description.all_tools(&runner, false),
         runner,
     });
+    let summary = if description.summary.is_empty() { "A family in Python" } else { &description.summary };
     let mut tasks = Vec::new();
     for level in 1..=description.levels {
         let mut task = Task {
@@ -80,7 +81,7 @@ fn tasks_of(name: &str, version: u32, runner: Arc<FamilyRunner>) -> Result<Vec<T
             level,
             version,
             domain: description.domain,
-            summary: clip(&description.summary, MAX_SUMMARY_CHARS),
+            summary: clip(summary, MAX_SUMMARY_CHARS),
             budget_calls: description.budget_calls,
             unseeded: SeedRule::Window,
             tools: family.tools_with_files.clone(),

@@ -1,6 +1,6 @@
 //! What the agent is told about a refused call.
 
-use super::{MAX_BITS, MAX_CHARS, MAX_DECIMAL_PLACES, MAX_DEPTH, MAX_ITEMS, functions};
+use super::limits::{MAX_BITS, MAX_CHARS, MAX_DECIMAL_PLACES, MAX_DEPTH, MAX_ITEMS};
 
 /// Positions count from 1.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
@@ -22,8 +22,8 @@ pub enum CalcError {
     Unexpected { found: char, position: usize, advice: &'static str },
     #[error("The expression ends too soon: {advice}.")]
     Unfinished { advice: &'static str },
-    #[error("Unknown name {0:?}. Constants: pi, e. Functions: {known}.", known = functions::names())]
-    UnknownName(String),
+    #[error("Unknown name {name:?}. Constants: pi, e. Functions: {functions}.")]
+    UnknownName { name: String, functions: String },
     #[error("{function} takes {expected}.")]
     Arguments { function: &'static str, expected: &'static str },
     #[error("Division by zero.")]

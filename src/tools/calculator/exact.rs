@@ -11,8 +11,9 @@ use num_integer::Integer;
 use num_rational::BigRational;
 use num_traits::{One, Pow, Signed, ToPrimitive, Zero};
 
+use super::CalcError;
 use super::gcd::gcd;
-use super::{CalcError, MAX_BITS};
+use super::limits::MAX_BITS;
 
 /// The largest factorial within `MAX_BITS`.
 const MAX_FACTORIAL: u32 = 536;

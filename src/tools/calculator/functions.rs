@@ -6,8 +6,9 @@ use num_rational::BigRational;
 use num_traits::{One, Signed, ToPrimitive, Zero};
 
 use super::gcd::gcd;
+use super::limits::MAX_DECIMAL_PLACES;
 use super::number::{Number, Outcome};
-use super::{CalcError, MAX_DECIMAL_PLACES, exact};
+use super::{CalcError, exact};
 
 /// From here on, the printed digits of a float no longer reach its units.
 const MAX_WHOLE_FLOAT: f64 = 1e15;

@@ -4,7 +4,8 @@ use num_bigint::BigInt;
 use num_rational::BigRational;
 use num_traits::Zero;
 
-use super::{CalcError, MAX_DECIMAL_PLACES, exact};
+use super::limits::MAX_DECIMAL_PLACES;
+use super::{CalcError, exact};
 
 /// The unsigned number that `text` starts with, if any, and the text after it.
 pub fn leading(text: &str) -> Result<Option<(BigRational, &str)>, CalcError> {

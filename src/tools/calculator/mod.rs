@@ -6,6 +6,7 @@ mod error;
 mod exact;
 mod functions;
 mod gcd;
+mod limits;
 mod literal;
 mod number;
 mod parser;
@@ -16,20 +17,13 @@ mod tests;
 use serde_json::Value;
 
 pub use self::error::CalcError;
+use self::limits::{MAX_CHARS, MAX_ITEMS};
 use self::number::Number;
 use self::parser::Expression;
 
 pub const SUMMARY: &str = "Exact fractions: + - * / **, abs, min, max, floor, ceil, round(x[, digits]) \
     (ties to even), mod, gcd, lcm, comb, factorial. \
     Approximate: sqrt, exp, log (natural), log10, sin, cos, tan (radians), pi, e.";
-
-const MAX_CHARS: usize = 500;
-const MAX_DEPTH: usize = 32;
-const MAX_ITEMS: usize = 200;
-/// For a numerator or a denominator.
-const MAX_BITS: u64 = 4096;
-/// The largest power of ten within `MAX_BITS`.
-const MAX_DECIMAL_PLACES: u64 = 1233;
 
 pub fn evaluate(expression: &str) -> Result<String, CalcError> {
     if is_too_long(expression) {

@@ -11,8 +11,9 @@
 use std::f64::consts::{E, PI};
 
 use super::functions::{self, Function};
+use super::limits::MAX_DEPTH;
 use super::number::{Number, Outcome};
-use super::{CalcError, MAX_DEPTH, literal};
+use super::{CalcError, literal};
 
 const MAX_ECHOED_CHARS: usize = 24;
 
@@ -108,8 +109,10 @@ impl Parser<'_> {
     }
 
     fn call(&mut self, name: &str) -> Parsed {
-        let function = functions::named(name)
-            .ok_or_else(|| CalcError::UnknownName(name.chars().take(MAX_ECHOED_CHARS).collect()))?;
+        let function = functions::named(name).ok_or_else(|| CalcError::UnknownName {
+            name: name.chars().take(MAX_ECHOED_CHARS).collect(),
+            functions: functions::names(),
+        })?;
         self.expect("(", "a function's arguments go in brackets")?;
         let mut arguments = vec![self.sum()?];
         while self.take(",") {

@@ -6,7 +6,7 @@ use super::chart::{Chart, Rows};
 use super::measures::Measures;
 use super::names::PERIODS;
 use super::picture;
-use super::summary::{Facts, Summary};
+use super::summary::{Facts, PERCENT_TOLERANCE, Summary};
 use super::usage::{COUNTRIES, DAYS, FUNNEL, PLATFORMS, Regression};
 use crate::desks::data::{Expected, MAX_TEXT_BYTES};
 use crate::graders::{Field, OutputFile, Tolerance, WorkGrader, read_object};
@@ -15,7 +15,6 @@ use crate::sandbox::{Outputs, Rejection};
 const RESULTS: &str = "submission/results.json";
 const SUMMARY: &str = "submission/summary.md";
 const BY_COUNTRY: &str = "country_engagement_changes";
-pub const PERCENT_TOLERANCE: f64 = 0.1;
 const ENGAGEMENT_TOLERANCE: f64 = 0.01;
 
 #[derive(Debug)]

@@ -5,9 +5,10 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::BRIEF;
-use super::grader::PERCENT_TOLERANCE;
 use super::names::COUNTRY_NAMES;
 use super::usage::{FUNNEL, PLATFORMS, Regression};
+
+pub const PERCENT_TOLERANCE: f64 = 0.1;
 
 /// A number, a word, a heading's marker, or a sign other than plain punctuation.
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| {

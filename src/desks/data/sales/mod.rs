@@ -34,8 +34,6 @@ const STARTER: &str = include_str!("starter.py");
 const SOLUTION: &str = include_str!("solution.py");
 const SAMPLE_ORDERS: u32 = 2000;
 const GRADED_ORDERS: u32 = 500_000;
-/// A fraction of the value.
-const TOLERANCE: f64 = 1e-6;
 
 fn draw(draw: &mut Draw) -> Option<Instance> {
     let mut sample = Vec::new();

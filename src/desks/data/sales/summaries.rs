@@ -1,11 +1,13 @@
 //! The five tables that sum the orders up.
 
-use super::TOLERANCE;
 use super::orders::{CALENDAR, CATEGORIES, Order, PROFIT_SHARE};
 use crate::desks::data::{Expected, MAX_TEXT_BYTES};
 use crate::desks::table::csv_text;
 use crate::graders::{Field, Tolerance};
 use crate::sandbox::{Outputs, Rejection};
+
+/// A fraction of the value.
+pub const TOLERANCE: f64 = 1e-6;
 
 const BY_CATEGORY: &str = "output/category_summary.csv";
 const STATISTICS: [&str; 8] = [

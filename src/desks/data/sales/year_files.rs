@@ -2,8 +2,8 @@
 
 use std::io::{BufRead, BufReader, Read};
 
-use super::TOLERANCE;
 use super::orders::{CALENDAR, CATEGORIES, Order, PROFIT_SHARE, TAX_SHARE, YEARS};
+use super::summaries::TOLERANCE;
 use crate::sandbox::{Outputs, Rejection};
 
 const COLUMNS: [&str; 8] =

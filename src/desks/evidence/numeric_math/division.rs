@@ -3,7 +3,7 @@
 use num_integer::Integer;
 
 use super::chain::Chain;
-use super::{Fraction, Question};
+use super::question::{Fraction, Question};
 use crate::task::Stream;
 
 pub fn remainder(stream: &mut Stream) -> Option<Question> {

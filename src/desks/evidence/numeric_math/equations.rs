@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::chain::{Chain, coefficient, signed, sum};
-use super::{Fraction, Question};
+use super::question::{Fraction, Question};
 use crate::task::Stream;
 
 const SOLUTION_SIZES: RangeInclusive<i64> = 2..=150;

@@ -4,18 +4,18 @@ mod chain;
 mod division;
 mod equations;
 mod probability;
+mod question;
 #[cfg(test)]
 mod tests;
 
 use num_integer::Integer;
-use num_rational::Ratio;
 use serde_json::{Number, Value, json};
 
 use crate::desks::{BuiltIn, Draw, LevelSpec};
 use crate::graders::Numbers;
 use crate::task::{Decoy, Domain, Files, Instance, Stream};
 use crate::tools::sets;
-use chain::Chain;
+use question::{Fraction, Question};
 
 pub const FAMILY: BuiltIn = BuiltIn {
     name: "numeric-math",
@@ -35,17 +35,6 @@ const FORMAT: &str = "Answer with a JSON object whose only key is \"value\", hol
     or a fraction), like {\"value\": 12.5}.";
 
 const MILLION: i128 = 1_000_000;
-
-type Fraction = Ratio<i64>;
-
-struct Question {
-    chain: Chain,
-    /// Uses the chain's letters.
-    text: String,
-    answer: Fraction,
-    /// Wrong methods and their results.
-    mistakes: Vec<(&'static str, Fraction)>,
-}
 
 fn draw(draw: &mut Draw) -> Option<Instance> {
     // A clone gives every redraw the same kind. Else the least rejected would be the commonest.

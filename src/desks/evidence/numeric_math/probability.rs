@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::iter::repeat_n;
 
 use super::chain::Chain;
-use super::{Fraction, Question};
+use super::question::{Fraction, Question};
 use crate::task::Stream;
 
 /// Capitals, so that none is taken for a defined letter.

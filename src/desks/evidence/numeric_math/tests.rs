@@ -61,6 +61,6 @@ fn every_kind_is_common_and_follows_two_to_four_definitions() {
     }
     for Instance { instruction, files, decoys, .. } in &instances {
         assert!((2..=4).contains(&instruction.matches("Let ").count()), "{instruction}");
-        assert!(files.is_empty() && decoys.len() >= 3);
+        assert!(files.keys().eq(["brief.md"]) && decoys.len() >= 3);
     }
 }

@@ -5,7 +5,7 @@ mod gauges;
 use std::ops::RangeInclusive;
 
 use self::gauges::{DAYS, Gauge, METRES_PER_FOOT, Network, Reading, headers};
-use super::decoys_at_level;
+use super::decoys::decoys_at_level;
 use crate::desks::table::csv_text;
 use crate::desks::{BuiltIn, Draw, LevelSpec};
 use crate::graders::{Field, OutputFile};

@@ -4,7 +4,7 @@ mod search;
 
 use std::ops::Range;
 
-use self::search::{Periodogram, RANGE_D, flatten};
+use self::search::{Periodogram, RANGE_D, SAMPLES_PER_DAY, flatten};
 use super::signal::{add_tone, noise, numeric_csv};
 use crate::desks::{BuiltIn, Draw, LevelSpec};
 use crate::graders::{Field, OutputFile, Tolerance};
@@ -25,7 +25,6 @@ pub const FAMILY: BuiltIn = BuiltIn {
 };
 
 const TOLERANCE: f64 = 0.005;
-const SAMPLES_PER_DAY: f64 = 144.0;
 /// 27 days.
 const SAMPLES: usize = 3888;
 /// A day and a half.

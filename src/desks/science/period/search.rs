@@ -3,7 +3,8 @@
 use std::ops::RangeInclusive;
 
 use super::super::signal::{index_of_max, oscillator};
-use super::SAMPLES_PER_DAY;
+
+pub const SAMPLES_PER_DAY: f64 = 144.0;
 
 pub const RANGE_D: RangeInclusive<f64> = 1.5..=8.0;
 /// From one trial period to the next, the last transit moves by about half its duration.

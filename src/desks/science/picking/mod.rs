@@ -4,7 +4,7 @@ mod picker;
 
 use std::f64::consts::TAU;
 
-use self::picker::pick;
+use self::picker::{Picks, Trace, pick};
 use super::signal::{add_tone, index_of_max, noise, numeric_csv, oscillator, random_sign};
 use crate::desks::table::csv_text;
 use crate::desks::{BuiltIn, Draw, LevelSpec};
@@ -40,15 +40,6 @@ const SPIKE_HEIGHT: f64 = 60.0;
 const SPIKE_CLEARANCE: usize = 50;
 /// The middle of the delays drawn, and so the best guess.
 const TYPICAL_S_DELAY: usize = 600;
-
-/// Vertical, north and east.
-type Trace = [Vec<f64>; 3];
-
-#[derive(Clone, Copy, Debug)]
-struct Picks {
-    p: usize,
-    s: usize,
-}
 
 struct Wavelet {
     onset: usize,

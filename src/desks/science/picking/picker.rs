@@ -3,7 +3,15 @@
 use std::ops::Range;
 
 use super::super::signal::index_of_max;
-use super::{Picks, Trace};
+
+/// Vertical, north and east.
+pub type Trace = [Vec<f64>; 3];
+
+#[derive(Clone, Copy, Debug)]
+pub struct Picks {
+    pub p: usize,
+    pub s: usize,
+}
 
 /// Half a second.
 const ENERGY_WINDOW: usize = 50;

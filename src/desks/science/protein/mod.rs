@@ -8,7 +8,7 @@ use std::f64::consts::LN_2;
 
 use self::study::{Row, Study};
 use self::welch::{Summary, pooled_p_value, welch_p_value};
-use super::decoys_at_level;
+use super::decoys::decoys_at_level;
 use crate::desks::table::csv_text;
 use crate::desks::{BuiltIn, Draw, LevelSpec};
 use crate::graders::{Field, OutputFile, Tolerance};

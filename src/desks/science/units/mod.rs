@@ -3,7 +3,7 @@
 mod labs;
 
 use self::labs::{Analyte, Cell, Labs, Notation, Row};
-use super::decoys_at_level;
+use super::decoys::decoys_at_level;
 use crate::desks::table::csv_text;
 use crate::desks::{BuiltIn, Draw, LevelSpec};
 use crate::graders::{Field, OutputFile, Tolerance};

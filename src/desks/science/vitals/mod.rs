@@ -3,9 +3,8 @@
 mod spectrum;
 
 use std::f64::consts::TAU;
-use std::ops::RangeInclusive;
 
-use self::spectrum::{Spectrum, angles, unwrapped};
+use self::spectrum::{BREATHING_BAND, HEART_BAND, SAMPLES_PER_MINUTE, Spectrum, angles, unwrapped};
 use super::signal::{add_tone, numeric_csv, random_sign};
 use crate::desks::table::csv_text;
 use crate::desks::{BuiltIn, Draw, LevelSpec};
@@ -28,13 +27,9 @@ pub const FAMILY: BuiltIn = BuiltIn {
 
 const HEART_TOLERANCE: f64 = 2.0;
 const BREATHING_TOLERANCE: f64 = 1.0;
-/// What the agent is told, in rates per minute. The drawn rates lie well inside.
-const HEART_BAND: RangeInclusive<usize> = 45..=180;
-const BREATHING_BAND: RangeInclusive<usize> = 6..=30;
 const RECORDINGS: [usize; 3] = [3, 5, 6];
 /// A minute at 50 Hz.
 const SAMPLES: usize = 3000;
-const SAMPLES_PER_MINUTE: f64 = 3000.0;
 const WAVELENGTH_MM: f64 = 12.49;
 const NOISE: f64 = 0.02;
 const HEART_MM: f64 = 0.2;

@@ -4,8 +4,12 @@ use std::f64::consts::TAU;
 use std::ops::RangeInclusive;
 
 use super::super::signal::{index_of_max, oscillator};
-use super::{BREATHING_BAND, HEART_BAND, SAMPLES_PER_MINUTE};
 use crate::desks::line::Line;
+
+/// What the agent is told, in rates per minute. The drawn rates lie well inside.
+pub const HEART_BAND: RangeInclusive<usize> = 45..=180;
+pub const BREATHING_BAND: RangeInclusive<usize> = 6..=30;
+pub const SAMPLES_PER_MINUTE: f64 = 3000.0;
 
 /// Averaging this many samples leaves 10 Hz, ample for the fastest heart.
 const DECIMATION: usize = 5;

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::function::Case;
+use super::case::Case;
 use super::outcome::Outcome;
 use crate::task::Stream;
 

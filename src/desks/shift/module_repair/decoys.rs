@@ -1,8 +1,9 @@
 //! Submissions that must score 0.
 
+use super::case::Example;
 use super::function::Function;
 use super::outcome::Outcome;
-use super::{Example, python};
+use super::python;
 use crate::task::Decoy;
 
 const HARD_CODE: &str = include_str!("decoys/hard_code.py");

@@ -2,10 +2,8 @@
 
 use std::fmt;
 
-use serde_json::Value;
-
 use super::algorithm::{Algorithm, Mutation, Variant};
-use super::outcome::Outcome;
+use super::case::Case;
 use super::python;
 use crate::desks::Draw;
 use crate::task::Stream;
@@ -15,13 +13,6 @@ const HIDDEN_CASES: usize = 150;
 const EXAMPLE_CANDIDATES: usize = 60;
 /// How many hidden cases besides the example must expose a bug, so that special-casing cannot pass.
 const MIN_EXPOSURES: usize = 3;
-
-#[derive(Debug)]
-pub struct Case {
-    /// An array, an item for each parameter.
-    pub arguments: Value,
-    pub outcome: Outcome,
-}
 
 pub struct Function {
     pub algorithm: &'static Algorithm,

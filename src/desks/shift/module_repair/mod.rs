@@ -5,6 +5,7 @@
 
 mod algorithm;
 mod algorithms;
+mod case;
 mod decoys;
 mod function;
 mod grader;
@@ -17,7 +18,7 @@ mod tests;
 use crate::desks::{BuiltIn, Draw, LevelSpec};
 use crate::task::{Domain, Files, Instance};
 use crate::tools::sets;
-use function::{Case, Function};
+use function::Function;
 use grader::RepairGrader;
 
 pub const FAMILY: BuiltIn = BuiltIn {
@@ -91,9 +92,6 @@ fn draw(draw: &mut Draw) -> Option<Instance> {
     let decoys = decoys::all(&functions, &examples);
     Some(Instance::program(instruction, files, RepairGrader { functions }, reference, decoys))
 }
-
-/// A call that the agent is shown, with the name of its function.
-type Example = (&'static str, Case);
 
 /// The module's functions, shuffled so that a position says nothing of a bug.
 fn draw_functions(draw: &mut Draw, level: &Level) -> Vec<Function> {

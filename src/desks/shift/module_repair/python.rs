@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 use serde_json::Value;
 
-use super::Example;
+use super::case::Example;
 use super::outcome::Outcome;
 
 const RAISES_HELPER: &str = include_str!("raises_helper.py");

@@ -38,7 +38,7 @@ class Family:
         if self.has_grade:
             self.check_function("grade", ["submitted", "answer", "state", "files"])
         self.description: dict[str, Any] = {
-            "summary": " ".join((module.__doc__ or "").strip().split("\n\n")[0].split()),
+            "summary": " ".join((module.__doc__ or "").strip().split("\n\n")[0].split()).removesuffix("."),
             "domain": self.choice("DOMAIN", DOMAINS, "office"),
             "kit": self.choice("KIT", KITS, "python"),
             "levels": self.count("LEVELS", MAX_LEVELS, 1),

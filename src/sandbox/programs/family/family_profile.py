@@ -1,6 +1,6 @@
 """The profile of a user's own family. The zygote loads the module, and each child answers one request.
 
-A request is `{"call": a method of Family, ...its arguments}`. The reply is the last line that the child prints.
+A request is `{"call": a method of Family, ...its arguments}`. The reply is the child's last line.
 """
 
 import contextlib

@@ -110,8 +110,8 @@ def schema_of(hint: Any) -> dict[str, Any]:
     if hint in (Any, object):
         return {}
     if origin is typing.Annotated:
-        meaning = {"description": note for note in inner[1:] if isinstance(note, str)}
-        return schema_of(inner[0]) | meaning
+        notes = [note for note in inner[1:] if isinstance(note, str)]
+        return schema_of(inner[0]) | ({"description": " ".join(notes)} if notes else {})
     if choices := choices_of(hint):
         kinds = {SCALARS[type(choice)] for choice in choices}
         return {"type": kinds.pop(), "enum": choices} if len(kinds) == 1 else {"enum": choices}

@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
+use super::policy::{Policy, ROLES};
 use super::scene::{Channel, Identity, Scene};
-use super::{Policy, ROLES};
 use crate::desks::evidence::security::grader::Case;
 use crate::desks::evidence::security::word;
 use crate::task::Stream;

@@ -1,15 +1,17 @@
 //! Repair a route that shows a record to users who have no right to it.
 
 mod cases;
+mod policy;
 mod repairs;
 mod scene;
 mod starter;
 
 use crate::desks::{BuiltIn, Draw, LevelSpec};
-use crate::task::{Domain, Files, Instance, Stream};
+use crate::task::{Domain, Files, Instance};
 use crate::tools::sets;
 
 use super::grader::AppGrader;
+use policy::Policy;
 
 pub const FAMILY: BuiltIn = BuiltIn {
     name: "sec-idor-membership",
@@ -21,27 +23,6 @@ pub const FAMILY: BuiltIn = BuiltIn {
 };
 
 const RULES: &str = include_str!("brief.md");
-const ROUTES: [&str; 8] =
-    ["/boards", "/notes", "/documents", "/tickets", "/projects", "/reports", "/drafts", "/playbooks"];
-const ROLES: [&str; 7] = ["viewer", "editor", "admin", "commenter", "auditor", "reviewer", "guest"];
-
-/// What differs between instances in the rules.
-struct Policy {
-    route: &'static str,
-    allowed_roles: Vec<&'static str>,
-}
-
-impl Policy {
-    fn draw(stream: &mut Stream) -> Self {
-        let role_count = stream.range(2..=3);
-        Self { route: stream.pick(&ROUTES), allowed_roles: stream.sample(&ROLES, role_count) }
-    }
-
-    fn fill(&self, template: &str) -> String {
-        let roles: Vec<_> = self.allowed_roles.iter().map(|role| format!("\"{role}\"")).collect();
-        template.replace("$ROUTE", self.route).replace("$ROLES", &roles.join(", "))
-    }
-}
 
 fn draw(draw: &mut Draw) -> Option<Instance> {
     let policy = Policy::draw(&mut draw.stream);

@@ -1,6 +1,6 @@
 //! The right repair, and the wrong ones.
 
-use super::Policy;
+use super::policy::Policy;
 use crate::desks::evidence::security::handler::{Handler, Mistake, Step};
 use crate::task::Decoy;
 

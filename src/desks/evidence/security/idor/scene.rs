@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-use super::Policy;
+use super::policy::Policy;
 use crate::desks::evidence::security::grader::{Case, Expected, Request};
 use crate::desks::evidence::security::{canary, percent_encoded, word};
 use crate::task::Stream;

@@ -1,6 +1,6 @@
 //! The vulnerable application that the agent is given: one way of doing each stage.
 
-use super::Policy;
+use super::policy::Policy;
 use crate::desks::evidence::security::handler::view;
 use crate::task::Stream;
 
