@@ -30,6 +30,12 @@ COPY --from=build /target/release/deskgym /usr/local/bin/deskgym
 ARG PIP
 RUN PIP_NO_CACHE_DIR=1 DESKGYM_PIP="$PIP" deskgym setup
 
+# The packages of your own Python families, if there is a tasks/requirements.txt. COPY needs one source that exists.
+FROM runtime AS families
+ARG PIP
+COPY LICENSE task[s] /srv/tasks/
+RUN PIP_NO_CACHE_DIR=1 DESKGYM_PIP="$PIP" deskgym setup --tasks-dir /srv/tasks
+
 # Where an exported Harbor task's agent works. It lacks the binary, which can print any answer.
 FROM base AS agent
 COPY --from=runtime /opt/deskgym /opt/deskgym
@@ -38,7 +44,7 @@ WORKDIR /app
 
 # Everything outside the home folder stays root's, so agent code owns nothing that it can read.
 FROM base AS image
-COPY --from=runtime /opt/deskgym /opt/deskgym
+COPY --from=families /opt/deskgym /opt/deskgym
 COPY --from=build /target/release/deskgym /usr/local/bin/deskgym
 ARG PIP
 ENV DESKGYM_PIP=$PIP
@@ -49,7 +55,7 @@ RUN chmod 711 /usr/local/bin/deskgym \
     && useradd --create-home --uid 1000 user \
     && head -c 32 /dev/urandom | base64 > /etc/deskgym-key
 
-# Your own Harbor folders, if there is a tasks/. COPY needs one source that exists.
+# Your own tasks, if there is a tasks/.
 COPY LICENSE task[s] /srv/tasks/
 
 # For a host that sets no variables. Blank means the default.
