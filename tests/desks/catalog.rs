@@ -7,7 +7,7 @@ use deskgym::desks::Catalog;
 use deskgym::episode::{Action, Episode, Toolbox};
 use deskgym::interface::Interface;
 use deskgym::sandbox::Sandbox;
-use deskgym::task::{Instance, Task, ToolCall};
+use deskgym::task::{Instance, Takes, Task, ToolCall};
 use futures_util::{StreamExt, stream};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
@@ -66,7 +66,8 @@ async fn behaviour_hash(task: Arc<Task>, sandbox: Arc<Sandbox>) -> String {
     for seed in seeds() {
         let instance = task.generate(seed).unwrap();
         // A grading that runs programs takes up to seconds, so only the first instance has those.
-        let is_slow = instance.grader.need().is_some();
+        let judges_workspace = instance.grader.takes() == Takes::NoAnswer && instance.state.is_none();
+        let is_slow = judges_workspace || instance.grader.need().is_some();
         let sandbox = (seed == 0 || !is_slow).then_some(&*sandbox);
         digest.update(what_the_agent_sees(&task, seed, &instance).to_string());
         digest.update(solutions(&task, seed, &instance, sandbox).await.to_string());
