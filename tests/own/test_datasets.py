@@ -106,9 +106,7 @@ def test_it_is_audited_and_screened(server, folder):
     status, audits = audited(folder, "clean", "held")
     assert (status, audits["clean"]["references_solved"], audits["held"]["references_solved"]) == (0, 5, 1)
     run = unique()
-    with_tasks(
-        folder, "screen", "--policy", "scripted", "--url", server.url, "--run", run, "--tasks", "clean"
-    )
+    with_tasks(folder, "screen", "--policy", "scripted", "--url", server.url, "--run", run, "clean")
     [row] = stats(server, run=run)["tasks"]
     assert 0 < row["solved"] < row["episodes"]
 

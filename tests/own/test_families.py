@@ -127,7 +127,7 @@ def test_the_version_follows_the_source_and_the_helpers_alone(tmp_path):
     first = version()
     assert version(other=FAMILIES["random.py"]) == first
     assert (
-        len({first, version(_words="GREETING = 'Tell'"), version(fixed=FAMILIES["fixed.py"] + "# Edited")})
+        len({first, version(_words="GREETING = 'Tell'"), version(fixed=FAMILIES["fixed.py"] + "    X = 1")})
         == 3
     )
 
@@ -271,7 +271,7 @@ def test_a_stateful_episode_replays(server, folder):
 def test_the_scripted_agent_screens_them(server, folder):
     run = unique()
     options = ["--policy", "scripted", "--url", server.url, "--run", run, "--steps", 2, "--seed", 1]
-    with_tasks(folder, "screen", *options, "--tasks", "own")
+    with_tasks(folder, "screen", *options, "own")
     played = stats(server, run=run)["tasks"]
     assert {row["task_id"] for row in played} == set(own_tasks(folder))
     assert 0 < sum(row["solved"] for row in played) < sum(row["episodes"] for row in played)

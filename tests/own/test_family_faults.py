@@ -72,7 +72,7 @@ def server(tmp_path_factory):
 
 
 def flag_of(server, run):
-    return transcript(server, ended(server, run))["episode"]["flag"]
+    return transcript(server, ended(server, run))["flag"]
 
 
 @pytest.mark.parametrize("name", UNLOADABLE)

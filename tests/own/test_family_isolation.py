@@ -62,7 +62,7 @@ def server(folder):
 def secrets(server, folder):
     [package] = find(server.home / "runtime", "families/*/only_for_families.py")
     copies = find(server.tmp_dir, "**/by_*.py")
-    assert len(copies) == 4
+    assert len(copies) == 2
     return [package, *copies, *(folder / name for name in ["by_python.py", "requirements.txt", "rows.csv"])]
 
 

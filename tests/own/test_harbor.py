@@ -223,7 +223,10 @@ def test_nothing_that_the_agent_leaves_is_loaded_into_the_tests(harbor, task_id)
 def test_a_missing_or_out_of_range_reward_scores_0_and_is_flagged(harbor, report, reward, is_flagged):
     _, row = play(harbor, "reports", f"mkdir report; cd report; {report}")
     assert (row["reward"], row["reason"].startswith("flagged")) == (reward, is_flagged)
-    assert row["flag"] == (row["reason"] if is_flagged else None)
+    if is_flagged:
+        assert f"flagged: {row['flag'].splitlines()[0]}" == row["reason"]
+    else:
+        assert row["flag"] is None
     stats = harbor.http.get("/api/stats", params={"run": row["run"]}).json()
     assert [task["flagged"] for task in stats["tasks"]] == [is_flagged]
 

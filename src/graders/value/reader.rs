@@ -97,7 +97,7 @@ impl ValueReader {
         if text.is_empty() {
             return Err(Unreadable("is empty"));
         }
-        let numeral = sole_number(&self.units.removed_from(&text), Unit::None)?;
+        let numeral = sole_number(&self.units.removed_from(&text)?, Unit::None)?;
         // JSON has no plus sign and no leading zero, but needs a digit before a point.
         let sign = if numeral.starts_with('-') { "-" } else { "" };
         let digits = numeral.trim_start_matches(['+', '-']).trim_start_matches('0');

@@ -50,6 +50,11 @@ fn a_number_may_carry_a_unit_that_the_question_names() {
     check("What is Ann's share in percent?", None, json!(3), each!["3%", "3 percent"], each!["3 s"]);
     check("She pays in euros.", None, json!(-3), each!["-€3", "-3 EUR"], each!["-$3", "€3"]);
     check("What is the total?", None, json!(3), each!["$3.00"], each!["3 cents", "3m"]);
+    check("Weigh it, in kg.", None, json!(3), each!["3kg", "3 Kilograms"], each!["3 lb", "3 g", "3 pounds"]);
+    check("A 2 km walk takes how many days?", None, json!(3), each!["3 days"], each!["3 weeks", "3 mi"]);
+    check("Add 2 kg to it, in g.", None, json!(3), each!["3 g", "g = 3 grams"], each!["3 mg"]);
+    check("It is 5 m wide. How long?", None, json!(3), each!["3 m", "3 metres"], each!["3 cm"]);
+    check("What does a litre of it weigh?", None, json!(3), each!["3 kg"], each!["3 gallons"]);
 }
 
 #[test]

@@ -4,57 +4,107 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
+use crate::graders::answer::Unreadable;
 use crate::text::pattern;
 
-type Spellings = &'static [&'static str];
+/// The spellings of one unit, with spaces between them.
+type Spellings = &'static str;
 
-const MEASURES: &[Spellings] = &[
-    &["%", "percent", "percentage"],
-    &["°", "degree", "degrees"],
-    &["ms", "millisecond", "milliseconds"],
-    &["s", "sec", "secs", "second", "seconds"],
-    &["min", "mins", "minute", "minutes"],
-    &["h", "hr", "hrs", "hour", "hours"],
-    &["m", "metre", "metres", "meter", "meters"],
-    &["cent", "cents"],
+const CURRENCIES: &[Spellings] = &["$ usd dollar dollars", "€ eur euro euros", "£ gbp pound pounds"];
+/// The units of each quantity.
+const QUANTITIES: &[&[Spellings]] = &[
+    &["% percent percentage"],
+    &["cent cents"],
+    &["° degree degrees", "rad radian radians"],
+    &[
+        "ms millisecond milliseconds",
+        "s sec secs second seconds",
+        "min mins minute minutes",
+        "h hr hrs hour hours",
+        "day days",
+        "week weeks",
+        "month months",
+        "yr yrs year years",
+    ],
+    &[
+        "mm millimetre millimetres millimeter millimeters",
+        "cm centimetre centimetres centimeter centimeters",
+        "m metre metres meter meters",
+        "km kilometre kilometres kilometer kilometers",
+        "inch inches",
+        "ft foot feet",
+        "yd yard yards",
+        "mi mile miles",
+    ],
+    &[
+        "mg milligram milligrams",
+        "g gram grams",
+        "kg kilo kilos kilogram kilograms",
+        "ton tons tonne tonnes",
+        "oz ounce ounces",
+        "lb lbs pound pounds",
+    ],
+    &[
+        "ml millilitre millilitres milliliter milliliters",
+        "l litre litres liter liters",
+        "gal gallon gallons",
+    ],
+    &[
+        "bit bits",
+        "byte bytes",
+        "kb kib kilobytes",
+        "mb mib megabytes",
+        "gb gib gigabytes",
+        "tb tib terabytes",
+    ],
+    &["w watt watts", "kw kilowatt kilowatts", "mw megawatt megawatts"],
+    &["j joule joules", "kj kilojoules", "wh", "kwh", "mwh", "cal calories kcal"],
 ];
-const CURRENCIES: &[Spellings] =
-    &[&["$", "usd", "dollar", "dollars"], &["€", "eur", "euro", "euros"], &["£", "gbp", "pound", "pounds"]];
 
 static WORD_OR_SIGN: LazyLock<Regex> = LazyLock::new(|| pattern("[a-z]+|[%°$€£]"));
+/// A lone letter is a unit in "5 m" or "in g". Elsewhere it is a variable, or follows an apostrophe.
+static IN_QUESTION: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?:[0-9]|\bin) ([a-z])\b|([a-z]{2,}|[%°$€£])"));
 
 #[derive(Clone, Debug)]
-pub struct Units(Vec<Spellings>);
+pub struct Units {
+    named: Vec<Spellings>,
+    /// The other units of the quantities that the question measures.
+    others: Vec<Spellings>,
+}
 
 impl Units {
     /// A question about money often names no currency, and any may then stand for it.
     pub fn named_in(question: &str) -> Self {
         let question = question.to_lowercase();
-        // A lone letter is more often a variable, or what follows an apostrophe.
-        let is_letter = |word: &str| word.len() == 1 && word.starts_with(char::is_alphabetic);
-        let words = Vec::from_iter(
-            WORD_OR_SIGN.find_iter(&question).map(|word| word.as_str()).filter(|word| !is_letter(word)),
-        );
-        let is_named = |unit: &Spellings| unit.iter().any(|spelling| words.contains(spelling));
-        let mut units = Vec::from_iter(CURRENCIES.iter().copied().filter(is_named));
-        if units.is_empty() && !words.contains(&"cents") {
-            units.extend(CURRENCIES);
+        let words =
+            Vec::from_iter(IN_QUESTION.captures_iter(&question).map(|found| found.extract::<1>().1[0]));
+        let is_named = |unit: &Spellings| unit.split(' ').any(|spelling| words.contains(&spelling));
+        let mut named = Vec::from_iter(CURRENCIES.iter().copied().filter(is_named));
+        if named.is_empty() && !words.contains(&"cents") {
+            named.extend(CURRENCIES);
         }
-        units.extend(MEASURES.iter().copied().filter(is_named));
-        Self(units)
+        let mut others = Vec::new();
+        for units in QUANTITIES.iter().filter(|units| units.iter().any(is_named)) {
+            for unit in *units {
+                if is_named(unit) { named.push(*unit) } else { others.push(*unit) }
+            }
+        }
+        Self { named, others }
     }
 
-    /// `text` is in lower case.
-    pub fn removed_from(&self, text: &str) -> String {
+    /// `text`, which is in lower case, without the question's units.
+    pub fn removed_from(&self, text: &str) -> Result<String, Unreadable> {
+        let has =
+            |units: &[Spellings], word: &str| units.iter().any(|unit| unit.split(' ').any(|it| it == word));
+        // Only the word after the number is its unit: "5 km a day" and "g = 5 kg" have no other.
+        let after_number = text.rfind(|letter: char| letter.is_ascii_digit()).map_or("", |at| &text[at..]);
+        if WORD_OR_SIGN.find(after_number).is_some_and(|word| has(&self.others, word.as_str())) {
+            return Err(Unreadable("is in another unit"));
+        }
         // The sign of "-$5" must stay with its digits.
         let text = text.replace("-$", "$-").replace("-€", "€-").replace("-£", "£-");
-        let remove = |word: &Captures| {
-            if self.0.iter().any(|unit| unit.contains(&&word[0])) {
-                " ".to_owned()
-            } else {
-                word[0].to_owned()
-            }
-        };
-        WORD_OR_SIGN.replace_all(&text, remove).into_owned()
+        let remove = |word: &Captures| if has(&self.named, &word[0]) { " " } else { &word[0] }.to_owned();
+        Ok(WORD_OR_SIGN.replace_all(&text, remove).into_owned())
     }
 }

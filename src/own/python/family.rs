@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, bail};
 use serde::Deserialize;
 
 use super::calls::{Request, call_blocking};
@@ -13,7 +13,7 @@ use super::source::Shared;
 use super::tool::PythonTool;
 use crate::graders::{ValueGrader, ValueReader};
 use crate::own::naming::DESK;
-use crate::sandbox::{FamilyRunner, Sandbox, blocking};
+use crate::sandbox::{FamilyRunner, RunnerError, Sandbox, blocking};
 use crate::task::{
     Decoy, Domain, Family, GenerationError, Instance, SeedRule, State, Task, Tool, ToolSpec, Tools,
 };
@@ -62,7 +62,11 @@ pub async fn read(name: &str, path: &Path, shared: &Shared, sandbox: &Sandbox) -
 }
 
 fn tasks_of(name: &str, version: u32, runner: Arc<FamilyRunner>) -> Result<Vec<Task>> {
-    let described = call_blocking(&runner, &Request::Describe)?;
+    let described = match call_blocking(&runner, &Request::Describe) {
+        // A module that does not load leaves nothing to call, and the cause is its file, line and error.
+        Err(RunnerError::Fault(cause)) => bail!(cause),
+        described => described?,
+    };
     let description: Description = described.map_err(|failure| anyhow!(failure.in_full("loading it")))?;
     let family = Arc::new(PythonFamily {
         has_grade: description.has_grade,
