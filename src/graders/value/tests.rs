@@ -54,6 +54,7 @@ fn a_number_may_carry_a_unit_that_the_question_names() {
     check("A 2 km walk takes how many days?", None, json!(3), each!["3 days"], each!["3 weeks", "3 mi"]);
     check("Add 2 kg to it, in g.", None, json!(3), each!["3 g", "g = 3 grams"], each!["3 mg"]);
     check("It is 5 m wide. How long?", None, json!(3), each!["3 m", "3 metres"], each!["3 cm"]);
+    check("A kg costs £1.50. And two?", None, json!(3), each!["3 pounds"], each!["3 lb"]);
     check("What does a litre of it weigh?", None, json!(3), each!["3 kg"], each!["3 gallons"]);
 }
 

@@ -68,43 +68,44 @@ static IN_QUESTION: LazyLock<Regex> =
 
 #[derive(Clone, Debug)]
 pub struct Units {
-    named: Vec<Spellings>,
+    named: Vec<&'static str>,
     /// The other units of the quantities that the question measures.
-    others: Vec<Spellings>,
+    others: Vec<&'static str>,
 }
 
 impl Units {
-    /// A question about money often names no currency, and any may then stand for it.
     pub fn named_in(question: &str) -> Self {
         let question = question.to_lowercase();
         let words =
             Vec::from_iter(IN_QUESTION.captures_iter(&question).map(|found| found.extract::<1>().1[0]));
-        let is_named = |unit: &Spellings| unit.split(' ').any(|spelling| words.contains(&spelling));
-        let mut named = Vec::from_iter(CURRENCIES.iter().copied().filter(is_named));
-        if named.is_empty() && !words.contains(&"cents") {
-            named.extend(CURRENCIES);
-        }
-        let mut others = Vec::new();
-        for units in QUANTITIES.iter().filter(|units| units.iter().any(is_named)) {
-            for unit in *units {
-                if is_named(unit) { named.push(*unit) } else { others.push(*unit) }
-            }
+        let is_named = |unit: &&Spellings| unit.split(' ').any(|spelling| words.contains(&spelling));
+        let measured = QUANTITIES.iter().filter(|units| units.iter().any(|unit| is_named(&unit)));
+        let measures = Vec::from_iter(measured.copied().flatten());
+
+        let mut named = spellings(CURRENCIES.iter().chain(measures.iter().copied()).filter(is_named));
+        let mut others = spellings(measures.into_iter());
+        others.retain(|spelling| !named.contains(spelling));
+        // A question about money often names no currency, and any may then stand for it.
+        if !CURRENCIES.iter().any(|currency| is_named(&currency)) && !words.contains(&"cents") {
+            named.extend(spellings(CURRENCIES.iter()));
         }
         Self { named, others }
     }
 
     /// `text`, which is in lower case, without the question's units.
     pub fn removed_from(&self, text: &str) -> Result<String, Unreadable> {
-        let has =
-            |units: &[Spellings], word: &str| units.iter().any(|unit| unit.split(' ').any(|it| it == word));
         // Only the word after the number is its unit: "5 km a day" and "g = 5 kg" have no other.
         let after_number = text.rfind(|letter: char| letter.is_ascii_digit()).map_or("", |at| &text[at..]);
-        if WORD_OR_SIGN.find(after_number).is_some_and(|word| has(&self.others, word.as_str())) {
+        if WORD_OR_SIGN.find(after_number).is_some_and(|word| self.others.contains(&word.as_str())) {
             return Err(Unreadable("is in another unit"));
         }
         // The sign of "-$5" must stay with its digits.
         let text = text.replace("-$", "$-").replace("-€", "€-").replace("-£", "£-");
-        let remove = |word: &Captures| if has(&self.named, &word[0]) { " " } else { &word[0] }.to_owned();
+        let remove = |word: &Captures| if self.named.contains(&&word[0]) { " " } else { &word[0] }.to_owned();
         Ok(WORD_OR_SIGN.replace_all(&text, remove).into_owned())
     }
+}
+
+fn spellings<'a>(units: impl Iterator<Item = &'a Spellings>) -> Vec<&'static str> {
+    units.flat_map(|unit| unit.split(' ')).collect()
 }
