@@ -21,27 +21,27 @@ class ScriptTools(Rollout):
         return self._call("list_files", {})
 
     def read_file(self, path: str, offset: int | None = None) -> str:
-        """Read a file.
+        """Read up to 2500 characters of a file, from a line number.
 
         Args:
-            path: Path.
-            offset: Offset.
+            path: The file's path.
+            offset: The line to start at, from 1.
         """
         return self._call("read_file", {"path": path} | _given(offset=offset))
 
     def python(self, code: str) -> str:
-        """Run a Python script.
+        """Run a Python script in their folder, in a new process. It may write new files, not change the task's. Standard library only, no subprocesses; at most 4000 characters of code, 1500 of output and 8 s of CPU.
 
         Args:
-            code: Code.
+            code: The script.
         """
         return self._call("python", {"code": code})
 
     def submit(self, answer: str) -> str:
-        """Submit the answer, which ends the episode.
+        """Submit your answer, which ends the episode.
 
         Args:
-            answer: Answer.
+            answer: The answer alone, in the form that the task asks for.
         """
         return self._call("submit", {"answer": answer})
 
@@ -50,19 +50,19 @@ class ShellTools(Rollout):
     """The science and data desks' tools."""
 
     def bash(self, command: str) -> str:
-        """Run a command in a new shell.
+        """Run a command. Each gets a new bash shell in /app, with Python, numpy, scipy, pandas, astropy, matplotlib, seaborn and jupyter, no network, and 40 s. Files are kept between commands.
 
         Args:
-            command: Command.
+            command: The command.
         """
         return self._call("bash", {"command": command})
 
     def read_file(self, path: str, offset: int | None = None) -> str:
-        """Read a file.
+        """Read up to 2500 characters of a file, from a line number.
 
         Args:
-            path: Path.
-            offset: Offset.
+            path: The file's path.
+            offset: The line to start at, from 1.
         """
         return self._call("read_file", {"path": path} | _given(offset=offset))
 
@@ -70,8 +70,8 @@ class ShellTools(Rollout):
         """Write a file.
 
         Args:
-            path: Path.
-            content: Content.
+            path: The file's path.
+            content: Its whole text.
         """
         return self._call("write_file", {"path": path, "content": content})
 
@@ -79,14 +79,14 @@ class ShellTools(Rollout):
         """Replace text that occurs once in a file.
 
         Args:
-            path: Path.
-            old_str: Old str.
-            new_str: New str.
+            path: The file's path.
+            old_str: The text to replace.
+            new_str: The text to put there.
         """
         return self._call("str_replace", {"path": path, "old_str": old_str, "new_str": new_str})
 
     def submit(self) -> str:
-        """Have the files graded, which ends the episode."""
+        """Submit your files for grading, which ends the episode."""
         return self._call("submit", {})
 
 
@@ -94,27 +94,27 @@ class EvidenceTools(Rollout):
     """The evidence desk's tools."""
 
     def read_file(self, path: str) -> str:
-        """Read a file.
+        """Read a whole file.
 
         Args:
-            path: Path.
+            path: The file's name.
         """
         return self._call("read_file", {"path": path})
 
-    def calc(self, expression: str | None = None, numbers: list[Any] | None = None) -> str:
-        """Evaluate an expression, or sum a list of numbers.
+    def calc(self, expression: str | None = None, numbers: list[float] | None = None) -> str:
+        """Evaluate an expression, or sum a list given as "numbers". Exact fractions: + - * / **, abs, min, max, floor, ceil, round(x[, digits]) (ties to even), mod, gcd, lcm, comb, factorial. Approximate: sqrt, exp, log (natural), log10, sin, cos, tan (radians), pi, e.
 
         Args:
-            expression: Expression.
-            numbers: Numbers.
+            expression: An expression, such as 6 * 7.
+            numbers: Numbers to sum, in place of an expression.
         """
         return self._call("calc", _given(expression=expression, numbers=numbers))
 
-    def submit(self, answer: str) -> str:
-        """Submit the answer, which ends the episode.
+    def submit(self, answer: dict[str, Any]) -> str:
+        """Submit your answer, which ends the episode.
 
         Args:
-            answer: Answer.
+            answer: The object that the task asks for.
         """
         return self._call("submit", {"answer": answer})
 
@@ -127,15 +127,15 @@ class ManagerTools(Rollout):
         title: str,
         priority: str | None = None,
         deadline: str | None = None,
-        depends_on: builtins.list[Any] | None = None,
+        depends_on: builtins.list[str] | None = None,
     ) -> str:
         """Add a task. Only the title is needed.
 
         Args:
-            title: Title.
-            priority: Priority.
-            deadline: Deadline.
-            depends_on: Depends on.
+            title: A title that no other task has.
+            priority: Low, Normal or High. Normal if left out.
+            deadline: The last day for it, as YYYY-MM-DD.
+            depends_on: The titles of tasks already added, which must be completed first.
         """
         return self._call(
             "add", {"title": title} | _given(priority=priority, deadline=deadline, depends_on=depends_on)
@@ -145,7 +145,7 @@ class ManagerTools(Rollout):
         """Mark a task as done.
 
         Args:
-            title: Title.
+            title: The task's title.
         """
         return self._call("complete", {"title": title})
 
