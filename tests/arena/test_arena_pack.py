@@ -171,7 +171,10 @@ def test_own_task_folders_are_packed_without_their_tests_or_solution(entrant, tm
     example = ROOT / "examples/harbor/overdue-invoices"
     own = ("--tasks-dir", example, "--runtime-dir", shared_runtime())
     printed = entrant.pack(*own, tasks=[example.name], preexec_fn=under_root(root))
-    assert "--build-arg TASKS_DIR=/srv/tasks" in printed and "will hold their tests" in printed
+    assert (
+        "--build-arg TASKS_DIR=/srv/tasks" in printed
+        and "will hold their source, tests and answers" in printed
+    )
     assert keeps_the_contract(entrant.read()) and packed_ids(entrant) == [example.name]
     row, _ = rows_in(entrant.folder / "dataset")
     published = row["instruction"] + "".join(file["text"] for file in row["files"])

@@ -149,4 +149,4 @@ def test_the_dockerfile_copies_only_what_was_uploaded(space, tmp_path):
     patterns = [word for words in local for word in words if not word.startswith(("--", "<<"))]
     assert patterns
     # The user's own tasks/ is optional.
-    assert [each for each in patterns if each != "." and not any(tmp_path.glob(each))] == ["task[s]"]
+    assert {each for each in patterns if each != "." and not any(tmp_path.glob(each))} == {"task[s]"}
