@@ -2,6 +2,7 @@
 
 import signal
 import sqlite3
+import struct
 import subprocess
 import time
 from contextlib import closing
@@ -127,6 +128,13 @@ def test_a_damaged_log_is_recovered_from_its_own_pages(start_server, how):
     assert_damage_between_starts_costs_nothing(start_server(), how, 30)
 
 
+def row_ids_on(leaf):
+    """By the page's list of cells, as the free space of other pages may hold stale copies of its rows."""
+    (count,) = struct.unpack_from(">H", leaf, 3)
+    # An episode's cell begins with its size, in two bytes, and an id below 128 takes one.
+    return {leaf[start + 2] for start in struct.unpack_from(f">{count}H", leaf, 8)}
+
+
 def test_a_damaged_page_costs_only_its_own_rows(start_server):
     server = start_server()
     play(server, 60)
@@ -136,10 +144,11 @@ def test_a_damaged_page_costs_only_its_own_rows(start_server):
     (hit,) = pages_of(
         server, lambda page: before[30]["episode_id"].encode() + b"\x1d" in page and page[0] == 13
     )
-    spared = garble(file.read_bytes(), [hit])
-    file.write_bytes(spared)
+    lost = row_ids_on(file.read_bytes()[(hit - 1) * PAGE :][:PAGE])
+    file.write_bytes(garble(file.read_bytes(), [hit]))
     server.start()
-    assert server.episodes() == [row for row in before if row["episode_id"].encode() in spared]
+    assert before[30]["id"] in lost
+    assert server.episodes() == [row for row in before if row["id"] not in lost]
     assert 30 < len(server.episodes()) < 60
 
 
