@@ -4,6 +4,7 @@ Reasoning Gym is https://github.com/open-thought/reasoning-gym, under Apache-2.0
 """
 
 import random
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -51,11 +52,23 @@ class Generator:
     def grade(
         self, submitted: object, answer: object, state: dict[str, Any], files: Mapping[str, object]
     ) -> float:
-        dataset = self.dataset(state["level"], state["seed"])
-        try:
-            score = dataset.score_answer(str(submitted).strip(), state["item"])
-        except (ValueError, TypeError, IndexError):
-            # Some scorers raise on an answer that they cannot read.
+        dataset, item = self.dataset(state["level"], state["seed"]), state["item"]
+
+        def is_paid(text: str) -> bool:
+            try:
+                # Many pay part of the reward for junk, or for a list of guesses that holds the answer.
+                return bool(dataset.score_answer(text, item) == 1.0)
+            except (ValueError, TypeError, IndexError):
+                # Some raise on an answer that they cannot read.
+                return False
+
+        text = str(submitted).strip()
+        if submitted is None or not is_paid(text):
             return 0.0
-        # Many pay part of the reward for junk, or for a list of guesses that holds the answer.
-        return float(submitted is not None and score == 1.0)
+        # Some read only part of an answer, and would pay for "5 days or 6 days".
+        is_lax = is_paid(f"{answer} or 987654321 {answer}")
+        return float(not is_lax or numbers_in(text) == numbers_in(str(answer)))
+
+
+def numbers_in(text: str) -> list[float]:
+    return [float(number) for number in re.findall(r"\d+(?:\.\d+)?", text)]
