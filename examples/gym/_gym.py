@@ -24,6 +24,8 @@ RUNS_THE_ANSWER = {
     "string_insertion",
 }
 PAYS_ANY_ANSWER = {"game_of_life_halting"}
+# Some scorers pass over these words, or find that NaN differs from no number.
+HEDGES = {"nan", "nanj", "nani", "inf", "not", "or"}
 
 
 class Generator:
@@ -46,8 +48,9 @@ class Generator:
     def generate(self, rng: random.Random, level: int) -> dict[str, Any]:
         seed = rng.getrandbits(31)
         item = self.dataset(level, seed)[0]
+        instruction = f"{item['question'].strip()}\n\nSubmit the answer alone, without words around it."
         state = {"level": level, "seed": seed, "item": item}
-        return {"instruction": item["question"], "answer": item["answer"], "state": state}
+        return {"instruction": instruction, "answer": item["answer"], "state": state}
 
     def grade(
         self, submitted: object, answer: object, state: dict[str, Any], files: Mapping[str, object]
@@ -63,12 +66,16 @@ class Generator:
                 return False
 
         text = str(submitted).strip()
-        if submitted is None or not is_paid(text):
+        if submitted is None or hedges_in(text) - hedges_in(str(answer)) or not is_paid(text):
             return 0.0
         # Some read only part of an answer, and would pay for "5 days or 6 days".
         is_lax = is_paid(f"{answer} or 987654321 {answer}")
         return float(not is_lax or numbers_in(text) == numbers_in(str(answer)))
 
 
+def hedges_in(text: str) -> set[str]:
+    return HEDGES.intersection(re.findall("[a-z]+", text.lower()))
+
+
 def numbers_in(text: str) -> list[float]:
-    return [float(number) for number in re.findall(r"\d+(?:\.\d+)?", text)]
+    return [float(number) for number in re.findall(r"-?\d+(?:\.\d+)?", text)]

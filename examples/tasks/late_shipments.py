@@ -60,10 +60,11 @@ def penalties(shipments: list[Shipment], terms: dict[str, Terms]) -> float:
 
 
 def shipments_file(shipments: list[Shipment]) -> str:
-    lines = ["carrier,promised,arrived,status"]
-    for carrier, promised, days_late, is_cancelled in shipments:
+    lines = ["id,carrier,promised,arrived,status"]
+    for number, (carrier, promised, days_late, is_cancelled) in enumerate(shipments, 1001):
         arrived = promised + datetime.timedelta(days_late)
-        lines.append(f"{carrier},{promised},{arrived},{'cancelled' if is_cancelled else 'delivered'}")
+        status = "cancelled" if is_cancelled else "delivered"
+        lines.append(f"S{number},{carrier},{promised},{arrived},{status}")
     return "\n".join(lines) + "\n"
 
 

@@ -53,7 +53,9 @@ impl Kind {
         }
         match path.extension()?.to_ascii_lowercase().to_str()? {
             "py" => Some(Self::Python),
-            "jsonl" | "csv" => Some(Self::Dataset),
+            "jsonl" | "csv" | "tsv" => Some(Self::Dataset),
+            // These are meant as datasets, so they are refused aloud and not passed over.
+            "xlsx" | "xls" | "ods" | "parquet" => Some(Self::Dataset),
             _ => None,
         }
     }

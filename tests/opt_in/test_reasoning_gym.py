@@ -1,5 +1,6 @@
 """Twenty of Reasoning Gym's generators, served through `examples/gym`. The first run installs 220 MB."""
 
+import re
 import shutil
 
 import pytest
@@ -9,7 +10,7 @@ from wire import HttpSession, stats
 
 EXAMPLE = ROOT / "examples/gym"
 GENERATORS = [
-    *("base_conversion", "basic_arithmetic", "caesar_cipher", "chain_sum", "count_primes"),
+    *("base_conversion", "basic_arithmetic", "caesar_cipher", "complex_arithmetic", "count_primes"),
     *("decimal_arithmetic", "fraction_simplification", "knights_knaves", "lcm", "leg_counting"),
     *("letter_jumble", "mini_sudoku", "number_sorting", "prime_factorization", "products"),
     *("rotate_matrix", "simple_equations", "spell_backward", "time_intervals", "word_sorting"),
@@ -53,9 +54,10 @@ def test_the_right_answer_alone_is_paid(server, tmp_path, name):
     task_id = f"{name}-L2"
     [solution] = shown(wrap(tmp_path, [name]), task_id, 1)["reference"]
     answer = solution["args"]["answer"]
-    attempts = [answer, "", "no idea", f"{answer} or 987654321 {answer}"]
+    hedged = [f"{answer} or 987654321 {answer}", f"{answer} 987654321", f"not {answer}"]
+    attempts = [answer, f"**{answer}**\n", "", "no idea", re.sub(r"-?[\d.]+|^\D+$", "nan", answer), *hedged]
     rewards = [HttpSession(server, task_id=task_id).step(submit(text))["reward"] for text in attempts]
-    assert rewards == [1, 0, 0, 0]
+    assert rewards == [1, 1, 0, 0, 0, 0, 0, 0]
     assert not any(row["flagged"] for row in stats(server)["tasks"])
 
 

@@ -22,6 +22,15 @@ UNLOADABLE = {
     "kit": (SOUND + "KIT = 'rust'", "kit.py, line 5: KIT is 'rust', and must be one of: python, shell, none"),
     "taken": (SOUND + "def submit(state): pass\nTOOLS = [submit]", "taken.py, line 5: the tool name submit"),
     "hint": (SOUND + "def f(state, x: set): pass\nTOOLS = [f]", "hint.py, line 5: f cannot be a tool"),
+    "stateless": (
+        SOUND + "def f(x: int, y: int): pass\nTOOLS = [f]",
+        "stateless.py, line 5: f cannot be a tool: its first parameter must take the state",
+    ),
+    "swapped": (
+        SOUND + "def grade(answer, submitted, state, files): pass",
+        "swapped.py, line 5: its parameters are in another order",
+    ),
+    "waits": ("async def generate(rng, level): pass", "waits.py, line 1: generate must be a plain function"),
     "line-oee": (SOUND, "another task is named line-oee-L1"),
 }
 FAILING = {

@@ -8,10 +8,59 @@ use crate::text::pattern;
 
 /// Words that make a number a bound, a guess among several, or another number.
 const QUALIFIERS: &[&str] = &[
-    "or", "either", "not", "no", "isn", "maybe", "perhaps", "between", "least", "most", "than", "over",
-    "under", "above", "below", "up", "minus", "negative", "plus", "times", "twice", "squared", "sqrt", "nan",
-    "inf", "infinity", "true", "false", "e", "k", "m", "hundred", "thousand", "million", "billion",
+    "or",
+    "either",
+    "not",
+    "no",
+    "isn",
+    "maybe",
+    "perhaps",
+    "between",
+    "least",
+    "most",
+    "than",
+    "over",
+    "under",
+    "above",
+    "below",
+    "up",
+    "minus",
+    "negative",
+    "plus",
+    "times",
+    "twice",
+    "squared",
+    "sqrt",
+    "nan",
+    "inf",
+    "infinity",
+    "true",
+    "false",
+    "e",
+    "k",
+    "m",
+    "hundred",
+    "thousand",
+    "million",
+    "billion",
     "trillion",
+    "hundreds",
+    "thousands",
+    "millions",
+    "billions",
+    "trillions",
+    "mn",
+    "bn",
+    "dozen",
+    "dozens",
+    "half",
+    "halves",
+    "double",
+    "tenths",
+    "hundredths",
+    "thousandths",
+    "cannot",
+    "never",
 ];
 /// The punctuation that may stand around a number. Any other sign might change its meaning.
 const PLAIN_MARKS: &str = ".,:;=≈~()[]{}\"'’*_";
@@ -76,7 +125,11 @@ pub fn sole_number(text: &str, unit: Unit) -> Result<String, Unreadable> {
     });
 
     // "Second order" is no unit, and the hyphen of "half-life" is no sign.
-    let mut text = text.replace('−', "-").replace("half-life", " ").replace("second order", " ");
+    let mut text = text
+        .replace('−', "-")
+        .replace("half-life", " ")
+        .replace("half life", " ")
+        .replace("second order", " ");
     for symbol in unit.symbols() {
         text = text.replace(symbol, " ");
     }
@@ -104,7 +157,8 @@ fn check_surroundings(before: &str, after: &str, unit: Unit) -> Result<(), Unrea
         return Err(Unreadable("is not a well-formed number"));
     }
     let is_plain = |letter: char| is_letter(letter) || letter.is_whitespace() || PLAIN_MARKS.contains(letter);
-    if !before.chars().chain(after.chars()).all(is_plain) {
+    let is_denied = before.contains("n't") || before.contains("n’t");
+    if is_denied || !before.chars().chain(after.chars()).all(is_plain) {
         return Err(Unreadable("qualifies its number"));
     }
     // A label before `=` or `:` names the quantity, as in `k = 0.05`, so one letter there is no unit.

@@ -35,6 +35,7 @@ fn money() {
             "The total is $1,234.50.", "Total: 1234.5 dollars", "it's 1234.5", {"total": 1234.5}, ["1234.5"]]"#,
         r#"[1234.52, "-1234.5", "-$1234.50", "−1234.5", "1234,50", "12,34.5", "1.234,50", "1 234.50", "1234.5.0",
             "1234.5 or 1300", "1234.5 1234.5", "not 1234.5", "at least 1234.5", ">1234.5", "1234.5+", "1234.5?",
+            "1234.5 millions", "1234.5 bn", "half of 1234.5", "1234.5 dozen", "can't be 1234.5",
             "1234.5k", "1234.5 million", "1234.5 EUR", "€1234.5", "1234.5%", "x1234.5", "", " ", "NaN", "inf",
             "1e999", 1e999, true, null, [], {}, [1234.5, 1234.5], {"a": 1234.5, "b": 1}]"#,
     );
@@ -52,7 +53,12 @@ fn a_comma_only_groups_thousands() {
 fn units() {
     check(number(Unit::Percent), "73.5", r#"["73.5 %", "73.5%", "OEE 73.5 percent"]"#, r#"[0.735, "$73.5"]"#);
     check(number(Unit::Seconds), "12.5", r#"["12.5s", "12.500 seconds"]"#, r#"["12.5 ms", "12.5 minutes"]"#);
-    check(number(Unit::Minutes), "12.5", r#"["half-life: 12.5 min"]"#, r#"["12.5 s", "12.5 hours"]"#);
+    check(
+        number(Unit::Minutes),
+        "12.5",
+        r#"["half-life: 12.5 min", "half life 12.5"]"#,
+        r#"["12.5 s", "12.5 hours"]"#,
+    );
     check(
         number(Unit::PerMinute),
         "0.5",

@@ -1,9 +1,11 @@
 //! Grades an answer against a value of any JSON type, as users' own tasks give theirs.
 
+mod marks;
 mod reader;
 mod splitting;
 #[cfg(test)]
 mod tests;
+mod texts;
 mod units;
 
 use async_trait::async_trait;

@@ -2,14 +2,13 @@
 
 use serde_json::{Map, Number, Value};
 
+use super::marks::unmarked;
 use super::splitting::{fields, items};
+use super::texts::matching_layer;
 use super::units::Units;
-use crate::graders::answer::{MAX_ANSWER_BYTES, Tolerance, Unit, Unreadable, bare, sole_number};
+use crate::graders::answer::{MAX_ANSWER_BYTES, Unit, Unreadable, bare, sole_number};
 use crate::graders::json::decimal;
-use crate::text::{source_text, text_of};
-
-/// Allows for the rounding of floats, and for no other difference.
-const FLOAT_TOLERANCE: Tolerance = Tolerance::Relative(1e-12);
+use crate::text::text_of;
 
 #[derive(Clone, Debug)]
 pub struct ValueReader {
@@ -48,7 +47,7 @@ impl ValueReader {
                 read_word(answer, &words.map(|(word, truth)| (word, truth.into())))
             }
             (Value::Number(_), _) => self.read_number(&text_of(answer)).map(Value::Number),
-            (Value::String(_), _) => Ok(text_of(answer).into()),
+            (Value::String(model), _) => Ok(read_text(&text_of(answer), model).into()),
         }
     }
 
@@ -56,7 +55,7 @@ impl ValueReader {
     pub fn agree(&self, given: &Value, expected: &Value, margin: f64) -> bool {
         match (given, expected) {
             (Value::Number(given), Value::Number(expected)) => self.numbers_agree(given, expected, margin),
-            (Value::String(given), Value::String(expected)) => texts_agree(given, expected),
+            (Value::String(given), Value::String(expected)) => matching_layer(given, expected).is_some(),
             (Value::Array(given), Value::Array(expected)) => {
                 given.len() == expected.len()
                     && given.iter().zip(expected).all(|(given, expected)| self.agree(given, expected, margin))
@@ -76,14 +75,13 @@ impl ValueReader {
             return true;
         }
         let tolerance = match self.tolerance {
-            Some(distance) if distance > 0.0 => Tolerance::Absolute(distance * margin),
-            _ if expected.as_str().contains(['.', 'e', 'E']) => FLOAT_TOLERANCE,
+            Some(distance) if distance > 0.0 => distance * margin,
+            _ if expected.as_str().contains(['.', 'e', 'E']) => 0.0,
             _ => return false,
         };
-        given
-            .as_f64()
-            .zip(expected.as_f64())
-            .is_some_and(|(given, expected)| tolerance.allows(given, expected))
+        given.as_f64().zip(expected.as_f64()).is_some_and(|(given, expected)| {
+            (given - expected).abs() <= tolerance + rounding(expected.abs().max(tolerance))
+        })
     }
 
     fn read_number(&self, text: &str) -> Result<Number, Unreadable> {
@@ -93,7 +91,7 @@ impl ValueReader {
         if let Ok(plain) = text.parse() {
             return Ok(plain);
         }
-        let text = bare(unboxed(text)).to_lowercase();
+        let text = without_latex(bare(&unmarked(text))).to_lowercase();
         if text.is_empty() {
             return Err(Unreadable("is empty"));
         }
@@ -108,7 +106,7 @@ impl ValueReader {
     fn read_list(&self, answer: &Value, model: &[Value]) -> Result<Value, Unreadable> {
         let given = match answer {
             Value::Array(given) => given.clone(),
-            Value::String(text) => items(&unwrapped(text), model.iter().all(Value::is_number))?,
+            Value::String(text) => items(&unmarked(text), model)?,
             Value::Number(_) | Value::Bool(_) => vec![answer.clone()],
             Value::Null | Value::Object(_) => return Err(Unreadable("is not a list")),
         };
@@ -122,14 +120,14 @@ impl ValueReader {
     fn read_object(&self, answer: &Value, model: &Map<String, Value>) -> Result<Value, Unreadable> {
         let given = match answer {
             Value::Object(given) => given.clone().into_iter().collect(),
-            Value::String(text) => fields(&unwrapped(text))?,
+            Value::String(text) => fields(&unmarked(text))?,
             _ => return Err(Unreadable("is not an object")),
         };
         let mut read = Map::new();
         for (key, value) in given {
             let known = model
                 .get_key_value(&key)
-                .or_else(|| model.iter().find(|(known, _)| texts_agree(&key, known)));
+                .or_else(|| model.iter().find(|(known, _)| matching_layer(&key, known).is_some()));
             let (key, value) = match known {
                 Some((known, model)) => (known.clone(), self.read_like(&value, model)?),
                 None => (key, value),
@@ -142,34 +140,29 @@ impl ValueReader {
     }
 }
 
+/// A family's `grade` may compare the result with `==`, so marks and a file's last newline must be off it.
+fn read_text(text: &str, model: &str) -> String {
+    if text.trim() == model.trim() {
+        return model.to_owned();
+    }
+    matching_layer(text, model).unwrap_or_else(|| text.trim().to_owned())
+}
+
+/// LaTeX's spellings of a number's signs, separators and unit.
+fn without_latex(text: &str) -> String {
+    let spellings =
+        [("\\$", "$"), ("\\%", "%"), ("{,}", ","), (",\\!", ","), ("^\\circ", "°"), ("\\text{", " {")];
+    spellings.iter().fold(text.to_owned(), |text, (latex, plain)| text.replace(latex, plain))
+}
+
 fn read_word(answer: &Value, meanings: &[(&str, Value)]) -> Result<Value, Unreadable> {
-    let text = text_of(answer);
-    let meaning = meanings.iter().find(|(word, _)| bare(unboxed(&text)).eq_ignore_ascii_case(word));
+    let text = unmarked(&text_of(answer));
+    let meaning = meanings.iter().find(|(word, _)| bare(&text).eq_ignore_ascii_case(word));
     meaning.map(|(_, value)| value.clone()).ok_or(Unreadable("is not of the kind that was asked for"))
 }
 
-/// Letter case, the width of spaces and a space after a comma do not count.
-/// Marks around the answer do only if `expected` has some.
-fn texts_agree(given: &str, expected: &str) -> bool {
-    let plain = |text: &str| {
-        let words =
-            |line: &str| Vec::from_iter(line.split_whitespace()).join(" ").replace(", ", ",").to_lowercase();
-        Vec::from_iter(text.trim_start_matches('\u{feff}').trim().lines().map(words)).join("\n")
-    };
-    let expected = plain(expected);
-    let sentence = expected.strip_suffix('.').filter(|rest| rest.ends_with(char::is_alphabetic));
-    plain(given) == expected
-        || plain(&unwrapped(given)) == expected
-        || plain(bare(&unwrapped(given))) == sentence.unwrap_or(&expected)
-}
-
-/// Without a Markdown fence or LaTeX's box.
-fn unwrapped(text: &str) -> String {
-    source_text(&unboxed(text).into()).unwrap_or_default()
-}
-
-fn unboxed(text: &str) -> &str {
-    let inside =
-        bare(text).trim_matches('$').strip_prefix("\\boxed{").and_then(|rest| rest.strip_suffix('}'));
-    inside.unwrap_or(text)
+/// How far apart the rounding of floats may leave two ways of computing a number of this size.
+fn rounding(size: f64) -> f64 {
+    // A trillionth of a large amount of money would be whole dollars.
+    (size * 1e-12).min(0.001).max(size * 16.0 * f64::EPSILON)
 }

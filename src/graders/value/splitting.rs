@@ -2,11 +2,12 @@
 
 use serde_json::Value;
 
+use super::marks::unquoted;
 use crate::graders::answer::{Unreadable, bare};
 use crate::graders::json::{REPEATED_KEY, read_json};
 
-/// Spaces alone may part numbers, but not words, as an item may have several.
-pub fn items(text: &str, are_numbers: bool) -> Result<Vec<Value>, Unreadable> {
+/// `model` is the right list.
+pub fn items(text: &str, model: &[Value]) -> Result<Vec<Value>, Unreadable> {
     match read_json(text) {
         Ok(Value::Array(items)) => return Ok(items),
         Err(REPEATED_KEY) => return Err(Unreadable("repeats a key")),
@@ -17,8 +18,13 @@ pub fn items(text: &str, are_numbers: bool) -> Result<Vec<Value>, Unreadable> {
         return Err(Unreadable("is empty"));
     }
     let inside = inside(text, '[', ']').or_else(|| inside(text, '(', ')')).unwrap_or(text);
-    let separators = if are_numbers { ",;\n " } else { ",;\n" };
-    Ok(parts(inside, separators).into_iter().map(Value::from).collect())
+    // With an item on each line, a comma is part of its item, as in "Paris, France".
+    let mut items = parts(inside, "\n");
+    if items.len() != model.len() || items.len() < 2 {
+        // Spaces alone may part numbers, but not words, as an item may have several.
+        items = parts(inside, if model.iter().all(Value::is_number) { ",;\n " } else { ",;\n" });
+    }
+    Ok(items.into_iter().map(|item| unquoted(item).into()).collect())
 }
 
 pub fn fields(text: &str) -> Result<Vec<(String, Value)>, Unreadable> {
@@ -33,9 +39,13 @@ pub fn fields(text: &str) -> Result<Vec<(String, Value)>, Unreadable> {
     }
     let field = |part: &str| {
         let colon = outer_positions(part, ":=").next().ok_or(Unreadable("is not an object"))?;
-        Ok((bare(&part[..colon]).to_owned(), part[colon + 1..].trim().into()))
+        Ok((bare(&part[..colon]).to_owned(), unquoted(part[colon + 1..].trim()).into()))
     };
-    parts(inside(text, '{', '}').unwrap_or(text), "\n;,").into_iter().map(field).collect()
+    let parts = match inside(text, '{', '}') {
+        Some(inside) => parts(inside, ",;\n"),
+        None => parts(text, "\n;,"),
+    };
+    parts.into_iter().map(field).collect()
 }
 
 /// What lies between the brackets, if one pair of them surrounds all of `text`.

@@ -124,3 +124,70 @@ fn a_wrong_answer_is_named_by_its_decoy_and_one_near_the_answer_is_found() {
     grader.reader = ValueReader::new("", Some(3.5));
     assert_eq!(grader.method_too_close(), Some("halved it"));
 }
+
+#[test]
+fn latex_and_markdown_around_an_answer_do_not_count() {
+    let right = each![
+        r"\boxed{\$1{,}800}",
+        r"\( \boxed{1800} \)",
+        r"\[1,\!800\]",
+        r"$\boxed{1800\text{ dollars}}$.",
+        "#### 1800"
+    ];
+    check(
+        "In dollars?",
+        None,
+        json!(1800),
+        right,
+        each![r"\boxed{1800}, \boxed{9}", r"\sqrt{1800}", r"1800\pi"],
+    );
+    check("", None, json!("O'Brien"), each![r"\boxed{\text{O'Brien}}", "O’Brien"], &[]);
+    check("", None, json!([3, 1, 2]), each!["[3, 1, 2].", "**[3, 1, 2]**"], &[]);
+    check("", None, json!({"a": 1, "b": 2, "c": 3}), each!["{'a': 1, 'b': 2,\n 'c': 3}."], &[]);
+    check("", None, json!("(B)"), each!["B", "**(b)**"], each!["(B) or (C)", "(C)"]);
+    check("", None, json!("B"), each!["(B)"], each!["B)("]);
+}
+
+#[test]
+fn a_mark_without_its_pair_is_part_of_the_answer() {
+    check("", None, json!("f"), each!["'f'"], each!["f'", "f*"]);
+    check("", None, json!("ls"), each!["`ls`"], each!["ls *", "ls ."]);
+}
+
+#[test]
+fn maths_is_read_in_any_spacing() {
+    check("", None, json!("$10-4 n$"), each!["10-4n", r"\boxed{10 - 4n}"], each!["1 0-4n", "10+4n"]);
+    check("", None, json!(r"\frac{1}{2}"), each![r"$\dfrac{1}{2}$", "1/2"], each!["2/1", "12"]);
+    check("", None, json!("1/2"), each![r"\frac{1}{2}"], each![r"-\frac{1}{2}"]);
+    check(
+        "",
+        None,
+        json!(r"\left( 3, \frac{\pi}{2} \right)"),
+        each![r"(3,\frac{\pi}{2})"],
+        each![r"[3,\frac{\pi}{2})"],
+    );
+    check("", None, json!("rm a/ b"), &[], each!["rm a/b"]);
+}
+
+#[test]
+fn an_item_on_a_line_of_its_own_may_hold_a_comma() {
+    check("", None, json!(["Paris, France", "Oslo, Norway"]), each!["Paris, France\nOslo, Norway"], &[]);
+    check("", None, json!([1200, 3400]), each!["1,200\n3,400"], each!["1,200"]);
+    check("", None, json!([1, 2, 3]), each!["1, 2,\n3"], &[]);
+}
+
+#[test]
+fn a_large_float_is_not_let_off_by_whole_units() {
+    check("", None, json!(12_345_678_901_234.5), &[], each![12_345_678_901_235.5]);
+    check("", Some(0.01), json!(12_345_678_901_234.5), &[], each![12_345_678_901_235.5]);
+}
+
+#[test]
+fn text_is_handed_on_without_its_marks_and_in_its_own_case() {
+    let read = |answer: &str, model| ValueReader::new("", None).read_like(&answer.into(), &model).unwrap();
+    assert_eq!(read("Oslo\n", json!("Oslo")), "Oslo");
+    assert_eq!(read("**oslo**.", json!("Oslo")), "oslo");
+    assert_eq!(read("Bergen\n", json!("Oslo")), "Bergen");
+    assert_eq!(read("a\nb", json!("a\nb\n")), "a\nb\n");
+    assert_eq!(read("['Bergen', 'Oslo']", json!(["Oslo", "Bergen"])), json!(["Bergen", "Oslo"]));
+}

@@ -16,7 +16,7 @@ static WITH_POINT: LazyLock<Regex> = LazyLock::new(|| pattern(r"[0-9]+\.[0-9]+")
 static DOUBTFUL: LazyLock<Regex> = LazyLock::new(|| pattern(r"[1-9][0-9]{0,2}[.,][0-9]{3}"));
 
 fn pattern(unsigned: &str) -> Regex {
-    text::pattern(&format!("^[-+−]?{unsigned}$"))
+    text::pattern(&format!(r"^[-+−]?[$€£]?{unsigned}(\s?[%$€£])?$"))
 }
 
 /// What the answers so far show of the file's decimal mark.

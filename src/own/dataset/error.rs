@@ -6,7 +6,7 @@ const MAX_ECHOED_CHARS: usize = 60;
 
 #[derive(Debug, thiserror::Error)]
 pub enum DatasetError {
-    #[error("a dataset's name must end in .jsonl or .csv")]
+    #[error("a dataset's name must end in .jsonl, .csv or .tsv. Save it in one of those formats")]
     UnknownExtension,
     #[error("cannot read the file: {0}")]
     Unreadable(io::Error),
@@ -23,7 +23,7 @@ pub enum Problem {
     NotUtf8,
     #[error("each line must be one JSON object: {0}")]
     NotAnObject(String),
-    #[error("there is no column {wanted}. The columns found are {found}")]
+    #[error("there is no column {wanted}. The columns found are {found}. Rename the one that holds it")]
     MissingColumn { wanted: String, found: String },
     #[error("two columns are named `{0}`. Rename one")]
     RepeatedColumn(&'static str),

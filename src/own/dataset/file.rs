@@ -18,7 +18,7 @@ impl Dataset {
         let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
         let splits = match extension.to_str() {
             Some("jsonl") => jsonl::read(&read_text(path)?)?,
-            Some("csv") => table::read(&read_text(path)?)?,
+            Some("csv" | "tsv") => table::read(&read_text(path)?)?,
             _ => return Err(DatasetError::UnknownExtension),
         };
         Ok(Self { splits })

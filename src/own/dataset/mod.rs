@@ -1,5 +1,6 @@
 //! A dataset of questions and answers, read from a `.jsonl` or `.csv` file as people save them.
 
+mod cells;
 mod columns;
 mod decimals;
 mod error;

@@ -147,7 +147,18 @@ impl Splits {
 
 /// An answer without the worked solution before it.
 fn final_answer(text: &str) -> &str {
-    text.rsplit_once(FINAL_ANSWER_MARK).map_or(text, |(_, answer)| answer).trim()
+    let text = text.trim();
+    let Some((solution, answer)) = text.rsplit_once(FINAL_ANSWER_MARK) else { return text };
+    // The walls of a grid or a maze are no mark: it is set apart, and the answer is on its line.
+    let is_mark = if answer.is_empty() {
+        solution.strip_suffix(' ').is_some_and(|before| before.ends_with(char::is_alphanumeric))
+    } else {
+        !solution.ends_with('#')
+            && answer.starts_with(|first: char| first == ' ' || first.is_ascii_digit())
+            && answer.contains(char::is_alphanumeric)
+            && !answer.contains(['#', '\n'])
+    };
+    if is_mark { answer.trim() } else { text }
 }
 
 fn is_test_name(name: &str) -> Result<bool, Problem> {

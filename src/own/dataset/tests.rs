@@ -305,3 +305,17 @@ proptest! {
         assert_eq!(dataset.row(false, 0).question, question.trim());
     }
 }
+
+#[test]
+fn the_walls_of_a_grid_are_no_mark_of_a_final_answer() {
+    for grid in ["#\n####\n##", "#S.#\n####", "..\n####..", "#### S\n#....E", "####"] {
+        check("q.jsonl", &json!({"question": "One?", "answer": grid}).to_string(), &json!([["One?", grid]]));
+    }
+}
+
+#[test]
+fn a_decimal_comma_is_read_beside_a_unit() {
+    check("q.csv", "question;answer\nOne?;12,5%", &json!([["One?", "12.5%"]]));
+    check("q.tsv", "question\tanswer\nOne?\t12.5%", &json!([["One?", "12.5%"]]));
+    check("q.csv", "question;answer\nOne?;1.234,50 €", &json!([["One?", "1234.50€"]]));
+}

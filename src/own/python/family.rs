@@ -131,7 +131,10 @@ impl Family for PythonFamily {
     fn generate(&self, task: &Task, seed: u64) -> Result<Arc<Instance>, GenerationError> {
         // The cause may quote the source or an answer, so the client is told none of it.
         let failed = |cause| GenerationError {
-            message: format!("{} could not generate this instance; the log says why", task.id),
+            message: format!(
+                "{} could not generate this instance; its owner sees why on the dashboard",
+                task.id
+            ),
             traceback: Some(cause),
         };
         let mut too_close = String::new();

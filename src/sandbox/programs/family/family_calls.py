@@ -14,6 +14,8 @@ from typing import Any, NoReturn
 from family_instances import Misuse, as_json, packed_instance, packed_state, unpacked_state
 from family_tools import Tool, WrongArgument
 
+# A request that is too long for the socket comes in this file.
+REQUEST_FILE = Path(".deskgym-request")
 DOMAINS = ("software", "industrial", "science", "office", "finance", "math", "security", "media")
 KITS = ("python", "shell", "none")
 MAX_LEVELS = 20
@@ -73,7 +75,7 @@ class Family:
         except ValueError as error:
             return {"refused": str(error) or "The call was refused."}
         if not isinstance(result, str):
-            result = "Done." if result is None else json.dumps(result, ensure_ascii=False, default=str)
+            result = "Done." if result is None else json.dumps(result, ensure_ascii=False, default=shown)
         return {"done": {"output": result, "state": packed_state(changed)}}
 
     def grade(self, submitted: object, answer: object, state: dict[str, Any], folder: str) -> float:
@@ -103,10 +105,15 @@ class Family:
         wanted = f"{name}({', '.join(parameters)})"
         if not hasattr(self.module, name):
             self.refuse(name, f"it has no function {wanted}; if it is a helper, start its name with _")
+        function = getattr(self.module, name)
         try:
-            inspect.signature(getattr(self.module, name)).bind(*parameters)
+            bound = inspect.signature(function).bind(*parameters)
         except TypeError:
             self.refuse(name, f"{name} must be a function that can be called as {wanted}")
+        if any(own in parameters and own != given for own, given in bound.arguments.items()):
+            self.refuse(name, f"its parameters are in another order than {wanted}")
+        if inspect.iscoroutinefunction(function) or inspect.isgeneratorfunction(function):
+            self.refuse(name, f"{name} must be a plain function, without async or yield")
 
     def choice(self, name: str, choices: tuple[str, ...], default: str) -> str:
         value = getattr(self.module, name, default)
@@ -140,15 +147,26 @@ class Family:
         raise Misuse(f"{path.name}, line {line}: {cause}")
 
 
+def shown(value: Any) -> object:
+    """What the agent sees of a value that JSON lacks."""
+    if isinstance(value, set | frozenset):
+        return sorted(value, key=str)
+    return value.tolist() if hasattr(value, "tolist") else str(value)
+
+
 class LeftFiles(Mapping[str, str | bytes]):
     """The plain files that the agent left, by relative path: text where they are UTF-8, and else bytes.
 
-    A link is left out, as it could point at the family's own source.
+    A link is left out, as it could point at the family's own source. A folder that cannot be read raises,
+    or the agent could hide a file by locking it in.
     """
 
     def __init__(self, folder: Path) -> None:
-        found = [Path(parent, name) for parent, _, names in os.walk(folder) for name in names]
-        plain = sorted(path for path in found if stat.S_ISREG(path.lstat().st_mode))
+        def refuse(error: OSError) -> NoReturn:
+            raise error
+
+        found = {Path(parent, name) for parent, _, names in os.walk(folder, onerror=refuse) for name in names}
+        plain = sorted(path for path in found - {REQUEST_FILE} if stat.S_ISREG(path.lstat().st_mode))
         self.paths = {str(path.relative_to(folder)): path for path in plain}
 
     def __getitem__(self, name: str) -> str | bytes:

@@ -21,13 +21,12 @@ from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from typing import NoReturn
 
-from family_calls import Family
+from family_calls import REQUEST_FILE, Family
 from family_instances import Misuse
 
 CONTROL = 3
 PR_SET_NO_NEW_PRIVS = 38
 LANDLOCK_RESTRICT_SELF = 446
-REQUEST_FILE = Path(".deskgym-request")
 # Not the file's own name, which may also be that of a module that it imports.
 MODULE_NAME = "__family__"
 FILE = Path(os.environ.pop("FAMILY_FILE"))
@@ -145,10 +144,7 @@ def reply_to(source: str) -> bytes:
     if isinstance(family, str):
         return json.dumps({"unloaded": family}, ensure_ascii=False).encode(errors="replace")
     try:
-        if not source:
-            source = REQUEST_FILE.read_text("utf-8")
-            REQUEST_FILE.unlink()
-        request = json.loads(source)
+        request = json.loads(source or REQUEST_FILE.read_text("utf-8"))
         result = getattr(family, request.pop("call"))(**request)
         return json.dumps({"returned": result}, ensure_ascii=False).encode()
     except BaseException as error:

@@ -44,6 +44,9 @@ class Tool:
             if parameter.kind not in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY):
                 raise TypeError(f"the agent gives arguments by name, so it cannot fill in {parameter}")
         hints = typing.get_type_hints(function, include_extras=True)
+        first = parameters[0].name
+        if first != "state" and hints.get(first) in SCALARS:
+            raise TypeError(f"its first parameter must take the state, and is {first}")
         self.hints = {name: hints.get(name, Any) for name in self.parameters}
 
     def spec(self) -> dict[str, object]:
@@ -134,14 +137,16 @@ def schema_of(hint: Any) -> dict[str, Any]:
 def converted(value: Any, hint: Any) -> object:
     origin, inner = typing.get_origin(hint) or hint, typing.get_args(hint)
     if hint in (Any, object):
-        return value
+        if type(value) is float and not math.isfinite(value):
+            raise WrongArgument
+        return converted(value, type(value)) if type(value) in (list, dict) else value
     if origin is typing.Annotated:
         return converted(value, inner[0])
     if any(type(choice) is type(value) and choice == value for choice in choices_of(hint)):
         return value if origin is typing.Literal else hint(value)
     if origin is float and type(value) in (int, float) and abs(value) < 1e308:
         return float(value)
-    if origin is int and type(value) is float and value.is_integer():
+    if origin is int and type(value) is float and value.is_integer() and abs(value) <= 2**53:
         return int(value)
     if origin in SCALARS and origin is not float and type(value) is origin:
         return value
