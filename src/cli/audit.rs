@@ -39,7 +39,11 @@ pub async fn run(args: &Args, catalog: &Catalog) -> Result<ExitCode> {
     }
     let refusals = args.own.add_to(&mut catalog, &sandbox).await?;
     let (refused, ids) = split_off_refused(refusals, &args.tasks, &catalog);
-    let found = if ids.is_empty() && !args.tasks.is_empty() { Vec::new() } else { catalog.select(&ids)? };
+    let found = if ids.is_empty() && !args.tasks.is_empty() {
+        Vec::new()
+    } else {
+        catalog.select(&ids).map_err(|unknown| args.own.explain(unknown))?
+    };
     let mut plans = Vec::new();
     for (task, suffix) in found {
         let first_seed = suffix.unwrap_or(task.first_seed());

@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 
 use super::options::{SandboxOptions, YEAR_S};
-use crate::desks::Catalog;
+use crate::desks::{Catalog, UnknownTask};
 use crate::own::{self, Refusal};
 use crate::sandbox::Sandbox;
 
@@ -40,6 +40,13 @@ impl OwnTasks {
         let refusals = own::load(folder, catalog, sandbox).await?;
         refusals.iter().for_each(|refusal| tracing::warn!("{refusal}"));
         Ok(refusals)
+    }
+
+    pub fn explain(&self, unknown: UnknownTask) -> anyhow::Error {
+        match self.tasks_dir {
+            Some(_) => unknown.into(),
+            None => anyhow!("{unknown}. For a task of your own, give --tasks-dir"),
+        }
     }
 
     /// For a subcommand that has no other use for a sandbox.

@@ -34,7 +34,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, catalog: &Catalog) -> Result<ExitCode> {
-    let (task, suffix) = catalog.find(&args.task)?;
+    let (task, suffix) = catalog.find(&args.task).map_err(|unknown| args.own.explain(unknown))?;
     let seed = suffix.unwrap_or(args.seed);
     let instance = task.generate_for_owner(seed)?;
     if let Some(folder) = &args.out {

@@ -190,6 +190,11 @@ def test_the_audit_fails_a_broken_family(tmp_path, source, fault):
     assert status == 1 and fault in "\n".join(audit["faults"])
 
 
+def test_a_command_that_lacks_the_folder_asks_for_it():
+    for command in ["show", "audit"]:
+        assert "give --tasks-dir" in with_tasks("", command, "unpaid-L1", check=False).stderr
+
+
 def test_show_prints_the_traceback(tmp_path):
     result = with_tasks(write_tasks(tmp_path, FAILING), "show", "generating-L1", check=False)
     assert result.returncode == 1 and 'File "generating.py", line 6, in generate' in result.stderr

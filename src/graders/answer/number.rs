@@ -53,9 +53,6 @@ const QUALIFIERS: &[&str] = &[
     "bn",
     "dozen",
     "dozens",
-    "half",
-    "halves",
-    "double",
     "tenths",
     "hundredths",
     "thousandths",
@@ -125,11 +122,7 @@ pub fn sole_number(text: &str, unit: Unit) -> Result<String, Unreadable> {
     });
 
     // "Second order" is no unit, and the hyphen of "half-life" is no sign.
-    let mut text = text
-        .replace('−', "-")
-        .replace("half-life", " ")
-        .replace("half life", " ")
-        .replace("second order", " ");
+    let mut text = text.replace('−', "-").replace("half-life", " ").replace("second order", " ");
     for symbol in unit.symbols() {
         text = text.replace(symbol, " ");
     }
@@ -157,8 +150,9 @@ fn check_surroundings(before: &str, after: &str, unit: Unit) -> Result<(), Unrea
         return Err(Unreadable("is not a well-formed number"));
     }
     let is_plain = |letter: char| is_letter(letter) || letter.is_whitespace() || PLAIN_MARKS.contains(letter);
-    let is_denied = before.contains("n't") || before.contains("n’t");
-    if is_denied || !before.chars().chain(after.chars()).all(is_plain) {
+    let is_changed =
+        ["n't", "n’t", "half of"].iter().any(|words| before.contains(words)) || after.contains("a half");
+    if is_changed || !before.chars().chain(after.chars()).all(is_plain) {
         return Err(Unreadable("qualifies its number"));
     }
     // A label before `=` or `:` names the quantity, as in `k = 0.05`, so one letter there is no unit.

@@ -15,6 +15,7 @@ const CURRENCIES: &[Spellings] = &["$ usd dollar dollars", "€ eur euro euros",
 const QUANTITIES: &[&[Spellings]] = &[
     &["% percent percentage"],
     &["cent cents"],
+    &["dozen dozens"],
     &["° degree degrees", "rad radian radians"],
     &[
         "ms millisecond milliseconds",

@@ -213,7 +213,7 @@ fn a_file_that_is_not_a_dataset_in_utf8_is_refused() {
     check_refusal("q.csv", b"question,answer\nOne?,1\nCaf\xe9?,2\n", "line 3: the text is not UTF-8");
     let utf16 = Vec::from_iter("\u{feff}question,answer\n".encode_utf16().flat_map(u16::to_le_bytes));
     check_refusal("q.csv", utf16, "line 1: the text is not UTF-8");
-    check_refusal("q.json", "{}", "a dataset's name must end in .jsonl or .csv");
+    check_refusal("q.json", "{}", "a dataset's name must end in .jsonl, .csv or .tsv");
     let absent = tempfile::tempdir().unwrap().path().join("q.csv");
     assert!(matches!(Dataset::read(&absent), Err(DatasetError::Unreadable(_))));
 }
