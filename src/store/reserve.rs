@@ -1,60 +1,94 @@
 //! Disk space that is kept back, so that the log can go on for a while when its disk fills up.
 
 use std::fs::{self, File};
-use std::io;
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use rustix::fs::{FallocateFlags, fallocate, statvfs};
 
 use super::database::with_suffix;
 
 const MOST_BYTES: u64 = 64 << 20;
-/// It is spent a little at a time, as whatever filled the disk may take what is freed.
+/// The reserve is spent a little at a time, as whatever filled the disk may take what is freed.
 const PORTION_BYTES: u64 = 4 << 20;
+/// Spending a portion never leaves this much room, so someone else must have made it.
+const ROOMY_BYTES: u64 = 2 * PORTION_BYTES;
+/// A quota can refuse space that the disk shows as free, and asking for it is not cheap.
+const PAUSE_AFTER_REFUSAL: Duration = Duration::from_secs(10);
 
 /// Dropping it gives the space back.
 pub struct Reserve {
     path: PathBuf,
-    /// While the disk is full: how much was free after the last portion was spent.
-    free_after_spending: Option<u64>,
+    is_disk_full: bool,
+    may_grow_at: Instant,
 }
 
 impl Reserve {
     pub fn keep(log: &Path) -> Self {
-        let reserve = Self { path: with_suffix(log, "-reserve"), free_after_spending: None };
-        let _ = reserve.fill();
+        let mut reserve =
+            Self { path: with_suffix(log, "-reserve"), is_disk_full: false, may_grow_at: Instant::now() };
+        reserve.refill();
         reserve
     }
 
-    /// Says whether there was any left.
+    /// Frees a portion after a write has failed, and says whether that could help.
+    ///
+    /// SQLite's error does not tell: a full disk, a quota and a failing disk can give the same one.
     pub fn spend(&mut self) -> bool {
-        let spend = |file: File| {
-            let held = file.metadata()?.len();
-            file.set_len(held.saturating_sub(PORTION_BYTES)).map(|()| held > 0)
-        };
-        let had_any = self.open().and_then(spend).unwrap_or(false);
-        self.free_after_spending = Some(self.free_bytes());
-        had_any
-    }
-
-    /// Takes the space again if someone has made room. Says whether the disk is still full.
-    pub fn refill(&mut self) -> bool {
-        if self.free_after_spending.is_some_and(|free| self.free_bytes() > free + PORTION_BYTES) {
-            self.free_after_spending = None;
-            let _ = self.fill();
+        if !self.lacks_room(PORTION_BYTES) {
+            return false;
         }
-        self.free_after_spending.is_some()
+        self.is_disk_full = true;
+        let held = self.held_bytes();
+        held > 0 && self.shrink_to(held.saturating_sub(PORTION_BYTES)).is_ok()
     }
 
-    /// It leaves at least half of a small disk.
-    fn fill(&self) -> io::Result<()> {
-        let file = self.open()?;
-        let bytes = MOST_BYTES.min((file.metadata()?.len() + self.free_bytes()) / 2);
-        Ok(fallocate(file, FallocateFlags::empty(), 0, bytes)?)
+    /// Takes back as much space as there is now room for, and leaves at least half of a small disk.
+    pub fn refill(&mut self) {
+        if self.is_disk_full && (self.free_bytes() < ROOMY_BYTES || self.lacks_room(ROOMY_BYTES)) {
+            return;
+        }
+        self.is_disk_full = false;
+        let held = self.held_bytes();
+        if held >= MOST_BYTES || Instant::now() < self.may_grow_at {
+            return;
+        }
+        let wanted = MOST_BYTES.min((held + self.free_bytes()) / 2);
+        if wanted > held && self.grow_to(wanted).is_err() {
+            // A refusal can leave a part allocated.
+            let _ = self.shrink_to(held);
+            self.may_grow_at = Instant::now() + PAUSE_AFTER_REFUSAL;
+        }
+    }
+
+    /// Whether the log has run out of room, and nobody has made any since.
+    pub fn is_disk_full(&self) -> bool {
+        self.is_disk_full
+    }
+
+    /// Asks for the space and gives it back, as the disk's count of free bytes leaves out quotas.
+    fn lacks_room(&self, bytes: u64) -> bool {
+        let held = self.held_bytes();
+        let grown = self.grow_to(held + bytes);
+        let _ = self.shrink_to(held);
+        grown.is_err_and(|error| matches!(error.kind(), ErrorKind::StorageFull | ErrorKind::QuotaExceeded))
+    }
+
+    fn grow_to(&self, bytes: u64) -> io::Result<()> {
+        Ok(fallocate(self.open()?, FallocateFlags::empty(), 0, bytes)?)
+    }
+
+    fn shrink_to(&self, bytes: u64) -> io::Result<()> {
+        self.open()?.set_len(bytes)
     }
 
     fn open(&self) -> io::Result<File> {
         File::options().append(true).create(true).open(&self.path)
+    }
+
+    fn held_bytes(&self) -> u64 {
+        fs::metadata(&self.path).map_or(0, |file| file.len())
     }
 
     fn free_bytes(&self) -> u64 {

@@ -122,7 +122,9 @@ impl Writer {
             let batch = Vec::from_iter(self.backlog.drain(..count));
             match self.commit(&batch) {
                 Err(error) if Failure::of(&error) != Failure::Other => {
-                    batch.into_iter().rev().for_each(|record| self.backlog.push_front(record));
+                    for record in batch.into_iter().rev() {
+                        self.backlog.push_front(record);
+                    }
                     self.shared.inbox.set_blocked(true);
                     let warning = format!("The log cannot be written: {error}. Episodes wait until it can.");
                     return self.shared.health.warn(Topic::Writing, warning);
@@ -168,7 +170,8 @@ impl Writer {
                 return Chores::Blocked;
             }
         }
-        if self.reserve.refill() {
+        self.reserve.refill();
+        if self.reserve.is_disk_full() {
             self.shared.health.warn(Topic::Writing, DISK_IS_FULL.into());
         } else if self.shared.health.clear(Topic::Writing) && !is_closing {
             tracing::info!("the log is being written again");
@@ -195,7 +198,7 @@ impl Writer {
         if self.is_pruning { Chores::Pruning } else { Chores::None }
     }
 
-    /// Does `work`, and spends as much of the reserve as that takes.
+    /// Does `work`. If that fails for lack of room, it spends as much of the reserve as it takes.
     fn attempt<T, E: Into<anyhow::Error>>(
         &mut self,
         work: impl Fn(&mut LogFile) -> Result<T, E>,

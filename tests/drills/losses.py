@@ -145,8 +145,9 @@ async def full_log(episodes=2000, at_once=32, tasks_a_desk=6):
 
         async def play_until_all_wait():
             """The reserve is taken away, as if it had been spent."""
-            os.truncate(disk.path / "episodes.sqlite-reserve", 0)
             fill()
+            os.truncate(disk.path / "episodes.sqlite-reserve", 0)
+            disk.fill()
             clients.refusals.clear()
             wanted = (None for _ in range(MAX_EPISODES_A_CLIENT) if not clients.refusals["BUSY"])
             playing = asyncio.create_task(in_parallel(at_once, play, wanted))
