@@ -77,7 +77,7 @@ impl Server {
 
     pub async fn get(&self, path: &str) -> Result<String> {
         let url = self.url.replace("ws://", "http://").replace("/ws", path);
-        Ok(reqwest::Client::builder()
+        Ok(deskgym::remote::http::client_builder()
             .no_proxy()
             .build()?
             .get(url)

@@ -10,6 +10,7 @@ import gc
 import importlib.util
 import json
 import os
+import random
 import resource
 import signal
 import site
@@ -22,9 +23,10 @@ from pathlib import Path
 from typing import NoReturn
 
 from family_calls import REQUEST_FILE, Family
-from family_instances import Misuse
+from family_instances import Misuse, packed_instance, unpacked_state
 
 CONTROL = 3
+WARMING_REHEARSALS = 20
 PR_SET_NO_NEW_PRIVS = 38
 LANDLOCK_RESTRICT_SELF = 446
 # Not the file's own name, which may also be that of a module that it imports.
@@ -60,6 +62,9 @@ def warm_up() -> None:
     if PACKAGES:
         sys.path.append(PACKAGES)
     sys.path.append(str(FILE.parent))
+    # The interpreter writes to code that it runs until it has specialised it.
+    for _ in range(WARMING_REHEARSALS):
+        rehearse()
 
 
 def load() -> None:
@@ -115,7 +120,19 @@ def where_and_what(error: BaseException) -> str:
 
 
 def prepare(is_idle: bool) -> None:
-    """A child has nothing to do before its request."""
+    # With time to spare, copy the pages that every call writes to before the request comes.
+    if is_idle:
+        rehearse()
+
+
+def rehearse() -> None:
+    """Does our own part of a call, and runs none of the family's code."""
+    rng = random.Random("rehearsal")
+    rows = {f"row {number}": [rng.randint(1, 99), rng.choice("ab")] for number in rng.sample(range(99), 9)}
+    calls = [("tool", {"key": key}) for key in rows]
+    instance = {"instruction": "?", "answer": 0.5, "state": rows, "reference": calls, "decoys": {"a": 1}}
+    request = json.loads(json.dumps(packed_instance(instance, False), ensure_ascii=False).encode())
+    unpacked_state(request["state"])
 
 
 def enter(details: bytes) -> list[str]:
