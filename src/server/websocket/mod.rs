@@ -94,9 +94,11 @@ async fn converse(service: &Service, protocol: Protocol, lease: &Lease, wire: &m
         };
         let Some(message) = message else { return End::Left };
         let request = lease.for_request();
+        // A request's future is large, and in a box it takes no memory while the socket is idle.
+        let responding = Box::pin(protocol.respond(service, &request, message));
         let Response { reply, is_last } = tokio::select! {
             biased;
-            response = protocol.respond(service, &request, message) => response,
+            response = responding => response,
             () = wire.until_gone() => return End::Left,
         };
         // Before the reply is sent: a client that never reads is as idle as one that never writes.
