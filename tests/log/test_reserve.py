@@ -2,11 +2,10 @@
 
 import os
 
+from drills.stage import perform, serving, small_disk
 from harness import eventually
 from history import FILE_NAME, MISTAKE, page, play, right, write_lock
 from wire import HttpSession
-
-from drills.stage import perform, serving, small_disk
 
 MIB = 1 << 20
 RESERVE = f"{FILE_NAME}-reserve"
