@@ -18,6 +18,13 @@ pub fn clip(text: &str, max_chars: usize) -> String {
     text.chars().take(kept - tail).chain(CUT.chars()).chain(text.chars().skip(length - tail)).collect()
 }
 
+/// The first `max_items` with commas between them, and how many more there are.
+pub fn list_some(items: impl ExactSizeIterator<Item = String>, max_items: usize) -> String {
+    let more = items.len().saturating_sub(max_items);
+    let listed = Vec::from_iter(items.take(max_items)).join(", ");
+    if more == 0 { listed } else { format!("{listed}, and {more} more") }
+}
+
 /// A program as agents send one: a string or a list of lines, perhaps inside a Markdown fence.
 pub fn source_text(value: &Value) -> Option<String> {
     static FENCED: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?s)\A\s*```\w*[ \t\r]*\n(.*?)```\s*\z"));
@@ -47,6 +54,12 @@ pub fn pattern(source: &str) -> Regex {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_long_list_counts_what_it_leaves_out() {
+        let list = |count| list_some((0..count).map(|number: u8| number.to_string()), 2);
+        assert_eq!([list(0), list(2), list(5)], ["", "0, 1", "0, 1, and 3 more"]);
+    }
 
     #[test]
     fn it_counts_characters_and_keeps_both_ends() {

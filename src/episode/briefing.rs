@@ -14,9 +14,9 @@ pub struct Briefing {
 }
 
 impl Briefing {
-    pub(super) fn new(instance: &Instance, toolbox: &Toolbox, budget_calls: u32) -> Self {
+    pub(super) fn new(instruction: &str, instance: &Instance, toolbox: &Toolbox, budget_calls: u32) -> Self {
         let files = instance.file_summary.clone().unwrap_or_else(|| pages::list(&instance.files));
-        let mut text = format!("{}\n\n", instruction(instance, toolbox.has_shell()));
+        let mut text = format!("{instruction}\n\n");
         if toolbox.find_plain("read_file").is_some() {
             text += &format!("{files}\n\n");
         }

@@ -54,11 +54,13 @@ pub enum Action {
 impl Episode {
     /// Other episodes may be playing `instance` too.
     pub fn start(task: Arc<Task>, instance: Arc<Instance>, toolbox: Toolbox) -> (Self, Briefing) {
-        let briefing = Briefing::new(&instance, &toolbox, task.budget_calls);
-        let work = Work::new(instance, toolbox.has_shell());
+        let has_shell = toolbox.has_shell();
+        let instruction = instruction(&instance, has_shell);
+        let briefing = Briefing::new(&instruction, &instance, &toolbox, task.budget_calls);
+        let work = Work::new(instance, has_shell);
         let episode = Self {
             calls_left: task.budget_calls,
-            instruction: instruction(&work.instance, toolbox.has_shell()),
+            instruction,
             file_names: briefing::file_names(&work.instance),
             standing: work.standing(),
             flag: None,

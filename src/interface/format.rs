@@ -5,9 +5,9 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
-use super::{Invalid, Schemas, State, mcp, schema_of, validate};
+use super::{Invalid, Schemas, State, mcp, validate};
 use crate::episode::{Action, Briefing, Episode, Toolbox};
-use crate::task::{Reply, Task, Tools};
+use crate::task::{Reply, Task, Tools, schema_of};
 use crate::text::clip;
 
 const MAX_ECHOED_CHARS: usize = 60;

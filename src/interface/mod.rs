@@ -17,4 +17,4 @@ pub use prompt::{finish_action, system_prompt};
 pub use reset::{Label, MAX_LABEL_CHARS, ResetRequest};
 pub use stepping::{Interface, NotServed};
 pub use validation::{Invalid, parse_json, validate};
-pub use wire::{Envelope, Schemas, State, schema_of};
+pub use wire::{Envelope, Schemas, State};

@@ -1,7 +1,6 @@
 //! What every interface sends: the envelope of an observation, the state and the schemas.
 
-use schemars::generate::SchemaSettings;
-use schemars::{JsonSchema, Schema};
+use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
 
@@ -41,13 +40,4 @@ pub struct Schemas {
     pub observation: Value,
     pub reset_observation: Value,
     pub state: Value,
-}
-
-/// Self-contained and without `$schema`, as trainers paste it into every prompt.
-pub fn schema_of<T: JsonSchema>() -> Value {
-    let settings = SchemaSettings::draft2020_12().with(|settings| {
-        settings.meta_schema = None;
-        settings.inline_subschemas = true;
-    });
-    Schema::to_value(settings.into_generator().into_root_schema_for::<T>())
 }

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use futures_util::{StreamExt, stream};
 use tokio::sync::OnceCell;
 
-use super::naming::{DESK, check_name};
+use super::naming::{DESK, check_name, name_of};
 use super::python::Shared;
 use super::{dataset, harbor, python};
 use crate::desks::Catalog;
@@ -133,8 +133,4 @@ async fn read(
             Ok(vec![blocking(move || dataset::read(&name, &path)).await??])
         }
     }
-}
-
-fn name_of(path: &Path) -> String {
-    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }

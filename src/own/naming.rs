@@ -1,7 +1,11 @@
 //! The names and versions of users' own tasks.
 
+use std::path::Path;
+
 use anyhow::{Result, ensure};
 use sha2::{Digest, Sha256};
+
+use crate::task::Node;
 
 /// The desk of Python families and datasets.
 pub const DESK: &str = "own";
@@ -16,8 +20,17 @@ pub fn check_name(name: &str) -> Result<()> {
     Ok(())
 }
 
-/// A version that changes with any of `parts`, so that a solve rate never mixes two editions of a task.
-pub fn version_of<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> u32 {
-    let hash = parts.into_iter().fold(Sha256::new(), Digest::chain_update).finalize();
+pub fn name_of(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+/// A version that changes with any of `files` or `more`, so that a solve rate never mixes two editions of a task.
+pub fn version_of<'a>(
+    files: impl IntoIterator<Item = (&'a String, &'a Node)>,
+    more: impl IntoIterator<Item = &'a [u8]>,
+) -> u32 {
+    let parts =
+        files.into_iter().flat_map(|(name, node)| [name.as_bytes(), node.bytes().unwrap_or_default()]);
+    let hash = parts.chain(more).fold(Sha256::new(), Digest::chain_update).finalize();
     u32::from_be_bytes([0, hash[0], hash[1], hash[2]]) + 1
 }

@@ -10,8 +10,9 @@ use super::http::{SESSION_HEADER, StepRequest, StepResponse};
 use super::json_rpc::RpcRequest;
 use super::routing::{large_json, route};
 use super::task_api::{RangeRequest, SplitRequest, TaskRequest};
-use crate::interface::{Interface, Invalid, Label, ResetRequest, Schemas, schema_of};
+use crate::interface::{Interface, Invalid, Label, ResetRequest, Schemas};
 use crate::store::EpisodeFilter;
+use crate::task::schema_of;
 
 /// OpenEnv's validator reads this as the version of its protocol, not of the server.
 const PROTOCOL_VERSION: &str = "1.0.0";

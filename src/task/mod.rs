@@ -23,7 +23,7 @@ pub use seed::{Secret, SeedRule, Seeding, Split, TEST_SEEDS};
 pub use solution::{Decoy, END_EPISODE, Solution, ToolCall};
 pub use state::{Standing, State};
 pub use stream::Stream;
-pub use tool::{Context, Effect, OtherNames, Tool, ToolSpec, Tools, parameter_type};
+pub use tool::{Context, Effect, OtherNames, Tool, ToolSpec, Tools, parameter_type, schema_of};
 pub use verdict::Verdict;
 
 pub use crate::sandbox::{Files, Node};

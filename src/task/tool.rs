@@ -4,6 +4,8 @@ use std::any::Any;
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use schemars::generate::SchemaSettings;
+use schemars::{JsonSchema, Schema};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -71,6 +73,15 @@ impl ToolSpec {
         let required = self.input_schema["required"].as_array();
         required.is_some_and(|required| required.iter().any(|name| name == parameter))
     }
+}
+
+/// Self-contained and without `$schema`, as trainers paste it into every prompt.
+pub fn schema_of<T: JsonSchema>() -> Value {
+    let settings = SchemaSettings::draft2020_12().with(|settings| {
+        settings.meta_schema = None;
+        settings.inline_subschemas = true;
+    });
+    Schema::to_value(settings.into_generator().into_root_schema_for::<T>())
 }
 
 /// The JSON type of a parameter's schema. One that may also be null lists its own type first.

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::task::{Files, Node, Reply};
-use crate::text::clip;
+use crate::text::{clip, list_some};
 
 pub const MAX_READ_CHARS: usize = 2500;
 pub const NO_SUCH_FILE: &str = "no such file or line";
@@ -16,11 +16,10 @@ pub fn list(files: &Files) -> String {
         Some(lines) => format!("{name} ({lines} lines)"),
         None => format!("{name} (binary, {} bytes)", node.bytes().unwrap_or_default().len()),
     };
-    let mut listed: Vec<_> = files.iter().take(MAX_LISTED).map(describe).collect();
-    if files.len() > MAX_LISTED {
-        listed.push(format!("and {} more", files.len() - MAX_LISTED));
+    if files.is_empty() {
+        return "Files: none".into();
     }
-    if listed.is_empty() { "Files: none".into() } else { format!("Files: {}", listed.join(", ")) }
+    format!("Files: {}", list_some(files.iter().map(describe), MAX_LISTED))
 }
 
 /// The file to read first: where a task has rules, they are in the shortest.

@@ -6,14 +6,13 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
 use crate::sandbox::{Need, RunnerError};
-use crate::task::{Context, Effect, Files, OtherNames, Reply, Tool, ToolSpec};
+use crate::task::{Context, Effect, Files, OtherNames, Reply, Tool, ToolSpec, schema_of};
 use crate::text::clip;
 
 const MAX_ECHOED_CHARS: usize = 300;
@@ -36,8 +35,7 @@ pub trait TypedTool: DeserializeOwned + JsonSchema + Send + 'static {
 }
 
 pub fn tool<T: TypedTool>() -> Arc<dyn Tool> {
-    let settings = SchemaSettings::draft2020_12().with(|settings| settings.inline_subschemas = true);
-    let schema = settings.into_generator().into_root_schema_for::<T>().to_value();
+    let schema = schema_of::<T>();
     let spec = ToolSpec {
         name: T::NAME.into(),
         description: schema["description"].as_str().unwrap_or_default().replace('\n', " "),

@@ -92,7 +92,7 @@ impl Reader for AnswerType {
 }
 
 impl Tolerance {
-    pub(super) fn allows(self, value: f64, expected: f64) -> bool {
+    fn allows(self, value: f64, expected: f64) -> bool {
         let allowed = match self {
             Self::Absolute(distance) => distance,
             Self::Relative(fraction) => fraction * expected.abs(),

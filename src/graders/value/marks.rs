@@ -27,6 +27,11 @@ pub fn inside_maths(text: &str) -> Option<&str> {
     MATHS.iter().find_map(|pair| between(text, pair))
 }
 
+/// The `B` of `(B)`.
+pub fn letter_of_choice(text: &str) -> Option<&str> {
+    between(text, &("(", ")")).filter(|letter| letter.len() == 1 && letter.starts_with(char::is_alphabetic))
+}
+
 pub fn unquoted(text: &str) -> &str {
     [("\"", "\""), ("'", "'")].iter().find_map(|pair| between(text, pair)).unwrap_or(text)
 }
@@ -38,10 +43,7 @@ fn without_layer(text: &str) -> Option<&str> {
         .or_else(|| text.strip_suffix('.').filter(|rest| rest.ends_with(ends_a_word)))
         // GSM8K's format for a final answer.
         .or_else(|| text.strip_prefix("#### "))
-        // The letter of a choice.
-        .or_else(|| {
-            between(text, &("(", ")")).filter(|it| it.len() == 1 && it.starts_with(char::is_alphabetic))
-        });
+        .or_else(|| letter_of_choice(text));
     inner.map(str::trim).filter(|inner| !inner.is_empty())
 }
 

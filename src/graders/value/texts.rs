@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::marks::{inside_maths, layers};
+use super::marks::{inside_maths, layers, letter_of_choice};
 use crate::text::pattern;
 
 /// `given` without the marks around it that `expected` lacks, or `None` if they are not the same answer.
@@ -22,10 +22,9 @@ pub fn matching_layer(given: &str, expected: &str) -> Option<String> {
 
 /// A sentence's full stop, the brackets of a choice such as `(B)`, and the marks of maths.
 fn without_optional_marks(expected: &str) -> Option<&str> {
-    let choice = expected.strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));
     inside_maths(expected)
         .or(expected.strip_suffix('.').filter(|rest| rest.ends_with(char::is_alphabetic)))
-        .or(choice.filter(|letter| letter.len() == 1 && letter.starts_with(char::is_alphabetic)))
+        .or(letter_of_choice(expected))
 }
 
 fn plain(text: &str) -> String {

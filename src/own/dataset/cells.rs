@@ -12,10 +12,10 @@ use crate::text::pattern;
 /// Without a point or a sign, `1e5` is more often a hexadecimal code.
 static NUMBER: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?x)\A (?<sign>[-+]?) (?<currency>[$€£]?)
+        r"(?x)\A (?<sign>[-+]?) [$€£]?
           (?<whole>[0-9]*|[1-9][0-9]{0,2}(?:,[0-9]{3})+)
           (?<rest>\.[0-9]+(?:[eE][-+]?[0-9]+)?|[eE][-+][0-9]+)?
-          (?<unit>\s?[%$€£]|\s\([a-z\x20]+\))? \z",
+          (?:\s?[%$€£]|\s\([a-z\x20]+\))? \z",
     )
 });
 /// In a question, these make a leading zero part of the answer. Elsewhere it only pads, as in AIME's `055`.

@@ -1,6 +1,7 @@
 //! Which of a header's cells, or of an object's keys, hold the question, the answer and the split.
 
 use super::error::{Problem, quoted};
+use crate::text::list_some;
 
 /// Where a file has several of these names, the first one wins.
 const QUESTION: &[&str] = &["question", "prompt", "problem"];
@@ -63,9 +64,6 @@ fn find(choices: &[&'static str], names: &[String]) -> Result<Option<Column>, Pr
 }
 
 fn missing(choices: &[&str], names: &[String]) -> Problem {
-    let mut found: Vec<_> = names.iter().take(MAX_LISTED).map(|name| quoted(name)).collect();
-    if names.len() > MAX_LISTED {
-        found.push(format!("and {} more", names.len() - MAX_LISTED));
-    }
-    Problem::MissingColumn { wanted: format!("`{}`", choices.join("` or `")), found: found.join(", ") }
+    let found = list_some(names.iter().map(|name| quoted(name)), MAX_LISTED);
+    Problem::MissingColumn { wanted: format!("`{}`", choices.join("` or `")), found }
 }

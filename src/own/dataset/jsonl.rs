@@ -5,6 +5,7 @@ use serde_json::{Map, Value};
 use super::columns::Columns;
 use super::error::{DatasetError, Problem};
 use super::rows::Splits;
+use crate::text::text_of;
 
 pub fn read(text: &str) -> Result<Splits, DatasetError> {
     let mut splits = Splits::default();
@@ -40,10 +41,7 @@ fn add_line(
     }
     let question = question_text(values[columns.question.index].take()).ok_or(Problem::QuestionNotText)?;
     let answer = values[columns.answer.index].take();
-    let split = columns.split.map(|column| match values[column.index].take() {
-        Value::String(name) => name,
-        other => other.to_string(),
-    });
+    let split = columns.split.map(|column| text_of(&values[column.index]));
     splits.add(line, &question, answer, split.as_deref())
 }
 

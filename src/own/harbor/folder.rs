@@ -17,6 +17,7 @@ use crate::sandbox::links::{PLACES, Place, SOLUTION, TESTS};
 use crate::sandbox::trees::read_tree;
 use crate::sandbox::{BUILD_CONTEXT, Sandbox, Script, Shell};
 use crate::task::{Family, Files, GenerationError, Instance, Node, SeedRule, Solution, Split, Task};
+use crate::text::list_some;
 use crate::tools::sets;
 
 pub const DESK: &str = "harbor";
@@ -122,8 +123,7 @@ impl Parts {
 
     fn version(&self, texts: [&String; 2]) -> u32 {
         let files = self.environment.iter().chain(&self.tests.folder);
-        let parts = files.flat_map(|(name, node)| [name.as_bytes(), node.bytes().unwrap_or_default()]);
-        version_of(parts.chain(texts.map(String::as_bytes)))
+        version_of(files, texts.map(String::as_bytes))
     }
 
     async fn build(self, instruction: String, shell: &Shell) -> Result<Instance> {
@@ -242,12 +242,7 @@ fn file_summary(workspace: &Files) -> Option<String> {
     let shown = |(name, node): (&String, &Node)| {
         if *node == Node::Folder { format!("{name}/") } else { name.clone() }
     };
-    let mut names = Vec::from_iter(at_top.map(shown));
-    if names.len() > MAX_LISTED {
-        let more = names.drain(MAX_LISTED..).len();
-        names.push(format!("and {more} more"));
-    }
-    Some(format!("Files: {}", names.join(", ")))
+    Some(format!("Files: {}", list_some(Vec::from_iter(at_top).into_iter().map(shown), MAX_LISTED)))
 }
 
 /// Text as an editor on any system saves it.

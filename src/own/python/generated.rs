@@ -15,7 +15,7 @@ const MAX_FILES: usize = 1000;
 const MAX_FILE_BYTES: u64 = 8 << 20;
 const MAX_PATH_BYTES: usize = 255;
 
-#[derive(PartialEq, Deserialize)]
+#[derive(Deserialize)]
 pub struct Generated {
     pub instruction: String,
     files: BTreeMap<String, Contents>,

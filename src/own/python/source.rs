@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
-use crate::own::naming::version_of;
+use crate::own::naming::{name_of, version_of};
 use crate::sandbox::trees::read_tree;
 use crate::sandbox::{FamilySource, Files, Runtime, Sandbox, blocking, install_family_packages};
 
@@ -36,11 +36,10 @@ impl Shared {
 
     /// The family in the file `path`, and its version.
     pub(super) fn with_module(&self, path: &Path) -> Result<(FamilySource, u32)> {
-        let module_file = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let module_file = name_of(path);
         let mut files = self.helpers.clone();
         files.insert(module_file.clone(), fs::read(path)?);
-        let parts = files.iter().flat_map(|(name, node)| [name.as_bytes(), node.bytes().unwrap_or_default()]);
-        let version = version_of(parts.chain([self.requirements.as_slice()]));
+        let version = version_of(&files, [self.requirements.as_slice()]);
         Ok((FamilySource { files, module_file, packages: self.packages.clone() }, version))
     }
 }
@@ -59,7 +58,7 @@ fn read_helpers(folder: &Path) -> Result<Files> {
     let mut helpers = Files::new();
     for entry in fs::read_dir(folder)? {
         let path = entry?.path();
-        let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let name = name_of(&path);
         let unreadable = || format!("cannot read the helper {name}");
         if !name.starts_with('_') {
             continue;
