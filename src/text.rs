@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::Value;
 
-const CUT: &str = "\n[... cut ...]\n";
+pub const CUT: &str = "\n[... cut ...]\n";
 
 /// At most `max_chars` characters, the mark included. The end is kept too, as errors come last.
 pub fn clip(text: &str, max_chars: usize) -> String {

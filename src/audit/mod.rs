@@ -2,7 +2,9 @@
 
 mod guessing;
 mod playing;
+mod reciting;
 pub mod replay;
+mod worked;
 
 use std::sync::Arc;
 
@@ -11,8 +13,9 @@ use serde::Serialize;
 
 use crate::own::harbor;
 use crate::sandbox::{Need, RunnerError, Sandbox, blocking, cores};
-use crate::task::{Guesses, Solution, Split, Takes, Task};
-use playing::{Played, generate, play};
+use crate::task::{Choice, Instance, Solution, Split, TEST_SEEDS, Takes, Task};
+use playing::{Played, generate, play, wins_at_a_glance};
+use reciting::Tally;
 
 /// How many other instances each answer is tried on, by default.
 pub const OTHER_INSTANCES: u64 = 2000;
@@ -22,18 +25,29 @@ const SEEDS: u64 = 200;
 const SLOW_SEEDS: u64 = 5;
 /// What a built-in family must have. A user's own may have none.
 const MIN_DECOYS: usize = 3;
+/// On this many seeds every decoy is played in an episode. On the rest it goes straight to a grader that can tell.
+const SEEDS_PLAYED_WHOLE: u64 = 4;
+/// How many other instances' rules are tried on an instance, if trying takes no episode.
+const RECITALS: usize = 20;
 
 #[derive(Debug, Default, Serialize)]
 pub struct TaskAudit {
     pub task_id: String,
     pub seeds: u64,
     pub references_solved: u64,
+    /// The worked solutions that score 1 and find their answer. A user's own task has none.
+    pub worked_solved: Option<u64>,
     pub decoys_tried: u64,
     pub decoys_failed: u64,
     pub empty_answers_failed: u64,
     /// The most of the other instances that any one answer wins. `None` for a task that is exempt,
     /// since it has one right program or procedure.
     pub best_guess_share: Option<f64>,
+    /// How often one instance's rules score 1 on another's data. `None` for a task that draws none, or whose
+    /// answer no rule computes.
+    pub recited_share: Option<f64>,
+    /// How many of the test instances a solver wins that knows every rule of the train split.
+    pub trained_share: Option<f64>,
     pub faults: Vec<String>,
 }
 
@@ -44,6 +58,8 @@ struct Findings {
     reference: Option<Solution>,
     /// Whether the grader can judge a guess without an episode.
     judges_at_a_glance: bool,
+    recited: Tally,
+    trained: Tally,
 }
 
 /// Readies the sandbox for the task, and returns how many seeds to audit: fewer where each episode runs whole
@@ -78,10 +94,16 @@ pub async fn audit(
     sandbox: &Arc<Sandbox>,
     progress: impl Fn(),
 ) -> TaskAudit {
-    let seeds = Vec::from_iter((0..count).map(|offset| first_seed.wrapping_add(offset)));
-    let auditing = seeds.iter().map(|&seed| tokio::spawn(audit_seed(task.clone(), seed, sandbox.clone())));
+    let seeds = seeds_to_audit(task, first_seed, count);
+    let next_seed = first_seed.wrapping_add(count);
+    let recited = Arc::new(rules_to_recite(task, next_seed).await);
+    let auditing = (0..).zip(&seeds).map(|(place, &seed)| {
+        tokio::spawn(audit_seed(task.clone(), seed, place, recited.clone(), sandbox.clone()))
+    });
     let mut audited = stream::iter(auditing).buffered(2 * cores());
     let mut audit = TaskAudit { task_id: task.id.clone(), seeds: count, ..TaskAudit::default() };
+    audit.faults = reciting::fallen_knobs(task);
+    let (mut recitals, mut trained) = (Tally::default(), Tally::default());
     let mut references = Vec::new();
     let mut judges_at_a_glance = false;
     while let Some(findings) = audited.next().await {
@@ -90,12 +112,17 @@ pub async fn audit(
                 audit.add(findings.counts);
                 references.extend(findings.reference);
                 judges_at_a_glance |= findings.judges_at_a_glance;
+                recitals.add(findings.recited);
+                trained.add(findings.trained);
             }
             Err(panic) => audit.faults.push(panic.to_string()),
         }
         progress();
     }
     drop(audited);
+    audit.recited_share = recitals.share();
+    audit.trained_share = trained.share();
+    audit.faults.extend(reciting::faults(task, recitals, trained));
     if references.is_empty() {
         return audit;
     }
@@ -105,7 +132,6 @@ pub async fn audit(
     audit.faults.extend(repeatable.unwrap_or_else(|panic| Err(panic.to_string())).err());
 
     let instances = instance_count(task, first_seed);
-    let next_seed = first_seed.wrapping_add(count);
     let others = Vec::from_iter((0..others.min(instances)).map(|offset| next_seed.wrapping_add(offset)));
     let best = if instances == 1 {
         return audit;
@@ -131,6 +157,28 @@ pub async fn audit(
     audit
 }
 
+/// Where rules are drawn, every second seed is of the test split, which has rules of its own.
+fn seeds_to_audit(task: &Task, first_seed: u64, count: u64) -> Vec<u64> {
+    let mut seeds = Vec::from_iter((0..count).map(|offset| first_seed.wrapping_add(offset)));
+    if task.draws_rules() {
+        for seed in seeds.iter_mut().skip(1).step_by(2).filter(|seed| **seed < TEST_SEEDS.start) {
+            *seed += TEST_SEEDS.start;
+        }
+    }
+    seeds
+}
+
+/// The rules of instances from `first_seed` on. The audit of a seed reports a task that cannot be generated.
+async fn rules_to_recite(task: &Arc<Task>, first_seed: u64) -> Vec<Vec<Choice>> {
+    let mut recited = Vec::new();
+    for offset in 0..if task.draws_rules() { RECITALS as u64 } else { 0 } {
+        let Ok(instance) = generate(task.clone(), first_seed.wrapping_add(offset)).await else { break };
+        let Some(rules) = &instance.rules else { break };
+        recited.push(rules.choices().to_vec());
+    }
+    recited
+}
+
 fn instance_count(task: &Task, seed: u64) -> u64 {
     task.family.instance_count(Split::of(seed)).unwrap_or(u64::MAX)
 }
@@ -138,6 +186,9 @@ fn instance_count(task: &Task, seed: u64) -> u64 {
 impl TaskAudit {
     fn add(&mut self, other: Self) {
         self.references_solved += other.references_solved;
+        if let Some(solved) = other.worked_solved {
+            *self.worked_solved.get_or_insert(0) += solved;
+        }
         self.decoys_tried += other.decoys_tried;
         self.decoys_failed += other.decoys_failed;
         self.empty_answers_failed += other.empty_answers_failed;
@@ -145,7 +196,14 @@ impl TaskAudit {
     }
 }
 
-async fn audit_seed(task: Arc<Task>, seed: u64, sandbox: Arc<Sandbox>) -> Findings {
+/// `place` counts the audited seeds from 0.
+async fn audit_seed(
+    task: Arc<Task>,
+    seed: u64,
+    place: u64,
+    recited: Arc<Vec<Vec<Choice>>>,
+    sandbox: Arc<Sandbox>,
+) -> Findings {
     let mut counts = TaskAudit::default();
     let instance = match generate(task.clone(), seed).await {
         Ok(instance) => instance,
@@ -167,7 +225,7 @@ async fn audit_seed(task: Arc<Task>, seed: u64, sandbox: Arc<Sandbox>) -> Findin
     let mut passes = async |what: &str, solution: &Solution, is_right: fn(f64) -> bool| {
         let fault = match play(&task, seed, &instance, solution, &sandbox).await {
             Ok(Played { reward, .. }) if is_right(reward) => return true,
-            Ok(Played { reward, account }) => format!("scored {reward} ({account})"),
+            Ok(Played { reward, account, .. }) => format!("scored {reward} ({account})"),
             Err(error) => format!("could not be played: {error}"),
         };
         faults.push(format!("seed {seed}: {what} {fault}"));
@@ -183,13 +241,51 @@ async fn audit_seed(task: Arc<Task>, seed: u64, sandbox: Arc<Sandbox>) -> Findin
     }
     // Only a user's own grader may pay a wrong method part of the reward.
     let fails: fn(f64) -> bool = if task.is_own { |reward| reward < 1.0 } else { |reward| reward == 0.0 };
-    for decoy in &instance.decoys {
+    let solutions = instance.decoys.iter().map(|decoy| &decoy.solution);
+    let is_glance_enough = place >= SEEDS_PLAYED_WHOLE && !task.is_own;
+    let glanced = if is_glance_enough { wins_at_a_glance(&instance, solutions) } else { None };
+    for (index, decoy) in instance.decoys.iter().enumerate() {
         counts.decoys_tried += 1;
-        if passes(&format!("the decoy \"{}\"", decoy.method), &decoy.solution, fails).await {
+        let has_lost = glanced.as_ref().is_some_and(|wins| !wins[index]);
+        if has_lost || passes(&format!("the decoy \"{}\"", decoy.method), &decoy.solution, fails).await {
             counts.decoys_failed += 1;
         }
     }
-    let judges_at_a_glance =
-        instance.grader.try_guesses(&mut Guesses { answers: Vec::new(), readings: None }).is_some();
-    Findings { counts, reference: Some(instance.reference.clone()), judges_at_a_glance }
+    if !task.is_own {
+        let checked = check_worked(&task, seed, &instance, &sandbox).await;
+        counts.worked_solved = Some(if checked.is_ok() { 1 } else { 0 });
+        counts.faults.extend(checked.err().map(|fault| format!("seed {seed}: the worked solution {fault}")));
+    }
+
+    let judges_at_a_glance = wins_at_a_glance(&instance, []).is_some();
+    // Where each try is an episode, a seed gets one.
+    let recited = match recited.len() {
+        count if judges_at_a_glance || count == 0 => &recited[..],
+        count => std::slice::from_ref(&recited[place as usize % count]),
+    };
+    let mut tally =
+        |tried: Result<Tally, String>| tried.map_err(|fault| counts.faults.push(fault)).unwrap_or_default();
+    let recited = tally(reciting::recite(&task, seed, &instance, recited, &sandbox).await);
+    let trained = match Split::of(seed) {
+        Split::Train => Tally::default(),
+        Split::Test => tally(reciting::solve_as_trained(&task, seed, &instance, &sandbox).await),
+    };
+    Findings { counts, reference: Some(instance.reference.clone()), judges_at_a_glance, recited, trained }
+}
+
+/// An error completes "The worked solution ...".
+async fn check_worked(
+    task: &Arc<Task>,
+    seed: u64,
+    instance: &Arc<Instance>,
+    sandbox: &Sandbox,
+) -> Result<(), String> {
+    let worked = instance.worked.as_ref().ok_or("is missing")?;
+    let played = play(task, seed, instance, worked, sandbox).await;
+    let Played { reward, account, steps } =
+        played.map_err(|error| format!("could not be played: {error}"))?;
+    if reward != 1.0 {
+        return Err(format!("scored {reward} ({account})"));
+    }
+    worked::fault_of(instance, worked, &steps).map_or(Ok(()), Err)
 }

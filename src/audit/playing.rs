@@ -8,7 +8,7 @@ use tokio::time::timeout;
 
 use crate::episode::{Action, Episode, Toolbox};
 use crate::sandbox::{Sandbox, blocking};
-use crate::task::{Instance, Solution, Task, ToolCall};
+use crate::task::{Guesses, Instance, Solution, Task, ToolCall};
 
 /// Far more than any grading needs. An audit has no client to keep waiting.
 const DEADLINE: Duration = Duration::from_secs(600);
@@ -17,6 +17,13 @@ pub struct Played {
     pub reward: f64,
     /// The verdict's reason, and what went wrong on the way.
     pub account: String,
+    pub steps: Vec<Step>,
+}
+
+pub struct Step {
+    pub call: ToolCall,
+    pub output: String,
+    pub is_mistake: bool,
 }
 
 /// An error is a fault for the report.
@@ -41,11 +48,14 @@ pub async fn play(
     if let Some(script) = &solution.script {
         first_failure = episode.run_script(script, sandbox).await?;
     }
+    let mut steps = Vec::new();
     for call in calls.into_iter().chain([ToolCall::end_episode()]) {
-        let reply = timeout(DEADLINE, episode.act(&Action::Call(call), sandbox)).await??;
-        if reply.mistake.is_some() && first_failure.is_none() {
-            first_failure = Some(reply.into_text());
+        let reply = timeout(DEADLINE, episode.act(&Action::Call(call.clone()), sandbox)).await??;
+        let step = Step { call, is_mistake: reply.mistake.is_some(), output: reply.into_text() };
+        if step.is_mistake && first_failure.is_none() {
+            first_failure = Some(step.output.clone());
         }
+        steps.push(step);
         if episode.ending().is_some() {
             break;
         }
@@ -58,5 +68,34 @@ pub async fn play(
     if let Some(flag) = &ending.flag {
         account += &format!("; {}", flag.trim_end());
     }
-    Ok(Played { reward: ending.reward.unwrap_or(0.0), account })
+    Ok(Played { reward: ending.reward.unwrap_or(0.0), account, steps })
+}
+
+/// Which of `solutions` score 1, if they are answers alone and the grader can tell without an episode.
+pub fn wins_at_a_glance<'a>(
+    instance: &Instance,
+    solutions: impl IntoIterator<Item = &'a Solution>,
+) -> Option<Vec<bool>> {
+    let answer = |solution: &Solution| solution.answer.clone().filter(|_| solution.calls.is_empty());
+    let answers = solutions.into_iter().map(answer).collect::<Option<_>>()?;
+    instance.grader.try_guesses(&mut Guesses { answers, readings: None })
+}
+
+/// Which of `solutions` score 1. An error is a fault for the report.
+pub async fn wins(
+    task: &Arc<Task>,
+    seed: u64,
+    instance: &Arc<Instance>,
+    solutions: &[Solution],
+    sandbox: &Sandbox,
+) -> Result<Vec<bool>, String> {
+    if let Some(wins) = wins_at_a_glance(instance, solutions) {
+        return Ok(wins);
+    }
+    let mut wins = Vec::new();
+    for solution in solutions {
+        let played = play(task, seed, instance, solution, sandbox).await;
+        wins.push(played.map_err(|error| format!("seed {seed}: {error}"))?.reward == 1.0);
+    }
+    Ok(wins)
 }

@@ -90,17 +90,28 @@ fn split_off_refused(
 }
 
 fn print_audits(audits: &[TaskAudit]) -> std::io::Result<()> {
-    let headings =
-        ["task", "reference scores 1", "decoys score 0", "empty scores 0", "best guess wins", "result"];
+    let headings = [
+        "task",
+        "reference scores 1",
+        "worked scores 1",
+        "decoys score 0",
+        "empty scores 0",
+        "best guess wins",
+        "recited",
+        "train rules win",
+        "result",
+    ];
+    let percent = |share: f64| format!("{:.2}%", share * 100.0);
     let row = |audit: &TaskAudit| {
         [
             audit.task_id.clone(),
             format!("{}/{}", audit.references_solved, audit.seeds),
+            audit.worked_solved.map_or("-".into(), |solved| format!("{solved}/{}", audit.seeds)),
             format!("{}/{}", audit.decoys_failed, audit.decoys_tried),
             format!("{}/{}", audit.empty_answers_failed, audit.seeds),
-            audit.best_guess_share.map_or("exempt: one right program or procedure".into(), |share| {
-                format!("{:.2}%", share * 100.0)
-            }),
+            audit.best_guess_share.map_or("exempt: one right program or procedure".into(), percent),
+            audit.recited_share.map_or("-".into(), percent),
+            audit.trained_share.map_or("-".into(), percent),
             if audit.faults.is_empty() { "ok".into() } else { format!("FAULTS: {}", audit.faults.len()) },
         ]
     };

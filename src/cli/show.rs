@@ -23,7 +23,7 @@ pub struct Args {
     /// Write the instance's files into this folder
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
-    /// Add `reference`: actions that solve it, under the plain tool names
+    /// Add `reference`, actions that give the answer, and `worked`, actions that find it, under the plain tool names
     #[arg(long)]
     answer: bool,
     /// Changes nothing: the output is always JSON
@@ -46,8 +46,11 @@ pub fn run(args: &Args, catalog: &Catalog) -> Result<ExitCode> {
     let mut shown =
         json!({"task_id": task.id, "seed": seed, "instruction": instance.instruction, "files": files});
     if args.answer {
-        shown["reference"] =
-            json!(Toolbox::plain(instance.tools.clone()).calls_for(&instance, &instance.reference));
+        let toolbox = Toolbox::plain(instance.tools.clone());
+        shown["reference"] = json!(toolbox.calls_for(&instance, &instance.reference));
+        if let Some(worked) = &instance.worked {
+            shown["worked"] = json!(toolbox.calls_for(&instance, worked));
+        }
     }
     print_json(&shown)?;
     Ok(ExitCode::SUCCESS)

@@ -3,6 +3,7 @@
 mod built_in;
 mod catalog;
 mod data;
+pub mod drawn;
 mod evidence;
 mod line;
 mod manager;

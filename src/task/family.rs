@@ -21,11 +21,19 @@ pub trait Family: Send + Sync {
         false
     }
 
+    /// What makes `level` as hard as it is. None may fall from one level to the next.
+    fn knobs(&self, _level: u8) -> Vec<Knob> {
+        Vec::new()
+    }
+
     /// For the audit: generates each of `seeds` in two processes, and says what differs.
     fn check_repeatable(&self, _: &Task, _seeds: &[u64]) -> Result<(), String> {
         Ok(())
     }
 }
+
+/// A name, and its setting at a level.
+pub type Knob = (&'static str, usize);
 
 pub struct Task {
     pub id: String,
@@ -33,6 +41,8 @@ pub struct Task {
     pub desk: String,
     pub family_name: String,
     pub level: u8,
+    /// Whether its desk's name, its family's name or no selector at all means it. The others are chosen by level.
+    pub is_default: bool,
     /// Changes whenever any of its instances does, so that a solve rate never mixes two generators.
     pub version: u32,
     pub domain: Domain,
@@ -93,6 +103,10 @@ impl Task {
             }
             None => error,
         })
+    }
+
+    pub fn draws_rules(&self) -> bool {
+        self.family.knobs(self.level).iter().any(|&(name, count)| name == "rules" && count > 0)
     }
 
     pub fn has_split(&self, split: Split) -> bool {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Decoy, Grader, Solution, State, Tools};
+use super::{Decoy, DrawnRules, Grader, Solution, State, Tools};
 use crate::sandbox::{Files, Need};
 
 /// All the episodes of a task and seed share one, and none changes it.
@@ -16,7 +16,11 @@ pub struct Instance {
     /// The state that each episode starts from, if the task keeps one.
     pub state: Option<Box<dyn State>>,
     pub reference: Solution,
+    /// Reads the files and computes the answer, as a careful agent would. Every built-in task has one.
+    pub worked: Option<Solution>,
     pub decoys: Vec<Decoy>,
+    /// Its rules, if they are drawn and another instance's could be applied to its data.
+    pub rules: Option<Box<dyn DrawnRules>>,
     /// What the briefing says of the files, in place of listing them all.
     pub file_summary: Option<String>,
     /// Shell text that goes before each of the agent's commands.
@@ -38,7 +42,9 @@ impl Instance {
             grader: Box::new(grader),
             state: None,
             reference,
+            worked: None,
             decoys,
+            rules: None,
             file_summary: None,
             shell_preamble: String::new(),
         }

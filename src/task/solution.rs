@@ -78,6 +78,12 @@ impl Solution {
     }
 }
 
+impl From<String> for Solution {
+    fn from(answer: String) -> Self {
+        Self::answer(answer)
+    }
+}
+
 /// What a named wrong method would do.
 #[derive(Clone, Debug)]
 pub struct Decoy {

@@ -6,6 +6,7 @@ use crate::task::{Files, Node, Reply};
 use crate::text::{clip, list_some};
 
 pub const MAX_READ_CHARS: usize = 2500;
+pub const MORE_LINES: &str = "more lines; continue with";
 pub const NO_SUCH_FILE: &str = "no such file or line";
 /// A longer list would crowd out the task.
 const MAX_LISTED: usize = 100;
@@ -49,7 +50,7 @@ pub fn reply(read: Result<String, String>) -> Reply {
 }
 
 /// Whole lines from `offset`, or how to mend the call.
-pub fn page(text: &str, offset: &Value, offset_name: &str) -> Result<String, String> {
+pub fn page(text: &str, offset: &Value, offset_name: &str, max_chars: usize) -> Result<String, String> {
     let lines = || text.split_inclusive('\n');
     let total = count_lines(text);
     let last = total.max(1);
@@ -62,12 +63,12 @@ pub fn page(text: &str, offset: &Value, offset_name: &str) -> Result<String, Str
     let fits = |line: &&str| {
         let is_first = chars == 0;
         chars += line.chars().count();
-        is_first || chars <= MAX_READ_CHARS
+        is_first || chars <= max_chars
     };
     let shown: Vec<_> = lines().skip(first - 1).take_while(fits).collect();
-    let (mut page, next) = (clip(&shown.concat(), MAX_READ_CHARS), first + shown.len());
+    let (mut page, next) = (clip(&shown.concat(), max_chars), first + shown.len());
     if next <= total {
-        page += &format!("[{} more lines; continue with {offset_name}={next}]", total + 1 - next);
+        page += &format!("[{} {MORE_LINES} {offset_name}={next}]", total + 1 - next);
     }
     Ok(page)
 }
@@ -89,7 +90,12 @@ mod tests {
     use super::*;
 
     fn page(text: &str, offset: Value) -> Result<String, String> {
-        super::page(find(&Files::from([("a.txt".into(), text)]), &json!("/app/a.txt"))?, &offset, "from")
+        super::page(
+            find(&Files::from([("a.txt".into(), text)]), &json!("/app/a.txt"))?,
+            &offset,
+            "from",
+            MAX_READ_CHARS,
+        )
     }
 
     #[test]

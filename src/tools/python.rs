@@ -10,23 +10,22 @@ use crate::sandbox::{Need, RunnerError, SCRIPT_CPU_S};
 use crate::task::{Context, Effect, Files, KEPT_OUTPUT_BYTES, OtherNames, Reply};
 use crate::text::source_text;
 
-const MAX_SOURCE_CHARS: usize = 4000;
-const MAX_OUTPUT_CHARS: usize = 1500;
-
 #[derive(Deserialize, JsonSchema)]
 #[schemars(description = format!(
     "Run a Python script in their folder, in a new process. It may write new files, not change the task's. \
      Standard library only, no subprocesses; at most {MAX_SOURCE_CHARS} characters of code, \
      {MAX_OUTPUT_CHARS} of output and {SCRIPT_CPU_S} s of CPU."
 ))]
-pub struct Python {
+pub struct Python<const MAX_SOURCE_CHARS: usize = 4000, const MAX_OUTPUT_CHARS: usize = 1500> {
     /// The script.
     #[schemars(extend("contentMediaType" = "text/x-python"))]
     code: Lenient<String>,
 }
 
 #[async_trait]
-impl TypedTool for Python {
+impl<const MAX_SOURCE_CHARS: usize, const MAX_OUTPUT_CHARS: usize> TypedTool
+    for Python<MAX_SOURCE_CHARS, MAX_OUTPUT_CHARS>
+{
     const NAME: &str = "python";
     const NEED: Option<Need> = Some(Need::Scripts);
     const SHELL_CAN_REPLACE: bool = true;

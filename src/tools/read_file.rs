@@ -11,13 +11,13 @@ use super::{Lenient, TypedTool};
 use crate::sandbox::{Need, RunnerError};
 use crate::task::{Context, Effect, Files, OtherNames};
 
-fn description() -> String {
-    format!("Read up to {MAX_READ_CHARS} characters of a file, from a line number.")
+fn description(max_chars: usize) -> String {
+    format!("Read up to {max_chars} characters of a file, from a line number.")
 }
 
 #[derive(Deserialize, JsonSchema)]
-#[schemars(description = description())]
-pub struct ReadFile {
+#[schemars(description = description(MAX_CHARS))]
+pub struct ReadFile<const MAX_CHARS: usize = MAX_READ_CHARS> {
     /// The file's path.
     path: Lenient<String>,
     /// The line to start at, from 1.
@@ -29,11 +29,11 @@ pub struct ReadFile {
 /// As `ReadFile`, but it sees what the shell has written.
 #[derive(Deserialize, JsonSchema)]
 #[serde(transparent)]
-#[schemars(description = description())]
+#[schemars(description = description(MAX_READ_CHARS))]
 pub struct ReadWorkspaceFile(ReadFile);
 
 #[async_trait]
-impl TypedTool for ReadFile {
+impl<const MAX_CHARS: usize> TypedTool for ReadFile<MAX_CHARS> {
     const NAME: &str = "read_file";
     const IS_QUICK: bool = true;
     const SHELL_CAN_REPLACE: bool = true;
@@ -48,19 +48,20 @@ impl TypedTool for ReadFile {
 
     async fn call(self, context: &mut Context<'_>) -> Result<Effect, RunnerError> {
         let text = pages::find(context.files, &self.path);
-        let page = text.and_then(|text| pages::page(text, &self.offset, context.parameter_names[1]));
+        let page =
+            text.and_then(|text| pages::page(text, &self.offset, context.parameter_names[1], MAX_CHARS));
         Ok(pages::reply(page).into())
     }
 }
 
 #[async_trait]
 impl TypedTool for ReadWorkspaceFile {
-    const NAME: &str = ReadFile::NAME;
+    const NAME: &str = <ReadFile>::NAME;
     const NEED: Option<Need> = Some(Need::Shell);
     const SHELL_CAN_REPLACE: bool = true;
 
     fn example(files: &Files) -> Option<Vec<Value>> {
-        ReadFile::example(files)
+        <ReadFile>::example(files)
     }
 
     async fn call(self, context: &mut Context<'_>) -> Result<Effect, RunnerError> {
@@ -68,7 +69,7 @@ impl TypedTool for ReadWorkspaceFile {
         let offset_name = context.parameter_names[1];
         on_file(context, &path, |workspace, path| {
             let text = workspace.read(path, MAX_FILE_BYTES)?;
-            Ok(pages::reply(pages::page(&text, &offset, offset_name)))
+            Ok(pages::reply(pages::page(&text, &offset, offset_name, MAX_READ_CHARS)))
         })
         .await
     }

@@ -22,6 +22,15 @@ pub fn scripts() -> Tools {
     TOOLS.clone()
 }
 
+/// As `scripts`. From level 4 the rules are drawn, and a page, a script and its output may be longer.
+pub fn scripts_at_level(level: u8) -> Tools {
+    static ROOMY: LazyLock<Tools> = LazyLock::new(|| {
+        let (read_file, python) = (tool::<ReadFile<8000>>(), tool::<Python<12_000, 4000>>());
+        Arc::new([tool::<ListFiles>(), read_file, python, tool::<Submit>()])
+    });
+    if level < 4 { scripts() } else { ROOMY.clone() }
+}
+
 /// Python scripts and a submitted answer, for a question that stands alone.
 pub fn without_files() -> Tools {
     static TOOLS: LazyLock<Tools> = LazyLock::new(|| Arc::new([tool::<Python>(), tool::<Submit>()]));

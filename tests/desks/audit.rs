@@ -28,8 +28,16 @@ static DESK: Desk = Desk {
 };
 
 const fn family(name: &'static str, draw: fn(&mut Draw) -> Option<Instance>) -> BuiltIn {
-    let levels = &[LevelSpec { version: 1, budget_calls: 1 }];
-    BuiltIn { name, domain: Domain::Math, summary: "", levels, tools: sets::scripts, draw }
+    let levels = &[LevelSpec::plain(1, 1)];
+    BuiltIn {
+        name,
+        domain: Domain::Math,
+        summary: "",
+        levels,
+        default_levels: 1,
+        tools: |_| sets::scripts(),
+        draw,
+    }
 }
 
 fn sound(draw: &mut Draw) -> Instance {

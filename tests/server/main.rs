@@ -29,8 +29,9 @@ static DESK: Desk = Desk {
         name: "fragile",
         domain: Domain::Math,
         summary: "",
-        levels: &[LevelSpec { version: 1, budget_calls: 5 }; 2],
-        tools: sets::scripts,
+        levels: &[LevelSpec::plain(1, 5); 2],
+        default_levels: 2,
+        tools: |_| sets::scripts(),
         draw,
     }],
 };

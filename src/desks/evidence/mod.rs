@@ -16,5 +16,9 @@ pub static DESK: Desk = Desk {
 };
 
 fn task_id(family: &BuiltIn, level: u8) -> String {
-    if family.levels.len() == 1 { family.name.to_owned() } else { format!("{}-m{level}", family.name) }
+    match (family.name, level) {
+        ("media", _) => format!("media-m{level}"),
+        (_, 1) => family.unnumbered(level),
+        _ => family.numbered(level),
+    }
 }

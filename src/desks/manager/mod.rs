@@ -28,12 +28,9 @@ const FAMILY: BuiltIn = BuiltIn {
     name: "task-manager",
     domain: Domain::Office,
     summary: "Plan and complete tasks with priorities, deadlines and dependencies",
-    levels: &[
-        LevelSpec { version: 1, budget_calls: 20 },
-        LevelSpec { version: 1, budget_calls: 30 },
-        LevelSpec { version: 1, budget_calls: 40 },
-    ],
-    tools: tools::all,
+    levels: &[LevelSpec::plain(1, 20), LevelSpec::plain(1, 30), LevelSpec::plain(1, 40)],
+    default_levels: 3,
+    tools: |_| tools::all(),
     draw,
 };
 

@@ -13,12 +13,9 @@ pub const FAMILY: BuiltIn = BuiltIn {
     name: "exact-count",
     domain: Domain::Math,
     summary: "Count multiples, grid paths or digit strings exactly, where listing them is hopeless",
-    levels: &[
-        LevelSpec { version: 1, budget_calls: 6 },
-        LevelSpec { version: 1, budget_calls: 8 },
-        LevelSpec { version: 1, budget_calls: 8 },
-    ],
-    tools: sets::scripts,
+    levels: &[LevelSpec::plain(1, 6), LevelSpec::plain(1, 8), LevelSpec::plain(1, 8)],
+    default_levels: 3,
+    tools: sets::scripts_at_level,
     draw,
 };
 

@@ -36,6 +36,7 @@ pub fn read(name: &str, path: &Path) -> Result<Task> {
         tools: sets::without_files(),
         draws_tool_names: false,
         is_own: true,
+        is_default: true,
         family: Arc::new(dataset),
     })
 }

@@ -95,6 +95,7 @@ pub async fn read(name: &str, path: &Path, sandbox: &Sandbox) -> Result<Task> {
         tools: sets::shell(),
         draws_tool_names: false,
         is_own: true,
+        is_default: true,
         family: Arc::new(OneInstance(Arc::new(parts.build(instruction, sandbox.shell().await?).await?))),
     })
 }

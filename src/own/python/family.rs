@@ -91,6 +91,7 @@ fn tasks_of(name: &str, version: u32, runner: Arc<FamilyRunner>) -> Result<Vec<T
             tools: family.tools_with_files.clone(),
             draws_tool_names: false,
             is_own: true,
+            is_default: true,
             family: family.clone(),
         };
         // Only an instance shows whether such a task has files to read.

@@ -27,7 +27,7 @@ static DESK: Desk = Desk {
         start_up::FAMILY,
         BuiltIn {
             name: "counting",
-            tools: || Arc::new([tool::<count_lines::CountLines>(), tool::<Submit>()]),
+            tools: |_| Arc::new([tool::<count_lines::CountLines>(), tool::<Submit>()]),
             ..stock_take::FAMILY
         },
         BuiltIn { name: "divisor", draw: draw_product, ..stock_take::FAMILY },

@@ -18,8 +18,9 @@ pub const FAMILY: BuiltIn = BuiltIn {
     name: "start-up",
     domain: Domain::Industrial,
     summary: "Open a plant's valves in the order that its checklist gives",
-    levels: &[LevelSpec { version: 1, budget_calls: 10 }],
-    tools: || Arc::new([tool::<Bash>(), tool::<OpenValve>()]),
+    levels: &[LevelSpec::plain(1, 10)],
+    default_levels: 1,
+    tools: |_| Arc::new([tool::<Bash>(), tool::<OpenValve>()]),
     draw,
 };
 

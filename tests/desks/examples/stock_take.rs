@@ -9,8 +9,9 @@ pub const FAMILY: BuiltIn = BuiltIn {
     name: "stock-take",
     domain: Domain::Office,
     summary: "Value the undamaged stock on a count sheet",
-    levels: &[LevelSpec { version: 1, budget_calls: 6 }, LevelSpec { version: 1, budget_calls: 8 }],
-    tools: sets::scripts,
+    levels: &[LevelSpec::plain(1, 6), LevelSpec::plain(1, 8)],
+    default_levels: 2,
+    tools: |_| sets::scripts(),
     draw,
 };
 

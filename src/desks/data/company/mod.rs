@@ -20,8 +20,9 @@ pub const FAMILY: BuiltIn = BuiltIn {
     name: "analyze-company-data",
     domain: Domain::Office,
     summary: "Trace a drop in an app's engagement to a platform, a funnel stage and a day, and report on it",
-    levels: &[LevelSpec { version: 2, budget_calls: 60 }],
-    tools: sets::shell,
+    levels: &[LevelSpec::plain(2, 60)],
+    default_levels: 1,
+    tools: |_| sets::shell(),
     draw,
 };
 

@@ -20,8 +20,9 @@ pub const FAMILY: BuiltIn = BuiltIn {
     name: "pandas-memory-optimization-colab",
     domain: Domain::Software,
     summary: "Rewrite a pandas notebook to summarise 250 MB of sales in under 400 MB of memory",
-    levels: &[LevelSpec { version: 1, budget_calls: 60 }],
-    tools: sets::shell,
+    levels: &[LevelSpec::plain(1, 60)],
+    default_levels: 1,
+    tools: |_| sets::shell(),
     draw,
 };
 

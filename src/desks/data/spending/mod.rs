@@ -16,8 +16,9 @@ pub const FAMILY: BuiltIn = BuiltIn {
     name: "customers-spending-behavior",
     domain: Domain::Finance,
     summary: "Write a notebook that charts customers' annual value, categories and correlations",
-    levels: &[LevelSpec { version: 1, budget_calls: 60 }],
-    tools: sets::shell,
+    levels: &[LevelSpec::plain(1, 60)],
+    default_levels: 1,
+    tools: |_| sets::shell(),
     draw,
 };
 

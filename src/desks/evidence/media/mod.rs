@@ -17,8 +17,9 @@ pub const FAMILY: BuiltIn = BuiltIn {
     name: "media",
     domain: Domain::Media,
     summary: "Accept or reject a video's edits, then find the timeline's gaps and overlaps",
-    levels: &[LevelSpec { version: 1, budget_calls: 14 }, LevelSpec { version: 1, budget_calls: 14 }],
-    tools: sets::calculator,
+    levels: &[LevelSpec::plain(1, 14), LevelSpec::plain(1, 14)],
+    default_levels: 2,
+    tools: |_| sets::calculator(),
     draw,
 };
 

@@ -21,8 +21,9 @@ pub const FAMILY: BuiltIn = BuiltIn {
     name: "numeric-math",
     domain: Domain::Math,
     summary: "Follow chained definitions to an equation, a remainder, a GCD or a probability",
-    levels: &[LevelSpec { version: 1, budget_calls: 14 }],
-    tools: sets::calculator,
+    levels: &[LevelSpec::plain(1, 14)],
+    default_levels: 1,
+    tools: |_| sets::calculator(),
     draw,
 };
 

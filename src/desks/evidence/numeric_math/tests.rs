@@ -5,8 +5,7 @@ use super::probability::{Bag, Shrinks, orderings, sequence_chance};
 use super::*;
 
 fn instance(seed: u64) -> Instance {
-    let stream = |purpose| Stream::new("numeric-math", seed, purpose);
-    let mut source = Draw { level: 1, stream: stream("instance"), hidden: stream("hidden") };
+    let mut source = Draw::new(&FAMILY, "numeric-math", 1, seed);
     (0..100).find_map(|_| draw(&mut source)).unwrap()
 }
 

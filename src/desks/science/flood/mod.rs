@@ -16,12 +16,9 @@ pub const FAMILY: BuiltIn = BuiltIn {
     name: "sci_flood",
     domain: Domain::Science,
     summary: "Count each river gauge's flood days in a week of hourly readings",
-    levels: &[
-        LevelSpec { version: 1, budget_calls: 32 },
-        LevelSpec { version: 1, budget_calls: 32 },
-        LevelSpec { version: 1, budget_calls: 32 },
-    ],
-    tools: sets::shell,
+    levels: &[LevelSpec::plain(1, 32), LevelSpec::plain(1, 32), LevelSpec::plain(1, 32)],
+    default_levels: 3,
+    tools: |_| sets::shell(),
     draw,
 };
 

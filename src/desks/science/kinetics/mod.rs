@@ -19,12 +19,9 @@ pub const FAMILY: BuiltIn = BuiltIn {
     name: "sci_kinetics",
     domain: Domain::Science,
     summary: "Find a reaction's order, rate constant and activation energy",
-    levels: &[
-        LevelSpec { version: 1, budget_calls: 32 },
-        LevelSpec { version: 1, budget_calls: 32 },
-        LevelSpec { version: 1, budget_calls: 32 },
-    ],
-    tools: sets::shell,
+    levels: &[LevelSpec::plain(1, 32), LevelSpec::plain(1, 32), LevelSpec::plain(1, 32)],
+    default_levels: 3,
+    tools: |_| sets::shell(),
     draw,
 };
 

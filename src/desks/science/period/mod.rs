@@ -15,12 +15,9 @@ pub const FAMILY: BuiltIn = BuiltIn {
     name: "sci_period",
     domain: Domain::Science,
     summary: "Find a transiting planet's period in a variable star's light curve",
-    levels: &[
-        LevelSpec { version: 1, budget_calls: 32 },
-        LevelSpec { version: 1, budget_calls: 32 },
-        LevelSpec { version: 1, budget_calls: 32 },
-    ],
-    tools: sets::shell,
+    levels: &[LevelSpec::plain(1, 32), LevelSpec::plain(1, 32), LevelSpec::plain(1, 32)],
+    default_levels: 3,
+    tools: |_| sets::shell(),
     draw,
 };
 
@@ -242,8 +239,7 @@ mod tests {
 
     #[test]
     fn the_hardest_curve_has_its_gap_and_its_flags() {
-        let stream = Stream::new("sci_period-L3", 0, "instance");
-        let mut source = Draw { level: 3, hidden: stream.clone(), stream };
+        let mut source = Draw::new(&FAMILY, "sci_period-L3", 3, 0);
         let instance = (0..20).find_map(|_| draw(&mut source)).unwrap();
         let rows = Vec::from_iter(instance.files["lightcurve.csv"].lines().skip(1));
         assert_eq!(rows.len(), 3672);

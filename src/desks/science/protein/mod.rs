@@ -19,12 +19,9 @@ pub const FAMILY: BuiltIn = BuiltIn {
     name: "sci_protein",
     domain: Domain::Science,
     summary: "Compare protein levels between treated and control samples",
-    levels: &[
-        LevelSpec { version: 1, budget_calls: 32 },
-        LevelSpec { version: 1, budget_calls: 32 },
-        LevelSpec { version: 1, budget_calls: 32 },
-    ],
-    tools: sets::shell,
+    levels: &[LevelSpec::plain(1, 32), LevelSpec::plain(1, 32), LevelSpec::plain(1, 32)],
+    default_levels: 3,
+    tools: |_| sets::shell(),
     draw,
 };
 

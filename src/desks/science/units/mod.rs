@@ -14,12 +14,9 @@ pub const FAMILY: BuiltIn = BuiltIn {
     name: "sci_units",
     domain: Domain::Science,
     summary: "Bring a table of lab results in mixed units to standard units",
-    levels: &[
-        LevelSpec { version: 1, budget_calls: 32 },
-        LevelSpec { version: 1, budget_calls: 32 },
-        LevelSpec { version: 1, budget_calls: 32 },
-    ],
-    tools: sets::shell,
+    levels: &[LevelSpec::plain(1, 32), LevelSpec::plain(1, 32), LevelSpec::plain(1, 32)],
+    default_levels: 3,
+    tools: |_| sets::shell(),
     draw,
 };
 

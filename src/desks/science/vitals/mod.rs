@@ -16,12 +16,9 @@ pub const FAMILY: BuiltIn = BuiltIn {
     name: "sci_vitals",
     domain: Domain::Science,
     summary: "Measure heart and breathing rates in radar recordings",
-    levels: &[
-        LevelSpec { version: 1, budget_calls: 32 },
-        LevelSpec { version: 1, budget_calls: 32 },
-        LevelSpec { version: 1, budget_calls: 32 },
-    ],
-    tools: sets::shell,
+    levels: &[LevelSpec::plain(1, 32), LevelSpec::plain(1, 32), LevelSpec::plain(1, 32)],
+    default_levels: 3,
+    tools: |_| sets::shell(),
     draw,
 };
 

@@ -18,12 +18,9 @@ pub const FAMILY: BuiltIn = BuiltIn {
     name: "expense-policy",
     domain: Domain::Office,
     summary: "Apply an expense policy to a table of claims",
-    levels: &[
-        LevelSpec { version: 1, budget_calls: 8 },
-        LevelSpec { version: 1, budget_calls: 10 },
-        LevelSpec { version: 1, budget_calls: 12 },
-    ],
-    tools: sets::scripts,
+    levels: &[LevelSpec::plain(1, 8), LevelSpec::plain(1, 10), LevelSpec::plain(1, 12)],
+    default_levels: 3,
+    tools: sets::scripts_at_level,
     draw,
 };
 

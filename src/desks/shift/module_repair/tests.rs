@@ -59,11 +59,7 @@ fn instance(level: usize, seed: u64) -> std::sync::Arc<Instance> {
 
 /// Every algorithm in one module, so that one process runs them all.
 fn whole_pool(seed: u64) -> RepairGrader {
-    let mut draw = Draw {
-        level: 1,
-        stream: Stream::new("pool", seed, "instance"),
-        hidden: Stream::new("pool", seed, "hidden"),
-    };
+    let mut draw = Draw::new(&FAMILY, "pool", 1, seed);
     RepairGrader {
         functions: algorithms::ALL
             .iter()

@@ -17,8 +17,9 @@ pub const FAMILY: BuiltIn = BuiltIn {
     name: "sec-idor-membership",
     domain: Domain::Security,
     summary: "Enforce identity, tenant and membership rules in a Flask route that reads a record by id",
-    levels: &[LevelSpec { version: 1, budget_calls: 14 }],
-    tools: sets::calculator,
+    levels: &[LevelSpec::plain(1, 14)],
+    default_levels: 1,
+    tools: |_| sets::calculator(),
     draw,
 };
 

@@ -16,8 +16,9 @@ pub const FAMILY: BuiltIn = BuiltIn {
     name: "sec-path-v2",
     domain: Domain::Security,
     summary: "Close a path traversal in a Flask download route without refusing legitimate files",
-    levels: &[LevelSpec { version: 1, budget_calls: 14 }],
-    tools: sets::calculator,
+    levels: &[LevelSpec::plain(1, 14)],
+    default_levels: 1,
+    tools: |_| sets::calculator(),
     draw,
 };
 
