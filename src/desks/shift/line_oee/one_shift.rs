@@ -1,20 +1,11 @@
-//! Run time and overall equipment effectiveness (OEE), from a production line's log of state changes.
+//! The levels whose rules are fixed: one shift's log, and a machine's run time or OEE.
 
+use super::plant::State;
+use crate::desks::Draw;
+use crate::desks::drawn::Terms;
 use crate::desks::table::csv_text;
-use crate::desks::{BuiltIn, Draw, LevelSpec};
 use crate::graders::{AnswerType, Tolerance, Unit};
-use crate::task::{Decoy, Domain, Files, Instance, Stream};
-use crate::tools::sets;
-
-pub const FAMILY: BuiltIn = BuiltIn {
-    name: "line-oee",
-    domain: Domain::Industrial,
-    summary: "Work out run time and equipment effectiveness from a production line's state log",
-    levels: &[LevelSpec::plain(1, 8), LevelSpec::plain(1, 10), LevelSpec::plain(1, 12)],
-    default_levels: 3,
-    tools: sets::scripts_at_level,
-    draw,
-};
+use crate::task::{Decoy, Files, Instance, Stream};
 
 const TOLERANCE: Tolerance = Tolerance::Absolute(0.11);
 const PERCENTAGE: AnswerType = AnswerType::Number { tolerance: TOLERANCE, unit: Unit::Percent };
@@ -35,7 +26,19 @@ OEE = availability * performance * quality
 /// A way to turn a machine's records into a fraction.
 type Measure = fn(&Machine) -> f64;
 
-const WRONG_OEE: [(&str, Measure); 5] = [
+const WRONG_OEE: [(&str, Measure); 11] = [
+    ("assumed half an hour of breaks", |machine| machine.oee_over(machine.timeline.len() - 30)),
+    ("assumed an hour of breaks", |machine| machine.oee_over(machine.timeline.len() - 60)),
+    ("counted only the first break", |machine| {
+        machine.oee_over(machine.timeline.len() - machine.first_break())
+    }),
+    ("left downtime out of planned time", |machine| {
+        machine.oee_over(machine.planned_minutes() - machine.minutes_in(State::Down))
+    }),
+    ("took off the scrap twice", |machine| machine.oee() * machine.quality()),
+    ("measured performance over planned time", |machine| {
+        machine.oee() * ratio(machine.minutes_in(State::Run), machine.planned_minutes())
+    }),
     ("divided by the whole shift", |machine| machine.oee_over(machine.timeline.len())),
     ("left idle time out of planned time", |machine| {
         machine.oee_over(machine.planned_minutes() - machine.minutes_in(State::Idle))
@@ -44,25 +47,6 @@ const WRONG_OEE: [(&str, Measure); 5] = [
     ("left out performance", |machine| machine.oee() / machine.performance()),
     ("counted scrap as good parts", |machine| machine.oee() / machine.quality()),
 ];
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum State {
-    Run,
-    Down,
-    Idle,
-    Break,
-}
-
-impl State {
-    fn name(self) -> &'static str {
-        match self {
-            Self::Run => "RUN",
-            Self::Down => "DOWN",
-            Self::Idle => "IDLE",
-            Self::Break => "BREAK",
-        }
-    }
-}
 
 struct Machine {
     number: u8,
@@ -74,7 +58,8 @@ struct Machine {
 }
 
 impl Machine {
-    fn draw(stream: &mut Stream, number: u8, shift_minutes: usize, breaks: usize) -> Self {
+    fn draw(stream: &mut Stream, number: u8, shift_minutes: usize, has_breaks: bool) -> Self {
+        let breaks = if has_breaks { stream.range(2..=4) } else { 0 };
         let timeline = draw_timeline(stream, shift_minutes, breaks);
         let ideal_cycle_s = stream.range(12..=45);
         let capacity = minutes_in(&timeline, State::Run) * 60 / ideal_cycle_s;
@@ -85,6 +70,11 @@ impl Machine {
 
     fn minutes_in(&self, state: State) -> usize {
         minutes_in(&self.timeline, state)
+    }
+
+    fn first_break(&self) -> usize {
+        let from_break = self.timeline.iter().skip_while(|&&state| state != State::Break);
+        from_break.take_while(|&&state| state == State::Break).count()
     }
 
     fn planned_minutes(&self) -> usize {
@@ -124,12 +114,13 @@ struct Line {
 }
 
 impl Line {
-    fn draw(stream: &mut Stream, machine_count: usize, breaks: usize) -> Self {
+    fn draw(stream: &mut Stream, machine_count: usize, has_breaks: bool) -> Self {
         let start = 30 * stream.range(10..=26);
         let shift_minutes = 30 * stream.range(15..=20);
         let mut numbers = stream.sample(&Vec::from_iter(10..=59), machine_count);
         numbers.sort_unstable();
-        let machines = numbers.into_iter().map(|number| Machine::draw(stream, number, shift_minutes, breaks));
+        let machines =
+            numbers.into_iter().map(|number| Machine::draw(stream, number, shift_minutes, has_breaks));
         Self { start, shift_minutes, machines: machines.collect() }
     }
 
@@ -173,6 +164,16 @@ impl Line {
         ])
     }
 
+    /// `question` is the script's end, which prints the answer.
+    fn worked(&self, instance: Instance, question: &str) -> Instance {
+        let mut terms = Terms::default();
+        terms.set("start", self.clock(0));
+        terms.set("end", self.clock(self.shift_minutes));
+        terms.set_passage("oee", include_str!("oee.py.in").trim_end());
+        terms.set_passage("question", question);
+        instance.worked_by_script(include_str!("one_shift.py.in"), &terms)
+    }
+
     fn oee_files(&self) -> Files {
         let rows =
             self.machines.iter().map(|Machine { number, ideal_cycle_s, total_parts, good_parts, .. }| {
@@ -198,16 +199,17 @@ impl Line {
 
     fn has_clear_lowest(&self) -> bool {
         let ranking = self.ranking(Machine::oee);
-        100.0 * (ranking[1].0 - ranking[0].0) >= MIN_GAP
+        100.0 * (ranking[1].0 - ranking[0].0) >= MIN_GAP && clear_percent(ranking[0].0).is_some()
     }
 }
 
-fn draw(draw: &mut Draw) -> Option<Instance> {
+pub fn draw(draw: &mut Draw) -> Option<Instance> {
     let stream = &mut draw.stream;
+    let line = Line::draw(stream, draw.knobs.rows, draw.level > 1);
     match draw.level {
-        1 => Some(run_share_question(&Line::draw(stream, 3, 0), stream)),
-        2 => Some(oee_question(&Line::draw(stream, 16, 1), stream)),
-        _ => lowest_oee_question(&Line::draw(stream, 20, 2)),
+        1 => run_share_question(&line, stream),
+        2 => oee_question(&line, stream),
+        _ => lowest_oee_question(&line),
     }
 }
 
@@ -228,21 +230,24 @@ fn draw_timeline(stream: &mut Stream, shift_minutes: usize, breaks: usize) -> Ve
     timeline.truncate(shift_minutes);
     // Run time cancels out of OEE, so it is each machine's own breaks that make the log worth reading.
     for index in 1..=breaks {
-        let start = index * shift_minutes / (breaks + 1) - stream.range(0..=60);
-        timeline[start..start + stream.range(15..=45)].fill(State::Break);
+        let start = index * shift_minutes / (breaks + 1) - stream.range(0..=25);
+        timeline[start..start + stream.range(5..=60)].fill(State::Break);
     }
     timeline
 }
 
-fn run_share_question(line: &Line, stream: &mut Stream) -> Instance {
+fn run_share_question(line: &Line, stream: &mut Stream) -> Option<Instance> {
     let machine = line.any_machine(stream);
     let instruction = format!(
         "states.csv is one shift's machine log, and notes.txt explains it. For what percentage of the shift \
          was machine M{} in state RUN? Answer with the percentage to one decimal place, like 7.5.",
         machine.number
     );
-    let answer = percent(ratio(machine.minutes_in(State::Run), line.shift_minutes));
-    Instance::question(instruction, line.log_files(""), PERCENTAGE, answer, run_share_decoys(line, machine))
+    let answer = clear_percent(ratio(machine.minutes_in(State::Run), line.shift_minutes))?;
+    let decoys = run_share_decoys(line, machine);
+    let instance = Instance::question(instruction, line.log_files(""), PERCENTAGE, answer, decoys);
+    let run = format!("minutes['M{}']['RUN']", machine.number);
+    Some(line.worked(instance, &format!(r#"print(f"{{100 * {run} / (end - start):.1f}}")"#)))
 }
 
 fn run_share_decoys(line: &Line, machine: &Machine) -> Vec<Decoy> {
@@ -253,10 +258,13 @@ fn run_share_decoys(line: &Line, machine: &Machine) -> Vec<Decoy> {
         rows.windows(2).filter(|pair| starts_run(&pair[0])).map(|pair| pair[1].minute - pair[0].minute).sum()
     };
     let run_rows = own.iter().filter(|row| starts_run(row)).count();
+    let minutes_to_run_rows =
+        own.windows(2).filter(|pair| starts_run(&pair[1])).map(|pair| pair[1].minute - pair[0].minute).sum();
     let not_down = line.shift_minutes - machine.minutes_in(State::Down);
     [
         ("counted rows instead of minutes", run_rows, own.len()),
         ("counted idle time as running", not_down, line.shift_minutes),
+        ("took a row for the end of its state", minutes_to_run_rows, line.shift_minutes),
         ("ended a state at the next row of any machine", minutes_to_next_row(&log), line.shift_minutes),
         ("ended the shift at the machine's last row", minutes_to_next_row(&own), own[own.len() - 1].minute),
     ]
@@ -264,7 +272,7 @@ fn run_share_decoys(line: &Line, machine: &Machine) -> Vec<Decoy> {
     .into()
 }
 
-fn oee_question(line: &Line, stream: &mut Stream) -> Instance {
+fn oee_question(line: &Line, stream: &mut Stream) -> Option<Instance> {
     let machine = line.any_machine(stream);
     let instruction = format!(
         "states.csv and production.csv record one shift, and notes.txt defines OEE. What was the OEE of \
@@ -272,7 +280,9 @@ fn oee_question(line: &Line, stream: &mut Stream) -> Instance {
         machine.number
     );
     let decoys = WRONG_OEE.map(|(method, measure)| Decoy::new(method, percent(measure(machine))));
-    Instance::question(instruction, line.oee_files(), PERCENTAGE, percent(machine.oee()), decoys.into())
+    let answer = clear_percent(machine.oee())?;
+    let instance = Instance::question(instruction, line.oee_files(), PERCENTAGE, answer, decoys.into());
+    Some(line.worked(instance, &format!("${{oee}}\nprint(f\"{{oee['M{}']:.1f}}\")", machine.number)))
 }
 
 fn lowest_oee_question(line: &Line) -> Option<Instance> {
@@ -280,11 +290,19 @@ fn lowest_oee_question(line: &Line) -> Option<Instance> {
         machine had the lowest OEE? Answer with the machine, a space, and its OEE as a percentage to one \
         decimal place, like M99 7.5.";
     let answer_type = AnswerType::Labelled { tolerance: TOLERANCE, unit: Unit::Percent };
-    line.has_clear_lowest().then(|| {
-        let decoys = WRONG_OEE.map(|(method, measure)| Decoy::new(method, line.lowest(measure)));
-        let answer = line.lowest(Machine::oee);
-        Instance::question(instruction.into(), line.oee_files(), answer_type, answer, decoys.into())
-    })
+    if !line.has_clear_lowest() {
+        return None;
+    }
+    let decoys = WRONG_OEE.map(|(method, measure)| Decoy::new(method, line.lowest(measure)));
+    let answer = line.lowest(Machine::oee);
+    let instance =
+        Instance::question(instruction.into(), line.oee_files(), answer_type, answer, decoys.into());
+    Some(
+        line.worked(
+            instance,
+            "${oee}\nlowest = min(oee, key=oee.get)\nprint(lowest, f\"{oee[lowest]:.1f}\")",
+        ),
+    )
 }
 
 fn minutes_in(timeline: &[State], state: State) -> usize {
@@ -297,6 +315,11 @@ fn ratio(part: usize, whole: usize) -> f64 {
 
 fn percent(fraction: f64) -> String {
     format!("{:.1}", 100.0 * fraction)
+}
+
+/// `None` if the order of the arithmetic could decide the last digit.
+fn clear_percent(fraction: f64) -> Option<String> {
+    (((1000.0 * fraction).fract() - 0.5).abs() > 1e-6).then(|| percent(fraction))
 }
 
 #[cfg(test)]
@@ -323,7 +346,10 @@ mod tests {
         let machine = machine(17, 160);
         assert_eq!(percent(machine.oee()), "50.0");
         let wrong = WRONG_OEE.map(|(_, measure)| percent(measure(&machine)));
-        assert_eq!(wrong, ["40.0", "53.3", "66.7", "60.0", "62.5"]);
+        assert_eq!(
+            wrong,
+            ["57.1", "100.0", "50.0", "61.5", "40.0", "37.5", "40.0", "53.3", "66.7", "60.0", "62.5"]
+        );
     }
 
     #[test]
