@@ -27,7 +27,6 @@ pub fn list_some(items: impl ExactSizeIterator<Item = String>, max_items: usize)
 
 /// A program as agents send one: a string or a list of lines, perhaps inside a Markdown fence.
 pub fn source_text(value: &Value) -> Option<String> {
-    static FENCED: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?s)\A\s*```\w*[ \t\r]*\n(.*?)```\s*\z"));
     let text = match value {
         Value::String(text) => text.clone(),
         Value::Array(lines) => {
@@ -38,7 +37,13 @@ pub fn source_text(value: &Value) -> Option<String> {
         _ => return None,
     };
     let text = text.trim_start_matches('\u{feff}');
-    Some(FENCED.captures(text).map_or_else(|| text.to_owned(), |fenced| fenced[1].to_owned()))
+    Some(inside_fence(text).unwrap_or(text).to_owned())
+}
+
+/// What a Markdown fence around all of `text` holds.
+pub fn inside_fence(text: &str) -> Option<&str> {
+    static FENCED: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?s)\A\s*```\w*[ \t\r]*\n(.*?)```\s*\z"));
+    Some(FENCED.captures(text)?.get(1)?.as_str())
 }
 
 /// A string as it is, and any other value as JSON.

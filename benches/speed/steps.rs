@@ -65,7 +65,7 @@ pub async fn cpu_time(servers: &[Server], rounds: usize) -> Result<()> {
 /// Each episode has an instance of its own, and they are spread evenly over the shift desk.
 pub async fn open_episodes(rounds: usize) -> Result<()> {
     let catalog = Catalog::built_in();
-    let tasks = catalog.select(&["shift".into()])?;
+    let tasks = catalog.select(&["shift".into()], None)?;
     let open = async |client: &mut Client, index: usize| {
         reset(client, &tasks[index % tasks.len()].0.id, index).await
     };

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from deskgym_env.client import with_token
 from deskgym_env.patient_session import FIRST_PAUSE_S, LONGEST_PAUSE_S, logger
-from deskgym_env.task_rows import PROMPT, Row, fetch_json, list_tasks, make_row
+from deskgym_env.task_rows import PROMPT, Levels, Row, fetch_json, list_tasks, make_row
 
 if TYPE_CHECKING:
     from datasets import IterableDataset
@@ -25,6 +25,7 @@ def draw_rows(
     run: str,
     desk: str | None = None,
     task_ids: Iterable[str] | None = None,
+    levels: Levels | None = None,
     rows_a_round: int = 16,
     prompt: str = PROMPT,
     token: str | None = None,
@@ -37,6 +38,7 @@ def draw_rows(
 
     Args:
         run: The run that the environments log to.
+        levels: Such as 7, "4-6" or [4, 7, 10]. Without them, the default tasks are drawn.
         rows_a_round: How many rows are drawn before the weights are read again.
         token: The server's token. The default is `DESKGYM_TOKEN`.
         patience_s: How long to retry a server that does not answer.
@@ -46,12 +48,12 @@ def draw_rows(
     if rows_a_round < 1:
         raise ValueError(f"`rows_a_round` must be at least 1, not {rows_a_round}")
     all_headers = with_token(headers, token)
-    chosen = list_tasks(base_url, desk=desk, task_ids=task_ids, headers=all_headers)
+    chosen = list_tasks(base_url, desk=desk, task_ids=task_ids, levels=levels, headers=all_headers)
 
     def rows() -> Iterator[Row]:
         for round_number in itertools.count():
             # The server keeps a round's weights, so that processes agree however far apart they ask.
-            query = urllib.parse.urlencode({"run": run, "round": round_number})
+            query = urllib.parse.urlencode({"run": run, "round": round_number, "levels": "all"})
             reply = _fetch_patiently(base_url, f"/api/weights?{query}", all_headers, patience_s)
             weights = {task["task_id"]: task["weight"] for task in reply["tasks"]}
             drawn = random.Random(round_number).choices(chosen, [weights[t] for t in chosen], k=rows_a_round)
@@ -66,8 +68,9 @@ def make_curriculum(base_url: str, *, run: str, **options: Any) -> "IterableData
     from datasets import IterableDataset
 
     # Each pass over the dataset reads them again, which would find an iterator spent.
-    if isinstance(options.get("task_ids"), Iterator):
-        options["task_ids"] = list(options["task_ids"])
+    for name in ("task_ids", "levels"):
+        if isinstance(options.get(name), Iterator):
+            options[name] = list(options[name])
     rows = functools.partial(draw_rows, base_url, run=run, **options)
     # A wrong argument then raises here, and not once the model has been loaded.
     rows()

@@ -1,8 +1,10 @@
 """Dataset rows, each of which names one instance of a server's tasks."""
 
 import json
+import urllib.error
 import urllib.request
 from collections.abc import Iterable, Mapping, Sequence
+from http import HTTPStatus
 from typing import TYPE_CHECKING, Any, Literal, TypedDict
 
 from deskgym_env.client import tools_url
@@ -11,6 +13,8 @@ if TYPE_CHECKING:
     from datasets import DatasetDict
 
 Split = Literal["train", "test"]
+# Such as 7, "4-6", "all", `range(4, 7)` or `[4, 7, 10]`.
+Levels = int | str | Iterable[int]
 
 SEEDS_IN_A_SPLIT = 2**52
 FIRST_SEEDS: dict[Split, int] = {"train": 0, "test": SEEDS_IN_A_SPLIT}
@@ -39,22 +43,43 @@ def list_tasks(
     *,
     desk: str | None = None,
     task_ids: Iterable[str] | None = None,
+    levels: Levels | None = None,
     headers: Mapping[str, str] | None = None,
 ) -> list[str]:
-    """The ids of a server's tasks: all of them, one desk's, or those given, once checked."""
-    tasks = fetch_json(base_url, "/deskgym/tasks", headers or {}, b'{"split": "train"}')["tasks"]
+    """The ids of a server's tasks: all desks' or one's at `levels`, or those given, once checked.
+
+    Without `levels`, a desk means its default tasks.
+    """
+    if task_ids is not None and levels is not None:
+        raise ValueError("Give `task_ids` or `levels`, not both: an id names its level")
+    tasks = _fetch_tasks(base_url, "all", headers or {})
     offered = [task["task_id"] for task in tasks if desk in (None, task["desk"])]
     if not offered:
         desks = ", ".join(sorted({task["desk"] for task in tasks}))
         raise ValueError(f"The server has no desk {desk!r}; it has {desks}")
     if task_ids is None:
-        return offered
+        if levels is not None and not isinstance(levels, int | str):
+            levels = ",".join(map(str, levels))
+        at_levels = _fetch_tasks(base_url, None if levels is None else str(levels), headers or {})
+        if chosen := [task["task_id"] for task in at_levels if desk in (None, task["desk"])]:
+            return chosen
+        raise ValueError(f"The {f'{desk} desk' if desk else 'server'} has no task at the levels {levels}")
     wanted = [task_ids] if isinstance(task_ids, str) else list(dict.fromkeys(task_ids))
     if not wanted:
         raise ValueError("`task_ids` is empty")
     if unknown := [task_id for task_id in wanted if task_id not in offered]:
         raise ValueError(f"The {f'{desk} desk' if desk else 'server'} has no task {', '.join(unknown)}")
     return wanted
+
+
+def _fetch_tasks(base_url: str, levels: str | None, headers: Mapping[str, str]) -> Any:
+    body = json.dumps({"split": "train", "levels": levels}).encode()
+    try:
+        return fetch_json(base_url, "/deskgym/tasks", headers, body)["tasks"]
+    except urllib.error.HTTPError as error:
+        if error.code != HTTPStatus.UNPROCESSABLE_ENTITY:
+            raise
+        raise ValueError(f'`levels` must be such as 7, "4-6", [4, 7, 10] or "all", not {levels!r}') from None
 
 
 def make_rows(task_ids: Sequence[str], split: Split, instances: int, *, prompt: str = PROMPT) -> list[Row]:
@@ -80,6 +105,7 @@ def make_datasets(
     *,
     desk: str | None = None,
     task_ids: Iterable[str] | None = None,
+    levels: Levels | None = None,
     train_instances: int = 256,
     test_instances: int = 8,
     prompt: str = PROMPT,
@@ -88,7 +114,7 @@ def make_datasets(
     """`train` and `test` datasets with so many instances of each task. Needs the `datasets` package."""
     from datasets import Dataset, DatasetDict
 
-    chosen = list_tasks(base_url, desk=desk, task_ids=task_ids, headers=headers)
+    chosen = list_tasks(base_url, desk=desk, task_ids=task_ids, levels=levels, headers=headers)
     return DatasetDict(
         train=Dataset.from_list(make_rows(chosen, "train", train_instances, prompt=prompt)),
         test=Dataset.from_list(make_rows(chosen, "test", test_instances, prompt=prompt)),

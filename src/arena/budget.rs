@@ -75,7 +75,10 @@ fn measure(listed: &ListedTask, interface: Interface) -> Result<Tokens> {
         let (episode, first) = interface.start(task.clone(), seed, instance.clone(), false)?;
         let empty = interface.dialect().observe(&episode, &json!({}), Reply::done(""));
         let turn = TURN_TOKENS + estimate(&empty);
-        let calls = Toolbox::plain(instance.tools.clone()).calls_for(&instance, &instance.reference);
+        // Drawn rules take more work than the allowance for it, and the worked solution shows how much.
+        let worked = instance.worked.as_ref().filter(|_| task.draws_rules());
+        let calls = Toolbox::plain(instance.tools.clone())
+            .calls_for(&instance, worked.unwrap_or(&instance.reference));
         most = Tokens {
             prompt: most.prompt.max(prompt_tokens(&interface.schemas().action, &first.observation)),
             reference: most.reference.max(calls.iter().map(|call| estimate(&json!(call)) + turn).sum()),

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use super::contract::MAX_TASKS;
 use crate::desks::Catalog;
 use crate::interface::Interface;
-use crate::task::{Split, Task, instance_id};
+use crate::task::{Levels, Split, Task, instance_id};
 
 const SAMPLES: u64 = 2;
 
@@ -31,8 +31,9 @@ impl ListedTask {
     }
 }
 
-pub fn all(catalog: &Catalog) -> Vec<ListedTask> {
-    catalog.tasks().iter().map(|task| ListedTask { task: task.clone(), instance: None }).collect()
+pub fn at_levels(catalog: &Catalog, levels: Option<&Levels>) -> Result<Vec<ListedTask>> {
+    let found = catalog.select(&[], levels)?;
+    Ok(found.into_iter().map(|(task, instance)| ListedTask { task: task.clone(), instance }).collect())
 }
 
 /// The ids in a file such as `select` writes, in its order and each once.
@@ -55,13 +56,15 @@ pub fn read(path: &Path, catalog: &Catalog) -> Result<Vec<ListedTask>> {
     Ok(task_list)
 }
 
-/// As many tasks as the Arena takes, and those that did not fit.
+/// As many of `task_list` as the Arena takes, and those that did not fit.
 ///
 /// Training goes down the list and may not reach its end, so the domains take turns. Each starts with the
 /// user's own tasks, then its lowest level.
-pub fn by_default(catalog: &Catalog, interface: Interface) -> (Vec<ListedTask>, Vec<ListedTask>) {
+pub fn by_default(
+    mut task_list: Vec<ListedTask>,
+    interface: Interface,
+) -> (Vec<ListedTask>, Vec<ListedTask>) {
     let is_wanted = |task: &Task| interface == Interface::Manager || !Interface::Manager.serves(task);
-    let mut task_list = all(catalog);
     task_list.retain(|listed| interface.serves(&listed.task) && is_wanted(&listed.task));
     task_list.retain(|listed| listed.task.has_split(Split::Train));
     task_list.sort_by_key(|listed| (!listed.task.is_own, listed.task.level));

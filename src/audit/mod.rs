@@ -28,7 +28,7 @@ const MIN_DECOYS: usize = 3;
 /// On this many seeds every decoy is played in an episode. On the rest it goes straight to a grader that can tell.
 const SEEDS_PLAYED_WHOLE: u64 = 4;
 /// How many other instances' rules are tried on an instance, if trying takes no episode.
-const RECITALS: usize = 20;
+const RECITALS: u64 = 20;
 
 #[derive(Debug, Default, Serialize)]
 pub struct TaskAudit {
@@ -96,7 +96,7 @@ pub async fn audit(
 ) -> TaskAudit {
     let seeds = seeds_to_audit(task, first_seed, count);
     let next_seed = first_seed.wrapping_add(count);
-    let recited = Arc::new(rules_to_recite(task, next_seed).await);
+    let recited = Arc::new(rules_to_recite(task, next_seed, RECITALS.min(2 * count)).await);
     let auditing = (0..).zip(&seeds).map(|(place, &seed)| {
         tokio::spawn(audit_seed(task.clone(), seed, place, recited.clone(), sandbox.clone()))
     });
@@ -133,7 +133,7 @@ pub async fn audit(
 
     let instances = instance_count(task, first_seed);
     let others = Vec::from_iter((0..others.min(instances)).map(|offset| next_seed.wrapping_add(offset)));
-    let best = if instances == 1 {
+    let best = if instances == 1 || others.is_empty() {
         return audit;
     } else if judges_at_a_glance {
         let answers = references.iter().map(|reference| reference.text().to_owned()).collect();
@@ -169,9 +169,12 @@ fn seeds_to_audit(task: &Task, first_seed: u64, count: u64) -> Vec<u64> {
 }
 
 /// The rules of instances from `first_seed` on. The audit of a seed reports a task that cannot be generated.
-async fn rules_to_recite(task: &Arc<Task>, first_seed: u64) -> Vec<Vec<Choice>> {
+async fn rules_to_recite(task: &Arc<Task>, first_seed: u64, count: u64) -> Vec<Vec<Choice>> {
     let mut recited = Vec::new();
-    for offset in 0..if task.draws_rules() { RECITALS as u64 } else { 0 } {
+    if !task.draws_rules() {
+        return recited;
+    }
+    for offset in 0..count {
         let Ok(instance) = generate(task.clone(), first_seed.wrapping_add(offset)).await else { break };
         let Some(rules) = &instance.rules else { break };
         recited.push(rules.choices().to_vec());

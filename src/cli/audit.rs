@@ -6,6 +6,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, bail};
 use clap::value_parser;
 
+use super::options::LevelsOption;
 use super::output::{exit_code, print, print_headed_table, print_json, progress_bar};
 use super::own_tasks::OwnTasks;
 use crate::audit::{OTHER_INSTANCES, TaskAudit, audit, prepare};
@@ -16,19 +17,26 @@ const FAULTS_SHOWN_A_TASK: usize = 5;
 
 #[derive(clap::Parser)]
 pub struct Args {
-    /// Task ids, families or desks; an id that ends in -i<n> starts from seed n [default: every task]
+    /// Task ids, families or desks; an id that ends in -i<n> starts from seed n [default: all]
     tasks: Vec<String>,
+    #[command(flatten)]
+    levels: LevelsOption,
     /// How many instances of each task to play [default: 200; 5 of a data task]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
     seeds: Option<u32>,
-    /// How many other instances to try each answer on
-    #[arg(long, value_name = "N", default_value_t = OTHER_INSTANCES, value_parser = value_parser!(u64).range(100..))]
+    /// How many other instances to try each answer on: at least 100, or 0 for none
+    #[arg(long, value_name = "N", default_value_t = OTHER_INSTANCES, value_parser = other_count)]
     others: u64,
     /// Print JSON, not a table
     #[arg(long)]
     json: bool,
     #[command(flatten)]
     own: OwnTasks,
+}
+
+/// On fewer than 100, one chance hit would be a fault.
+fn other_count(text: &str) -> Result<u64, &'static str> {
+    text.parse().ok().filter(|&count| count == 0 || count >= 100).ok_or("expected 0, or 100 or more")
 }
 
 #[tokio::main]
@@ -42,7 +50,7 @@ pub async fn run(args: &Args, catalog: &Catalog) -> Result<ExitCode> {
     let found = if ids.is_empty() && !args.tasks.is_empty() {
         Vec::new()
     } else {
-        catalog.select(&ids).map_err(|unknown| args.own.explain(unknown))?
+        catalog.select(&ids, args.levels.get()).map_err(|unknown| args.own.explain(unknown))?
     };
     let mut plans = Vec::new();
     for (task, suffix) in found {
@@ -69,7 +77,7 @@ pub async fn run(args: &Args, catalog: &Catalog) -> Result<ExitCode> {
     if args.json {
         print_json(&audits)?;
     } else {
-        print_audits(&audits)?;
+        print_audits(&audits, args.others)?;
     }
     Ok(exit_code(audits.iter().all(|audit| audit.faults.is_empty())))
 }
@@ -83,13 +91,13 @@ fn split_off_refused(
     refusals.retain(|refusal| ids.is_empty() || ids.iter().any(|id| refusal.is_named_by(id)));
     let is_only_refused = |id: &String| {
         refusals.iter().any(|refusal| refusal.is_named_by(id))
-            && catalog.select(std::slice::from_ref(id)).is_err()
+            && catalog.select(std::slice::from_ref(id), None).is_err()
     };
     let others = ids.iter().filter(|id| !is_only_refused(id)).cloned().collect();
     (refusals, others)
 }
 
-fn print_audits(audits: &[TaskAudit]) -> std::io::Result<()> {
+fn print_audits(audits: &[TaskAudit], others: u64) -> std::io::Result<()> {
     let headings = [
         "task",
         "reference scores 1",
@@ -101,6 +109,7 @@ fn print_audits(audits: &[TaskAudit]) -> std::io::Result<()> {
         "train rules win",
         "result",
     ];
+    let no_guess = if others == 0 { "not tried" } else { "exempt: one right program or procedure" };
     let percent = |share: f64| format!("{:.2}%", share * 100.0);
     let row = |audit: &TaskAudit| {
         [
@@ -109,7 +118,7 @@ fn print_audits(audits: &[TaskAudit]) -> std::io::Result<()> {
             audit.worked_solved.map_or("-".into(), |solved| format!("{solved}/{}", audit.seeds)),
             format!("{}/{}", audit.decoys_failed, audit.decoys_tried),
             format!("{}/{}", audit.empty_answers_failed, audit.seeds),
-            audit.best_guess_share.map_or("exempt: one right program or procedure".into(), percent),
+            audit.best_guess_share.map_or(no_guess.into(), percent),
             audit.recited_share.map_or("-".into(), percent),
             audit.trained_share.map_or("-".into(), percent),
             if audit.faults.is_empty() { "ok".into() } else { format!("FAULTS: {}", audit.faults.len()) },

@@ -104,7 +104,7 @@ fn run() -> Result<ExitCode> {
         Command::Doctor(args) => doctor::run(&args),
         Command::Token(args) => token::run(&args),
         Command::New(args) => new::run(&args, &catalog),
-        Command::Tasks(args) => tasks::run(&args.own.with(catalog)?),
+        Command::Tasks(args) => tasks::run(&args, &args.own.with(catalog)?),
         Command::Show(args) => show::run(&args, &args.own.with(catalog)?),
         Command::Grade(args) => grade::run(&args, &catalog),
         Command::Audit(args) => audit::run(&args, &catalog),

@@ -25,7 +25,10 @@ pub fn run(Args { name, tasks_dir }: &Args, catalog: &Catalog) -> Result<ExitCod
     let name = name.strip_suffix(".py").unwrap_or(name);
     check_name(name).with_context(|| format!("{name:?} cannot name a family"))?;
     ensure!(name.starts_with(char::is_alphanumeric), "a family's name starts with a letter or a digit");
-    ensure!(catalog.select(&[name.into()]).is_err(), "{name} is the name of a built-in task, family or desk");
+    ensure!(
+        catalog.select(&[name.into()], None).is_err(),
+        "{name} is the name of a built-in task, family or desk"
+    );
     let path = tasks_dir.join(format!("{name}.py"));
     fs::create_dir_all(tasks_dir)
         .and_then(|()| File::create_new(&path)?.write_all(TEMPLATE.replace("NAME", name).as_bytes()))

@@ -10,9 +10,23 @@ use crate::interface::MAX_LABEL_CHARS;
 use crate::remote::Remote;
 use crate::sandbox::{IsolationMode, MAX_CALLS, NEWEST_ABI, SandboxSettings};
 use crate::store::{self, Reader};
+use crate::task::Levels;
 
 /// The most that a flag in seconds may be.
 pub const YEAR_S: u64 = 365 * 24 * 3600;
+
+#[derive(clap::Args)]
+pub struct LevelsOption {
+    /// The levels that a desk's name, a family's name or no name means, as 7, 4-6, 4,7,10 or all [default: the first levels, up to 3]
+    #[arg(long, value_name = "LEVELS")]
+    levels: Option<Levels>,
+}
+
+impl LevelsOption {
+    pub fn get(&self) -> Option<&Levels> {
+        self.levels.as_ref()
+    }
+}
 
 #[derive(clap::Args)]
 pub struct RuntimeOptions {

@@ -43,10 +43,10 @@ impl OwnTasks {
     }
 
     pub fn explain(&self, unknown: UnknownTask) -> anyhow::Error {
-        match self.tasks_dir {
-            Some(_) => unknown.into(),
-            None => anyhow!("{unknown}. For a task of your own, give --tasks-dir"),
+        if self.tasks_dir.is_none() && matches!(unknown, UnknownTask::Name { .. }) {
+            return anyhow!("{unknown}. For a task of your own, give --tasks-dir");
         }
+        unknown.into()
     }
 
     /// For a subcommand that has no other use for a sandbox.

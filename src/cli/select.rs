@@ -14,20 +14,23 @@ use super::options::{LogSource, chance, label};
 use super::output::{print_headed_table, print_json};
 use super::own_tasks::OwnTasks;
 use crate::arena::contract::MAX_TASKS;
-use crate::desks::Catalog;
+use crate::desks::{Catalog, Listing};
 use crate::interface::Interface;
 use crate::remote::{Remote, ServedTask};
 use crate::signal::select::{Choice, Evidence, Limits, is_named, select};
 use crate::store::EpisodeFilter;
-use crate::task::Split;
+use crate::task::{Levels, Split};
 
 const EPISODES_A_PAGE: usize = 1000;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Consider only these task ids and desks [default: all but the manager desk]
-    #[arg(value_name = "TASK_OR_DESK")]
+    /// Consider only these task ids, families and desks [default: all but the manager desk]
+    #[arg(value_name = "TASKS")]
     named: Vec<String>,
+    /// Consider only these levels, as 7, 4-6 or 4,7,10 [default: the first levels, and any other that the run played]
+    #[arg(long, value_name = "LEVELS")]
+    levels: Option<Levels>,
     /// The run whose episodes decide
     #[arg(long, value_parser = label)]
     run: String,
@@ -71,8 +74,8 @@ pub async fn run(args: &Args, catalog: &Catalog) -> Result<ExitCode> {
     let tasks = match &remote {
         Some(remote) => remote.tasks(interface).await?,
         None => {
-            let served = catalog.listings().zip(catalog.tasks()).filter(|(_, task)| interface.serves(task));
-            served.map(|(listing, _)| ServedTask::deserialize(json!(listing))).collect::<Result<_, _>>()?
+            let served = catalog.tasks().iter().filter(|task| interface.serves(task));
+            served.map(|task| ServedTask::deserialize(json!(Listing::of(task)))).collect::<Result<_, _>>()?
         }
     };
     if let Some(name) = args.named.iter().find(|name| !tasks.iter().any(|task| is_named(task, name))) {
@@ -82,9 +85,13 @@ pub async fn run(args: &Args, catalog: &Catalog) -> Result<ExitCode> {
         );
     }
 
-    let Args { ref named, min_chance, per_domain, count, .. } = *args;
-    let choices =
-        select(&tasks, interface.name(), &evidence, &Limits { named, min_chance, per_domain, count });
+    let Args { ref named, ref levels, min_chance, per_domain, count, .. } = *args;
+    let choices = select(
+        &tasks,
+        interface.name(),
+        &evidence,
+        &Limits { named, levels: levels.as_ref(), min_chance, per_domain, count },
+    );
     let selected: Vec<_> = choices.iter().filter(|choice| choice.selected).collect();
     // Before the table, so that a reader who leaves early does not cost the file.
     if !selected.is_empty() {

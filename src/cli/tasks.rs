@@ -4,12 +4,17 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
+use super::options::LevelsOption;
 use super::output::print_json;
 use super::own_tasks::OwnTasks;
-use crate::desks::Catalog;
+use crate::desks::{Catalog, Listing};
 
 #[derive(clap::Args)]
 pub struct Args {
+    /// Desks or families [default: all]
+    tasks: Vec<String>,
+    #[command(flatten)]
+    levels: LevelsOption,
     /// Changes nothing: the list is always JSON
     #[arg(long)]
     json: bool,
@@ -17,7 +22,9 @@ pub struct Args {
     pub own: OwnTasks,
 }
 
-pub fn run(catalog: &Catalog) -> Result<ExitCode> {
-    print_json(&catalog.listings().collect::<Vec<_>>())?;
+pub fn run(args: &Args, catalog: &Catalog) -> Result<ExitCode> {
+    let found =
+        catalog.select(&args.tasks, args.levels.get()).map_err(|unknown| args.own.explain(unknown))?;
+    print_json(&Vec::from_iter(found.into_iter().map(|(task, _)| Listing::of(task))))?;
     Ok(ExitCode::SUCCESS)
 }

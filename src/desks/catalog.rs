@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::{Desk, data, evidence, manager, science, shift};
-use crate::task::{Domain, Task, TaskRef};
+use crate::task::{Domain, Levels, NoTask, Selectable, Task, TaskRef, select};
 
 const SUGGESTIONS: usize = 3;
 /// Bounds both the echo of an unknown id and the cost of comparing it.
@@ -20,10 +20,11 @@ pub struct Catalog {
 pub type Found<'a> = (&'a Arc<Task>, Option<u64>);
 
 #[derive(Debug, thiserror::Error)]
-#[error("unknown task {given:?}; the nearest ids are {}", nearest.join(", "))]
-pub struct UnknownTask {
-    given: String,
-    nearest: Vec<String>,
+pub enum UnknownTask {
+    #[error("unknown task {given:?}; the nearest ids are {}", nearest.join(", "))]
+    Name { given: String, nearest: Vec<String> },
+    #[error(transparent)]
+    Levels(NoTask),
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -45,6 +46,24 @@ pub struct Listing<'a> {
     pub budget_calls: u32,
     pub family_version: u32,
     pub summary: &'a str,
+    /// Whether a selector without levels means it.
+    pub is_default: bool,
+}
+
+impl<'a> Listing<'a> {
+    pub fn of(task: &'a Task) -> Self {
+        Self {
+            task_id: &task.id,
+            desk: &task.desk,
+            family: &task.family_name,
+            level: task.level,
+            domain: task.domain,
+            budget_calls: task.budget_calls,
+            family_version: task.version,
+            summary: &task.summary,
+            is_default: task.is_default,
+        }
+    }
 }
 
 impl Catalog {
@@ -86,17 +105,14 @@ impl Catalog {
         &self.tasks
     }
 
-    pub fn listings(&self) -> impl Iterator<Item = Listing<'_>> {
-        self.tasks.iter().map(|task| Listing {
-            task_id: &task.id,
-            desk: &task.desk,
-            family: &task.family_name,
-            level: task.level,
-            domain: task.domain,
-            budget_calls: task.budget_calls,
-            family_version: task.version,
-            summary: &task.summary,
-        })
+    /// Those at `levels` or, where none are given, the default tasks.
+    pub fn tasks_at<'a>(&'a self, levels: Option<&'a Levels>) -> impl Iterator<Item = &'a Arc<Task>> {
+        self.tasks.iter().filter(move |task| task.is_at(levels))
+    }
+
+    /// Each family's tasks, from its lowest level.
+    pub fn families(&self) -> impl Iterator<Item = &[Arc<Task>]> {
+        self.tasks.chunk_by(|one, other| one.family_name == other.family_name)
     }
 
     pub fn get(&self, task_id: &str) -> Option<&Arc<Task>> {
@@ -108,24 +124,12 @@ impl Catalog {
         self.get(task_id).map(|task| (task, instance)).ok_or_else(|| self.unknown(task_id))
     }
 
-    /// As `find` for each id, or every task where there is none. The name of a desk or a family stands
-    /// for its tasks.
-    pub fn select(&self, ids: &[String]) -> Result<Vec<Found<'_>>, UnknownTask> {
-        if ids.is_empty() {
-            return Ok(self.tasks.iter().map(|task| (task, None)).collect());
-        }
-        let mut found = Vec::new();
-        for id in ids {
-            let is_named = |task: &&Arc<Task>| {
-                [&task.desk, &task.family_name].iter().any(|name| name.eq_ignore_ascii_case(id))
-            };
-            let mut named = self.tasks.iter().filter(is_named).peekable();
-            match self.find(id) {
-                Err(_) if named.peek().is_some() => found.extend(named.map(|task| (task, None))),
-                task => found.push(task?),
-            }
-        }
-        Ok(found)
+    /// The tasks that `names` and `levels` mean, as `task::select` explains.
+    pub fn select(&self, names: &[String], levels: Option<&Levels>) -> Result<Vec<Found<'_>>, UnknownTask> {
+        select(&self.tasks, names, levels).map_err(|no_task| match no_task {
+            NoTask::Named(name) => self.unknown(&name),
+            at_levels => UnknownTask::Levels(at_levels),
+        })
     }
 
     fn unknown(&self, task_id: &str) -> UnknownTask {
@@ -133,6 +137,6 @@ impl Catalog {
         let mut ids: Vec<_> = self.tasks.iter().map(|task| task.id.clone()).collect();
         ids.sort_by_cached_key(|id| strsim::levenshtein(&id.to_lowercase(), &given.to_lowercase()));
         ids.truncate(SUGGESTIONS);
-        UnknownTask { given, nearest: ids }
+        UnknownTask::Name { given, nearest: ids }
     }
 }

@@ -6,9 +6,11 @@ use std::fmt;
 use serde::de::{Deserialize, Deserializer, Error, MapAccess, SeqAccess, Visitor};
 use serde_json::{Number, Value};
 
+use super::answer::wrapping;
 use super::compare::{Compare, Reader};
 use crate::task::{Decoy, Files, Instance, Solution};
 
+const NOT_JSON: &str = "the answer is not JSON";
 pub(super) const REPEATED_KEY: &str = "a key is repeated";
 
 /// How a task's numbers may be spelt.
@@ -22,15 +24,26 @@ pub enum Numbers {
 
 pub(super) fn read_json(text: &str) -> Result<Value, &'static str> {
     let text = text.trim_start_matches('\u{feff}');
-    let value = serde_json::from_str(text).map_err(|_| "the answer is not JSON")?;
+    let value = serde_json::from_str(text).map_err(|_| NOT_JSON)?;
     serde_json::from_str::<NoRepeatedKey>(text).map_err(|_| REPEATED_KEY)?;
     Ok(value)
+}
+
+/// A string in the JSON is left as it is wherever a layer of wrapping reveals JSON.
+fn read_wrapped_json(text: &str) -> Result<Value, &'static str> {
+    for layer in wrapping::layers(text) {
+        match read_json(&layer) {
+            Err(NOT_JSON) => {}
+            read => return read,
+        }
+    }
+    read_json(&wrapping::plain(text))
 }
 
 /// The answer as an object. It may come as the object itself, or as text that holds one.
 pub fn read_object(answer: &Value) -> Result<Value, &'static str> {
     let value = match answer {
-        Value::String(text) => read_json(text)?,
+        Value::String(text) => read_wrapped_json(text)?,
         other => other.clone(),
     };
     if value.is_object() { Ok(value) } else { Err("the answer is not a JSON object") }

@@ -3,6 +3,7 @@
 use async_trait::async_trait;
 use serde_json::{Value, json};
 
+use super::answer::wrapping;
 use super::json::read_object;
 use crate::sandbox::{Need, ProgramOutcome, RunnerError, Sandbox};
 use crate::task::{Decoy, Files, Grader, Instance, Solution, Submission, Takes, Verdict};
@@ -97,13 +98,50 @@ impl Grader for Program {
     }
 }
 
+/// A task that names no file takes the source alone, or under the name of the one file that it is.
 fn submitted_source(answer: &Value, file_name: Option<&str>) -> Result<String, &'static str> {
-    const NOT_SOURCE: &str = "the answer is not source text";
-    let Some(name) = file_name else { return source_text(answer).ok_or(NOT_SOURCE) };
-    let files = read_object(answer)?;
-    let is_alone = files.as_object().is_some_and(|files| files.len() == 1);
-    match files.get(name) {
-        Some(source) if is_alone => source_text(source).ok_or(NOT_SOURCE),
+    let source = |text: &Value| {
+        let text = source_text(text).ok_or("the answer is not source text")?;
+        Ok(wrapping::document(&text).to_owned())
+    };
+    let files = match read_object(answer) {
+        Ok(Value::Object(files)) => files,
+        Err(fault) if file_name.is_some() => return Err(fault),
+        _ => return source(answer),
+    };
+    match Vec::from_iter(&files)[..] {
+        [(name, text)] if file_name.is_none_or(|wanted| name == wanted) => source(text),
         _ => Err("the answer has other keys than the file's name"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const SOURCE: &str = "def f(x):\n    return {'a': x ** 2, 'b': x ** 3}  # $1 or $2\n";
+
+    #[test]
+    fn a_program_comes_out_of_any_wrapping_unchanged() {
+        let fenced = format!("```python\n{SOURCE}```");
+        let named = json!({"utils.py": SOURCE});
+        for answer in [
+            json!(SOURCE),
+            json!(fenced),
+            json!(format!("Here is the corrected utils.py:\n\n{fenced}\n")),
+            json!(format!("<answer>\n{fenced}\n</answer>")),
+            json!({"utils.py": fenced}),
+            json!(named.to_string()),
+            json!(format!("Answer:\n```json\n{named}\n```")),
+            named,
+        ] {
+            assert_eq!(submitted_source(&answer, None).as_deref(), Ok(SOURCE), "{answer}");
+        }
+    }
+
+    #[test]
+    fn two_programs_or_another_file_are_refused() {
+        assert!(submitted_source(&json!({"a.py": SOURCE, "b.py": SOURCE}), None).is_err());
+        assert!(submitted_source(&json!({"main.py": SOURCE}), Some("app.py")).is_err());
     }
 }

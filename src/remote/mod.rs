@@ -13,6 +13,7 @@ use serde_json::{Value, json};
 
 use crate::interface::Interface;
 use crate::store::{EpisodePage, ModelReport, Transcript};
+use crate::task::Selectable;
 use crate::task::ToolCall;
 use http::{http_client, parse_url};
 
@@ -36,6 +37,30 @@ pub struct ServedTask {
     pub family: String,
     pub domain: String,
     pub family_version: u32,
+    pub level: u8,
+    pub is_default: bool,
+}
+
+impl Selectable for ServedTask {
+    fn id(&self) -> &str {
+        &self.task_id
+    }
+
+    fn desk(&self) -> &str {
+        &self.desk
+    }
+
+    fn family(&self) -> &str {
+        &self.family
+    }
+
+    fn level(&self) -> u8 {
+        self.level
+    }
+
+    fn is_default(&self) -> bool {
+        self.is_default
+    }
 }
 
 #[derive(Debug, Deserialize)]
@@ -112,7 +137,8 @@ impl Remote {
 
     pub async fn tasks(&self, interface: Interface) -> Result<Vec<ServedTask>> {
         let path = format!("/{}/deskgym/tasks", interface.name());
-        let response = self.send(Method::POST, &path, None, Some(&json!({"split": "train"}))).await?;
+        let response =
+            self.send(Method::POST, &path, None, Some(&json!({"split": "train", "levels": "all"}))).await?;
         Ok(Vec::deserialize(&read::<Value>(response).await?["tasks"])?)
     }
 

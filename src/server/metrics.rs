@@ -1,7 +1,9 @@
 //! What the server counts for Prometheus. No label holds a client's text, so the catalog bounds the series.
 
+use std::collections::HashSet;
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use prometheus_client::encoding::EncodeLabelSet;
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
@@ -30,6 +32,8 @@ struct EpisodeLabels {
 pub struct Metrics {
     episodes: Family<EpisodeLabels, Counter>,
     step_seconds: Family<[(&'static str, String); 1], Histogram>,
+    /// The tasks beyond the default ones that have been played. Only those have series, which keeps a scrape short.
+    started: Mutex<HashSet<String>>,
     pub open_episodes: Gauge,
     /// Replies of `BUSY` to a reset or a step, but for those of a server that is stopping.
     pub busy_replies: Counter,
@@ -50,6 +54,7 @@ impl Default for Metrics {
         Self {
             episodes: Family::default(),
             step_seconds: Family::new_with_constructor(|| Histogram::new(BUCKETS_S)),
+            started: Mutex::default(),
             open_episodes: Gauge::default(),
             busy_replies: Counter::default(),
             abandoned_after_busy: Counter::default(),
@@ -60,6 +65,9 @@ impl Default for Metrics {
 impl Metrics {
     pub fn begin(&self, task: &Task) -> Meter {
         self.open_episodes.inc();
+        if !task.is_default && self.started.lock().insert(task.id.clone()) {
+            self.start_at_zero(task);
+        }
         Meter {
             episodes: self.episodes.clone(),
             step_seconds: self.step_seconds.get_or_create_owned(&[("desk", task.desk.clone())]),

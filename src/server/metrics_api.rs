@@ -28,7 +28,7 @@ async fn scrape(service: Data<Service>) -> Result<HttpResponse, HttpError> {
 /// What the server counts anyway is read here, and costs nothing between scrapes.
 fn registry(service: &Service) -> Registry {
     let Service { metrics, catalog, sandbox, log, settings, .. } = service;
-    for task in catalog.tasks() {
+    for task in catalog.tasks_at(None) {
         metrics.start_at_zero(task);
     }
     let mut registry = Registry::with_prefix("deskgym");

@@ -97,7 +97,7 @@ fn choose_instance<'a>(
             // A seed picks the task too, so that the same reset gives the same episode.
             let requested = seeding.requested(None, request.seed);
             let split = requested.map_or(Split::Train, Split::of);
-            let tasks = service.catalog.tasks().iter();
+            let tasks = service.catalog.tasks_at(None);
             let tasks = Vec::from_iter(tasks.filter(|task| interface.serves(task) && task.has_split(split)));
             (Stream::new("", requested.unwrap_or_else(rand::random), "task").pick(&tasks), None)
         }

@@ -8,6 +8,7 @@ use serde::Deserialize;
 
 use super::Role;
 use crate::interface::Interface;
+use crate::task::Levels;
 
 const KEPT_ROUNDS: usize = 1024;
 
@@ -16,6 +17,7 @@ const KEPT_ROUNDS: usize = 1024;
 pub struct Question {
     pub run: Option<String>,
     pub round: Option<u64>,
+    pub levels: Option<Levels>,
 }
 
 /// The first answer for each round. A trainer's processes draw their rows apart, and with different weights

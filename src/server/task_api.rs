@@ -13,17 +13,20 @@ use super::routing::{large_json, route, typed_body};
 use super::{HttpError, Service};
 use crate::desks::Listing;
 use crate::interface::Interface;
-use crate::task::{Split, TEST_SEEDS, instance_id};
+use crate::task::{Levels, Split, TEST_SEEDS, instance_id};
 
 #[derive(Deserialize, JsonSchema)]
 pub struct SplitRequest {
     /// `train` or `test`.
     split: String,
+    /// Such as `4-6` or `all`. Without it, the default tasks are listed.
+    levels: Option<Levels>,
 }
 
 #[derive(Deserialize, JsonSchema)]
 pub struct TaskRequest {
     split: String,
+    levels: Option<Levels>,
     index: i64,
 }
 
@@ -31,6 +34,7 @@ pub struct TaskRequest {
 #[derive(Deserialize, JsonSchema)]
 pub struct RangeRequest {
     split: String,
+    levels: Option<Levels>,
     start: Option<i64>,
     stop: Option<i64>,
 }
@@ -59,8 +63,8 @@ async fn tasks(
     name: Path<String>,
     body: Payload,
 ) -> Reply {
-    let SplitRequest { split } = request(&name, body).await?;
-    let rows = list(service, **interface, split).await?;
+    let SplitRequest { split, levels } = request(&name, body).await?;
+    let rows = list(service, **interface, split, levels).await?;
     Ok(large_json(move || json!({"tasks": rows, "env_name": NAME})).await?)
 }
 
@@ -70,8 +74,8 @@ async fn num_tasks(
     name: Path<String>,
     body: Payload,
 ) -> Reply {
-    let SplitRequest { split } = request(&name, body).await?;
-    Ok(HttpResponse::Ok().json(json!({"num_tasks": list(service, **interface, split).await?.len()})))
+    let SplitRequest { split, levels } = request(&name, body).await?;
+    Ok(HttpResponse::Ok().json(json!({"num_tasks": list(service, **interface, split, levels).await?.len()})))
 }
 
 async fn task(
@@ -80,8 +84,8 @@ async fn task(
     name: Path<String>,
     body: Payload,
 ) -> Reply {
-    let TaskRequest { split, index } = request(&name, body).await?;
-    let rows = list(service, **interface, split).await?;
+    let TaskRequest { split, levels, index } = request(&name, body).await?;
+    let rows = list(service, **interface, split, levels).await?;
     let row = usize::try_from(index).ok().and_then(|index| rows.get(index));
     Ok(HttpResponse::Ok().json(
         json!({"task": row.ok_or_else(|| HttpError::new(StatusCode::BAD_REQUEST, "Invalid task index"))?}),
@@ -94,8 +98,8 @@ async fn task_range(
     name: Path<String>,
     body: Payload,
 ) -> Reply {
-    let RangeRequest { split, start, stop } = request(&name, body).await?;
-    let rows = list(service, **interface, split).await?;
+    let RangeRequest { split, levels, start, stop } = request(&name, body).await?;
+    let rows = list(service, **interface, split, levels).await?;
     let count = rows.len() as i64;
     let position = |index: i64| (if index < 0 { index + count } else { index }).clamp(0, count) as usize;
     let range = start.map_or(0, position)..stop.map_or(rows.len(), position);
@@ -113,12 +117,24 @@ fn check_name(name: &str) -> Result<(), HttpError> {
 }
 
 /// Off the threads that serve sockets, as the catalog may hold thousands of a user's own tasks.
-async fn list(service: Data<Service>, interface: Interface, split: String) -> Result<Vec<Value>, HttpError> {
-    web::block(move || rows(&service, interface, &split)).await.map_err(HttpError::internal)?
+async fn list(
+    service: Data<Service>,
+    interface: Interface,
+    split: String,
+    levels: Option<Levels>,
+) -> Result<Vec<Value>, HttpError> {
+    web::block(move || rows(&service, interface, &split, levels.as_ref()))
+        .await
+        .map_err(HttpError::internal)?
 }
 
 /// A train row leaves the seed to the server. A test row carries the first held-out one.
-fn rows(service: &Service, interface: Interface, split: &str) -> Result<Vec<Value>, HttpError> {
+fn rows(
+    service: &Service,
+    interface: Interface,
+    split: &str,
+    levels: Option<&Levels>,
+) -> Result<Vec<Value>, HttpError> {
     let split =
         (Split::ALL.into_iter().find(|known| known.name().eq_ignore_ascii_case(split))).ok_or_else(|| {
             HttpError::new(StatusCode::BAD_REQUEST, "Unknown split; the splits are train and test")
@@ -134,9 +150,7 @@ fn rows(service: &Service, interface: Interface, split: &str) -> Result<Vec<Valu
         }
         row
     };
-    let listings = service.catalog.tasks().iter().zip(service.catalog.listings());
-    Ok(listings
-        .filter(|(task, _)| interface.serves(task) && task.has_split(split))
-        .map(|(_, listing)| row(listing))
-        .collect())
+    let tasks =
+        service.catalog.tasks_at(levels).filter(|task| interface.serves(task) && task.has_split(split));
+    Ok(tasks.map(|task| row(Listing::of(task))).collect())
 }

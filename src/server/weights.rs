@@ -16,7 +16,7 @@ use crate::desks::Catalog;
 use crate::interface::{Interface, MAX_LABEL_CHARS};
 use crate::signal::weights::Weight;
 use crate::store::{ReadError, Reader};
-use crate::task::Split;
+use crate::task::{Levels, Split};
 
 #[derive(Serialize)]
 struct Row<'a> {
@@ -46,20 +46,26 @@ async fn weights(
         return Err(HttpError::new(StatusCode::UNPROCESSABLE_ENTITY, too_long).into());
     }
     check_may_read_run(&service, access.role, &run)?;
-    let shared = service.clone();
-    let mut body = read_log(&service, move |log| answer(log, &shared.catalog, interface, &run)).await?;
+    let (shared, levels) = (service.clone(), question.levels.clone());
+    let mut body =
+        read_log(&service, move |log| answer(log, &shared.catalog, levels.as_ref(), interface, &run)).await?;
     if question.round.is_some() {
         body = service.rounds.first_answer(access.role, interface, question, body);
     }
     Ok(HttpResponse::Ok().content_type(ContentType::json()).body(body))
 }
 
-fn answer(log: &Reader, catalog: &Catalog, interface: Interface, run: &str) -> Result<Bytes, ReadError> {
+fn answer(
+    log: &Reader,
+    catalog: &Catalog,
+    levels: Option<&Levels>,
+    interface: Interface,
+    run: &str,
+) -> Result<Bytes, ReadError> {
     let mut played = log.task_stats(Some(run), None)?;
     played.retain(|stats| stats.interface == interface.name() && stats.split == Split::Train);
     let rows = catalog
-        .tasks()
-        .iter()
+        .tasks_at(levels)
         .filter(|task| interface.serves(task) && task.has_split(Split::Train))
         .map(|task| {
             let stats =

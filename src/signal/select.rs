@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::chance;
 use crate::remote::ServedTask;
 use crate::store::EpisodeRow;
-use crate::task::Split;
+use crate::task::{Levels, Selectable, Split};
 
 /// Its three fixed tasks stand for none of the Arena's domains.
 const ONLY_IF_NAMED: &str = "manager";
@@ -18,8 +18,10 @@ const FEWEST_EPISODES: u32 = 4;
 pub struct Evidence(HashMap<(String, String, u32), HashMap<u64, Vec<f64>>>);
 
 pub struct Limits<'a> {
-    /// Task ids and desks. Where there is any, no other task is considered.
+    /// Task ids, families and desks. Where there is any, no other task is considered.
     pub named: &'a [String],
+    /// Without them, the default tasks and those that the run played are considered.
+    pub levels: Option<&'a Levels>,
     pub min_chance: f64,
     pub per_domain: usize,
     pub count: usize,
@@ -82,7 +84,7 @@ fn successes_and_failures(rewards: &[f64]) -> (u32, u32) {
 }
 
 pub fn is_named(task: &ServedTask, name: &str) -> bool {
-    [&task.task_id, &task.desk].iter().any(|own| own.eq_ignore_ascii_case(name.trim()))
+    task.task_id.eq_ignore_ascii_case(name.trim()) || task.is_in(name.trim())
 }
 
 /// The selected tasks come first, with the domains taking turns, as a trainer may go through them in order.
@@ -91,6 +93,13 @@ pub fn select(tasks: &[ServedTask], interface: &str, evidence: &Evidence, limits
         |task: &&ServedTask| limits.named.is_empty() || limits.named.iter().any(|name| is_named(task, name));
     let mut ranked: Vec<_> =
         tasks.iter().filter(is_wanted).map(|task| (task, evidence.weigh(task, interface))).collect();
+    ranked.retain(|(task, choice)| {
+        let is_named_outright = limits
+            .named
+            .iter()
+            .any(|name| task.task_id.eq_ignore_ascii_case(name.trim()) && !task.is_in(name.trim()));
+        task.is_at(limits.levels) || is_named_outright || (limits.levels.is_none() && choice.episodes > 0)
+    });
     let chance = |choice: &Choice| choice.mixed_chance.unwrap_or(-1.0);
     ranked.sort_by(|(_, one), (_, other)| chance(other).total_cmp(&chance(one)));
 

@@ -6,6 +6,7 @@ use async_trait::async_trait;
 use clap::Parser;
 use deskgym::audit::audit;
 use deskgym::cli;
+use deskgym::desks::drawn::{Rule, Rulebook, Terms, Variant};
 use deskgym::desks::{BuiltIn, Catalog, Desk, Draw, LevelSpec};
 use deskgym::graders::{AnswerType, Tolerance, Unit};
 use deskgym::sandbox::RunnerError;
@@ -24,11 +25,24 @@ static DESK: Desk = Desk {
         family("loose", |draw| Some(question(draw.stream.range(0..=1000), 20.0))),
         family("no-decoys", |draw| Some(Instance { decoys: Vec::new(), ..sound(draw) })),
         family("never-draws", |_| None),
+        family("unworked", |draw| Some(Instance { worked: None, ..sound(draw) })),
+        family("invents", |draw| {
+            let instance = sound(draw);
+            Some(Instance { worked: Some(instance.reference.clone()), ..instance })
+        }),
+        family("prints-its-answer", |draw| {
+            let instance = sound(draw);
+            let script = format!("print({})", instance.reference.text());
+            Some(instance.worked_by_script(&script, &Terms::default()))
+        }),
+        BuiltIn { levels: &[ruled(9), ruled(8)], ..family("shrinks", |draw| Some(sound(draw))) },
+        BuiltIn { levels: &[ruled(0); 4], ..family("recitable", |draw| sum(draw, |_| 7)) },
+        BuiltIn { levels: &[ruled(0); 4], ..family("no-surprise", |draw| sum(draw, |added| added.min(2))) },
     ],
 };
 
 const fn family(name: &'static str, draw: fn(&mut Draw) -> Option<Instance>) -> BuiltIn {
-    let levels = &[LevelSpec::plain(1, 1)];
+    let levels = &[LevelSpec::plain(1, 3)];
     BuiltIn {
         name,
         domain: Domain::Math,
@@ -47,7 +61,38 @@ fn sound(draw: &mut Draw) -> Instance {
 fn question(answer: i64, tolerance: f64) -> Instance {
     let answer_type = AnswerType::Number { tolerance: Tolerance::Absolute(tolerance), unit: Unit::None };
     let decoys = [100, 200, 300].map(|error| Decoy::new("added too much", answer + error));
-    Instance::question(format!("Say {answer}."), Files::new(), answer_type, answer, decoys.into())
+    let files = Files::from([("number.txt".into(), answer.to_string())]);
+    Instance::question("Say the number in number.txt.".into(), files, answer_type, answer, decoys.into())
+        .worked_by_script("print(open('number.txt').read())", &Terms::default())
+}
+
+const fn ruled(rows: usize) -> LevelSpec {
+    LevelSpec { rules: 1, rows, ..LevelSpec::plain(1, 3) }
+}
+
+const fn adding(is_held_out: bool, effect: fn(&mut i64)) -> Variant<i64> {
+    Variant { method: "added another amount", is_held_out, wording: "", effect, code: "" }
+}
+
+const RULES: &[Rule<i64>] = &[Rule {
+    name: "added",
+    left_out: None,
+    from_level: 1,
+    variants: &[
+        adding(false, |added| *added = 1),
+        adding(false, |added| *added = 2),
+        adding(true, |added| *added = 3),
+    ],
+    misreadings: &[],
+}];
+
+/// Its rule changes the answer only as far as `effect` lets it, and it hides the decoys that would show that.
+fn sum(draw: &mut Draw, effect: fn(i64) -> i64) -> Option<Instance> {
+    let (rulebook, base) = (Rulebook::draw(draw, RULES)?, draw.stream.range(0..=1000));
+    let answer = base + 10 * effect(rulebook.policy());
+    let ruled =
+        question(answer, 0.5).with_rules(rulebook, move |&added| (base + 10 * effect(added)).to_string());
+    Some(Instance { rules: ruled.rules, ..question(answer, 0.5) })
 }
 
 struct PaysAll;
@@ -73,6 +118,12 @@ async fn each_broken_grader_is_named() {
         ("loose-L1", "of 2000 other instances"),
         ("no-decoys-L1", "fewer than 3 decoys"),
         ("never-draws-L1", "no sound instance"),
+        ("unworked-L1", "the worked solution is missing"),
+        ("invents-L1", "which it never saw"),
+        ("prints-its-answer-L1", "in an action before it submits it"),
+        ("shrinks-L2", "the knob rows falls from 9 to 8"),
+        ("recitable-L4", "another instance's rules win 400 of 400 tries"),
+        ("no-surprise-L4", "the train split's rules win 10 of 10 test instances"),
     ] {
         let faults = faults(id).await;
         assert!(faults.contains(expected), "{id}: {faults}");

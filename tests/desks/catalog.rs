@@ -15,8 +15,10 @@ use sha2::{Digest, Sha256};
 /// A line for each version of a task. Lines are added, never changed.
 const LEDGER: &str = include_str!("instance_hashes.txt");
 
-fn seeds() -> impl Iterator<Item = u64> {
-    (0..30).chain([1 << 52, u64::MAX])
+/// An instance with drawn rules is many times the work, and shows a change in far more places.
+fn seeds(task: &Task) -> impl Iterator<Item = u64> + use<> {
+    let train_seeds = if task.is_default { 30 } else { 1 };
+    (0..train_seeds).chain([1 << 52, u64::MAX])
 }
 
 /// The first observation in each interface, the budget and the files.
@@ -63,11 +65,11 @@ async fn solutions(
 
 async fn behaviour_hash(task: Arc<Task>, sandbox: Arc<Sandbox>) -> String {
     let mut digest = Sha256::new();
-    for seed in seeds() {
+    for seed in seeds(&task) {
         let instance = task.generate(seed).unwrap();
         // A grading that runs programs takes up to seconds, so only the first instance has those.
         let judges_workspace = instance.grader.takes() == Takes::NoAnswer && instance.state.is_none();
-        let is_slow = judges_workspace || instance.grader.need().is_some();
+        let is_slow = judges_workspace || instance.grader.need().is_some() || !task.is_default;
         let sandbox = (seed == 0 || !is_slow).then_some(&*sandbox);
         digest.update(what_the_agent_sees(&task, seed, &instance).to_string());
         digest.update(solutions(&task, seed, &instance, sandbox).await.to_string());
@@ -109,6 +111,25 @@ fn neighbouring_seeds_give_different_instances() {
         let [one, other] = [7, 8].map(|seed| task.generate(seed).unwrap());
         assert!((&one.instruction, &one.files) != (&other.instruction, &other.files), "{}", task.id);
     }
+}
+
+#[test]
+fn a_selector_means_the_default_tasks_unless_it_names_levels() {
+    let catalog = Catalog::built_in();
+    let ids = |names: &str, levels: Option<&str>| {
+        let names = Vec::from_iter(names.split_whitespace().map(str::to_owned));
+        let found = catalog.select(&names, levels.map(|levels| levels.parse().unwrap()).as_ref());
+        found
+            .map(|found| Vec::from_iter(found.iter().map(|(task, _)| task.id.clone())))
+            .map_err(|error| error.to_string())
+    };
+    assert_eq!(ids("", None).unwrap().len(), 65);
+    assert_eq!(ids("", Some("10")).unwrap().len(), 20);
+    assert_eq!(ids("shift", Some("4-6")).unwrap().len(), 24);
+    assert_eq!(ids("media numeric-math", None).unwrap(), ["media-m1", "media-m2", "numeric-math"]);
+    assert_eq!(ids("media numeric-math", Some("3")).unwrap(), ["media-m3", "numeric-math-L3"]);
+    assert_eq!(ids("line-oee-L9 sci_flood", Some("4")).unwrap(), ["line-oee-L9", "sci_flood-L4"]);
+    assert_eq!(ids("data", Some("4-6")).unwrap_err(), "data has no task at the levels 4-6");
 }
 
 #[test]

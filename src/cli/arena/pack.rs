@@ -12,6 +12,7 @@ use crate::arena::folder::Folder;
 use crate::arena::image::Image;
 use crate::arena::pack::Plan;
 use crate::arena::task_list::{self, ListedTask};
+use crate::cli::options::LevelsOption;
 use crate::cli::output::print;
 use crate::cli::own_tasks::OwnTasks;
 use crate::desks::Catalog;
@@ -26,8 +27,10 @@ pub struct Args {
     #[arg(long, value_name = "OWNER/NAME", value_parser = dataset_name)]
     dataset: String,
     /// A file of task ids, as select writes it [default: up to 50, without the manager desk]
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", conflicts_with = "levels")]
     tasks: Option<PathBuf>,
+    #[command(flatten)]
+    levels: LevelsOption,
     /// The interface that the model is trained on
     #[arg(long, default_value = "tools", ignore_case = true)]
     interface: Interface,
@@ -62,7 +65,7 @@ pub fn run(args: Args, catalog: &Catalog) -> Result<()> {
     let catalog = &args.own.with(catalog.clone())?;
     let (task_list, left_out) = match &args.tasks {
         Some(path) => (task_list::read(path, catalog)?, Vec::new()),
-        None => task_list::by_default(catalog, args.interface),
+        None => task_list::by_default(task_list::at_levels(catalog, args.levels.get())?, args.interface),
     };
     let owner = args.dataset.split('/').next().unwrap_or_default();
     let plan = Plan {

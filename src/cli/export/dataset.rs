@@ -6,6 +6,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use crate::arena::{dataset, task_list};
+use crate::cli::options::LevelsOption;
 use crate::cli::own_tasks::OwnTasks;
 use crate::desks::Catalog;
 
@@ -14,17 +15,21 @@ pub struct Args {
     /// The folder to write
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
-    /// A file of task ids, as select writes it [default: every task]
-    #[arg(long, value_name = "FILE")]
+    /// A file of task ids, as select writes it [default: all desks]
+    #[arg(long, value_name = "FILE", conflicts_with = "levels")]
     tasks: Option<PathBuf>,
+    #[command(flatten)]
+    levels: LevelsOption,
     #[command(flatten)]
     own: OwnTasks,
 }
 
-pub fn run(Args { out, tasks, own }: &Args, catalog: &Catalog) -> Result<ExitCode> {
+pub fn run(Args { out, tasks, levels, own }: &Args, catalog: &Catalog) -> Result<ExitCode> {
     let catalog = &own.with(catalog.clone())?;
-    let task_list =
-        tasks.as_ref().map_or_else(|| Ok(task_list::all(catalog)), |path| task_list::read(path, catalog))?;
+    let task_list = match tasks {
+        Some(path) => task_list::read(path, catalog)?,
+        None => task_list::at_levels(catalog, levels.get())?,
+    };
     eprintln!("rows written: {}", dataset::write(&task_list, out)?);
     Ok(ExitCode::SUCCESS)
 }

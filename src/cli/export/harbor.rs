@@ -7,13 +7,16 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 
+use crate::cli::options::LevelsOption;
 use crate::desks::Catalog;
 use crate::own::harbor::export::{self, GRADER, can_export, folder_name};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Task ids, each optionally ending in -i<seed> [default: every task but the manager's]
+    /// Task ids, families or desks, each optionally ending in -i<seed> [default: all but the manager desk]
     tasks: Vec<String>,
+    #[command(flatten)]
+    levels: LevelsOption,
     /// The folder to write the task folders in
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
@@ -25,8 +28,8 @@ pub struct Args {
     image: String,
 }
 
-pub fn run(Args { tasks, out, seed, image }: &Args, catalog: &Catalog) -> Result<ExitCode> {
-    let mut chosen = catalog.select(tasks)?;
+pub fn run(Args { tasks, levels, out, seed, image }: &Args, catalog: &Catalog) -> Result<ExitCode> {
+    let mut chosen = catalog.select(tasks, levels.get())?;
     chosen.retain(|(task, _)| !tasks.is_empty() || can_export(task));
     let chosen = chosen.into_iter().map(|(task, suffix)| (task, suffix.unwrap_or(*seed)));
     let folders: BTreeMap<_, _> =

@@ -3,15 +3,17 @@
 use clap::{ArgGroup, value_parser};
 
 use super::model_options::ModelOptions;
-use crate::cli::options::{DataOptions, TokenOption, chance, label};
+use crate::cli::options::{DataOptions, LevelsOption, TokenOption, chance, label};
 use crate::cli::own_tasks::OwnTasks;
 use crate::task::{Split, Stream, TEST_SEEDS};
 
 #[derive(clap::Args)]
 #[command(group = ArgGroup::new("player").args(["model", "policy"]).required(true))]
 pub struct Args {
-    /// Task ids; one that ends in -i<n> always plays that instance [default: every task]
+    /// Task ids, families or desks; one that ends in -i<n> always plays that instance [default: all]
     pub tasks: Vec<String>,
+    #[command(flatten)]
+    pub levels: LevelsOption,
     /// The server to play [default: for a model, one of its own; else http://127.0.0.1:8000]
     #[arg(long)]
     pub url: Option<String>,

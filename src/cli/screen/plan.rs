@@ -1,11 +1,11 @@
 //! The episodes that a model is to play.
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, anyhow, ensure};
 
 use super::args::Args;
 use crate::remote::ServedTask;
 use crate::screen::PlannedEpisode;
-use crate::task::{Stream, TaskRef};
+use crate::task::{NoTask, Stream, select};
 
 const GROUPS: u32 = 4;
 const MAX_EPISODES: u128 = 1_000_000;
@@ -13,15 +13,12 @@ const MAX_EPISODES: u128 = 1_000_000;
 /// A group of every task before the next of any, so that a screening cut short still covers them all.
 pub fn plan(args: &Args, served: &[ServedTask], digest: &str) -> Result<Vec<PlannedEpisode>> {
     let mut tasks = Vec::new();
-    for TaskRef { task_id, instance } in args.tasks.iter().map(|text| TaskRef::parse(text)) {
-        for task in named(args, served, task_id)? {
-            if !tasks.contains(&(&task.task_id, task.family_version, instance)) {
-                tasks.push((&task.task_id, task.family_version, instance));
-            }
+    for (task, instance) in
+        select(served, &args.tasks, args.levels.get()).map_err(|error| explain(args, served, error))?
+    {
+        if !tasks.contains(&(&task.task_id, task.family_version, instance)) {
+            tasks.push((&task.task_id, task.family_version, instance));
         }
-    }
-    if tasks.is_empty() {
-        tasks.extend(served.iter().map(|task| (&task.task_id, task.family_version, None)));
     }
     let groups = args.steps.unwrap_or(GROUPS);
     let episodes = u128::from(groups) * u128::from(args.group_size) * tasks.len() as u128;
@@ -43,20 +40,12 @@ pub fn plan(args: &Args, served: &[ServedTask], digest: &str) -> Result<Vec<Plan
     Ok(plan)
 }
 
-/// The task of this id, or else those of this desk or family.
-fn named<'a>(args: &Args, served: &'a [ServedTask], name: &str) -> Result<Vec<&'a ServedTask>> {
-    if let Some(task) = served.iter().find(|task| task.task_id.eq_ignore_ascii_case(name)) {
-        return Ok(vec![task]);
-    }
-    let is_named =
-        |task: &&ServedTask| task.desk.eq_ignore_ascii_case(name) || task.family.eq_ignore_ascii_case(name);
-    let chosen = Vec::from_iter(served.iter().filter(is_named));
-    let nearest = served.iter().map(|task| &*task.task_id).min_by_key(|id| strsim::levenshtein(id, name));
-    ensure!(
-        !chosen.is_empty(),
-        "the server's {} interface has no task {name:?}; the nearest is {}",
-        args.model.interface.name(),
+fn explain(args: &Args, served: &[ServedTask], error: NoTask) -> anyhow::Error {
+    let NoTask::Named(name) = error else { return error.into() };
+    let nearest = served.iter().map(|task| &*task.task_id).min_by_key(|id| strsim::levenshtein(id, &name));
+    let interface = args.model.interface.name();
+    anyhow!(
+        "the server's {interface} interface has no task {name:?}; the nearest is {}",
         nearest.unwrap_or("none")
-    );
-    Ok(chosen)
+    )
 }

@@ -15,6 +15,7 @@ use crate::store::{Axis, EpisodeFilter, EpisodeRow, ReadError, Reader};
 use crate::task::{Split, Task};
 
 const FEED_LENGTH: usize = 10;
+const NARROW_GRID_LEVELS: usize = 4;
 /// Each column's name in the URL, and its heading.
 const COLUMNS: [(&str, &str); 9] = [
     ("task", "Task"),
@@ -57,6 +58,7 @@ struct Overview<'a> {
 
 struct DeskGrid<'a> {
     name: &'a str,
+    /// The highest level that is a default or has been played. The grid stops there.
     levels: usize,
     families: Vec<&'a [Arc<Task>]>,
 }
@@ -75,7 +77,8 @@ pub fn render(context: &Context, log: &Reader) -> Rendered {
     let figures = &Figures::load(context, log, None)?;
     let curves = figures.curves(log)?;
     let tasks = context.service.catalog.tasks();
-    let rows = tasks.iter().map(|task| {
+    let is_shown = |task: &Task| task.is_default || figures.of_task(&task.id).is_some();
+    let rows = tasks.iter().filter(|task| is_shown(task)).map(|task| {
         let stats = figures.of_task(&task.id);
         Ok(Row {
             task_id: &task.id,
@@ -107,7 +110,10 @@ pub fn render(context: &Context, log: &Reader) -> Rendered {
         unscored: (shown().map(|stats| stats.abandoned).sum(), shown().map(|stats| stats.errors).sum()),
         per_minute: log.episodes_last_minute(figures.run.as_deref())?,
         chart: figures.chart(&curves),
-        desks: tasks.chunk_by(|one, other| one.desk == other.desk).map(DeskGrid::new).collect(),
+        desks: tasks
+            .chunk_by(|one, other| one.desk == other.desk)
+            .map(|desk| DeskGrid::new(desk, is_shown))
+            .collect(),
         order,
         rows,
         feed: if context.is_owner() {
@@ -144,13 +150,23 @@ impl Overview<'_> {
 }
 
 impl<'a> DeskGrid<'a> {
-    fn new(tasks: &'a [Arc<Task>]) -> Self {
+    fn new(tasks: &'a [Arc<Task>], is_shown: impl Fn(&Task) -> bool) -> Self {
         let families: Vec<_> = tasks.chunk_by(|one, other| one.family_name == other.family_name).collect();
         Self {
             name: &tasks[0].desk,
-            levels: families.iter().map(|levels| levels.len()).max().unwrap_or(0),
+            levels: tasks
+                .iter()
+                .filter(|task| is_shown(task))
+                .map(|task| task.level.into())
+                .max()
+                .unwrap_or(0),
             families,
         }
+    }
+
+    /// Whether it needs the page's whole width.
+    fn is_wide(&self) -> bool {
+        self.levels > NARROW_GRID_LEVELS
     }
 }
 

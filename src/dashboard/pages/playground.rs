@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::dashboard::context::Context;
 use crate::dashboard::respond::Rendered;
 use crate::store::{PLAYGROUND_RUN, Reader};
-use crate::task::{END_EPISODE, ToolSpec, parameter_type};
+use crate::task::{END_EPISODE, Task, ToolSpec, parameter_type};
 
 #[derive(Template)]
 #[template(path = "playground.html")]
@@ -62,8 +62,18 @@ fn kind_of(schema: &Value) -> &'static str {
 pub fn render(context: &Context, _: &Reader) -> Rendered {
     let mut forms = Vec::new();
     let may_play = context.visit.access.role.may_play();
-    for tasks in context.service.catalog.tasks().chunk_by(|one, other| Arc::ptr_eq(&one.tools, &other.tools))
-    {
+    // The tasks that share a set of tools share its forms.
+    let mut alike = Vec::<Vec<&Arc<Task>>>::new();
+    for task in context.service.catalog.tasks() {
+        let shares_tools = |tasks: &&mut Vec<&Arc<Task>>| {
+            Arc::ptr_eq(&tasks[0].tools, &task.tools) && tasks[0].is_own == task.is_own
+        };
+        match alike.iter_mut().find(shares_tools) {
+            Some(tasks) => tasks.push(task),
+            None => alike.push(vec![task]),
+        }
+    }
+    for tasks in alike {
         let ids = Vec::from_iter(tasks.iter().map(|task| task.id.as_str())).join(" ");
         if may_play || !tasks[0].is_own {
             forms.extend(tasks[0].tools.iter().map(|tool| ToolForm::new(tool.spec(), &ids)));

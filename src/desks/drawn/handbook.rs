@@ -12,9 +12,9 @@ const STATUSES: [(&str, &[&str]); 3] = [
 ];
 const NOTICE_FILES: [&str; 4] = ["notices.txt", "amendments.txt", "bulletins.txt", "change_log.txt"];
 
-/// Sets `${handbook}` to the procedure's file name. The level's `hops` is how many rules a notice amends, and its
-/// `distractors` how many further notices do not count. Whatever does not count states another variant, which is
-/// a decoy, so missing or misreading a notice loses.
+/// Sets `${handbook}` to the procedure's file name. The level's `hops` is how many rules a notice amends, and
+/// its `distractors` how many further notices do not count. Whatever does not count states another variant,
+/// which is a decoy, so missing or misreading a notice loses.
 pub struct Handbook<'a> {
     /// The procedure's possible file names, each ending in `.txt`.
     pub names: &'a [&'a str],
@@ -58,7 +58,8 @@ impl Handbook<'_> {
             notices.push(Notice { place, wording, flaw: None });
         }
         let amended = notices.len();
-        for _ in 0..if amended > 0 { knobs.distractors } else { 0 } {
+        let distractors = if amended > 0 { knobs.distractors } else { 0 };
+        for _ in 0..distractors {
             let flaw = stream.pick(&[Flaw::Status, Flaw::Site, Flaw::Superseded]);
             let place = stream.pick(if flaw == Flaw::Superseded { &open[..amended] } else { &open });
             notices.push(Notice { place, wording: other(place, stream), flaw: Some(flaw) });

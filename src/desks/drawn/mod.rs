@@ -4,6 +4,8 @@ mod handbook;
 mod rules;
 mod sheet;
 mod terms;
+#[cfg(test)]
+mod tests;
 mod worked;
 
 pub use handbook::Handbook;

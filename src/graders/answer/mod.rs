@@ -3,6 +3,8 @@
 mod number;
 #[cfg(test)]
 mod tests;
+mod typesetting;
+pub(super) mod wrapping;
 
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
@@ -13,6 +15,7 @@ use serde_json::Value;
 use number::exact_integer;
 pub(super) use number::sole_number;
 pub use number::{Unit, Unreadable};
+use wrapping::{bare, plain};
 
 use super::compare::{Compare, Reader};
 use crate::task::{Decoy, Files, Instance, Solution};
@@ -152,7 +155,7 @@ impl AnswerType {
         if text.len() > MAX_ANSWER_BYTES {
             return Err(Unreadable("is too long"));
         }
-        let text = bare(text).to_lowercase();
+        let text = bare(&plain(text)).to_lowercase();
         if text.is_empty() {
             return Err(Unreadable("is empty"));
         }
@@ -176,12 +179,6 @@ fn scalar_text(value: &Value) -> Result<&str, Unreadable> {
 
 fn joined(parts: &[&Value]) -> Result<String, Unreadable> {
     Ok(parts.iter().map(|part| scalar_text(part)).collect::<Result<Vec<_>, _>>()?.join(" "))
-}
-
-/// Drops what surrounds an answer: spaces, a byte order mark, quotes, emphasis and a full stop.
-pub(super) fn bare(text: &str) -> &str {
-    let wraps = |letter: char| letter.is_whitespace() || "\u{feff}\"'`*“”‘’".contains(letter);
-    text.trim_start_matches(wraps).trim_end_matches(|letter| wraps(letter) || letter == '.')
 }
 
 fn float(text: &str, unit: Unit) -> Result<f64, Unreadable> {

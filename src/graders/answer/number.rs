@@ -6,7 +6,11 @@ use regex::Regex;
 
 use crate::text::pattern;
 
-/// Words that make a number a bound, a guess among several, or another number.
+/// Words that make a number a bound or a part of a sum. Early in a lead-in they speak of something else, as in
+/// "the interest over the loan is".
+const BOUNDS: &[&str] =
+    &["between", "least", "most", "than", "over", "under", "above", "below", "up", "times"];
+/// Words that make a number a guess among several, or another number.
 const QUALIFIERS: &[&str] = &[
     "or",
     "either",
@@ -15,19 +19,11 @@ const QUALIFIERS: &[&str] = &[
     "isn",
     "maybe",
     "perhaps",
-    "between",
-    "least",
-    "most",
-    "than",
-    "over",
-    "under",
-    "above",
-    "below",
-    "up",
+    "wrong",
+    "incorrect",
     "minus",
     "negative",
     "plus",
-    "times",
     "twice",
     "squared",
     "sqrt",
@@ -122,7 +118,7 @@ pub fn sole_number(text: &str, unit: Unit) -> Result<String, Unreadable> {
     });
 
     // "Second order" is no unit, and the hyphen of "half-life" is no sign.
-    let mut text = text.replace('−', "-").replace("half-life", " ").replace("second order", " ");
+    let mut text = text.replace("half-life", " ").replace("second order", " ");
     for symbol in unit.symbols() {
         text = text.replace(symbol, " ");
     }
@@ -138,6 +134,22 @@ pub fn sole_number(text: &str, unit: Unit) -> Result<String, Unreadable> {
     Ok(numeral.as_str().replace(',', ""))
 }
 
+/// Whether a lead-in, whose `words` are these, can be dropped: it neither qualifies what follows nor names a unit.
+pub(super) fn leaves_number_alone(lead_in: &str, words: &[&str]) -> bool {
+    let is_telling =
+        |word: &&str| word.len() > 1 && (QUALIFIERS.contains(word) || Unit::None.rules_out(word));
+    let ends_in_bound = words.last().is_some_and(|word| BOUNDS.contains(word));
+    !(words.iter().any(is_telling)
+        || ends_in_bound
+        || lead_in.contains("at least")
+        || lead_in.contains("at most")
+        || negates_or_halves(lead_in))
+}
+
+fn negates_or_halves(before: &str) -> bool {
+    ["n't", "n’t", "half of"].iter().any(|words| before.contains(words))
+}
+
 fn check_surroundings(before: &str, after: &str, unit: Unit) -> Result<(), Unreadable> {
     let is_letter = |letter: char| letter.is_ascii_alphabetic();
     let (mut words_before, mut words_after) =
@@ -150,15 +162,14 @@ fn check_surroundings(before: &str, after: &str, unit: Unit) -> Result<(), Unrea
         return Err(Unreadable("is not a well-formed number"));
     }
     let is_plain = |letter: char| is_letter(letter) || letter.is_whitespace() || PLAIN_MARKS.contains(letter);
-    let is_changed =
-        ["n't", "n’t", "half of"].iter().any(|words| before.contains(words)) || after.contains("a half");
+    let is_changed = negates_or_halves(before) || after.contains("a half");
     if is_changed || !before.chars().chain(after.chars()).all(is_plain) {
         return Err(Unreadable("qualifies its number"));
     }
     // A label before `=` or `:` names the quantity, as in `k = 0.05`, so one letter there is no unit.
     let is_labelled = before.contains(['=', ':', '≈', '\'', '’']);
     for word in words_before.filter(|word| !is_labelled || word.len() > 1).chain(words_after) {
-        if QUALIFIERS.contains(&word) {
+        if QUALIFIERS.contains(&word) || BOUNDS.contains(&word) {
             return Err(Unreadable("qualifies its number"));
         }
         if unit.rules_out(word) {

@@ -2,6 +2,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::*;
+use crate::graders::Numbers;
 use crate::text::source_text;
 
 const fn number(unit: Unit) -> AnswerType {
@@ -106,7 +107,8 @@ fn labels() {
     check(
         labelled(Unit::Percent),
         "M17 54.3",
-        r#"["M17 54.3", "m17, 54.3%", "M17,54.3", "M17: 54.3", "M17 (54.3 %)", "machine M17 with OEE 54.3",
+        r#"["M17 54.3", "m17, 54.3%", "M17,54.3", "**M17** 54.3", "\\text{M17}\\ 54.3\\%",
+            "M17: 54.3", "M17 (54.3 %)", "machine M17 with OEE 54.3",
             ["M17", 54.3], "['M17', 54.3]", {"machine": "M17", "oee": 54.3}]"#,
         r#"["M18 54.3", "M17 55", "M17", "54.3", "17 54.3", "M17 M18 54.3", "M17 or 54.3", "not M17 54.3"]"#,
     );
@@ -128,6 +130,102 @@ fn source_is_text_or_lines_with_or_without_a_fence() {
     assert_eq!(source_text(&serde_json::json!(["a", 1])), None);
 }
 
+#[test]
+fn typeset_numbers() {
+    check(
+        number(Unit::Usd),
+        "4609.62",
+        r#"["The total interest over the loan is $4609.62", "$\\$4{,}609.62$", "\\boxed{\\$4\\,609.62}", "４６０９．６２",
+            "٤٦٠٩٫٦٢", "Total in USD: 4609.62", "**Final answer:** $4,609.62", "4\u202f609.62 \\text{ USD}"]"#,
+        r#"["The total is over $4609.62", "At least: 4609.62", "Total in cents: 4609.62", "In thousands: 4609.62",
+            "The wrong answer is 4609.62", "It is not: 4609.62", "\\boxed{4}\\boxed{609.62}", "**46****09.62**",
+            "<not>4609.62</not>", "Answer: 4600 Answer: 4609.62", "- 4609.62", "> 4609.62", "~~4609.62~~ 4600"]"#,
+    );
+    check(
+        AnswerType::Number { tolerance: Tolerance::Relative(0.001), unit: Unit::PerMinute },
+        "0.02418",
+        r#"["2.418 × 10^-2", "2.418 \\times 10^{-2}", "2.418×10⁻² min⁻¹", "2.418 x 10^(−2)", "2.418*10**-2",
+            "$k \\approx 2.418 \\cdot 10^{-2}\\ \\text{min}^{-1}$"]"#,
+        r#"["2.418 × 10^2", "2.418 × 10-2", "2.418 × 11^-2", "−2.418 × 10^-2"]"#,
+    );
+    check(AnswerType::Integer, "102", r#"["𝟏𝟎𝟐", "१०२"]"#, r#"["10²", "10^2", "①②"]"#);
+}
+
+#[test]
+fn a_lead_in_holds_no_answer_in_words() {
+    check(
+        AnswerType::Text,
+        "Paris",
+        r#"["Answer: Paris", "The answer is **Paris**.", "It's: Paris"]"#,
+        r#"["London: Paris", "Answer: London answer: Paris", "A: Paris", "The wrong answer is Paris"]"#,
+    );
+}
+
+/// Each has `@` where the answer goes.
+const WRAPPINGS: &[&str] = &[
+    "\\boxed{@}",
+    "\\text{@}",
+    "$@$",
+    "$$\n@\n$$",
+    "\\(@\\)",
+    "\\[ @ \\]",
+    "**@**",
+    "*@*",
+    "`@`",
+    "```\n@\n```",
+    "```json\n@\n```\n",
+    "<answer>@</answer>",
+    "<final_answer>\n@\n</final_answer>",
+    "Answer: @",
+    "**Final Answer:** @",
+    "The answer is @.",
+    "So the figure over the whole period is:\n\n@",
+    "## Result\n@",
+    " @\r\n",
+];
+
+/// Up to three wrappings. No two use the same mark, as Markdown and LaTeX cannot nest one in itself.
+fn wrappings() -> impl Strategy<Value = Vec<&'static str>> {
+    let has_no_mark_twice = |chosen: &Vec<&str>| {
+        ["$", "*", "`", "\\(", "\\[", "<"]
+            .iter()
+            .all(|mark| chosen.iter().filter(|one| one.contains(mark)).count() < 2)
+    };
+    prop::sample::subsequence(WRAPPINGS, 0..=3)
+        .prop_shuffle()
+        .prop_filter("a mark is nested", has_no_mark_twice)
+}
+
+/// `zero` is the first digit of some script.
+fn wrapped(answer: &str, wrappings: &[&str], zero: char) -> String {
+    let respell = |letter: char| match letter.to_digit(10) {
+        Some(digit) => char::from_u32(zero as u32 + digit).unwrap(),
+        None if letter == '-' && zero != '0' => '−',
+        None => letter,
+    };
+    let answer = String::from_iter(answer.chars().map(respell));
+    wrappings.iter().fold(answer, |inner, wrapping| wrapping.replace('@', &inner))
+}
+
+/// Whether an answer scores 1 where another is right, with a right answer and a wrong one.
+type Example = (Box<dyn Fn(&str, &str) -> bool>, String, String);
+
+fn examples(value: u32) -> Vec<Example> {
+    fn example(reader: impl Reader, right: String, wrong: String) -> Example {
+        (Box::new(move |answer, expected| reader.accepts(answer, expected)), right, wrong)
+    }
+    let (byte, other) = (value % 250, value + 1000);
+    vec![
+        example(number(Unit::Percent), format!("-{value}.5"), format!("{value}.5")),
+        example(AnswerType::Integer, value.to_string(), other.to_string()),
+        example(AnswerType::Text, format!("10.0.{byte}.0/24"), format!("10.1.{byte}.0/24")),
+        example(AnswerType::Text, format!("00:01:{:02},500", value % 60), "00:02:00,500".into()),
+        example(AnswerType::IntegerSet, format!("3, {other}"), format!("4, {other}")),
+        example(labelled(Unit::Percent), format!("M{byte} 18.0"), format!("M{other} 18.0")),
+        example(Numbers::Decimals, format!(r#"{{"value": -{value}}}"#), format!(r#"{{"value": {other}}}"#)),
+    ]
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
@@ -139,6 +237,34 @@ proptest! {
                 prop_assert!(answer_type.accepts(&text, &text));
             }
         }
+    }
+
+    #[test]
+    fn wrapping_changes_no_verdict(
+        value in 1..5000_u32,
+        wrappings in wrappings(),
+        zero in prop::sample::select(&['0', '0', '０', '٠', '𝟎'][..]),
+    ) {
+        for (accepts, right, wrong) in examples(value) {
+            let wrap = |answer: &str| wrapped(answer, &wrappings, zero);
+            prop_assert!(accepts(&wrap(&right), &right), "{:?}", wrap(&right));
+            for answer in [
+                wrap(&wrong),
+                wrap(&format!("{right} or {wrong}")),
+                wrap(&format!("not {right}")),
+                format!("{}\n{}", wrap(&wrong), wrap(&right)),
+                format!("{} {}", wrap(&right), wrap(&wrong)),
+                format!("Maybe the answer is {}", wrap(&right)),
+            ] {
+                prop_assert!(!accepts(&answer, &right), "{answer:?}");
+            }
+        }
+    }
+
+    #[test]
+    fn no_marks_panic_the_unwrapping(text in r"(\\boxed\{|[{}$*`_<>/:#\n 1a٣×^]|answer|10| is |```){0,16}") {
+        wrapping::document(&text);
+        plain(&text);
     }
 
     #[test]

@@ -56,8 +56,9 @@ impl Field {
         }
     }
 
+    /// numpy writes `# ` before a header.
     pub(super) fn is_called(&self, name: &str) -> bool {
-        self.name.eq_ignore_ascii_case(name.trim())
+        self.name.eq_ignore_ascii_case(name.trim().trim_start_matches(['#', ' ']))
     }
 
     pub(super) fn read(&self, value: &Value) -> Result<Reading, String> {

@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 pub use self::field::Field;
-use super::answer::Reading;
+use super::answer::{Reading, wrapping};
 use super::compare::{Compare, Reader};
 use crate::task::{Decoy, Files, Instance, Solution, Takes};
 
@@ -83,7 +83,7 @@ impl OutputFile {
 
     /// An error never quotes the file, so that reasons can be counted.
     pub fn read(&self, text: &str) -> Result<Contents, String> {
-        let text = text.trim_start_matches('\u{feff}');
+        let text = wrapping::document(text).trim_start_matches('\u{feff}');
         if text.trim().is_empty() {
             return Err("the file is empty".into());
         }

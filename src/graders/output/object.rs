@@ -10,6 +10,8 @@ use super::field::Field;
 use crate::graders::answer::Reading;
 
 pub(super) fn read(text: &str, fields: &[Field]) -> Result<Vec<Reading>, String> {
+    // pandas writes a frame of one row as a list of one record.
+    let text = text.trim().strip_prefix('[').and_then(|rest| rest.strip_suffix(']')).unwrap_or(text);
     let mut parser = serde_json::Deserializer::from_str(text);
     let entries = (&mut parser).deserialize_map(Entries).and_then(|entries| parser.end().map(|()| entries));
     let entries = entries.map_err(|_| "the file is not one JSON object")?;

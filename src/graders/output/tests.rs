@@ -31,6 +31,8 @@ fn a_table_is_read_however_it_was_saved() {
         ",index,Unnamed: 0,station,days,p\n0,4,4,007,3,0.5\n1,9,9,012,1,2e-14\n",
         "Station, Days, P\r\r\n007, 3, 0.5\r\r\n,,\n012, 1.000e+00, 2e-14\r\r\n",
         "Flood results\n\nstation;days;p\n007;3;0.5\n012;1;2e-14\n",
+        "# station,days,p\n007,3.000000000000000000e+00,5.0e-01\n012,1.0e+00,2.0e-14\n",
+        "```csv\nstation,days,p\n007,3,0.5\n012,1,2 × 10^−14\n```\n",
         "station\tdays\tp\n007\t3\t0.5\n012\t1\t2e-14\n",
     ] {
         assert_eq!(fault(&table(), text, TABLE), "", "{text:?}");
@@ -67,6 +69,8 @@ fn a_faulty_table_is_told_why() {
 fn an_object_has_exactly_its_keys() {
     for (text, reason) in [
         ("\u{feff}{\r\n\"share\": \"62 %\", \"S\": -12.0, \"id\": \"q7\"}\r\n", ""),
+        (r#"[{"id": "Q7", "s": -12, "share": 61.5}]"#, ""),
+        (r#"[{"id": "Q7", "s": -12, "share": 61.5}, {"id": "Q8"}]"#, "the file is not one JSON object"),
         (r#"{"id": "Q7", "s": -12}"#, "the key share is missing"),
         (r#"{"id": "Q7", "s": 0, "s": -12, "share": 61.5}"#, "the key s is repeated"),
         (r#"{"id": "Q7", "s": -12, "share": 61.5, "or": 1}"#, "there is an extra key"),

@@ -1,6 +1,5 @@
 //! Grades an answer against a value of any JSON type, as users' own tasks give theirs.
 
-mod marks;
 mod reader;
 mod splitting;
 #[cfg(test)]

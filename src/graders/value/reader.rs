@@ -2,11 +2,11 @@
 
 use serde_json::{Map, Number, Value};
 
-use super::marks::unmarked;
 use super::splitting::{fields, items};
 use super::texts::matching_layer;
 use super::units::Units;
-use crate::graders::answer::{MAX_ANSWER_BYTES, Unit, Unreadable, bare, sole_number};
+use crate::graders::answer::wrapping::{bare, plain, unmarked, unmarked_collection};
+use crate::graders::answer::{MAX_ANSWER_BYTES, Unit, Unreadable, sole_number};
 use crate::graders::json::decimal;
 use crate::text::text_of;
 
@@ -88,10 +88,10 @@ impl ValueReader {
         if text.len() > MAX_ANSWER_BYTES {
             return Err(Unreadable("is too long"));
         }
-        if let Ok(plain) = text.parse() {
-            return Ok(plain);
+        if let Ok(number) = text.parse() {
+            return Ok(number);
         }
-        let text = without_latex(bare(&unmarked(text))).to_lowercase();
+        let text = bare(&plain(text)).to_lowercase();
         if text.is_empty() {
             return Err(Unreadable("is empty"));
         }
@@ -106,7 +106,8 @@ impl ValueReader {
     fn read_list(&self, answer: &Value, model: &[Value]) -> Result<Value, Unreadable> {
         let given = match answer {
             Value::Array(given) => given.clone(),
-            Value::String(text) => items(&unmarked(text), model)?,
+            Value::String(text) if model.iter().all(Value::is_number) => items(&unmarked(text), model)?,
+            Value::String(text) => items(&unmarked_collection(text), model)?,
             Value::Number(_) | Value::Bool(_) => vec![answer.clone()],
             Value::Null | Value::Object(_) => return Err(Unreadable("is not a list")),
         };
@@ -120,7 +121,7 @@ impl ValueReader {
     fn read_object(&self, answer: &Value, model: &Map<String, Value>) -> Result<Value, Unreadable> {
         let given = match answer {
             Value::Object(given) => given.clone().into_iter().collect(),
-            Value::String(text) => fields(&unmarked(text))?,
+            Value::String(text) => fields(&unmarked_collection(text))?,
             _ => return Err(Unreadable("is not an object")),
         };
         let mut read = Map::new();
@@ -146,13 +147,6 @@ fn read_text(text: &str, model: &str) -> String {
         return model.to_owned();
     }
     matching_layer(text, model).unwrap_or_else(|| text.trim().to_owned())
-}
-
-/// LaTeX's spellings of a number's signs, separators and unit.
-fn without_latex(text: &str) -> String {
-    let spellings =
-        [("\\$", "$"), ("\\%", "%"), ("{,}", ","), (",\\!", ","), ("^\\circ", "°"), ("\\text{", " {")];
-    spellings.iter().fold(text.to_owned(), |text, (latex, plain)| text.replace(latex, plain))
 }
 
 fn read_word(answer: &Value, meanings: &[(&str, Value)]) -> Result<Value, Unreadable> {

@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
-use super::marks::unquoted;
-use crate::graders::answer::{Unreadable, bare};
+use crate::graders::answer::Unreadable;
+use crate::graders::answer::wrapping::{bare, unquoted};
 use crate::graders::json::{REPEATED_KEY, read_json};
 
 /// `model` is the right list.

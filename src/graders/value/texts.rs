@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::marks::{inside_maths, layers, letter_of_choice};
+use crate::graders::answer::wrapping::{inside_maths, layers, letter_of_choice};
 use crate::text::pattern;
 
 /// `given` without the marks around it that `expected` lacks, or `None` if they are not the same answer.
