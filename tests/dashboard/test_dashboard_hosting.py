@@ -64,7 +64,8 @@ def test_the_empty_overviews_snippet_runs_and_fills_the_page(start_server, visit
     server = start_server()
     page = visit(server.url)
     expect(page).to_have_url(f"{server.url}/web")
-    expect(page.locator(".families a")).to_have_text(task_ids())
+    expect(page.locator(".families a:not([title])")).to_have_text(task_ids())
+    expect(page.locator(".families a")).to_have_count(len(task_ids(levels="all")))
     snippet = page.locator("#welcome pre").first.inner_text()
     assert f'base_url="{server.url}"' in snippet
     subprocess.run([sys.executable, "-c", snippet], check=True, timeout=90)

@@ -42,7 +42,7 @@ static DESK: Desk = Desk {
 };
 
 const fn family(name: &'static str, draw: fn(&mut Draw) -> Option<Instance>) -> BuiltIn {
-    let levels = &[LevelSpec::plain(1, 3)];
+    let levels = const { &[LevelSpec::plain(1, 3)] };
     BuiltIn {
         name,
         domain: Domain::Math,

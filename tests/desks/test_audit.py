@@ -18,9 +18,23 @@ def test_every_task_passes_the_audit(desk):
     assert [report["task_id"] for report in reports] == task_ids(desk)
     for report in reports:
         assert (report["references_solved"], report["empty_answers_failed"]) == (seeds, seeds)
+        assert report["worked_solved"] == seeds
         assert report["decoys_failed"] == report["decoys_tried"] >= 3 * seeds
         is_exempt = desk == "data" or report["task_id"].startswith(("module-repair", "sec-", "task-manager"))
         assert (report["best_guess_share"] is None) == is_exempt
+
+
+@pytest.mark.parametrize("desk", ["shift", "evidence", "science"])
+def test_every_further_level_passes_the_audit_on_a_seed_of_each_split(desk):
+    default = task_ids(desk)
+    further = [task_id for task_id in task_ids(desk, "all") if task_id not in default]
+    reports = json.loads(audit(*further, "--seeds", 2, "--others", 0, "--json"))
+    assert [report["task_id"] for report in reports] == further
+    for report in reports:
+        assert (report["references_solved"], report["worked_solved"]) == (2, 2)
+        assert report["decoys_failed"] == report["decoys_tried"] >= 6
+        is_signal = report["task_id"].startswith(("sci_period", "sci_picking", "sci_vitals"))
+        assert (report["recited_share"] is None, report["trained_share"] is None) == (is_signal, is_signal)
 
 
 def test_the_table_says_which_tasks_are_exempt():

@@ -4,14 +4,13 @@ The solvers were written without sight of the generators. When a sound one score
 generator or its instruction, and never the solver by looking at the expected answer.
 """
 
-import functools
 import json
 import os
 from pathlib import Path
 
 import pytest
 from harness import task_ids
-from tokenizers import Tokenizer
+from token_count import tokens
 
 SOLVERS = Path(__file__).parent / "science_solvers"
 FURTHER_INSTANCES = int(os.environ.get("SCIENCE_INSTANCES", "4"))
@@ -20,16 +19,6 @@ INSTRUCTION_TOKENS = 250
 COMPLETION_TOKENS = 4096
 CONTEXT_TOKENS = 8192
 LOOK = "cat README.txt 2>/dev/null; head -n 3 $(find . -name '*.csv' | sort | head -n 3)"
-
-
-@functools.cache
-def tokenizer():
-    """It has a small vocabulary and a token for each digit, so it counts more than most."""
-    return Tokenizer.from_pretrained("HuggingFaceTB/SmolLM2-135M-Instruct").compile()
-
-
-def tokens(text):
-    return len(tokenizer().encode(text).ids)
 
 
 def play(env, task_id):

@@ -58,8 +58,9 @@ def show(task_id, seed):
     return json.loads(deskgym("show", task_id, "--seed", seed, "--answer").stdout)
 
 
-def task_ids(desk=None):
-    return [task["task_id"] for task in json.loads(deskgym("tasks").stdout) if desk in (None, task["desk"])]
+def task_ids(desk=None, levels=None):
+    tasks = json.loads(deskgym("tasks", *(["--levels", levels] if levels else [])).stdout)
+    return [task["task_id"] for task in tasks if desk in (None, task["desk"])]
 
 
 @functools.cache

@@ -8,11 +8,13 @@ mod stock_take;
 use std::sync::Arc;
 
 use deskgym::audit::audit;
+use deskgym::desks::drawn::Terms;
 use deskgym::desks::{BuiltIn, Catalog, Desk, Draw};
 use deskgym::episode::{Episode, Outcome};
 use deskgym::interface::{Envelope, Interface, mcp};
 use deskgym::sandbox::Sandbox;
 use deskgym::task::{Decoy, Files, Instance, SeedRule, Solution};
+use deskgym::tools::python::Python;
 use deskgym::tools::submit::Submit;
 use deskgym::tools::tool;
 use serde_json::{Value, json};
@@ -27,7 +29,7 @@ static DESK: Desk = Desk {
         start_up::FAMILY,
         BuiltIn {
             name: "counting",
-            tools: |_| Arc::new([tool::<count_lines::CountLines>(), tool::<Submit>()]),
+            tools: |_| Arc::new([tool::<count_lines::CountLines>(), tool::<Python>(), tool::<Submit>()]),
             ..stock_take::FAMILY
         },
         BuiltIn { name: "divisor", draw: draw_product, ..stock_take::FAMILY },
@@ -39,13 +41,16 @@ fn draw_product(draw: &mut Draw) -> Option<Instance> {
     let product = 1009 * factor;
     let decoys = [1, product, product - 1].map(|wrong| Decoy::new("gave no proper divisor", wrong));
     let question = format!("Name a proper divisor of {product}.");
-    Some(Instance::new(
+    let instance = Instance::new(
         question,
         Files::new(),
         any_divisor::AnyDivisor(product),
         Solution::answer(factor),
         decoys.into(),
-    ))
+    );
+    let is_prime_factor = format!("{product} % d == 0 and all(d % e for e in range(2, d))");
+    let script = format!("print({product} // max(d for d in range(2, 2000) if {is_prime_factor}))");
+    Some(instance.worked_by_script(&script, &Terms::default()))
 }
 
 fn start(task_id: &str) -> (Episode, String) {

@@ -73,11 +73,14 @@ fn draw(draw: &mut Draw) -> Option<Instance> {
         Decoy::playing("stopped early", opening(&[b, c])),
         Decoy::playing("opened a valve twice", opening(&[b, b, c, a])),
     ];
-    Some(Instance::stateful(
+    let mut worked = opening(&[b, c, a]);
+    worked.calls.insert(0, ToolCall::new("bash", json!({"command": "cat checklist.csv"})));
+    let instance = Instance::stateful(
         "Start the plant, by the steps in checklist.csv. A valve that is opened out of turn trips it.".into(),
         Files::from([("checklist.csv".into(), format!("step,valve\n3,{a}\n1,{b}\n2,{c}\n"))]),
         Plant { order: vec![b, c, a], opened: Vec::new() },
         opening(&[b, c, a]),
         decoys,
-    ))
+    );
+    Some(instance.worked_by(worked))
 }

@@ -1,5 +1,6 @@
 //! The value of a warehouse's stock, from a count sheet.
 
+use crate::desks::drawn::Terms;
 use crate::desks::{BuiltIn, Draw, LevelSpec};
 use crate::graders::AnswerType;
 use crate::task::{Decoy, Domain, Files, Instance};
@@ -9,11 +10,18 @@ pub const FAMILY: BuiltIn = BuiltIn {
     name: "stock-take",
     domain: Domain::Office,
     summary: "Value the undamaged stock on a count sheet",
-    levels: &[LevelSpec::plain(1, 6), LevelSpec::plain(1, 8)],
+    levels: &[
+        LevelSpec { rows: 20, ..LevelSpec::plain(1, 6) },
+        LevelSpec { rows: 40, ..LevelSpec::plain(1, 8) },
+    ],
     default_levels: 2,
     tools: |_| sets::scripts(),
     draw,
 };
+
+const WORKED: &str = r#"import csv
+lines = [line for line in csv.DictReader(open("count.csv")) if line["damaged"] == "false"]
+print(sum(int(line["units"]) * int(line["price"]) for line in lines))"#;
 
 struct Line {
     units: u64,
@@ -22,7 +30,7 @@ struct Line {
 }
 
 fn draw(draw: &mut Draw) -> Option<Instance> {
-    let (count, stream) = (20 * draw.level, &mut draw.stream);
+    let (count, stream) = (draw.knobs.rows, &mut draw.stream);
     let mut line = |_| Line {
         units: stream.range(1..=90),
         price: stream.range(5..=400),
@@ -42,11 +50,7 @@ fn draw(draw: &mut Draw) -> Option<Instance> {
     let instruction = "count.csv has a line for each article, with its price a unit. What is the total value of \
         the lines whose damaged is false? Answer with a whole number.";
     let files = Files::from([("count.csv".into(), sheet)]);
-    Some(Instance::question(
-        instruction.into(),
-        files,
-        AnswerType::Integer,
-        sound().map(value).sum::<u64>(),
-        decoys,
-    ))
+    let answer = sound().map(value).sum::<u64>();
+    let instance = Instance::question(instruction.into(), files, AnswerType::Integer, answer, decoys);
+    Some(instance.worked_by_script(WORKED, &Terms::default()))
 }
