@@ -1,46 +1,22 @@
-//! Counts too large to list: multiples in a range, paths across a grid and digit strings.
+//! The first three levels: multiples in a range, paths across a grid and digit strings.
 
 use std::ops::RangeInclusive;
 
 use num_integer::lcm;
+use serde_json::json;
 
-use crate::desks::{BuiltIn, Draw, LevelSpec};
-use crate::graders::AnswerType;
-use crate::task::{Decoy, Domain, Files, Instance, Stream};
-use crate::tools::sets;
-
-pub const FAMILY: BuiltIn = BuiltIn {
-    name: "exact-count",
-    domain: Domain::Math,
-    summary: "Count multiples, grid paths or digit strings exactly, where listing them is hopeless",
-    levels: &[LevelSpec::plain(1, 6), LevelSpec::plain(1, 8), LevelSpec::plain(1, 8)],
-    default_levels: 3,
-    tools: sets::scripts_at_level,
-    draw,
-};
+use super::{CUSTOMARY_MODULUS, CUSTOMARY_MODULUS_METHOD, MODULI, count_question};
+use crate::desks::drawn::Terms;
+use crate::task::{Decoy, Files, Instance, Solution, Stream, ToolCall};
 
 /// Beyond any loop, yet below 2^53, so that an answer survives a client that reads JSON into floats.
 const UPPER_BOUNDS: RangeInclusive<u64> = 1_000_000_000_000..=900_000_000_000_000;
 const GRID_SIDES: RangeInclusive<usize> = 80..=100;
 const WALL_CHANCE: f64 = 0.17;
-const MODULI: RangeInclusive<u64> = 100_000_000..=999_999_999;
-const CUSTOMARY_MODULUS: u64 = 1_000_000_007;
-const CUSTOMARY_MODULUS_METHOD: &str = "reduced modulo 1000000007 instead of the stated modulus";
+const LOOK_AT_GRID: &str = r#"grid = open("grid.txt").read().split()
+print(len(grid), len(grid[0]), *grid[:2], sep="\n")"#;
 
-fn draw(draw: &mut Draw) -> Option<Instance> {
-    match draw.level {
-        1 => multiples_question(&mut draw.stream),
-        2 => paths_question(&mut draw.stream),
-        _ => Some(digits_question(&mut draw.stream)),
-    }
-}
-
-fn count_question(question: &str, files: Files, count: u64, decoys: Vec<Decoy>) -> Instance {
-    let instruction = format!("{question} Answer with one exact integer, for example 12345.");
-    Instance::question(instruction, files, AnswerType::Integer, count, decoys)
-}
-
-fn multiples_question(stream: &mut Stream) -> Option<Instance> {
+pub fn multiples_question(stream: &mut Stream) -> Option<Instance> {
     // A shared factor makes the product of the two differ from their least common multiple.
     let shared_factor = stream.range(2..=7);
     let [first, second] = [(); 2].map(|()| shared_factor * stream.range(2..=13));
@@ -55,7 +31,15 @@ fn multiples_question(stream: &mut Stream) -> Option<Instance> {
     let count = count_multiples(bound, divisors, lcm);
     let of_both = multiples_without(bound, lcm(first, second), excluded, lcm);
     let of_either = bound / first + bound / second - bound / lcm(first, second);
+    let of_one = |divisor| multiples_without(bound, divisor, excluded, lcm);
     let decoys = vec![
+        Decoy::new("asked for both divisors", of_both),
+        Decoy::new("took the first divisor alone", of_one(first)),
+        Decoy::new("took the second divisor alone", of_one(second)),
+        Decoy::new(
+            "excluded only among the second divisor's multiples",
+            count + bound / first - of_one(first),
+        ),
         Decoy::new("counted the multiples of both divisors twice", count + of_both),
         Decoy::new("left out the multiples of both divisors", count - of_both),
         Decoy::new("kept the multiples of the excluded divisor", of_either),
@@ -69,7 +53,12 @@ fn multiples_question(stream: &mut Stream) -> Option<Instance> {
         "How many integers from 1 to {bound}, inclusive, are divisible by {first} or by {second} \
          (or by both), and are not divisible by {excluded}?"
     );
-    Some(count_question(&question, Files::new(), count, decoys))
+    let mut terms = Terms::default();
+    for (name, value) in [("bound", bound), ("first", first), ("second", second), ("excluded", excluded)] {
+        terms.set(name, value);
+    }
+    let instance = count_question(&question, Files::new(), count, decoys);
+    Some(instance.worked_by_script(include_str!("multiples.py.in"), &terms))
 }
 
 type CommonMultiple = fn(u64, u64) -> u64;
@@ -83,7 +72,7 @@ fn multiples_without(bound: u64, divisor: u64, excluded: u64, common: CommonMult
     bound / divisor - bound / common(divisor, excluded)
 }
 
-fn paths_question(stream: &mut Stream) -> Option<Instance> {
+pub fn paths_question(stream: &mut Stream) -> Option<Instance> {
     let grid = Grid::draw(stream);
     let modulus = stream.range(MODULI);
     let count = grid.count_paths(Moves::RightDown, modulus);
@@ -105,7 +94,14 @@ fn paths_question(stream: &mut Stream) -> Option<Instance> {
          the top-left cell to the bottom-right cell, steps one cell right or one cell down at a time, and \
          never enters a wall. What is the number of such paths, modulo {modulus}?"
     );
-    Some(count_question(&question, Files::from([("grid.txt".into(), grid.text())]), count, decoys))
+    let mut terms = Terms::default();
+    terms.set("modulus", modulus);
+    // The grid is longer than a page, so a script looks at it.
+    let scripts = [LOOK_AT_GRID.to_owned(), terms.fill(include_str!("paths.py.in"))];
+    let calls = scripts.map(|code| ToolCall::new("python", json!({"code": code})));
+    let worked = Solution { calls: calls.into(), ..Solution::answer(count) };
+    let files = Files::from([("grid.txt".into(), grid.text())]);
+    Some(count_question(&question, files, count, decoys).worked_by(worked))
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -158,7 +154,7 @@ impl Grid {
     }
 }
 
-fn digits_question(stream: &mut Stream) -> Instance {
+pub fn digits_question(stream: &mut Stream) -> Instance {
     let length = stream.range(25..=60);
     let sum = stream.range(2 * length..=6 * length);
     // Banning 0 would leave the rule on leading zeros with nothing to do.
@@ -169,7 +165,14 @@ fn digits_question(stream: &mut Stream) -> Instance {
     let allowed: Vec<usize> = (0..=9).filter(|&digit| digit != banned).collect();
     let (any_but_zero, allowed_but_zero) = (&any[1..], &allowed[1..]);
     let count = |leading, others, modulus| count_digit_strings(length, sum, leading, others, modulus);
+    let of_length = |length| count_digit_strings(length, sum, allowed_but_zero, &allowed, modulus);
+    let ways_by_sum = digit_strings_by_sum(length, 9 * length, allowed_but_zero, &allowed, modulus);
+    let total = |ways: &[u64]| ways.iter().sum::<u64>() % modulus;
     let decoys = vec![
+        Decoy::new("ignored the digit sum", total(&ways_by_sum)),
+        Decoy::new("took the digit sum for an upper limit", total(&ways_by_sum[..=sum])),
+        Decoy::new("did not count the first digit in the length", of_length(length + 1)),
+        Decoy::new("banned zero in every place", count(allowed_but_zero, allowed_but_zero, modulus)),
         Decoy::new("allowed a leading zero", count(&allowed, &allowed, modulus)),
         Decoy::new("allowed the banned digit", count(any_but_zero, &any, modulus)),
         Decoy::new("allowed the banned digit in first place", count(any_but_zero, &allowed, modulus)),
@@ -179,11 +182,28 @@ fn digits_question(stream: &mut Stream) -> Instance {
         "Count the positive integers that have exactly {length} decimal digits (no leading zero), have a \
          digit sum of {sum}, and do not contain the digit {banned}. What is that count, modulo {modulus}?"
     );
-    count_question(&question, Files::new(), count(allowed_but_zero, &allowed, modulus), decoys)
+    let mut terms = Terms::default();
+    for (name, value) in [("length", length), ("sum", sum), ("banned", banned)] {
+        terms.set(name, value);
+    }
+    terms.set("modulus", modulus);
+    count_question(&question, Files::new(), ways_by_sum[sum], decoys)
+        .worked_by_script(include_str!("digits.py.in"), &terms)
 }
 
 /// Strings of `length` digits that add up to `sum`: one of `leading`, then any of `others`.
 fn count_digit_strings(length: usize, sum: usize, leading: &[usize], others: &[usize], modulus: u64) -> u64 {
+    digit_strings_by_sum(length, sum, leading, others, modulus)[sum]
+}
+
+/// As `count_digit_strings`, for each sum up to `sum`.
+fn digit_strings_by_sum(
+    length: usize,
+    sum: usize,
+    leading: &[usize],
+    others: &[usize],
+    modulus: u64,
+) -> Vec<u64> {
     let mut ways_by_sum = vec![0; sum + 1];
     ways_by_sum[0] = 1;
     for place in 0..length {
@@ -194,7 +214,7 @@ fn count_digit_strings(length: usize, sum: usize, leading: &[usize], others: &[u
         };
         ways_by_sum = (0..=sum).map(ways_to).collect();
     }
-    ways_by_sum[sum]
+    ways_by_sum
 }
 
 #[cfg(test)]
