@@ -3,6 +3,7 @@
 mod media;
 mod numeric_math;
 mod security;
+mod variants;
 
 use crate::desks::{BuiltIn, Desk};
 use crate::task::SeedRule;
