@@ -52,18 +52,18 @@ def list_tasks(
     """
     if task_ids is not None and levels is not None:
         raise ValueError("Give `task_ids` or `levels`, not both: an id names its level")
-    tasks = _fetch_tasks(base_url, "all", headers or {})
-    offered = [task["task_id"] for task in tasks if desk in (None, task["desk"])]
-    if not offered:
+    if levels is not None and not isinstance(levels, int | str):
+        levels = ",".join(map(str, levels))
+    tasks = _fetch_tasks(base_url, "all" if levels is None else str(levels), headers or {})
+    of_desk = [task for task in tasks if desk in (None, task["desk"])]
+    if not of_desk and levels is not None:
+        raise ValueError(f"The {f'{desk} desk' if desk else 'server'} has no task at the levels {levels}")
+    if not of_desk:
         desks = ", ".join(sorted({task["desk"] for task in tasks}))
         raise ValueError(f"The server has no desk {desk!r}; it has {desks}")
     if task_ids is None:
-        if levels is not None and not isinstance(levels, int | str):
-            levels = ",".join(map(str, levels))
-        at_levels = _fetch_tasks(base_url, None if levels is None else str(levels), headers or {})
-        if chosen := [task["task_id"] for task in at_levels if desk in (None, task["desk"])]:
-            return chosen
-        raise ValueError(f"The {f'{desk} desk' if desk else 'server'} has no task at the levels {levels}")
+        return [task["task_id"] for task in of_desk if levels is not None or task["is_default"]]
+    offered = {task["task_id"] for task in of_desk}
     wanted = [task_ids] if isinstance(task_ids, str) else list(dict.fromkeys(task_ids))
     if not wanted:
         raise ValueError("`task_ids` is empty")
@@ -72,7 +72,7 @@ def list_tasks(
     return wanted
 
 
-def _fetch_tasks(base_url: str, levels: str | None, headers: Mapping[str, str]) -> Any:
+def _fetch_tasks(base_url: str, levels: str, headers: Mapping[str, str]) -> Any:
     body = json.dumps({"split": "train", "levels": levels}).encode()
     try:
         return fetch_json(base_url, "/deskgym/tasks", headers, body)["tasks"]

@@ -80,7 +80,7 @@ pub async fn run(args: &Args, catalog: &Catalog) -> Result<ExitCode> {
     };
     if let Some(name) = args.named.iter().find(|name| !tasks.iter().any(|task| is_named(task, name))) {
         bail!(
-            "{name:?} is no task or desk of the {} interface; `deskgym tasks` lists them",
+            "{name:?} is no task, family or desk of the {} interface; `deskgym tasks` lists them",
             interface.name()
         );
     }

@@ -85,7 +85,7 @@ def test_what_cannot_succeed_is_not_retried(start_server, caplog):
         ScriptTools(server.url, token="right", patience_s=2) as environment,
         pytest.raises(ServerError, match="nearest"),
     ):
-        environment.reset(task_id="exact-count-L9", seed=1)
+        environment.reset(task_id="exact-count-L99", seed=1)
     with (
         ScriptTools(server.url, token="wrong", patience_s=2) as environment,
         pytest.raises(ConnectionError, match="401"),

@@ -97,7 +97,7 @@ def test_the_client_is_typed(server):
         state = env.state()
         assert (state.episode_id, state.step_count, state.done) == ("mine", 2, True)
         with pytest.raises(ServerError, match=TASK) as refusal:
-            env.reset(task_id="exact-count-L9")
+            env.reset(task_id="exact-count-L99")
         assert refusal.value.code == "VALIDATION_ERROR"
 
 

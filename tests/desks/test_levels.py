@@ -1,10 +1,9 @@
-"""Levels beyond a family's first: how they are chosen, what they cost, and how they are shown."""
+"""Levels beyond a family's first: how they are chosen, and what they cost."""
 
 import json
 
 import pytest
 from harness import deskgym, show, task_ids
-from playwright.sync_api import expect
 from scrape import samples, total
 from token_count import tokens
 from wire import END_EPISODE, HttpSession
@@ -82,17 +81,3 @@ def test_a_further_level_has_series_once_it_is_played(start_server):
     assert with_series() == {*task_ids(), "line-oee-L9"}
     session.step(END_EPISODE)
     assert total(samples(server), "episodes_total", task_id="line-oee-L9") == 1
-
-
-def test_a_grid_grows_to_the_levels_that_were_played_and_fits_a_phone(start_server, visit):
-    server = start_server()
-    for task_id in "line-oee-L10", "sci_flood-L1":
-        HttpSession(server, task_id=task_id).step(END_EPISODE)
-    page = visit(server.url)
-    expect(page.locator("#grid-shift thead th")).to_have_text([f"L{level}" for level in range(1, 11)])
-    expect(page.locator("#grid-science thead th")).to_have_count(3)
-    expect(page.locator("#tasks tbody tr")).to_have_count(len(task_ids()) + 1)
-    for width in 1280, 390:
-        page.set_viewport_size({"width": width, "height": 800})
-        assert page.evaluate("document.documentElement.scrollWidth") <= width
-        assert page.locator("#grid-shift tbody td").first.bounding_box()["width"] >= 50

@@ -113,7 +113,7 @@ def test_no_server_gives_a_remedy_and_keeps_the_token_out_of_it(level):
         ("--chance 50", "percentage"),
         ("--chance nan", "--chance"),
         ("--steps 0", "--steps"),
-        ("line-oee-L9", "line-oee-L9"),
+        ("line-oee-L99", "line-oee-L99"),
         ("--run " + "r" * 256, "255"),
     ],
     ids=lambda text: text[:16],

@@ -247,7 +247,7 @@ def test_a_private_space_gets_its_bearer_token_beside_the_servers_own(endpoint, 
 @pytest.mark.parametrize(
     ("argument", "flags", "named"),
     [
-        ("line-oee-L9", {}, "the nearest is line-oee-L1"),
+        ("line-oee-L0", {}, "the nearest is line-oee-L1"),
         (TASK, {"interface": "manager"}, "manager interface has no task"),
         (TASK, {"extra": "top_p=1"}, "a JSON object"),
         (TASK, {"extra": '{"stream": true}'}, "stream"),

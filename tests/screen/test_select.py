@@ -148,7 +148,7 @@ def test_partial_rewards_that_differ_are_signal_and_interfaces_stay_apart(played
         ([], "", "1 to 255"),
         (["--min-chance", "99%"], "a&b", "no task qualifies"),
         (["--count", "51"], "a&b", "--count"),
-        (["line-oee"], "a&b", "no task or desk"),
+        (["line"], "a&b", "no task, family or desk"),
     ],
 )
 def test_a_failure_leaves_the_earlier_file(select, tmp_path, arguments, run, named):

@@ -80,8 +80,8 @@ def test_processes_that_ask_at_different_times_draw_the_same_rows(server):
     groups(server, run, 4, WRONG, WRONG)
     assert list(islice(late, 50)) == first
     assert (
-        weights(server, run, round=0)[TASK]
-        > weights(server, run, round=1)[TASK]
+        weights(server, run, round=0, levels="all")[TASK]
+        > weights(server, run, round=1, levels="all")[TASK]
         == weights(server, run)[TASK]
     )
 
@@ -108,7 +108,7 @@ def test_weights_need_a_token_that_was_given(start_server, monkeypatch):
 
 
 def test_a_server_that_is_away_is_waited_for(endpoint):
-    listing = Raw(200, {"tasks": [{"task_id": TASK, "desk": "shift", "weight": 1}]})
+    listing = Raw(200, {"tasks": [{"task_id": TASK, "desk": "shift", "is_default": True, "weight": 1}]})
     endpoint.in_order(listing, Raw(503), Raw(0), listing, listing, Raw(503))
     assert task_of(next(draw_rows(endpoint.url, run="run"))) == TASK
     with pytest.raises(urllib.error.HTTPError, match="503"):
