@@ -28,7 +28,7 @@ const FAMILY: BuiltIn = BuiltIn {
     name: "task-manager",
     domain: Domain::Office,
     summary: "Plan and complete tasks with priorities, deadlines and dependencies",
-    levels: &[LevelSpec::plain(1, 20), LevelSpec::plain(1, 30), LevelSpec::plain(1, 40)],
+    levels: &[LevelSpec::plain(2, 20), LevelSpec::plain(2, 30), LevelSpec::plain(2, 40)],
     default_levels: 3,
     tools: |_| tools::all(),
     draw,
@@ -41,13 +41,15 @@ fn draw(draw: &mut Draw) -> Option<Instance> {
     let level = Level::at(draw.level);
     let today = FIRST_DAY + draw.stream.range(0..=DAYS).days();
     let instruction = format!(
-        "You keep a to-do list, which starts empty. Today is {today}. Each task has a title of your choice and \
-         a priority: Low, Normal or High. It may have a deadline (YYYY-MM-DD), and may depend on tasks already \
-         added. A task cannot be changed or removed. Completing one after its deadline is a missed deadline, and \
-         before a task that it depends on is a violation.\n\
+        "You keep a to-do list, which starts empty. Today is {today}. Each task has a title of your choice \
+         and a priority: Low, Normal or High. {}A task cannot be changed or removed.\n\
          Goal: {} The episode ends when the goal is reached.",
+        level.terms(),
         level.goal()
     );
     let (reference, decoys) = (plans::reference(level, today), plans::decoys(level, today));
-    Some(Instance::stateful(instruction, Files::new(), Board::new(level, today), reference, decoys))
+    // The reference needs no value but the instruction's date, so it is also the worked solution.
+    let worked = reference.clone();
+    let board = Board::new(level, today);
+    Some(Instance::stateful(instruction, Files::new(), board, reference, decoys).worked_by(worked))
 }

@@ -29,16 +29,31 @@ impl Level {
         ["easy", "medium", "hard"][self as usize]
     }
 
+    /// Explains what the level's goal speaks of, and no more.
+    pub fn terms(self) -> &'static str {
+        match self {
+            Self::Easy => "",
+            Self::Medium => {
+                "It may have a deadline (YYYY-MM-DD), and completing it after that day is a missed deadline. "
+            }
+            Self::Hard => {
+                "It may have a deadline (YYYY-MM-DD), and may depend on tasks already added. Completing one \
+                 after its deadline is a missed deadline, and before a task that it depends on is a \
+                 violation. "
+            }
+        }
+    }
+
     pub fn goal(self) -> &'static str {
         match self {
             Self::Easy => "add at least 3 tasks, with at least 2 different priorities, and then list them.",
             Self::Medium => {
-                "add at least 4 tasks, every one with a deadline and at least one High, and complete every High \
-                 task, with no missed deadline."
+                "add at least 4 tasks, every one with a deadline and at least one High, and complete \
+                 every High task, with no missed deadline."
             }
             Self::Hard => {
-                "add at least 5 tasks, every one with a deadline and at least one with a dependency, and complete \
-                 them all, with no violation and no missed deadline."
+                "add at least 5 tasks, every one with a deadline and at least one with a dependency, and \
+                 complete them all, with no violation and no missed deadline."
             }
         }
     }
