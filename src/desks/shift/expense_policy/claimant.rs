@@ -21,6 +21,8 @@ pub struct Claimant<'a> {
     pub stream: &'a mut Stream,
     pub policy: &'a Policy,
     pub employee: &'static str,
+    /// Another employee, who shares some rides and meals with this one.
+    pub colleague: &'static str,
     pub month: u8,
 }
 
@@ -33,12 +35,16 @@ impl Claimant<'_> {
         // The rest are planted, so that every rule changes the total.
         let cap = self.policy.meal_cap_cents;
         claims.push(self.claim(self.policy.barred, 600..=4000));
-        claims.push(self.claim(MEAL, cap + 200..=cap + 3000));
+        let currency = if self.policy.level == 1 { USD } else { self.stream.pick(&self.policy.foreign) };
+        claims.push(self.claim_in(currency, MEAL, cap + 200..=cap + 3000));
+        claims.push(self.claim("hotel", cap + 1000..=32_000));
+        claims.extend(self.meals_on_one_day());
         if self.policy.level >= 2 {
             claims.extend(self.around_receipt_limit());
         }
         if self.policy.level == 3 {
             claims.extend(self.meals_on_one_day());
+            claims.extend(self.duplicates());
             claims.extend(self.lookalikes());
         }
         claims
@@ -89,20 +95,45 @@ impl Claimant<'_> {
         .map(|claim| Claim { has_receipt: false, ..claim })
     }
 
-    /// Two meals that pass the cap only together, and one that the receipt rule refuses.
-    fn meals_on_one_day(&mut self) -> [Claim; 3] {
+    /// Two meals that pass the cap only together, one that any receipt rule refuses, and a colleague's.
+    fn meals_on_one_day(&mut self) -> [Claim; 4] {
         let (cap, limit) = (self.policy.meal_cap_cents, self.policy.receipt_limit_cents);
-        let refused = Claim { has_receipt: false, ..self.claim(MEAL, limit + 100..=limit + 1500) };
+        let has_receipt = self.policy.level == 1;
+        let refused = Claim { has_receipt, ..self.claim(MEAL, limit + 100..=limit + 1500) };
         let mut paid = || Claim { day: refused.day, ..self.claim(MEAL, cap * 6 / 10..=cap * 9 / 10) };
-        [refused, paid(), paid()]
+        let [lunch, dinner, other] = [paid(), paid(), paid()];
+        [refused, lunch, dinner, Claim { employee: self.colleague, ..other }]
     }
 
-    /// Two pairs of duplicates, and a pair that differs in currency.
-    fn lookalikes(&mut self) -> [Claim; 6] {
-        let hotel = self.claim("hotel", 7000..=32_000);
+    /// Pairs of duplicates. Where only one of a pair has a receipt, it matters which of them is kept.
+    fn duplicates(&mut self) -> Vec<Claim> {
         let small = self.claim("taxi", 500..=self.policy.receipt_limit_cents - 100);
+        let hotel = self.claim("hotel", 7000..=32_000);
+        let mut claims = vec![hotel, hotel, small, Claim { has_receipt: false, ..small }];
+        for category in ["hotel", "airfare", "taxi", "taxi"] {
+            let large = self.claim(category, self.policy.receipt_limit_cents + 100..=20_000);
+            claims.extend([large, Claim { has_receipt: false, ..large }]);
+        }
+        claims
+    }
+
+    /// For each field that duplicates share, claims that differ in it alone.
+    fn lookalikes(&mut self) -> Vec<Claim> {
+        let mut claims = Vec::new();
         let fare = self.claim_in(USD, "taxi", 2000..=6500);
-        let currency = self.stream.pick(&self.policy.foreign);
-        [hotel, hotel, small, Claim { has_receipt: false, ..small }, fare, Claim { currency, ..fare }]
+        claims.extend([fare, Claim { currency: self.stream.pick(&self.policy.foreign), ..fare }]);
+        let fare = self.claim("taxi", 2000..=6500);
+        claims.extend([fare, Claim { amount: fare.amount + self.stream.range(100..=900), ..fare }]);
+        let night = self.claim("hotel", 12_000..=32_000);
+        claims.extend([
+            night,
+            Claim { day: night.day % 28 + 1, ..night },
+            Claim { category: "airfare", ..night },
+        ]);
+        for _ in 0..2 {
+            let shared = self.claim("taxi", 700..=6500);
+            claims.extend([shared, Claim { employee: self.colleague, ..shared }]);
+        }
+        claims
     }
 }

@@ -1,76 +1,38 @@
-//! One employee's reimbursement for a month, under a policy whose rules apply in a stated order.
+//! Reimbursements for a month, under a policy whose rules apply in a stated order.
 
 mod claimant;
+mod department;
+mod one_employee;
 mod policy;
 #[cfg(test)]
 mod tests;
 
-use claimant::Claimant;
-use policy::{Claim, Currency, PARTS_PER_CENT, Policy, SLIPS};
-
-use crate::desks::table::{csv_text, hundredths};
 use crate::desks::{BuiltIn, Draw, LevelSpec};
-use crate::graders::{AnswerType, Tolerance, Unit};
-use crate::task::{Decoy, Domain, Files, Instance};
+use crate::task::{Domain, Instance};
 use crate::tools::sets;
 
 pub const FAMILY: BuiltIn = BuiltIn {
     name: "expense-policy",
     domain: Domain::Office,
     summary: "Apply an expense policy to a table of claims",
-    levels: &[LevelSpec::plain(1, 8), LevelSpec::plain(1, 10), LevelSpec::plain(1, 12)],
+    // `rows` counts employees.
+    levels: &[
+        LevelSpec { version: 2, budget_calls: 8, rules: 0, hops: 0, distractors: 0, rows: 4 },
+        LevelSpec { version: 2, budget_calls: 10, rules: 0, hops: 0, distractors: 0, rows: 12 },
+        LevelSpec { version: 2, budget_calls: 12, rules: 0, hops: 0, distractors: 0, rows: 12 },
+        LevelSpec { version: 1, budget_calls: 12, rules: 5, hops: 0, distractors: 0, rows: 21 },
+        LevelSpec { version: 1, budget_calls: 14, rules: 6, hops: 1, distractors: 0, rows: 24 },
+        LevelSpec { version: 1, budget_calls: 14, rules: 7, hops: 1, distractors: 1, rows: 27 },
+        LevelSpec { version: 1, budget_calls: 16, rules: 8, hops: 2, distractors: 2, rows: 30 },
+        LevelSpec { version: 1, budget_calls: 16, rules: 9, hops: 2, distractors: 3, rows: 33 },
+        LevelSpec { version: 1, budget_calls: 18, rules: 11, hops: 3, distractors: 4, rows: 36 },
+        LevelSpec { version: 1, budget_calls: 20, rules: 12, hops: 4, distractors: 5, rows: 42 },
+    ],
     default_levels: 3,
     tools: sets::scripts_at_level,
     draw,
 };
 
-const ANSWER_TYPE: AnswerType = AnswerType::Number { tolerance: Tolerance::Absolute(0.02), unit: Unit::Usd };
-const EMPLOYEES: &[&str] = &[
-    "ama", "bo", "cleo", "dev", "esi", "finn", "gus", "hana", "ivo", "juno", "kofi", "lena", "milo", "nia",
-    "omar", "pia",
-];
-
 fn draw(draw: &mut Draw) -> Option<Instance> {
-    let (level, stream) = (draw.level, &mut draw.stream);
-    let policy = Policy::draw(stream, level);
-    let (year, month) = (stream.range(2023..=2026), stream.range(2..=11));
-    let employees = stream.sample(EMPLOYEES, if level == 1 { 4 } else { 12 });
-    let mut claims = Vec::new();
-    for &employee in &employees {
-        claims.extend(Claimant { stream, policy: &policy, employee, month }.claims());
-    }
-    stream.shuffle(&mut claims);
-    claims.sort_by_key(|claim| (claim.month, claim.day));
-
-    let employee = employees[0];
-    let own = Vec::from_iter(claims.iter().copied().filter(|claim| claim.employee == employee));
-    if own.iter().any(|claim| policy.is_borderline(claim)) {
-        return None;
-    }
-    let total = |slip| hundredths(policy.reimbursement(&own, month, slip));
-    let slips = SLIPS.iter().filter(|(_, levels, _)| levels.contains(&level));
-    let decoys = slips.map(|&(slip, _, method)| Decoy::new(method, total(Some(slip)))).collect();
-    let instruction = format!(
-        "expenses.csv lists expense claims. Under policy.md, how much is employee {employee} reimbursed for \
-         the claims dated in the month {year}-{month:02}? Answer in USD to two decimal places, like 12.34."
-    );
-    Some(Instance::question(instruction, files(&policy, year, &claims), ANSWER_TYPE, total(None), decoys))
-}
-
-fn files(policy: &Policy, year: u16, claims: &[Claim]) -> Files {
-    let rows = (1001..).zip(claims).map(|(id, claim)| {
-        let Claim { employee, month, day, category, .. } = claim;
-        let (amount, currency) = (hundredths(claim.amount), claim.currency.code);
-        let receipt = if claim.has_receipt { "yes" } else { "no" };
-        format!("E{id},{employee},{year}-{month:02}-{day:02},{category},{amount},{currency},{receipt}")
-    });
-    let table = csv_text("id,employee,date,category,amount,currency,receipt", rows);
-    let mut files = Files::from([("expenses.csv".into(), table), ("policy.md".into(), policy.text())]);
-    if policy.level > 1 {
-        let rates = policy.foreign.map(|Currency { code, rate }| {
-            format!("1 {code} = {}.{:04} USD\n", rate / PARTS_PER_CENT, rate % PARTS_PER_CENT)
-        });
-        files.insert("rates.txt".into(), rates.concat());
-    }
-    files
+    if draw.knobs.rules == 0 { one_employee::draw(draw) } else { department::draw(draw) }
 }

@@ -1,6 +1,6 @@
 //! The policy's rules: their wording, what they pay, and the ways to misapply them.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
 use crate::desks::table::hundredths;
@@ -52,6 +52,32 @@ pub enum Slip {
     PaidDuplicates,
     IgnoredCurrency,
     ComparedReceipt,
+    AllEmployees,
+    CapEachDay,
+    CapEachMonth,
+    CapEveryCategory,
+    CapShared,
+    CapRefuses,
+    DividedByRate,
+    AnyMissingReceipt,
+    AnyAboveLimit,
+    PaidUpToLimit,
+    IgnoredEmployee,
+    IgnoredDate,
+    IgnoredCategory,
+    IgnoredAmount,
+    KeptLast,
+    KeptNone,
+    ReceiptsFirst,
+    /// No fault, but a choice that the policy leaves open.
+    RoundedEach,
+}
+
+impl Slip {
+    /// Whether it lets other employees' claims change the total.
+    pub fn mixes_employees(self) -> bool {
+        matches!(self, Self::AllEmployees | Self::CapShared | Self::IgnoredEmployee)
+    }
 }
 
 /// Each slip, the levels at which it can be made, and its name.
@@ -69,6 +95,23 @@ pub const SLIPS: &[(Slip, RangeInclusive<u8>, &str)] = &[
     (Slip::PaidDuplicates, 3..=3, "paid duplicates"),
     (Slip::IgnoredCurrency, 3..=3, "matched duplicates across currencies"),
     (Slip::ComparedReceipt, 3..=3, "told duplicates apart by their receipts"),
+    (Slip::AllEmployees, 1..=3, "included other employees"),
+    (Slip::CapEachDay, 1..=2, "capped each day instead of each meal"),
+    (Slip::CapEachMonth, 1..=3, "capped the month's meals together"),
+    (Slip::CapEveryCategory, 1..=3, "applied the meal cap to every category"),
+    (Slip::CapShared, 3..=3, "shared the daily cap among all employees"),
+    (Slip::CapRefuses, 1..=3, "refused a meal above the cap"),
+    (Slip::DividedByRate, 2..=3, "divided by the rate"),
+    (Slip::AnyMissingReceipt, 2..=3, "refused every claim without a receipt"),
+    (Slip::AnyAboveLimit, 2..=3, "refused every claim above the receipt limit"),
+    (Slip::PaidUpToLimit, 2..=3, "paid a claim without a receipt up to the limit"),
+    (Slip::IgnoredEmployee, 3..=3, "matched duplicates across employees"),
+    (Slip::IgnoredDate, 3..=3, "matched duplicates across dates"),
+    (Slip::IgnoredCategory, 3..=3, "matched duplicates across categories"),
+    (Slip::IgnoredAmount, 3..=3, "matched duplicates across amounts"),
+    (Slip::KeptLast, 3..=3, "kept the last of the duplicates"),
+    (Slip::KeptNone, 3..=3, "dropped every one of the duplicates"),
+    (Slip::ReceiptsFirst, 3..=3, "applied the receipt rule before dropping duplicates"),
 ];
 
 /// Level 2 adds currencies and receipts. Level 3 adds duplicates and makes the meal cap daily.
@@ -93,56 +136,76 @@ impl Policy {
         }
     }
 
-    /// The cents owed for `month` on one employee's claims, which are in the table's order.
-    pub fn reimbursement(&self, claims: &[Claim], month: u8, slip: Option<Slip>) -> i64 {
+    /// The cents owed to `employee` for `month`. The claims are in the table's order, which is by date.
+    pub fn reimbursement(&self, claims: &[Claim], employee: &str, month: u8, slip: Option<Slip>) -> i64 {
         let made = |this| slip == Some(this);
-        let mut seen = BTreeSet::new();
-        let mut cap_left_by_day = BTreeMap::new();
+        let mut claims = Vec::from_iter(
+            claims.iter().copied().filter(|claim| claim.month == month || made(Slip::AllMonths)),
+        );
+        if made(Slip::ReceiptsFirst) {
+            claims.retain(|claim| !self.lacks_needed_receipt(claim, None));
+        }
+        if self.level == 3 && !made(Slip::PaidDuplicates) {
+            claims = without_duplicates(&claims, slip);
+        }
+        let mut cap_left_by_group = BTreeMap::new();
         let mut total = 0;
-        for mut claim in claims.iter().copied().filter(|claim| claim.month == month || made(Slip::AllMonths))
-        {
-            let currency = (!made(Slip::IgnoredCurrency)).then_some(claim.currency);
-            let receipt = made(Slip::ComparedReceipt).then_some(claim.has_receipt);
-            let is_repeat =
-                !seen.insert((claim.month, claim.day, claim.category, claim.amount, currency, receipt));
-            if (self.level == 3 && is_repeat && !made(Slip::PaidDuplicates))
-                || (claim.category == self.barred && !made(Slip::PaidBarred))
-            {
+        for (place, mut claim) in claims.into_iter().enumerate() {
+            if claim.category == self.barred && !made(Slip::PaidBarred) {
                 continue;
             }
             if made(Slip::NoConversion) {
                 claim.currency = USD;
+            } else if made(Slip::DividedByRate) {
+                claim.currency.rate = PARTS_PER_CENT * PARTS_PER_CENT / claim.currency.rate;
             }
-            let is_refused = self.lacks_needed_receipt(&claim, slip);
+            let mut is_refused = self.lacks_needed_receipt(&claim, slip);
             let mut paid = claim.value();
-            if claim.category == MEAL && !made(Slip::NoCap) {
+            if made(Slip::RoundedEach) {
+                paid = (paid + PARTS_PER_CENT / 2) / PARTS_PER_CENT * PARTS_PER_CENT;
+            }
+            if is_refused && made(Slip::PaidUpToLimit) {
+                (is_refused, paid) = (false, self.receipt_limit_cents * PARTS_PER_CENT);
+            }
+            if (claim.category == MEAL || made(Slip::CapEveryCategory)) && !made(Slip::NoCap) {
                 let cap_currency = if made(Slip::CapUnconverted) { claim.currency } else { USD };
                 let cap = self.meal_cap_cents * cap_currency.rate;
-                let cap_left = cap_left_by_day.entry((claim.month, claim.day)).or_insert(cap);
-                if self.level < 3 || made(Slip::CapEachMeal) {
-                    *cap_left = cap;
-                }
+                let cap_left = cap_left_by_group.entry(self.cap_group(&claim, place, slip)).or_insert(cap);
+                is_refused |= made(Slip::CapRefuses) && paid > *cap_left;
                 paid = paid.min(*cap_left);
                 if !is_refused || made(Slip::RefusedMealUsesCap) {
                     *cap_left -= paid;
                 }
             }
-            if !is_refused {
+            if !is_refused && (claim.employee == employee || made(Slip::AllEmployees)) {
                 total += paid;
             }
         }
         (total + PARTS_PER_CENT / 2) / PARTS_PER_CENT
     }
 
+    /// What the meals that share a cap have in common. `place` is the claim's alone.
+    fn cap_group(&self, claim: &Claim, place: usize, slip: Option<Slip>) -> (usize, &'static str) {
+        let date = 100 * usize::from(claim.month) + usize::from(claim.day);
+        match slip {
+            Some(Slip::CapEachMonth) => (0, claim.employee),
+            Some(Slip::CapShared) => (date, ""),
+            Some(Slip::CapEachDay) => (date, claim.employee),
+            _ if self.level < 3 || slip == Some(Slip::CapEachMeal) => (place, claim.employee),
+            _ => (date, claim.employee),
+        }
+    }
+
     fn lacks_needed_receipt(&self, claim: &Claim, slip: Option<Slip>) -> bool {
         let limit = self.receipt_limit_cents * PARTS_PER_CENT;
         let needs_receipt = match slip {
             Some(Slip::NoReceiptRule) => false,
+            Some(Slip::AnyMissingReceipt) => true,
             Some(Slip::LimitUnconverted) => claim.amount > self.receipt_limit_cents,
             Some(Slip::LimitInclusive) => claim.value() >= limit,
             _ => claim.value() > limit,
         };
-        self.level > 1 && needs_receipt && !claim.has_receipt
+        self.level > 1 && needs_receipt && (!claim.has_receipt || slip == Some(Slip::AnyAboveLimit))
     }
 
     /// Whether a float's error or an early rounding could put the claim on the other side of the limit.
@@ -162,11 +225,43 @@ impl Policy {
             (2..=3, format!("A claim of more than {limit} USD whose receipt is \"no\" pays nothing.")),
             (1..=2, format!("Each meal pays at most {cap} USD.")),
             (3..=3, format!("An employee's remaining meals on one date together pay at most {cap} USD.")),
-            (1..=3, "Everything else is paid in full. Round only the final total.".into()),
+            (1..=3, "Everything else is paid in full.".into()),
         ];
         let in_force = rules.into_iter().filter(|(levels, _)| levels.contains(&self.level));
         let list: String =
             (1..).zip(in_force).map(|(number, (_, rule))| format!("{number}. {rule}\n")).collect();
-        format!("# Expense policy\n\nApply these rules in order.\n\n{list}")
+        // The rules of level 1 give the same in any order.
+        let order = if self.level == 1 { "" } else { "Apply these rules in order.\n\n" };
+        format!("# Expense policy\n\n{order}{list}")
     }
+}
+
+fn without_duplicates(claims: &[Claim], slip: Option<Slip>) -> Vec<Claim> {
+    let made = |this| slip == Some(this);
+    let are_duplicates = |one: &Claim, other: &Claim| {
+        (one.amount == other.amount || made(Slip::IgnoredAmount))
+            && (one.employee == other.employee || made(Slip::IgnoredEmployee))
+            && (one.category == other.category || made(Slip::IgnoredCategory))
+            && (one.currency == other.currency || made(Slip::IgnoredCurrency))
+            && (one.has_receipt == other.has_receipt || !made(Slip::ComparedReceipt))
+    };
+    let share_a_date = |one: &Claim, other: &Claim| {
+        (one.month, one.day) == (other.month, other.day) || made(Slip::IgnoredDate)
+    };
+    let mut kept = Vec::new();
+    for rivals in claims.chunk_by(share_a_date) {
+        for (place, claim) in rivals.iter().enumerate() {
+            let has_copy = |others: &[Claim]| others.iter().any(|other| are_duplicates(claim, other));
+            let (before, after) = (&rivals[..place], &rivals[place + 1..]);
+            let is_dropped = match slip {
+                Some(Slip::KeptLast) => has_copy(after),
+                Some(Slip::KeptNone) => has_copy(before) || has_copy(after),
+                _ => has_copy(before),
+            };
+            if !is_dropped {
+                kept.push(*claim);
+            }
+        }
+    }
+    kept
 }

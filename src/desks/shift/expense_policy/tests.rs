@@ -19,7 +19,7 @@ fn no_receipt(claim: Claim) -> Claim {
 }
 
 fn paid(level: u8, claims: &[Claim]) -> i64 {
-    policy(level).reimbursement(claims, MAY, None)
+    policy(level).reimbursement(claims, "ama", MAY, None)
 }
 
 #[test]
@@ -46,7 +46,7 @@ fn a_receipt_is_needed_only_above_the_converted_limit() {
 fn a_refused_meal_leaves_the_daily_cap_whole() {
     let meals = [no_receipt(claim(MEAL, 3000, USD)), claim(MEAL, 3500, USD)];
     assert_eq!(paid(3, &meals), 3500);
-    assert_eq!(policy(3).reimbursement(&meals, MAY, Some(Slip::RefusedMealUsesCap)), 1000);
+    assert_eq!(policy(3).reimbursement(&meals, "ama", MAY, Some(Slip::RefusedMealUsesCap)), 1000);
 }
 
 #[test]
@@ -56,6 +56,14 @@ fn duplicates_share_a_currency_but_need_not_share_a_receipt() {
     assert_eq!(paid(3, &[taxi, no_receipt(taxi)]), 1000);
     assert_eq!(paid(3, &[taxi, Claim { currency: EUR, ..taxi }]), 2250);
     assert_eq!(paid(3, &[taxi, Claim { day: 10, ..taxi }, Claim { category: "parking", ..taxi }]), 3000);
+}
+
+#[test]
+fn duplicates_must_share_the_date_and_the_employee() {
+    let taxi = claim("taxi", 1000, USD);
+    let claims = [Claim { employee: "bo", ..taxi }, taxi, Claim { day: 10, ..taxi }];
+    let paid = |slip| policy(3).reimbursement(&claims, "ama", MAY, slip);
+    assert_eq!([None, Some(Slip::IgnoredDate), Some(Slip::IgnoredEmployee)].map(paid), [2000, 1000, 1000]);
 }
 
 #[test]
