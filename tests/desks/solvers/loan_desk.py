@@ -1,5 +1,6 @@
 # ruff: noqa: F821 (the test prepends INSTRUCTION)
 import csv
+import math
 import re
 from fractions import Fraction
 from pathlib import Path
@@ -20,7 +21,12 @@ else:
     terms = loan["principal_usd"], loan["apr_percent"], loan["term_years"]
 
 balance, rate, months = 100 * Fraction(terms[0]), Fraction(terms[1]) / 1200, 12 * int(terms[2])
-payment = nearest(balance * rate / (1 - (1 + rate) ** -months))
+annuity = balance * rate / (1 - (1 + rate) ** -months)
+if "quote.txt" in INSTRUCTION:
+    payment = nearest(annuity)
+else:
+    assert "rounded up to the next cent" in Path("rules.txt").read_text()
+    payment = math.ceil(annuity)
 
 if asked := re.search(r"just after payment number (\d+)", INSTRUCTION):
     for _ in range(int(asked[1])):
