@@ -2,7 +2,7 @@
 
 use crate::task::Stream;
 
-const NAMES: &[&str] =
+pub const NAMES: &[&str] =
     &["Mira", "Otto", "Juno", "Ravi", "Tess", "Kofi", "Lena", "Ivo", "Noor", "Pia", "Hugo", "Yuki"];
 const CAST_SIZE: usize = 4;
 const OPENERS: &[&str] = &["Listen,", "Well,", "No,", "Honestly,", "Wait...", "Look,", "Fine,", "Oh,"];
@@ -31,6 +31,8 @@ const ENDINGS: &[&str] = &[
 ];
 const STOPS: &[&str] = &[".", ".", "?", "!", "..."];
 const LINE_WIDTH: usize = 42;
+/// Reading speeds in characters a second. The customary 17 is not among them, so assuming it loses.
+pub const LIMITS: &[i64] = &[12, 13, 14, 15, 16, 18, 19, 20, 21];
 
 #[derive(Clone, Debug)]
 pub struct Cue {
@@ -68,12 +70,17 @@ pub fn episode(
     let cue = |number| {
         let pair = stream.sample(&cast, 2);
         let (speaker, listener) = (pair[0], pair[1]);
-        let dialogue = wrapped(sentence(listener, stream), LINE_WIDTH - speaker.len() - ": ".len());
+        let dialogue = dialogue(speaker, listener, stream);
         let start_ms = end_ms + stream.range(80..=2500);
         end_ms = start_ms + duration_ms(&dialogue, stream);
         Cue { number, start_ms, end_ms, speaker, dialogue }
     };
     (1..=count).map(cue).collect()
+}
+
+/// A sentence that fits two lines, with the speaker's label before the first.
+pub fn dialogue(speaker: &str, listener: &str, stream: &mut Stream) -> String {
+    wrapped(sentence(listener, stream), LINE_WIDTH - speaker.len() - ": ".len())
 }
 
 fn sentence(listener: &str, stream: &mut Stream) -> String {
@@ -98,12 +105,28 @@ fn wrapped(mut text: String, width: usize) -> String {
 }
 
 pub fn timestamp(ms: i64) -> String {
-    format!("{:02}:{:02}:{:02},{:03}", ms / 3_600_000, ms / 60_000 % 60, ms / 1000 % 60, ms % 1000)
+    marked_timestamp(ms, ',')
+}
+
+fn marked_timestamp(ms: i64, decimal_mark: char) -> String {
+    format!(
+        "{:02}:{:02}:{:02}{decimal_mark}{:03}",
+        ms / 3_600_000,
+        ms / 60_000 % 60,
+        ms / 1000 % 60,
+        ms % 1000
+    )
 }
 
 pub fn srt(cues: &[Cue]) -> String {
+    subtitles(cues.iter(), ',')
+}
+
+/// The cues' blocks, which differ between SubRip and WebVTT in the decimal mark alone.
+pub fn subtitles<'a>(cues: impl Iterator<Item = &'a Cue>, decimal_mark: char) -> String {
     let block = |cue: &Cue| {
-        format!("{}\n{} --> {}\n{}\n", cue.number, timestamp(cue.start_ms), timestamp(cue.end_ms), cue.text())
+        let [start, end] = [cue.start_ms, cue.end_ms].map(|ms| marked_timestamp(ms, decimal_mark));
+        format!("{}\n{start} --> {end}\n{}\n", cue.number, cue.text())
     };
-    cues.iter().map(block).collect::<Vec<_>>().join("\n")
+    cues.map(block).collect::<Vec<_>>().join("\n")
 }

@@ -2,8 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use super::*;
+use super::cue::{Cue, srt};
+use super::reading_speed::{counted_characters, too_fast, visible_characters};
+use super::retiming::{Edit, edited_end_ms, make_room};
+use super::speaking_time::total_seconds;
 use crate::desks::Catalog;
+use crate::task::Instance;
 
 const SEEDS: u64 = 30;
 
@@ -90,16 +94,23 @@ fn the_retimed_cue_varies_and_survives_with_both_kinds_of_edit_before_it() {
 }
 
 #[test]
-fn limits_vary_and_no_cue_comes_within_a_percent_of_one() {
+fn limits_vary_and_a_cue_is_either_exactly_on_one_or_a_percent_away() {
     let mut limits = BTreeSet::new();
     for instance in instances("subtitle-qc-L3") {
         let limit: i64 = between(&instance.files["style.txt"], "exceed ", " ").parse().unwrap();
+        let mut on_limit = 0;
         for block in instance.files["episode.srt"].split("\n\n") {
             let duration_ms = read_ms(between(block, "--> ", "\n")) - read_ms(between(block, "\n", " "));
             let characters = visible_characters(block.split_once(": ").unwrap().1) as i64;
             let allowed = limit * duration_ms;
-            assert!((characters * 1000 - allowed).abs() > allowed / 100, "{block}");
+            if characters * 1000 == allowed {
+                assert_eq!(characters as f64 / (duration_ms as f64 / 1000.0), limit as f64, "{block}");
+                on_limit += 1;
+            } else {
+                assert!((characters * 1000 - allowed).abs() > allowed / 100, "{block}");
+            }
         }
+        assert!(on_limit > 0);
         limits.insert(limit);
     }
     assert!(limits.len() > 4);
