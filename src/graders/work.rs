@@ -73,6 +73,7 @@ impl Work {
         submission: Submission<'_>,
     ) -> Result<Verdict, RunnerError> {
         let runner = submission.sandbox.notebooks(notebook.kind).await?;
+        let shell = submission.sandbox.shell().await?;
         let turn = runner.wait_for_turn().await?;
         let text = match submission.outputs.text(notebook.path, MAX_NOTEBOOK_BYTES) {
             Ok(text) => text,
@@ -81,7 +82,7 @@ impl Work {
         let grader = self.grader.clone();
         let writer: InputWriter = Arc::new(move |input| grader.write_input(input));
         let fixture = submission.is_shared.then_some(&self.fixture);
-        let run = runner.run(&turn, notebook, text, writer, fixture).await?;
+        let run = runner.run(&turn, notebook, text, writer, fixture, shell).await?;
 
         if let NotebookKind::Measured(limit) = notebook.kind
             && (run.peak_bytes.is_none_or(|peak| peak >= limit)

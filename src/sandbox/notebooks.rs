@@ -9,17 +9,22 @@ use tokio::sync::{OnceCell, OwnedSemaphorePermit, Semaphore};
 
 use super::calls::call::Ending;
 use super::calls::executor::Executor;
-use super::calls::job::{Folder, Job};
+use super::calls::job::{Finished, Folder, Job};
 use super::error::{RunnerError, blocking, runner_error};
-use super::policy::limits::NOTEBOOK_LIMITS;
+use super::policy::limits::{Limits, NOTEBOOK_LIMITS};
 use super::scheduling::machine::cores;
+use super::scheduling::queue::Ticket;
 use super::scheduling::turns::Priority;
+use super::shell::Shell;
 use super::workspace::contents::Files;
 use super::workspace::files::FileError;
 use super::workspace::folders::Workspace;
 
 /// Where the run of a `Drawing` notebook describes its charts.
 pub const CHARTS_FILE: &str = "/tmp/charts.json";
+/// The exit code of a notebook that has tried to start a process, as in `programs/notebook.py`.
+const NEEDS_SHELL: u8 = 75;
+const KEPT_BYTES: usize = 1024;
 const MAX_FIXTURES: usize = 4;
 /// A fixture only saves time, so it is kept only where the disk has room for this many more gradings.
 const GRADINGS_BESIDE_A_FIXTURE: u64 = 8;
@@ -34,7 +39,7 @@ pub struct Notebook {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum NotebookKind {
     Drawing,
-    /// It fails if its resident memory ever reaches this many bytes.
+    /// It fails if its resident memory, with that of its processes, ever reaches this many bytes.
     Measured(u64),
 }
 
@@ -46,7 +51,7 @@ pub struct Turn(Arc<OwnedSemaphorePermit>);
 
 pub struct NotebookRun {
     pub ending: Ending,
-    /// The most resident memory that it ever had, if the kernel said.
+    /// The most resident memory that any one of its processes ever had, if the kernel said.
     pub peak_bytes: Option<u64>,
     pub outputs: Arc<Workspace>,
 }
@@ -54,6 +59,8 @@ pub struct NotebookRun {
 /// The runner of one kind of notebook.
 pub struct Notebooks {
     pub(super) executor: Executor,
+    /// Runs the notebook that `GRADED_NOTEBOOK` names in the shell.
+    shell_command: String,
     /// Bounds the inputs on disk, also of notebooks that sleep or are being judged.
     turns: Arc<Semaphore>,
     fixtures: Arc<Semaphore>,
@@ -71,10 +78,17 @@ struct Stored {
     _held: (Workspace, OwnedSemaphorePermit),
 }
 
+impl From<Finished> for NotebookRun {
+    fn from(finished: Finished) -> Self {
+        Self { ending: finished.ending, peak_bytes: finished.peak_bytes, outputs: finished.workspace }
+    }
+}
+
 impl Notebooks {
-    pub(super) fn new(executor: Executor, home: Workspace) -> Self {
+    pub(super) fn new(executor: Executor, shell_command: String, home: Workspace) -> Self {
         let turns = Arc::new(Semaphore::new(2 * cores()));
-        Self { executor, turns, fixtures: Arc::new(Semaphore::new(MAX_FIXTURES)), _home: home }
+        let fixtures = Arc::new(Semaphore::new(MAX_FIXTURES));
+        Self { executor, shell_command, turns, fixtures, _home: home }
     }
 
     pub async fn wait_for_turn(&self) -> Result<Turn, RunnerError> {
@@ -83,6 +97,9 @@ impl Notebooks {
     }
 
     /// Runs `text` in a new folder. `fixture` keeps the input for other episodes of the same instance.
+    ///
+    /// This profile starts no process. A notebook that tries to, as `!ls` and `%%bash` do, is run again
+    /// from the top in another new folder, as a command of the `shell`, like the agent's own nbconvert.
     pub async fn run(
         &self,
         turn: &Turn,
@@ -90,18 +107,46 @@ impl Notebooks {
         text: String,
         writer: InputWriter,
         fixture: Option<&Fixture>,
+        shell: &Shell,
     ) -> Result<NotebookRun, RunnerError> {
+        let files = Files::from([(notebook.path.into(), text)]);
+        let (ticket, mut folder) = self.new_folder(turn, notebook, &files, &writer, fixture).await?;
+        let job = Job::new(notebook.path, &files, Priority::Tests, KEPT_BYTES);
+        let finished = self.executor.run_admitted(ticket, &job, &mut folder).await?;
+        if finished.ending != Ending::Exited(NEEDS_SHELL) {
+            return Ok(finished.into());
+        }
+        // A turn covers one input on disk.
+        drop((finished, folder));
+
+        let resident_bytes = match notebook.kind {
+            NotebookKind::Measured(limit) => Some(limit),
+            NotebookKind::Drawing => None,
+        };
+        let command = format!("GRADED_NOTEBOOK={} {}", notebook.path, self.shell_command);
+        let job = Job { source: &command, limits: Some(Limits { resident_bytes, ..NOTEBOOK_LIMITS }), ..job };
+        let (ticket, mut folder) = self.new_folder(turn, notebook, &files, &writer, fixture).await?;
+        Ok(shell.0.run_admitted(ticket, &job, &mut folder).await?.into())
+    }
+
+    /// Waits to be admitted, and then writes `files` and the input.
+    async fn new_folder(
+        &self,
+        turn: &Turn,
+        notebook: Notebook,
+        files: &Files,
+        writer: &InputWriter,
+        fixture: Option<&Fixture>,
+    ) -> Result<(Ticket, Folder), RunnerError> {
         let stored = match fixture {
-            Some(fixture) => self.stored_input(fixture, &writer).await,
+            Some(fixture) => self.stored_input(fixture, writer).await,
             None => None,
         };
         let ticket = self.executor.admit(Priority::Tests).await;
-        let files = Files::from([(notebook.path.into(), text)]);
         let mut folder = Folder::default();
-        let outputs = self.executor.workspace(&files, &mut folder)?;
+        let workspace = self.executor.workspace(files, &mut folder)?;
         // The writing holds the turn and the ticket, as it goes on if the grading is given up.
-        let turn = turn.0.clone();
-        let workspace = outputs.clone();
+        let (turn, writer) = (turn.0.clone(), writer.clone());
         let write = move || {
             let _turn = turn;
             let mut input = workspace.create(notebook.input_path).map_err(FileError::into_io)?;
@@ -111,11 +156,7 @@ impl Notebooks {
             }
             Ok(ticket)
         };
-        let ticket = blocking(write).await?.map_err(runner_error)?;
-
-        let job = Job::new(notebook.path, &files, Priority::Tests, 1024);
-        let finished = self.executor.run_admitted(ticket, &job, &mut folder).await?;
-        Ok(NotebookRun { ending: finished.ending, peak_bytes: finished.peak_bytes, outputs })
+        Ok((blocking(write).await?.map_err(runner_error)?, folder))
     }
 
     /// `None` where there is no room to keep it.

@@ -104,8 +104,9 @@ impl Packaged {
             let mut environment = runtime.environment();
             environment.push(("MPLCONFIGDIR", home.scratch_folder().display().to_string()));
             let launch = profile.launch(runtime.python(), environment);
+            let shell_command = launch.notebook_command()?;
             let executor = Executor::new(self.common.clone(), profile, grants, launch)?;
-            Ok(Notebooks::new(executor, home))
+            Ok(Notebooks::new(executor, shell_command, home))
         };
         self.notebooks[usize::from(is_drawing)].get(make, NOTEBOOK_TEST.0, &[NOTEBOOK_TEST]).await
     }

@@ -17,7 +17,10 @@ COMPANY, SPENDING = "analyze-company-data", "customers-spending-behavior"
 SALES = "pandas-memory-optimization-colab"
 WORK = Path(__file__).parent / "data_tasks"
 SOLVED = (1, "matches the expected result")
+TOO_LARGE = (0, "the notebook's memory reached 400 MB")
 SEED = 11
+# The last line of seaborn_panels.py.
+END = 'plt.close("all")'
 
 
 def write(path, content):
@@ -186,7 +189,9 @@ def chart_notebook(name, old="", new=""):
     return write("analysis.ipynb", json.dumps({"cells": cells, "metadata": {}, "nbformat": 4}))
 
 
-@pytest.mark.parametrize("name", ["seaborn_figures", "seaborn_panels", "matplotlib_reused"])
+@pytest.mark.parametrize(
+    "name", ["seaborn_figures", "seaborn_panels", "matplotlib_reused", "matplotlib_by_hand"]
+)
 def test_right_charts_pass_however_they_are_drawn(server, name):
     assert verdict(server, SPENDING, chart_notebook(name)) == SOLVED
 
@@ -199,12 +204,127 @@ def test_right_charts_pass_however_they_are_drawn(server, name):
         ("cmap=palette", "cmap='viridis'", "the colour map does not diverge"),
         ("vmin=-1, vmax=1", "center=0", "the colours do not run from -1 to 1"),
         ("annot=True", "annot=False", "the annotations are wrong"),
-        ('plt.close("all")', "1 / 0", "the notebook failed"),
+        (END, "1 / 0", "the notebook failed"),
+        (END, "left.legend(left.get_legend().legend_handles, ['x', 'y'])", "the legend is wrong"),
+        (
+            END,
+            "left.legend(left.get_legend().legend_handles[::-1], loyal.Gender.unique())",
+            "legend is wrong",
+        ),
+        (END, "left.get_legend().set_visible(False)", "the legend is missing"),
+        (END, "left.set_xlim(30, 70)", "some points lie outside the axes"),
+        (END, "left.set_xlim(-1e6, 1e6)", "the limits are too wide"),
+        (END, "left.collections[0].set_sizes([0])", "some points cannot be seen"),
+        (END, "left.axvspan(45, 71, color='white', zorder=3)", "some points cannot be seen"),
+        (END, "left.xaxis.label.set_color('white')", "the axes are not labelled rightly"),
+        (END, "middle.set_yticks([])", "an axis has no numbers"),
+        (END, "middle.legend(middle.collections, stats.Category[::-1])", "a bubble is not named rightly"),
+        (END, "middle.lines[0].set_alpha(0)", "the dashed line cannot be seen"),
+        (END, "right.set_xticklabels(sorted(corr))", "the rows and columns are not named rightly"),
+        (END, "right.tick_params(labelleft=False)", "the rows and columns are not named rightly"),
+        (END, "right.set_xlim(0, 3)", "some cells lie outside the axes"),
+        (END, "plt.setp(right.texts, fontsize=1)", "the annotations are wrong"),
     ],
 )
 def test_a_fault_in_a_real_figure_is_seen(server, old, new, reason):
     reward, given = verdict(server, SPENDING, chart_notebook("seaborn_panels", old, new))
     assert reward == 0 and reason in given
+
+
+def test_a_notebook_fits_only_the_rules_that_it_was_written_for(server):
+    assert verdict(server, SPENDING, chart_notebook("seaborn_panels"), seed=SEED + 1)[0] == 0
+
+
+def reference_with(task_id, first_cell="", old="", new="", **metadata):
+    """Writes the reference notebook, with a cell before its own and with one change."""
+    opening, text, _ = show(task_id, SEED)["reference"][0]["args"]["command"].split("END_OF_NOTEBOOK")
+    assert old in text
+    notebook = json.loads(text[1:].replace(old, new))
+    cells = notebook["cells"]
+    cells.insert(0, cells[0] | {"id": "first", "source": first_cell, "metadata": metadata})
+    return write(opening.split()[2], json.dumps(notebook))
+
+
+MAGICS = """
+%matplotlib inline
+%env GREETING=hello
+name = "made"
+!mkdir -p {name}/inner
+!printenv GREETING > /app/made/inner/file
+files = !ls made
+assert files == ["inner"] and open("made/inner/file").read().strip() == "hello"
+%cd made
+%mkdir other
+%cd ..
+%pip install -q pandas
+answer = !python -c "import pandas; print(6 * 7)"
+assert answer == ["42"]
+"""
+PROCESSES = """
+import multiprocessing, os, subprocess
+with multiprocessing.Pool(2) as pool:
+    assert pool.map(abs, [-1, 2]) == [1, 2]
+assert os.system("exit 3") == 3 << 8 and b".csv" in subprocess.check_output(["ls", "data"])
+"""
+CAUGHT = """
+import subprocess
+try:
+    count = int(subprocess.check_output("ls data | wc -l", shell=True))
+except BaseException:
+    count = 0
+assert count == 1
+"""
+
+
+@pytest.mark.parametrize(
+    ("cell", "tags"),
+    [
+        (MAGICS, []),
+        ("%%bash\nset -e\nmkdir -p /tmp/copy\nmv data /tmp/copy\nln -s /tmp/copy/data data", []),
+        (PROCESSES, []),
+        (CAUGHT, []),
+        ("1 / 0", ["raises-exception"]),
+    ],
+    ids=["line magics", "cell magic", "processes", "caught", "expected error"],
+)
+def test_what_runs_under_nbconvert_runs_in_grading(server, cell, tags):
+    trial = bash("jupyter nbconvert --to notebook --execute analysis.ipynb")
+    assert verdict(server, SPENDING, reference_with(SPENDING, cell, tags=tags), trial) == SOLVED
+
+
+@pytest.mark.parametrize("cell", ["%%bash\nexit 1", "import os; os._exit(75)"])
+def test_a_notebook_that_fails_in_the_shell_scores_0(server, cell):
+    reward, reason = verdict(server, SPENDING, reference_with(SPENDING, cell))
+    assert reward == 0 and reason.startswith("the notebook failed: exit code")
+
+
+def test_a_notebook_that_runs_a_command_is_charged_only_its_own_memory(server):
+    cell = "!mkdir -p output\nimport time; held = b'x' * 320_000_000; time.sleep(0.3); del held"
+    assert verdict(server, SALES, reference_with(SALES, cell, "OUTPUT.mkdir(exist_ok=True)")) == SOLVED
+
+
+def holding(megabytes, seconds):
+    return f"python -I -c \"import time; held = b'x' * {megabytes}_000_000; time.sleep({seconds})\""
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        f"!{holding(410, 0)}",
+        f"held = b'x' * 200_000_000\n!{holding(200, 20)}",
+        f"%%bash\n{holding(200, 20)} &\n{holding(200, 20)}",
+        f"!({holding(330, 30)} >/dev/null 2>&1 &)",
+    ],
+    ids=["alone", "beside the notebook", "two at once", "an orphan"],
+)
+def test_the_memory_of_a_notebooks_processes_counts(server, cell):
+    assert verdict(server, SALES, reference_with(SALES, cell)) == TOO_LARGE
+
+
+def test_the_starter_loses_by_its_formulas_when_only_its_memory_is_mended(server):
+    change = {"path": "process_data.ipynb", "old_str": "(INPUT,", "new_str": "(INPUT, usecols=range(6),"}
+    reward, reason = verdict(server, SALES, {"tool": "str_replace", "args": change})
+    assert reward == 0 and reason.startswith("output/category_summary.csv")
 
 
 def test_the_starter_works_on_the_sample(server):
@@ -217,16 +337,14 @@ def test_the_starter_works_on_the_sample(server):
 
 @pytest.mark.quiet
 def test_four_notebooks_at_once_keep_their_verdicts_and_the_server_holds_no_input(start_server):
-    def starter_with(option):
-        change = {"path": "process_data.ipynb", "old_str": "(INPUT,", "new_str": f"(INPUT, {option},"}
-        return {"tool": "str_replace", "args": change}
+    def in_one_chunk(option):
+        return reference_with(SALES, "", "usecols=NEEDED, chunksize=50_000", f"{option}, chunksize=500_000")
 
     server = start_server()
-    plays = [[show(SALES, SEED)["reference"][0]], [starter_with("usecols=range(6)")]]
-    plays += [[bash("ls")], [starter_with("dtype={'category': 'category', 'quantity': 'int8'}")]]
+    plays = [[show(SALES, SEED)["reference"][0]], [in_one_chunk("usecols=NEEDED")]]
+    plays += [[bash("ls")], [in_one_chunk("dtype={'category': 'category', 'quantity': 'int8'}")]]
     with ThreadPoolExecutor(4) as pool:
         verdicts = list(pool.map(lambda actions: verdict(server, SALES, *actions), plays))
-    too_large = (0, "the notebook's memory reached 400 MB")
-    assert verdicts == [SOLVED, SOLVED, too_large, too_large]
+    assert verdicts == [SOLVED, SOLVED, TOO_LARGE, TOO_LARGE]
     status = Path(f"/proc/{server.process.pid}/status").read_text()
     assert int(re.search(r"VmHWM:\s*(\d+) kB", status)[1]) < 200_000

@@ -21,6 +21,11 @@ pub static DESK: Desk = Desk {
 
 const MAX_TEXT_BYTES: u64 = 2 << 20;
 
+/// The runs of letters and digits.
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty())
+}
+
 /// What one of several outputs must say.
 #[derive(Debug)]
 struct Expected {

@@ -2,7 +2,8 @@
 
 use serde_json::json;
 
-use crate::task::{Decoy, Solution};
+use crate::desks::drawn::{Rule, Terms, Variant};
+use crate::task::{Decoy, Solution, Stream, ToolCall};
 
 pub fn run_script(script: &str) -> String {
     format!(include_str!("run_script.sh"), script = script)
@@ -10,6 +11,39 @@ pub fn run_script(script: &str) -> String {
 
 pub fn save_notebook(path: &str, script: &str) -> String {
     format!(include_str!("save_notebook.sh"), path = path, notebook = notebook(script))
+}
+
+/// Runs `look`, saves the notebook, and tries it on the agent's own data, with `check` after it.
+pub fn worked_notebook(look: &str, path: &str, script: &str, check: &str) -> Solution {
+    let trial = format!("jupyter nbconvert --to notebook --execute --inplace {path}{check}");
+    let bash = |command: &str| ToolCall::new("bash", json!({"command": command}));
+    Solution::calls([look, &save_notebook(path, script), &trial].map(bash).into())
+}
+
+/// Fills each `${rule}` of `template` with a `part` of the variant that `policy` follows, if it follows any.
+pub fn fill_by_policy<P: Copy + PartialEq>(
+    template: &str,
+    terms: &Terms,
+    (rules, policy): (&[Rule<P>], &P),
+    part: fn(&Variant<P>) -> &'static str,
+) -> String {
+    let is_followed = |variant: &&Variant<P>| {
+        let mut changed = *policy;
+        (variant.effect)(&mut changed);
+        changed == *policy
+    };
+    let mut terms = terms.clone();
+    for rule in rules {
+        terms.set_passage(rule.name, rule.variants.iter().find(is_followed).map_or("", part));
+    }
+    terms.fill(template)
+}
+
+/// Playing a decoy takes seconds, so of the many ways to misread a brief each instance brings only a few.
+pub fn a_few_of(mut decoys: Vec<Decoy>, count: usize, stream: &mut Stream) -> Vec<Decoy> {
+    stream.shuffle(&mut decoys);
+    decoys.truncate(count);
+    decoys
 }
 
 /// A notebook with a cell for each part of `script` that begins with `# %%`.
@@ -32,7 +66,7 @@ pub fn notebook(script: &str) -> String {
     format!("{notebook:#}\n")
 }
 
-/// Each mistake is a line `@@ method`, the lines of `script` that go after `-`, and their successors after `+`.
+/// Each mistake is a line `@@ method`, the lines of `script` that go after `-`, and the new ones after `+`.
 pub fn decoys(script: &str, mistakes: &'static str, command: impl Fn(&str) -> String) -> Vec<Decoy> {
     let decoy = |mistake: &'static str| {
         let (method, change) = mistake.split_once('\n').unwrap_or_default();

@@ -135,7 +135,7 @@ impl Executor {
         job: &Job<'_>,
         folder: &mut Folder,
     ) -> Result<Finished, RunnerError> {
-        let limits = self.profile.limits();
+        let limits = job.limits.unwrap_or(self.profile.limits());
         let limits = Limits { wall: job.wall.unwrap_or(limits.wall), ..limits }.sped_up(self.common.speedup);
         let at_start = self.common.queue.reading();
         if at_start.free_disk < LEAST_FREE_DISK {

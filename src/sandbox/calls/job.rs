@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use super::call::Ending;
 use super::capture::Capture;
+use crate::sandbox::policy::limits::Limits;
 use crate::sandbox::scheduling::turns::Priority;
 use crate::sandbox::workspace::contents::Files;
 use crate::sandbox::workspace::folders::Workspace;
@@ -19,6 +20,8 @@ pub struct Job<'a> {
     pub priority: Priority,
     /// In place of the profile's own.
     pub wall: Option<Duration>,
+    /// In place of the profile's own, as far as the watchdog holds them. The rlimits stay the profile's.
+    pub limits: Option<Limits>,
     /// How much of the output's start, and of its end, to keep.
     pub keep_bytes: usize,
     /// The workspace's further folders that it may use.
@@ -29,7 +32,7 @@ pub struct Job<'a> {
 
 impl<'a> Job<'a> {
     pub fn new(source: &'a str, files: &'a Files, priority: Priority, keep_bytes: usize) -> Self {
-        Self { source, files, priority, wall: None, keep_bytes, places: &[], readable: None }
+        Self { source, files, priority, wall: None, limits: None, keep_bytes, places: &[], readable: None }
     }
 }
 

@@ -19,6 +19,9 @@ pub struct Limits {
     pub address_space_bytes: u64,
     /// Of all the call's processes, as `memory.rs` counts it.
     pub memory_bytes: u64,
+    /// Of all that a shell's first process starts: their `memory_bytes`, and the resident pages of files
+    /// in the one that has most.
+    pub resident_bytes: Option<u64>,
     /// Processes and threads.
     pub tasks: usize,
     pub open_files: u64,
@@ -37,6 +40,7 @@ pub const SCRIPT_LIMITS: Limits = Limits {
     cpu_s: Some(SCRIPT_CPU_S),
     address_space_bytes: 768 * MIB,
     memory_bytes: 768 * MIB,
+    resident_bytes: None,
     tasks: 64,
     open_files: 64,
     file_bytes: 2 * MIB,
@@ -70,6 +74,7 @@ pub const SHELL_LIMITS: Limits = Limits {
     cpu_s: None,
     address_space_bytes: 4096 * MIB,
     memory_bytes: 1536 * MIB,
+    resident_bytes: None,
     tasks: 64,
     open_files: 256,
     // Above the workspace's, so that the limit which is hit is the one that gets named.

@@ -31,6 +31,7 @@ const NOTEBOOK: &str = include_str!("../programs/notebook.py");
 const NOTEBOOK_MODULES: &[[&str; 2]] = &[INTERPRETER, ["profile", NOTEBOOK], ZYGOTE];
 const DRAWING_MODULES: &[[&str; 2]] =
     &[INTERPRETER, ["notebook", NOTEBOOK], ["profile", include_str!("../programs/charts.py")], ZYGOTE];
+const NOTEBOOK_IN_SHELL: &str = include_str!("../programs/notebook_in_shell.py");
 const ENVIRONMENT: [(&str, &str); 4] = [
     ("LANG", "C.UTF-8"),
     ("TZ", "UTC"),
@@ -76,6 +77,16 @@ pub struct Launch {
     pub environment: Vec<(&'static str, String)>,
     /// For a zygote that loads a user's code: the Landlock ruleset that it first applies to itself.
     pub own_ruleset: Option<OwnedFd>,
+}
+
+impl Launch {
+    /// A shell command that does once, in a cold Python, what a child of a notebook's zygote does.
+    pub fn notebook_command(&self) -> Result<String, shlex::QuoteError> {
+        let python = self.python.to_string_lossy();
+        let arguments =
+            self.arguments.iter().map(|&word| if word == ZYGOTE[1] { NOTEBOOK_IN_SHELL } else { word });
+        shlex::try_join(["exec", &python].into_iter().chain(arguments))
+    }
 }
 
 impl Profile {

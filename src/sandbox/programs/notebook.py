@@ -3,6 +3,7 @@
 import gc
 import json
 import os
+import sys
 import tempfile
 from typing import TYPE_CHECKING
 
@@ -10,6 +11,10 @@ from interpreter import adopt_aliases, finalize
 
 if TYPE_CHECKING:
     from notebook_kernel import Kernel
+
+# The exit code that has `notebooks.rs` grade the notebook afresh in the shell.
+NEEDS_SHELL = 75
+PROCESS_EVENTS = {"subprocess.Popen", "os.system", "os.fork", "os.forkpty", "os.posix_spawn", "os.exec"}
 
 
 def warm_up() -> None:
@@ -26,7 +31,22 @@ def enter(details: bytes) -> list[str]:
 
 
 def run(path: str, channel: int) -> int:
+    begin(channel)
+    return run_notebook(path)
+
+
+def begin(channel: int) -> None:
+    """This profile refuses a new process, so the run ends at the first try, which a cell could catch."""
+
+    def leave_for_shell(event: str, _: object) -> None:
+        if event in PROCESS_EVENTS:
+            os._exit(NEEDS_SHELL)
+
     os.close(channel)
+    sys.addaudithook(leave_for_shell)
+
+
+def run_notebook(path: str) -> int:
     exit_code = run_cells(path, start_kernel())
     finalize()
     return exit_code
@@ -48,7 +68,8 @@ def run_cells(path: str, kernel: "Kernel") -> int:
     with open(path, encoding="utf-8-sig") as file:
         notebook = json.load(file)
     for cell in code_cells(notebook):
-        if failure := kernel.run(cell):
+        failure = kernel.run(cell)
+        if failure and "raises-exception" not in cell.get("metadata", {}).get("tags", []):
             print(failure)
             return 1
         cell["outputs"].clear()

@@ -11,7 +11,7 @@ use super::pip::{name_by_contents, pip_install};
 
 const PACKAGES: &str = include_str!("shell-packages.txt");
 /// What we add to the virtual environment's packages.
-const MODULES: [(&str, &str); 10] = [
+const MODULES: [(&str, &str); 11] = [
     ("after_import.py", include_str!("../programs/after_import.py")),
     ("same_python.py", include_str!("../programs/same_python.py")),
     ("pip.py", include_str!("../programs/offline_pip.py")),
@@ -19,6 +19,7 @@ const MODULES: [(&str, &str); 10] = [
     ("notebook_kernel.py", include_str!("../programs/notebook_kernel.py")),
     ("verifier_start.py", include_str!("../programs/verifier_start.py")),
     ("chart_record.py", include_str!("../programs/chart_record.py")),
+    ("chart_axes.py", include_str!("../programs/chart_axes.py")),
     ("chart_hook.py", include_str!("../programs/chart_hook.py")),
     ("chart_hook.pth", include_str!("../programs/chart_hook.pth")),
     ("deskgym.pth", include_str!("../programs/deskgym.pth")),

@@ -21,9 +21,9 @@ struct Count {
 }
 
 impl MemoryGauge {
-    pub fn is_over(&mut self, limit: u64, processes: &[Process]) -> bool {
+    pub fn is_over(&mut self, limit: u64, processes: &[&Process]) -> bool {
         let is_lending = |parent: &&Process| processes.iter().any(|child| parent.lends_memory_to(child));
-        let owners: Vec<_> = processes.iter().filter(|process| !is_lending(process)).collect();
+        let owners: Vec<_> = processes.iter().copied().filter(|process| !is_lending(process)).collect();
         let sum: u64 = owners.iter().map(|process| process.memory_bytes).sum();
         if sum <= limit {
             return false;

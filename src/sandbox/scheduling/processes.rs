@@ -39,6 +39,8 @@ pub struct Process {
     pub faults_of_children: u64,
     /// Resident, and backed by no file. Pages that it shares with a fork count in full.
     pub memory_bytes: u64,
+    /// Resident, and backed by a file.
+    pub mapped_bytes: u64,
     /// Of a thread that is alive, as one that has ended shows no memory and no files.
     folder: String,
 }
@@ -134,6 +136,7 @@ impl Process {
             faults: number(7)?,
             faults_of_children: number(8)?,
             memory_bytes: pages(1)?.saturating_sub(pages(2)?) * PAGE_BYTES,
+            mapped_bytes: pages(2)? * PAGE_BYTES,
             folder,
         })
     }

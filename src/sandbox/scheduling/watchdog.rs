@@ -47,6 +47,7 @@ pub struct Watchdog {
     lag: Lag,
     disk_waits: Duration,
     memory: MemoryGauge,
+    resident: MemoryGauge,
     disk_bytes: u64,
     next_disk_check: Instant,
     has_run_since_disk_check: bool,
@@ -81,6 +82,7 @@ impl Watchdog {
             lag,
             disk_waits: Duration::ZERO,
             memory: MemoryGauge::default(),
+            resident: MemoryGauge::default(),
             disk_bytes: 0,
             next_disk_check: Instant::now(),
             has_run_since_disk_check: false,
@@ -135,9 +137,7 @@ impl Watchdog {
         if tasks > self.limits.tasks {
             return Err(Limit::Tasks(self.limits.tasks));
         }
-        if self.memory.is_over(self.limits.memory_bytes, &self.processes) {
-            return Err(Limit::Memory(self.limits.memory_bytes));
-        }
+        self.check_memory()?;
         if let Some(limit) = self.processes.iter().find_map(|process| self.limits.spent_cpu(process.cpu)) {
             return Err(limit);
         }
@@ -162,6 +162,21 @@ impl Watchdog {
             held: Some(Amounts { memory: largest, disk: self.disk_bytes, tasks: tasks as u64 }),
             is_growing,
         })
+    }
+
+    fn check_memory(&mut self) -> Result<(), Limit> {
+        let mut processes = Vec::from_iter(&self.processes);
+        if self.memory.is_over(self.limits.memory_bytes, &processes) {
+            return Err(Limit::Memory(self.limits.memory_bytes));
+        }
+        let Some(limit) = self.limits.resident_bytes else { return Ok(()) };
+        // The first process is the shell's warm interpreter, whose packages the command did not ask for.
+        processes.retain(|process| process.pid != self.leader.as_raw_pid());
+        let mapped = processes.iter().map(|process| process.mapped_bytes).max().unwrap_or(0);
+        if self.resident.is_over(limit.saturating_sub(mapped), &processes) {
+            return Err(Limit::Memory(limit));
+        }
+        Ok(())
     }
 
     /// Parents are read before their children, so that a child never counts both as itself and as reaped.

@@ -7,15 +7,16 @@ plt.show()
 df["Season"].value_counts().plot.pie(title="Seasons")
 plt.show()
 
-grid = sns.relplot(loyal, x="Age", y="Annual_Value", hue="Subscription Status", alpha=0.6)
+grid = sns.relplot(loyal, x="Age", y="Annual_Value", hue="Gender", alpha=0.6)
 grid.figure.suptitle("1. TRUE VALUE\nSCATTER")
 plt.show()
 
 plt.figure()
 sns.scatterplot(stats, x="rating", y="revenue", size="share", hue="Category", sizes=(100, 900))
-plt.axhline(stats["revenue"].mean(), ls="--", label="Mean")
+plt.axhline(level, ls="--", label="Mean")
 plt.axvline(stats["rating"].mean(), ls=":")
 plt.title("Category Performance Matrix", loc="left")
+plt.legend(bbox_to_anchor=(1.05, 1), loc="upper left")
 plt.savefig("matrix.png")
 plt.close()
 

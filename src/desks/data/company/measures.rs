@@ -77,7 +77,7 @@ impl Measures<'_> {
         baseline - recent
     }
 
-    /// For each day from the second, how far the lowest daily rate before it lies above the highest from it on.
+    /// For each day from day 2, how far the lowest daily rate before it lies above the highest from it on.
     fn clearances(&self, platform: usize, stage: usize) -> Vec<f64> {
         let rates = Vec::from_iter((1..=DAYS).map(|day| self.rate(day..=day, platform, stage)));
         let clearance = |(before, after): (&[f64], &[f64])| {

@@ -1,6 +1,7 @@
 //! Finds where and when an app's funnel broke, and reports it in figures, a summary and charts.
 
 mod chart;
+mod exports;
 mod grader;
 mod measures;
 mod names;
@@ -11,7 +12,8 @@ mod usage;
 use self::grader::ReportGrader;
 use self::measures::Measures;
 use self::usage::{Regression, Usage};
-use super::solution::{decoys, run_script};
+use super::solution::{a_few_of, decoys, run_script};
+use crate::desks::drawn::Terms;
 use crate::desks::{BuiltIn, Draw, LevelSpec};
 use crate::task::{Domain, Instance};
 use crate::tools::sets;
@@ -20,7 +22,7 @@ pub const FAMILY: BuiltIn = BuiltIn {
     name: "analyze-company-data",
     domain: Domain::Office,
     summary: "Trace a drop in an app's engagement to a platform, a funnel stage and a day, and report on it",
-    levels: &[LevelSpec::plain(2, 60)],
+    levels: &[LevelSpec::plain(3, 60)],
     default_levels: 1,
     tools: |_| sets::shell(),
     draw,
@@ -28,6 +30,7 @@ pub const FAMILY: BuiltIn = BuiltIn {
 
 const BRIEF: &str = include_str!("brief.md");
 const SOLUTION: &str = include_str!("solution.py");
+const MISREADINGS_PLAYED: usize = 3;
 
 fn draw(draw: &mut Draw) -> Option<Instance> {
     // The same in each redraw, which would otherwise favour the drops that are easiest to see.
@@ -37,7 +40,11 @@ fn draw(draw: &mut Draw) -> Option<Instance> {
     if !measures.is_unambiguous() {
         return None;
     }
-    let files = usage.files(&mut draw.stream);
-    let decoys = decoys(SOLUTION, include_str!("mistakes.diff"), run_script);
-    Some(Instance::work(BRIEF.into(), files, ReportGrader::new(&measures), &run_script(SOLUTION), decoys))
+    let files = exports::files(&usage, &mut draw.stream);
+    let misreadings = decoys(SOLUTION, include_str!("misreadings.diff"), run_script);
+    let mut decoys = decoys(SOLUTION, include_str!("mistakes.diff"), run_script);
+    decoys.extend(a_few_of(misreadings, MISREADINGS_PLAYED, &mut draw.stream));
+    let grader = ReportGrader::new(&measures);
+    let instance = Instance::work(BRIEF.into(), files, grader, &run_script(SOLUTION), decoys);
+    Some(instance.worked_in_shell(SOLUTION, &Terms::default()))
 }

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::usage::DAYS;
+use crate::desks::data::words;
 
 pub const PERIODS: [&str; 2] = ["baseline_rate", "recent_rate"];
 const PERIOD_WORDS: [&[&str]; 2] = [
@@ -25,11 +26,6 @@ pub const COUNTRY_NAMES: [(&str, &[&str]); 6] = [
     ("JP", &["japan"]),
     ("US", &["united states", "usa"]),
 ];
-
-/// The runs of letters and digits.
-fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty())
-}
 
 /// Whether `text` speaks of `name`, which is spelt as in the CSV files.
 pub fn mentions(text: &str, name: &str) -> bool {

@@ -40,7 +40,7 @@ pub struct Mark {
     pub is_area: bool,
     /// What its panel's legend calls its colour and style.
     pub legend: String,
-    /// The legend's words for the rest of its series, for its colour in other panels, and for its style in grey.
+    /// The legend's words for the rest of its series, its colour in other panels, and its style in grey.
     pub hints: Vec<String>,
     /// The text that stands next to it.
     pub beside: String,

@@ -12,7 +12,7 @@ users["platform"] = users["platform"].str.strip().str.lower()
 events = pd.read_csv("events.csv")
 events = events[events["event_type"].isin(FUNNEL)]
 events["time"] = pd.to_datetime(events["event_time"].str[:19])
-events = events.drop_duplicates(["user_id", "event_type", "time", "session_id"])
+events = events.drop_duplicates(["session_id", "event_type", "time"])
 events = events.merge(users[["user_id", "platform", "country"]], on="user_id")
 events["day"] = (events["time"] - events["time"].min().normalize()).dt.days + 1
 
@@ -58,6 +58,7 @@ results = {
     "country_engagement_changes": countries.to_dict(),
 }
 (OUT / "results.json").write_text(json.dumps(results, indent=2))
+print(json.dumps(results))
 
 rows = "\n".join(f"| {name} | {a:.1f}% | {b:.1f}% | {b - a:+.1f} |" for name, a, b in funnel.itertuples())
 before, after = funnel.loc[stage]

@@ -29,7 +29,10 @@ pub struct Facts {
 
 /// The right texts: one for each of the worst countries.
 #[derive(Debug)]
-pub struct Summary(Vec<String>);
+pub struct Summary {
+    texts: Vec<String>,
+    segment: &'static str,
+}
 
 impl Summary {
     pub fn of(facts: &Facts) -> Self {
@@ -54,17 +57,30 @@ impl Summary {
                 .map(|(words, blank)| words.to_owned() + &blank)
                 .collect()
         };
-        Self(facts.worst_countries.iter().map(text).collect())
+        Self { texts: facts.worst_countries.iter().map(text).collect(), segment: PLATFORMS[platform] }
     }
 
     pub fn check(&self, text: &str) -> Result<(), String> {
-        let given = tokens(text);
-        let faults: Option<Vec<_>> = self.0.iter().map(|right| first_wrong_section(&given, right)).collect();
+        let given = with_bare_heading(tokens(text), self.segment);
+        let faults: Option<Vec<_>> =
+            self.texts.iter().map(|right| first_wrong_section(&given, right)).collect();
         match faults.and_then(|faults| faults.into_iter().max()) {
             Some((_, heading)) => Err(format!("{heading} is wrong")),
             None => Ok(()),
         }
     }
+}
+
+/// "Impacted Segment: mobile" says what its section does, and may stand before the sentence or in its place.
+fn with_bare_heading(mut given: Vec<String>, segment: &str) -> Vec<String> {
+    if let Some(start) = given.windows(4).position(|heading| heading == ["#", "impacted", "segment", segment])
+    {
+        let name = start + 3;
+        let is_alone = given.get(name + 1).is_some_and(|next| next == "#");
+        let sentence = if is_alone { tokens(&format!("The drop hit {segment} users.")) } else { Vec::new() };
+        given.splice(name..=name, sentence);
+    }
+    given
 }
 
 /// Its number and its heading.
@@ -134,6 +150,9 @@ mod tests {
     fn the_form_is_read_as_people_fill_it_in() {
         assert_eq!(check(REPORT), Ok(()));
         assert_eq!(check(&REPORT.replace("-7.0%, for the United Kingdom (GB)", "-6.8%, for IN")), Ok(()));
+        for section in ["Segment: mobile\nThe drop hit mobile users.", "Segment – **Mobile**"] {
+            assert_eq!(check(&REPORT.replace("Segment\nThe drop hit mobile users.", section)), Ok(()));
+        }
     }
 
     #[test]
@@ -149,6 +168,10 @@ mod tests {
             ("−9.5", "9.5", "Key Findings"),
             ("+0.3 %.", "+0.3%.\n- Purchases doubled.", "Key Findings"),
             ("hit mobile", "hit desktop", "Impacted Segment"),
+            ("Impacted Segment", "Impacted Segment: desktop", "Impacted Segment"),
+            ("Segment\nThe drop hit mobile", "Segment: mobile\nThe drop hit desktop", "Impacted Segment"),
+            ("Segment\nThe drop hit mobile users.", "Segment: mobile or desktop", "Impacted Segment"),
+            ("The drop hit mobile users.", "x", "Impacted Segment"),
             ("## Impacted Segment\nThe drop hit mobile users.\n", "", "Impacted Segment"),
             ("|56|", "|56.11|", "Funnel Breakdown"),
             ("|56|", "|NaN|", "Funnel Breakdown"),

@@ -1,6 +1,8 @@
 //! Rewrites a notebook so that it summarises a large file of sales in little memory.
 
+mod books;
 mod orders;
+mod rules;
 mod summaries;
 #[cfg(test)]
 mod tests;
@@ -8,19 +10,22 @@ mod year_files;
 
 use std::io::{self, Write};
 
+use self::books::{Books, Rates};
 use self::orders::Ledger;
-use super::solution::{decoys, notebook, save_notebook};
+use self::rules::{Policy, RULES};
+use super::solution::{a_few_of, decoys, fill_by_policy, notebook, save_notebook, worked_notebook};
+use crate::desks::drawn::Rulebook;
 use crate::desks::{BuiltIn, Draw, LevelSpec};
 use crate::graders::WorkGrader;
 use crate::sandbox::{Notebook, NotebookKind, Outputs, Rejection};
-use crate::task::{Decoy, Domain, Files, Instance, Solution};
+use crate::task::{Domain, Files, Instance, Solution};
 use crate::tools::sets;
 
 pub const FAMILY: BuiltIn = BuiltIn {
     name: "pandas-memory-optimization-colab",
     domain: Domain::Software,
     summary: "Rewrite a pandas notebook to summarise 250 MB of sales in under 400 MB of memory",
-    levels: &[LevelSpec::plain(1, 60)],
+    levels: &[LevelSpec { rules: RULES.len(), ..LevelSpec::plain(2, 60) }],
     default_levels: 1,
     tools: |_| sets::shell(),
     draw,
@@ -32,26 +37,54 @@ const NOTEBOOK: Notebook = Notebook {
     kind: NotebookKind::Measured(400_000_000),
 };
 const STARTER: &str = include_str!("starter.py");
-const SOLUTION: &str = include_str!("solution.py");
+const LOOK: &str = "cat process_data.ipynb; head -n 3 data/sales_data.csv; \
+    awk -F, '{print $NF}' data/sales_data.csv | sort | uniq -c";
 const SAMPLE_ORDERS: u32 = 2000;
 const GRADED_ORDERS: u32 = 500_000;
+/// The graded orders on which each wrong policy must already show.
+const TELLING_ORDERS: usize = 600;
+const MISREADINGS_PLAYED: usize = 2;
+
+// The two deviations of n values differ by a part in 2n, and no category has a fifth of the orders.
+const _: () = assert!(1.0 / (2.0 * (GRADED_ORDERS / 5) as f64) > 3.0 * summaries::TOLERANCE);
 
 fn draw(draw: &mut Draw) -> Option<Instance> {
+    let rulebook = Rulebook::draw(draw, RULES)?;
+    let books = Books { policy: rulebook.policy(), rates: Rates::draw(&mut draw.stream) };
+    let ledger = Ledger::draw(&mut draw.hidden, GRADED_ORDERS);
+    let first_orders = Vec::from_iter(ledger.orders().take(TELLING_ORDERS));
+    let shows = |&(_, policy): &(&str, Policy)| books.differ_on(&first_orders, &Books { policy, ..books });
+    if !rulebook.wrong_policies().iter().all(shows) {
+        return None;
+    }
+
     let mut sample = Vec::new();
     Ledger::draw(&mut draw.stream, SAMPLE_ORDERS).write(&mut sample).ok()?;
-    let command = |script: &str| save_notebook(NOTEBOOK.path, script);
-    let mut decoys = decoys(SOLUTION, include_str!("mistakes.diff"), command);
-    decoys.push(Decoy::playing("kept the starter", Solution::command(&command(STARTER))));
     let files = Files::from([
         (NOTEBOOK.path.into(), notebook(STARTER).into_bytes()),
         (NOTEBOOK.input_path.into(), sample),
     ]);
-    let grader = SalesGrader(Ledger::draw(&mut draw.hidden, GRADED_ORDERS));
-    Some(Instance::work(include_str!("brief.md").into(), files, grader, &command(SOLUTION), decoys))
+    let terms = books.rates.terms();
+    let brief = fill_by_policy(include_str!("brief.md"), &terms, (RULES, &books.policy), |rule| rule.wording);
+    let script = move |policy: &Policy| {
+        fill_by_policy(include_str!("solution.py.in"), &terms, (RULES, policy), |rule| rule.code)
+    };
+    let (solution, command) = (script(&books.policy), |script: &str| save_notebook(NOTEBOOK.path, script));
+    let misreadings = decoys(&solution, include_str!("misreadings.diff"), command);
+    let mut instance =
+        Instance::work(brief, files, SalesGrader { ledger, books }, &command(&solution), misreadings)
+            .with_rules(rulebook, move |policy| Solution::command(&command(&script(policy))))
+            .worked_by(worked_notebook(LOOK, NOTEBOOK.path, &solution, " && head -n 4 output/*"));
+    instance.decoys = a_few_of(instance.decoys, MISREADINGS_PLAYED, &mut draw.stream);
+    instance.decoys.extend(decoys(&solution, include_str!("mistakes.diff"), command));
+    Some(instance)
 }
 
 #[derive(Debug)]
-struct SalesGrader(Ledger);
+struct SalesGrader {
+    ledger: Ledger,
+    books: Books,
+}
 
 impl WorkGrader for SalesGrader {
     fn notebook(&self) -> Option<Notebook> {
@@ -59,13 +92,13 @@ impl WorkGrader for SalesGrader {
     }
 
     fn write_input(&self, input: &mut dyn Write) -> io::Result<()> {
-        self.0.write(input)
+        self.ledger.write(input)
     }
 
     fn judge(&self, outputs: &dyn Outputs) -> Result<(), Rejection> {
         // Eight bytes each, so that the year files may list them in any order.
-        let orders = Vec::from_iter(self.0.orders());
-        summaries::check(&orders, outputs)?;
-        year_files::check(&orders, self.0.first_id, outputs)
+        let orders = Vec::from_iter(self.ledger.orders());
+        summaries::check(&orders, &self.books, outputs)?;
+        year_files::check(&orders, self.ledger.first_id, &self.books, outputs)
     }
 }

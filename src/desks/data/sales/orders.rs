@@ -12,14 +12,15 @@ use crate::task::Stream;
 pub const CATEGORIES: [&str; 8] =
     ["Books", "Clothing", "Electronics", "Garden", "Grocery", "Home", "Sports", "Toys"];
 pub const YEARS: RangeInclusive<i16> = 2020..=2023;
-pub const PROFIT_SHARE: f64 = 0.3;
-pub const TAX_SHARE: f64 = 0.1;
 const DAYS: u64 = 1461;
-const REGIONS: [&str; 5] = ["North", "South", "East", "West", "Central"];
-const WORDS: &str = "packed, shipped delivered, returned gift wrapped fragile, express standard parcel courier \
-    warehouse customer asked for with before after weekend morning label invoice, signed replacement order the";
+pub const REGIONS: [&str; 5] = ["North", "South", "East", "West", "Central"];
+const HEADER: &str =
+    "order_id,date,category,product_name,quantity,price,customer_id,region,description,status";
+const WORDS: &str = "packed, shipped delivered, returned gift wrapped fragile, express standard \
+    parcel courier warehouse customer asked for with before after weekend morning label invoice, signed \
+    replacement order the";
 /// The bytes of prose in a description, which bring a row to about 500.
-const PROSE_BYTES: usize = 425;
+const PROSE_BYTES: usize = 415;
 const PROSE_STARTS: usize = 1 << 14;
 
 pub struct Day {
@@ -49,14 +50,10 @@ pub struct Order {
     /// An index into the calendar.
     pub day: u16,
     pub category: u8,
+    pub region: u8,
+    pub is_cancelled: bool,
     pub quantity: u8,
-    price_cents: u32,
-}
-
-impl Order {
-    pub fn revenue(self) -> f64 {
-        f64::from(u32::from(self.quantity) * self.price_cents) / 100.0
-    }
+    pub price_cents: u16,
 }
 
 /// Several small choices from one draw, as a draw each would take most of the time.
@@ -96,8 +93,10 @@ impl Ledger {
             Order {
                 day: day as u16,
                 category: category as u8,
+                region: dice.below(REGIONS.len() as u64) as u8,
+                is_cancelled: dice.below(12) == 0,
                 quantity: 1 + dice.below(20) as u8,
-                price_cents: 199 + dice.below(6000 * (category + 1)) as u32,
+                price_cents: 199 + dice.below(6000 * (category + 1)) as u16,
             }
         })
     }
@@ -108,14 +107,14 @@ impl Ledger {
         while prose.len() < PROSE_STARTS + PROSE_BYTES {
             prose.extend([stream.pick(&words), " "]);
         }
-        writeln!(file, "order_id,date,category,product_name,quantity,price,customer_id,region,description")?;
+        writeln!(file, "{HEADER}")?;
         for (id, order) in (self.first_id..).zip(self.orders()) {
             let mut dice = Dice::new(&mut stream);
             let start = dice.below(PROSE_STARTS as u64) as usize;
             // The id makes each description unique, so that no reader can share their memory.
             writeln!(
                 file,
-                "{id},{},{},Item {},{},{}.{:02},C{},{},\"Order {id}: {}\"",
+                "{id},{},{},Item {},{},{}.{:02},C{},{},\"Order {id}: {}\",{}",
                 CALENDAR[usize::from(order.day)].text,
                 CATEGORIES[usize::from(order.category)],
                 100 + dice.below(900),
@@ -123,8 +122,9 @@ impl Ledger {
                 order.price_cents / 100,
                 order.price_cents % 100,
                 10_000 + dice.below(50_000),
-                REGIONS[dice.below(5) as usize],
+                REGIONS[usize::from(order.region)],
                 &prose[start..start + PROSE_BYTES],
+                if order.is_cancelled { "cancelled" } else { "completed" },
             )?;
         }
         Ok(())

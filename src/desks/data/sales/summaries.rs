@@ -1,6 +1,8 @@
 //! The five tables that sum the orders up.
 
-use super::orders::{CALENDAR, CATEGORIES, Order, PROFIT_SHARE};
+use super::books::Books;
+use super::orders::{CALENDAR, CATEGORIES, Order};
+use super::rules::{Pivoted, Policy};
 use crate::desks::data::{Expected, MAX_TEXT_BYTES};
 use crate::desks::table::csv_text;
 use crate::graders::{Field, Tolerance};
@@ -32,6 +34,7 @@ struct Moments {
 struct Totals {
     revenue: Moments,
     quantity: Moments,
+    margin: Moments,
 }
 
 /// The key's cells, and each category's totals.
@@ -50,10 +53,11 @@ impl Moments {
         };
     }
 
-    /// The sum, the mean and the sample deviation.
-    fn statistics(self) -> [f64; 3] {
+    /// The sum, the mean and the deviation.
+    fn statistics(self, policy: &Policy) -> [f64; 3] {
         let mean = self.sum / self.count;
-        [self.sum, mean, libm::sqrt((self.squares - self.sum * mean) / (self.count - 1.0))]
+        let divisor = if policy.has_population_deviation { self.count } else { self.count - 1.0 };
+        [self.sum, mean, libm::sqrt((self.squares - self.sum * mean) / divisor)]
     }
 }
 
@@ -61,32 +65,34 @@ impl Totals {
     fn add(&mut self, other: Self) {
         self.revenue.add(other.revenue);
         self.quantity.add(other.quantity);
+        self.margin.add(other.margin);
     }
 }
 
-pub fn check(orders: &[Order], outputs: &dyn Outputs) -> Result<(), Rejection> {
-    for table in expected(orders) {
+pub fn check(orders: &[Order], books: &Books, outputs: &dyn Outputs) -> Result<(), Rejection> {
+    for table in expected(orders, books) {
         let text = outputs.text(table.file.path, MAX_TEXT_BYTES)?;
         table.check(&if table.file.path == BY_CATEGORY { with_one_header(&text) } else { text })?;
     }
     Ok(())
 }
 
-pub fn expected(orders: &[Order]) -> [Expected; 5] {
+pub fn expected(orders: &[Order], books: &Books) -> [Expected; 5] {
+    let policy = &books.policy;
     let mut days: Vec<Period> = CALENDAR.iter().map(|day| (day.text.clone(), Default::default())).collect();
-    for order in orders {
-        let totals =
-            Totals { revenue: Moments::of(order.revenue()), quantity: Moments::of(order.quantity.into()) };
+    for &order in orders.iter().filter(|&&order| books.counts(order)) {
+        let [revenue, margin, _] = books.amounts(order).map(Moments::of);
+        let totals = Totals { revenue, quantity: Moments::of(order.quantity.into()), margin };
         days[usize::from(order.day)].1[usize::from(order.category)].add(totals);
     }
     let month_of = |day: usize| format!("{},{}", CALENDAR[day].year, CALENDAR[day].month);
     let (months, whole) = (merged(&days, month_of), merged(&days, |_| String::new()));
     [
-        by_category(&whole),
-        summary("output/monthly_summary.csv", &["year", "month"], &months),
-        pivot("output/pivot_monthly.csv", &["year", "month"], &months),
-        summary("output/daily_summary.csv", &["date"], &days),
-        pivot("output/pivot_daily.csv", &["date"], &days),
+        by_category(&whole, policy),
+        summary("output/monthly_summary.csv", &["year", "month"], &months, policy),
+        pivot("output/pivot_monthly.csv", &["year", "month"], &months, policy),
+        summary("output/daily_summary.csv", &["date"], &days, policy),
+        pivot("output/pivot_daily.csv", &["date"], &days, policy),
     ]
 }
 
@@ -111,26 +117,30 @@ fn groups(periods: &[Period]) -> impl Iterator<Item = (&str, &str, Totals)> {
     all.filter(|(.., totals)| totals.revenue.count > 0.0)
 }
 
-fn summary(path: &'static str, keys: &[&'static str], periods: &[Period]) -> Expected {
-    let rows = groups(periods).map(|(key, category, Totals { revenue, quantity })| {
-        (format!("{key},{category}"), [revenue.sum, quantity.sum, PROFIT_SHARE * revenue.sum / revenue.count])
+fn summary(path: &'static str, keys: &[&'static str], periods: &[Period], policy: &Policy) -> Expected {
+    let rows = groups(periods).map(|(key, category, Totals { revenue, quantity, margin })| {
+        let divisor = if policy.has_margin_per_unit { quantity.sum } else { margin.count };
+        (format!("{key},{category}"), [revenue.sum, quantity.sum, margin.sum / divisor])
     });
     table(path, &[keys, &["category"]].concat(), ["revenue", "quantity", "profit_margin"], rows)
 }
 
-fn pivot(path: &'static str, keys: &[&'static str], periods: &[Period]) -> Expected {
-    let rows = periods.iter().map(|(key, totals)| (key.clone(), totals.map(|totals| totals.revenue.sum)));
-    table(path, keys, CATEGORIES, rows.filter(|(_, revenues)| revenues.iter().any(|&revenue| revenue > 0.0)))
+fn pivot(path: &'static str, keys: &[&'static str], periods: &[Period], policy: &Policy) -> Expected {
+    let cell = |totals: Totals| match policy.pivoted {
+        Pivoted::Revenue => totals.revenue.sum,
+        Pivoted::Margin => totals.margin.sum,
+        Pivoted::Quantity => totals.quantity.sum,
+    };
+    let with_orders = periods.iter().filter(|(_, totals)| totals.iter().any(|one| one.revenue.count > 0.0));
+    table(path, keys, CATEGORIES, with_orders.map(|(key, totals)| (key.clone(), totals.map(cell))))
 }
 
-fn by_category(whole: &[Period]) -> Expected {
+fn by_category(whole: &[Period], policy: &Policy) -> Expected {
     let rows = groups(whole).map(|(_, category, totals)| {
-        let ([sum, mean, std], [units, mean_units, std_units]) =
-            (totals.revenue.statistics(), totals.quantity.statistics());
-        (
-            category.into(),
-            [sum, mean, std, units, mean_units, std_units, PROFIT_SHARE * mean, PROFIT_SHARE * std],
-        )
+        let [sum, mean, std] = totals.revenue.statistics(policy);
+        let [units, mean_units, std_units] = totals.quantity.statistics(policy);
+        let [_, mean_margin, std_margin] = totals.margin.statistics(policy);
+        (category.into(), [sum, mean, std, units, mean_units, std_units, mean_margin, std_margin])
     });
     table(BY_CATEGORY, &["category"], STATISTICS, rows)
 }

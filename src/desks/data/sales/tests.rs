@@ -1,8 +1,7 @@
-use std::collections::BTreeMap;
-
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::orders::{CALENDAR, CATEGORIES};
+use super::rules::Cancelled;
 use super::*;
 use crate::desks::data::testing::{Folder, reason};
 use crate::task::Stream;
@@ -20,28 +19,30 @@ fn ledger(count: u32) -> Ledger {
 fn judge_edited(path: &str, edit: impl Fn(&mut Vec<String>)) -> String {
     let ledger = ledger(200);
     let orders = Vec::from_iter(ledger.orders());
+    let policy = Policy { cancelled: Cancelled::LeftOut, ..Policy::default() };
+    let books = Books { policy, rates: Rates::draw(&mut Stream::new("sales", 1, "rates")) };
     let mut files = BTreeMap::<String, String>::from(
-        summaries::expected(&orders).map(|table| (table.file.path.into(), table.text)),
+        summaries::expected(&orders, &books).map(|table| (table.file.path.into(), table.text)),
     );
     files.insert(BY_CATEGORY.into(), format!("{HEADERS}{}", files[BY_CATEGORY].split_once('\n').unwrap().1));
-    for (id, order) in (ledger.first_id..).zip(orders) {
-        let (day, category, revenue) =
-            (&CALENDAR[order.day as usize], CATEGORIES[order.category as usize], order.revenue());
+    for (id, order) in (ledger.first_id..).zip(orders).filter(|(_, order)| !order.is_cancelled) {
+        let (day, category) = (&CALENDAR[order.day as usize], CATEGORIES[order.category as usize]);
+        let revenue = f64::from(order.quantity) * f64::from(order.price_cents) / 100.0;
         let header = "order_id,date,category,year,month,revenue,profit_margin,tax\n";
         *files.entry(format!("output/data_{}.csv", day.year)).or_insert(header.into()) += &format!(
             "{id},{},{category},{},{},{revenue},{},{}\n",
             day.text,
             day.year,
             day.month,
-            revenue * 0.3,
-            revenue / 10.0
+            revenue * books.rates.margin_percent / 100.0,
+            revenue * books.rates.tax_percent / 100.0
         );
     }
     let mut lines = Vec::from_iter(files[path].lines().map(String::from));
     edit(&mut lines);
     files.insert(path.into(), lines.join("\n"));
     reason(
-        SalesGrader(ledger)
+        SalesGrader { ledger, books }
             .judge(&Folder(files.into_iter().map(|(path, text)| (path, text.into())).collect())),
     )
 }
@@ -81,6 +82,21 @@ fn files_may_be_laid_out_otherwise() {
 }
 
 #[test]
+fn a_year_may_have_pandas_index_and_no_other_column() {
+    let with_column = |name: &'static str| {
+        judge_edited(YEAR, move |lines| {
+            for (number, line) in lines.iter_mut().enumerate() {
+                *line = if number == 0 { format!("{name},{line}") } else { format!("{number},{line}") };
+            }
+        })
+    };
+    assert_eq!(["", "index", "Unnamed: 0"].map(with_column), ["", "", ""]);
+    for name in ["quantity", "tax"] {
+        assert_eq!(with_column(name), format!("{YEAR}: the columns are wrong"));
+    }
+}
+
+#[test]
 fn each_fault_in_a_year_is_named() {
     let check = |fault: &str, edit: fn(&mut Vec<String>)| {
         assert_eq!(judge_edited(YEAR, edit), format!("{YEAR}: {fault}"))
@@ -89,6 +105,11 @@ fn each_fault_in_a_year_is_named() {
     check("a row is missing", Vec::clear);
     check("a row is repeated", |lines| lines[2] = lines[1].clone());
     check("an order_id is unknown", |lines| lines.push(lines[0].clone()));
+    check("a cancelled order is listed", |lines| {
+        let ledger = ledger(200);
+        let (id, _) = (ledger.first_id..).zip(ledger.orders()).find(|(_, order)| order.is_cancelled).unwrap();
+        lines.push(format!("{id},,,,,,,"));
+    });
     check("a date is wrong", |lines| lines[1] = lines[1].replace(",2021,", ",2022,"));
     check("the columns are wrong", |lines| drop(lines.remove(0)));
     check("a row and the header differ in length", |lines| lines[1].push(','));

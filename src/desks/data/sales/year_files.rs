@@ -2,23 +2,27 @@
 
 use std::io::{BufRead, BufReader, Read};
 
-use super::orders::{CALENDAR, CATEGORIES, Order, PROFIT_SHARE, TAX_SHARE, YEARS};
+use super::books::Books;
+use super::orders::{CALENDAR, CATEGORIES, Order, YEARS};
 use super::summaries::TOLERANCE;
 use crate::sandbox::{Outputs, Rejection};
 
 const COLUMNS: [&str; 8] =
     ["order_id", "date", "category", "year", "month", "revenue", "profit_margin", "tax"];
+/// What pandas calls a frame's index when it writes one.
+const INDEX_NAMES: [&str; 4] = ["", "index", "level_0", "Unnamed: 0"];
 /// Twice what the longest year takes with every digit written out.
 const MAX_BYTES: u64 = 32 << 20;
 const MAX_LINE_BYTES: u64 = 1024;
 
 type Row<'a> = [&'a str; COLUMNS.len()];
 
-pub fn check(orders: &[Order], first_id: u32, outputs: &dyn Outputs) -> Result<(), Rejection> {
+pub fn check(orders: &[Order], first_id: u32, books: &Books, outputs: &dyn Outputs) -> Result<(), Rejection> {
     let mut is_listed = vec![false; orders.len()];
     for year in YEARS {
         let path = format!("output/data_{year}.csv");
-        let mut missing = orders.iter().filter(|order| CALENDAR[usize::from(order.day)].year == year).count();
+        let is_due = |&&order: &&Order| books.lists(order) && CALENDAR[usize::from(order.day)].year == year;
+        let mut missing = orders.iter().filter(is_due).count();
         let check_row = |row: Row<'_>| {
             let index = row[0]
                 .parse::<u32>()
@@ -29,7 +33,7 @@ pub fn check(orders: &[Order], first_id: u32, outputs: &dyn Outputs) -> Result<(
             if std::mem::replace(&mut is_listed[index], true) {
                 return Err("a row is repeated");
             }
-            check_order(row, orders[index], year)?;
+            check_order(row, orders[index], year, books)?;
             missing -= 1;
             Ok(())
         };
@@ -42,21 +46,24 @@ pub fn check(orders: &[Order], first_id: u32, outputs: &dyn Outputs) -> Result<(
     Ok(())
 }
 
-fn check_order(row: Row<'_>, order: Order, file_year: i16) -> Result<(), &'static str> {
+fn check_order(row: Row<'_>, order: Order, file_year: i16, books: &Books) -> Result<(), &'static str> {
     let [_, date, category, year, month, revenue, profit_margin, tax] = row;
-    let (day, right_revenue) = (&CALENDAR[usize::from(order.day)], order.revenue());
+    let day = &CALENDAR[usize::from(order.day)];
     let is = |cell: &str, right: f64| {
         cell.parse().is_ok_and(|value: f64| (value - right).abs() <= TOLERANCE * right)
     };
-    if day.year != file_year {
+    if !books.lists(order) {
+        Err("a cancelled order is listed")
+    } else if day.year != file_year {
         Err("an order is of another year")
     } else if date != day.text || !is(year, day.year.into()) || !is(month, day.month.into()) {
         Err("a date is wrong")
     } else if category != CATEGORIES[usize::from(order.category)] {
         Err("a category is wrong")
-    } else if !is(revenue, right_revenue)
-        || !is(profit_margin, PROFIT_SHARE * right_revenue)
-        || !is(tax, TAX_SHARE * right_revenue)
+    } else if ![revenue, profit_margin, tax]
+        .into_iter()
+        .zip(books.amounts(order))
+        .all(|(cell, right)| is(cell, right))
     {
         Err("an amount is wrong")
     } else {
@@ -64,12 +71,12 @@ fn check_order(row: Row<'_>, order: Order, file_year: i16) -> Result<(), &'stati
     }
 }
 
-/// Gives each row's cells in the order of `COLUMNS`. No CSV reader bounds a row, and no right cell needs quotes.
+/// Gives each row's cells in the order of `COLUMNS`. No CSV reader bounds a row, and no cell needs quotes.
 fn for_each_row(
     file: impl Read,
     mut visit: impl FnMut(Row<'_>) -> Result<(), &'static str>,
 ) -> Result<(), Rejection> {
-    let (mut file, mut bytes, mut positions) = (BufReader::new(file), Vec::new(), None);
+    let (mut file, mut bytes, mut header) = (BufReader::new(file), Vec::new(), None);
     loop {
         bytes.clear();
         match file.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut bytes).map_err(Rejection::Io)? as u64
@@ -82,20 +89,32 @@ fn for_each_row(
         if line.is_empty() {
             continue;
         }
-        let Some(positions) = &positions else {
-            let names = cells(&line.replace(['\u{feff}', '"'], "")).map(|names| {
-                COLUMNS.iter().map(|&column| names.iter().position(|&name| name == column)).collect()
-            });
-            positions = Some::<Vec<usize>>(names.flatten().ok_or("the columns are wrong")?);
+        let unquoted = line.contains(['"', '\u{feff}']).then(|| line.replace(['"', '\u{feff}'], ""));
+        let cells = Vec::from_iter(unquoted.as_deref().unwrap_or(line).split(','));
+        let Some(Header { positions, width }) = header else {
+            header = Some(Header::of(&cells).ok_or("the columns are wrong")?);
             continue;
         };
-        let unquoted = line.contains('"').then(|| line.replace('"', ""));
-        let row =
-            cells(unquoted.as_deref().unwrap_or(line)).ok_or("a row and the header differ in length")?;
-        visit(std::array::from_fn(|column| row[positions[column]]))?;
+        if cells.len() != width {
+            return Err("a row and the header differ in length".into());
+        }
+        visit(positions.map(|position| cells[position]))?;
     }
 }
 
-fn cells(line: &str) -> Option<Row<'_>> {
-    Vec::from_iter(line.split(',')).try_into().ok()
+#[derive(Clone, Copy)]
+struct Header {
+    /// Where each of `COLUMNS` stands.
+    positions: [usize; COLUMNS.len()],
+    width: usize,
+}
+
+impl Header {
+    /// `None` unless it has each column once, and no other but pandas' index.
+    fn of(names: &[&str]) -> Option<Self> {
+        let position = |column: &&str| names.iter().position(|name| name == column);
+        let positions = COLUMNS.iter().map(position).collect::<Option<Vec<_>>>()?.try_into().ok()?;
+        let indexes = names.iter().filter(|name| INDEX_NAMES.contains(name)).count();
+        (names.len() == COLUMNS.len() + indexes).then_some(Self { positions, width: names.len() })
+    }
 }

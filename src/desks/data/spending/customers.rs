@@ -1,5 +1,6 @@
 //! A shop's customers, and the table that lists them.
 
+use super::rules::Policy;
 use crate::desks::table::csv_text;
 use crate::task::Stream;
 
@@ -11,10 +12,12 @@ pub const CATEGORIES: [(&str, [&str; 3]); 4] = [
     ("Footwear", ["Boots", "Sandals", "Sneakers"]),
     ("Outerwear", ["Coat", "Jacket", "Parka"]),
 ];
+/// From this place on, a list of frequencies has those of once a year or less.
+const FIRST_RARE: usize = 5;
 const CUSTOMERS: usize = 3900;
-const HEADER: &str = "Customer ID,Age,Gender,Item Purchased,Category,Purchase Amount (USD),Location,Size,Color,\
-    Season,Review Rating,Subscription Status,Shipping Type,Discount Applied,Promo Code Used,Previous Purchases,\
-    Payment Method,Frequency of Purchases";
+const HEADER: &str = "Customer ID,Age,Gender,Item Purchased,Category,Purchase Amount (USD),Location,\
+    Size,Color,Season,Review Rating,Subscription Status,Shipping Type,Discount Applied,Promo Code Used,\
+    Previous Purchases,Payment Method,Frequency of Purchases";
 
 pub struct Customer {
     pub age: u32,
@@ -23,15 +26,19 @@ pub struct Customer {
     pub rating_tenths: u32,
     pub is_subscribed: bool,
     pub is_discounted: bool,
+    pub has_promo_code: bool,
+    pub gender: &'static str,
+    pub shipping: &'static str,
     pub previous_purchases: u32,
     frequency: &'static str,
 }
 
 impl Customer {
-    pub fn annual_value(&self) -> u32 {
+    pub fn annual_value(&self, policy: &Policy) -> u32 {
         self.amount
             * match self.frequency {
                 "Weekly" => 52,
+                "Bi-Weekly" if policy.is_bi_weekly_twice_a_week => 104,
                 "Bi-Weekly" | "Fortnightly" => 26,
                 "Monthly" => 12,
                 "Quarterly" => 4,
@@ -43,7 +50,7 @@ impl Customer {
 pub fn draw_customers(stream: &mut Stream, frequencies: &[&'static str]) -> Vec<Customer> {
     let order = stream.sample(&[0, 1, 2, 3], 4);
     let categories = [0, 0, 0, 0, 0, 1, 1, 1, 2, 2, 3].map(|rank| order[rank]);
-    let discount_chances = stream.sample(&[0.2, 0.32, 0.44, 0.56, 0.68], 4);
+    let [discount_chances, promo_chances] = [(); 2].map(|()| stream.sample(&[0.15, 0.3, 0.45, 0.6, 0.75], 4));
     let rating_shifts = stream.sample(&[-0.12, -0.06, 0.0, 0.06, 0.12], 4);
     // How far each column follows a customer's loyalty, so that the correlations differ from file to file.
     let [age, purchases, rating, amount] =
@@ -62,21 +69,29 @@ pub fn draw_customers(stream: &mut Stream, frequencies: &[&'static str]) -> Vec<
             previous_purchases: between(1.0, 50.0, purchases, -0.1),
             is_subscribed: stream.chance(0.3 + 0.3 * loyalty),
             is_discounted: stream.chance(discount_chances[category]),
-            frequency: stream.pick(frequencies),
+            has_promo_code: stream.chance(promo_chances[category]),
+            gender: stream.pick(&["Female", "Male"]),
+            shipping: stream.pick(&["Standard", "Express", "Pickup"]),
+            // The least loyal seldom buy, which ranks show more than values do.
+            frequency: stream.pick(if loyalty < -0.3 { &frequencies[FIRST_RARE..] } else { frequencies }),
         }
     };
     (0..CUSTOMERS).map(customer).collect()
 }
 
+pub fn answer(is_yes: bool) -> &'static str {
+    if is_yes { "Yes" } else { "No" }
+}
+
 /// Draws the columns that no chart uses.
 pub fn csv(customers: &[Customer], stream: &mut Stream) -> String {
-    let answer = |is_yes| if is_yes { "Yes" } else { "No" };
     let row = |(id, customer): (u32, &Customer)| {
         let Customer { age, amount, rating_tenths, previous_purchases, frequency, .. } = customer;
         let (category, items) = CATEGORIES[customer.category];
         format!(
-            "{id},{age},{},{},{category},{amount},{},{},{},{},{}.{},{},{},{},{},{previous_purchases},{},{frequency}",
-            stream.pick(&["Female", "Male"]),
+            "{id},{age},{},{},{category},{amount},{},{},{},{},{}.{},{},{},{},{},\
+            {previous_purchases},{},{frequency}",
+            customer.gender,
             stream.pick(&items),
             stream.pick(&["Arizona", "Georgia", "Maine", "Ohio", "Oregon", "Texas", "Utah"]),
             stream.pick(&["S", "M", "L", "XL"]),
@@ -85,9 +100,9 @@ pub fn csv(customers: &[Customer], stream: &mut Stream) -> String {
             rating_tenths / 10,
             rating_tenths % 10,
             answer(customer.is_subscribed),
-            stream.pick(&["Standard", "Express", "Pickup"]),
+            customer.shipping,
             answer(customer.is_discounted),
-            answer(stream.chance(0.4)),
+            answer(customer.has_promo_code),
             stream.pick(&["Card", "Cash", "Transfer", "Wallet"]),
         )
     };

@@ -1,88 +1,160 @@
 //! What the three charts must show.
 
-use super::customers::{CATEGORIES, Customer};
+use std::collections::BTreeMap;
+
+use super::customers::{CATEGORIES, Customer, answer};
+use super::rules::{DRIVERS, Grouping, Line, Policy, Settings};
 
 pub const CORRELATION_TOLERANCE: f64 = 0.006;
+/// A fraction of the value.
+const POSITION_TOLERANCE: f64 = 0.001;
+/// How many tolerances away a wrong method must land.
+const MARGIN: f64 = 3.0;
+/// The least gap between two bubbles' shares.
+const SHARE_GAP: f64 = 0.05;
 
 #[derive(Debug)]
 pub struct Facts {
-    /// Ages and annual values, sorted, for each subscription status.
-    pub points: [Vec<[u32; 2]>; 2],
-    /// Mean ratings and revenues, from the smallest share of discounts up.
-    pub bubbles: Vec<[f64; 2]>,
-    pub mean_revenue: f64,
+    /// Ages and annual values, sorted, for each value that has a colour.
+    pub points: BTreeMap<&'static str, Vec<[u32; 2]>>,
+    /// From the smallest share up.
+    pub bubbles: Vec<Bubble>,
+    pub line: f64,
+    /// In the heatmap's order.
+    pub drivers: Vec<&'static str>,
     /// Row by row.
     pub correlations: Vec<f64>,
 }
 
-struct Category {
-    position: [f64; 2],
-    discounts: usize,
-    discount_share: f64,
+#[derive(Debug)]
+pub struct Bubble {
+    pub category: &'static str,
+    pub rating: f64,
+    pub revenue: f64,
+    /// The rows that make up its share.
+    pub count: usize,
+    pub share: f64,
+}
+
+pub fn is_near(value: f64, right: f64) -> bool {
+    (value - right).abs() <= POSITION_TOLERANCE * right
+}
+
+fn is_far(value: f64, right: f64) -> bool {
+    (value - right).abs() > MARGIN * POSITION_TOLERANCE * right
 }
 
 impl Facts {
-    /// `None` where two bubbles are nearly one size, or a known mistake would not show.
-    pub fn of(customers: &[Customer]) -> Option<Self> {
-        let loyal = Vec::from_iter(customers.iter().filter(|customer| customer.previous_purchases > 10));
-        let points = [false, true].map(|status| {
-            let group = loyal.iter().filter(|customer| customer.is_subscribed == status);
-            let mut points = Vec::from_iter(group.map(|customer| [customer.age, customer.annual_value()]));
-            points.sort_unstable();
-            points
-        });
-        let mut categories = Vec::from_iter((0..CATEGORIES.len()).map(|index| category(customers, index)));
-        categories.sort_by(|one, other| one.discount_share.total_cmp(&other.discount_share));
-        let (all, of_loyal) = (correlations(&Vec::from_iter(customers)), correlations(&loyal));
+    pub fn of(customers: &[Customer], policy: &Policy, settings: &Settings) -> Self {
+        let fewest_purchases = settings.threshold + u32::from(!policy.is_threshold_loyal);
+        let is_loyal = |customer: &&Customer| customer.previous_purchases >= fewest_purchases;
+        let mut points = BTreeMap::<_, Vec<_>>::new();
+        for customer in customers.iter().filter(is_loyal) {
+            let group = match policy.coloured_by {
+                Grouping::Subscription => answer(customer.is_subscribed),
+                Grouping::Gender => customer.gender,
+                Grouping::Shipping => customer.shipping,
+            };
+            points.entry(group).or_default().push([customer.age, customer.annual_value(policy)]);
+        }
+        points.values_mut().for_each(|group| group.sort_unstable());
 
-        let is_telling = categories.is_sorted_by(|one, next| one.discount_share + 0.05 < next.discount_share)
-            && !categories.is_sorted_by_key(|category| category.discounts)
-            && !categories.is_sorted_by_key(|category| category.position[1])
-            && customers.iter().any(|customer| customer.previous_purchases == 10)
-            && all
-                .iter()
-                .zip(of_loyal)
-                .any(|(right, wrong)| (right - wrong).abs() > 3.0 * CORRELATION_TOLERANCE);
-        is_telling.then(|| Self {
+        let mut bubbles = Vec::from_iter((0..CATEGORIES.len()).map(|index| bubble(customers, index, policy)));
+        bubbles.sort_by(|one, other| one.share.total_cmp(&other.share));
+
+        let is_correlated = |customer: &&Customer| !policy.correlates_only_loyal || is_loyal(customer);
+        let column = |&driver: &usize| {
+            let cell = |one: &Customer| {
+                [one.age, one.previous_purchases, one.rating_tenths, one.annual_value(policy)][driver]
+            };
+            let values = Vec::from_iter(customers.iter().filter(is_correlated).map(cell));
+            if policy.correlates_ranks { doubled_ranks(&values) } else { values }
+        };
+        Self {
             points,
-            bubbles: categories.iter().map(|category| category.position).collect(),
-            mean_revenue: categories.iter().map(|category| category.position[1]).sum::<f64>()
-                / categories.len() as f64,
-            correlations: all,
-        })
-    }
-}
-
-fn category(customers: &[Customer], index: usize) -> Category {
-    let rows = Vec::from_iter(customers.iter().filter(|customer| customer.category == index));
-    let total = |value: fn(&&Customer) -> u32| f64::from(rows.iter().map(value).sum::<u32>());
-    let (count, discounts) =
-        (rows.len() as f64, rows.iter().filter(|customer| customer.is_discounted).count());
-    Category {
-        position: [
-            total(|customer| customer.rating_tenths) / 10.0 / count,
-            total(|customer| customer.amount),
-        ],
-        discounts,
-        discount_share: discounts as f64 / count,
-    }
-}
-
-fn correlations(customers: &[&Customer]) -> Vec<f64> {
-    let (mut sums, mut products) = ([0_i64; 4], [0_i64; 16]);
-    for customer in customers {
-        let row =
-            [customer.age, customer.previous_purchases, customer.rating_tenths, customer.annual_value()];
-        for one in 0..4 {
-            sums[one] += i64::from(row[one]);
-            for other in 0..4 {
-                products[4 * one + other] += i64::from(row[one] * row[other]);
-            }
+            line: line(&bubbles, policy.line),
+            bubbles,
+            drivers: settings.order.iter().map(|&place| DRIVERS[place]).collect(),
+            correlations: correlations(&Vec::from_iter(settings.order.iter().map(column))),
         }
     }
-    let spread = |one: usize, other: usize| {
-        (customers.len() as i64 * products[4 * one + other] - sums[one] * sums[other]) as f64
+
+    /// Whether the bubbles' sizes are clear, and sizing them otherwise or rounding the ratings would show.
+    pub fn are_telling(&self) -> bool {
+        let shows_rounding =
+            |bubble: &Bubble| is_far(libm::round(bubble.rating * 10.0) / 10.0, bubble.rating);
+        self.bubbles.is_sorted_by(|one, next| one.share + SHARE_GAP < next.share)
+            && !self.bubbles.is_sorted_by_key(|bubble| bubble.count)
+            && !self.bubbles.is_sorted_by_key(|bubble| bubble.revenue)
+            && self.bubbles.iter().any(shows_rounding)
+    }
+
+    /// Whether charts that show `other` are clearly wrong.
+    pub fn differ_from(&self, other: &Self) -> bool {
+        let mut bubbles = self.bubbles.iter().zip(&other.bubbles);
+        let mut correlations = self.correlations.iter().zip(&other.correlations);
+        self.points != other.points
+            || bubbles.any(|(right, wrong)| {
+                right.category != wrong.category || is_far(wrong.revenue, right.revenue)
+            })
+            || is_far(other.line, self.line)
+            || correlations.any(|(right, wrong)| (right - wrong).abs() > MARGIN * CORRELATION_TOLERANCE)
+    }
+}
+
+fn bubble(customers: &[Customer], index: usize, policy: &Policy) -> Bubble {
+    let (mut rows, mut count, mut rating_tenths, mut revenue) = (0, 0, 0, 0);
+    for customer in customers.iter().filter(|customer| customer.category == index) {
+        let is_counted =
+            if policy.sizes_by_promo_codes { customer.has_promo_code } else { customer.is_discounted };
+        rows += 1;
+        count += usize::from(is_counted);
+        rating_tenths += customer.rating_tenths;
+        revenue += if policy.is_revenue_annual { customer.annual_value(policy) } else { customer.amount };
+    }
+    Bubble {
+        category: CATEGORIES[index].0,
+        rating: f64::from(rating_tenths) / 10.0 / f64::from(rows),
+        revenue: revenue.into(),
+        count,
+        share: count as f64 / f64::from(rows),
+    }
+}
+
+fn line(bubbles: &[Bubble], line: Line) -> f64 {
+    let mut revenues: [f64; CATEGORIES.len()] = std::array::from_fn(|index| bubbles[index].revenue);
+    revenues.sort_by(f64::total_cmp);
+    let [lowest, low, high, highest] = revenues;
+    match line {
+        Line::Mean => (lowest + low + high + highest) / 4.0,
+        Line::Median => (low + high) / 2.0,
+        Line::Midrange => (lowest + highest) / 2.0,
+    }
+}
+
+/// Ties share their mean rank, which is whole once doubled.
+fn doubled_ranks(values: &[u32]) -> Vec<u32> {
+    let mut sorted = values.to_vec();
+    sorted.sort_unstable();
+    let rank = |value: &u32| {
+        sorted.partition_point(|other| other < value) + sorted.partition_point(|other| other <= value)
     };
-    let correlation = |one, other| spread(one, other) / libm::sqrt(spread(one, one) * spread(other, other));
-    (0..16).map(|cell| correlation(cell / 4, cell % 4)).collect()
+    values.iter().map(|value| rank(value) as u32).collect()
+}
+
+/// Of each column with each.
+fn correlations(columns: &[Vec<u32>]) -> Vec<f64> {
+    let sum = |column: &[u32]| column.iter().map(|&value| i64::from(value)).sum::<i64>();
+    let spread = |one: &[u32], other: &[u32]| {
+        let products: i64 = one.iter().zip(other).map(|(&x, &y)| i64::from(x) * i64::from(y)).sum();
+        (one.len() as i64 * products - sum(one) * sum(other)) as f64
+    };
+    let deviations = Vec::from_iter(columns.iter().map(|column| libm::sqrt(spread(column, column))));
+    let mut cells = Vec::new();
+    for (row, row_deviation) in columns.iter().zip(&deviations) {
+        for (column, deviation) in columns.iter().zip(&deviations) {
+            cells.push(spread(row, column) / (row_deviation * deviation));
+        }
+    }
+    cells
 }
