@@ -18,7 +18,7 @@ pub const ACCOUNTS: &[&str] = &[
 /// Names without an account, which can only fail.
 pub const INVALID_USERS: &[&str] = &["admin", "guest", "test", "oracle", "pi", "ftp", "support", "demo"];
 
-const HOSTS: &[&str] = &["gate", "web1", "db2", "edge", "build", "mail"];
+pub const HOSTS: &[&str] = &["gate", "web1", "db2", "edge", "build", "mail"];
 const CRON_PERIOD: usize = 20 * MINUTE as usize;
 
 #[derive(Clone, Copy, Debug)]

@@ -1,5 +1,7 @@
-//! Finds an attacker in an sshd log, by a count of failures or by a stated break-in rule.
+//! Finds an attacker in an sshd log, by a count of failures or by a stated break-in rule. From level 4, runs
+//! a drawn detection rule over a fleet's sign-ins.
 
+mod alerts;
 mod log;
 mod rule;
 #[cfg(test)]
@@ -8,18 +10,31 @@ mod traffic;
 
 use std::net::Ipv4Addr;
 
+use crate::desks::drawn::Terms;
 use crate::desks::{BuiltIn, Draw, LevelSpec};
 use crate::graders::AnswerType;
 use crate::task::{Decoy, Domain, Files, Instance, Stream};
 use crate::tools::sets;
 use log::{Attempt, LOG_SECONDS, MINUTE};
-use rule::{Rule, Scope, busiest, leaders};
+use rule::{Reading, Rule, Scope, busiest, leaders};
 
 pub const FAMILY: BuiltIn = BuiltIn {
     name: "auth-hunt",
     domain: Domain::Security,
     summary: "Find the address or subnet behind an attack in an sshd log full of near misses",
-    levels: &[LevelSpec::plain(1, 8), LevelSpec::plain(1, 10), LevelSpec::plain(1, 12)],
+    // `rows` counts runs of attempts, each about 15 lines of the log.
+    levels: &[
+        LevelSpec::plain(2, 8),
+        LevelSpec::plain(2, 10),
+        LevelSpec::plain(2, 12),
+        LevelSpec { version: 1, budget_calls: 12, rules: 5, hops: 0, distractors: 0, rows: 180 },
+        LevelSpec { version: 1, budget_calls: 14, rules: 6, hops: 1, distractors: 0, rows: 210 },
+        LevelSpec { version: 1, budget_calls: 14, rules: 7, hops: 1, distractors: 1, rows: 240 },
+        LevelSpec { version: 1, budget_calls: 16, rules: 8, hops: 2, distractors: 2, rows: 280 },
+        LevelSpec { version: 1, budget_calls: 16, rules: 9, hops: 2, distractors: 3, rows: 320 },
+        LevelSpec { version: 1, budget_calls: 18, rules: 11, hops: 3, distractors: 4, rows: 380 },
+        LevelSpec { version: 1, budget_calls: 20, rules: 12, hops: 4, distractors: 5, rows: 450 },
+    ],
     default_levels: 3,
     tools: sets::scripts_at_level,
     draw,
@@ -35,7 +50,8 @@ fn draw(draw: &mut Draw) -> Option<Instance> {
     match draw.level {
         1 => most_failures_question(&mut draw.stream),
         2 => break_in_question(Scope::Address, &mut draw.stream),
-        _ => break_in_question(Scope::Subnet, &mut draw.stream),
+        3 => break_in_question(Scope::Subnet, &mut draw.stream),
+        _ => alerts::draw(draw),
     }
 }
 
@@ -59,7 +75,8 @@ fn most_failures_question(stream: &mut Stream) -> Option<Instance> {
         "auth.log is a server's authentication log. Which IP address has the most failed password attempts, \
          those for invalid users included? {ADDRESS_FORMAT}"
     );
-    Some(Instance::question(instruction, log_files(&log, stream), AnswerType::Text, answer, decoys))
+    let instance = Instance::question(instruction, log_files(&log, stream), AnswerType::Text, answer, decoys);
+    Some(instance.worked_by_script(include_str!("most_failures.py.in"), &Terms::default()))
 }
 
 fn break_in_question(scope: Scope, stream: &mut Stream) -> Option<Instance> {
@@ -75,7 +92,14 @@ fn break_in_question(scope: Scope, stream: &mut Stream) -> Option<Instance> {
     let attacker = sole_break_in(&rule, &log)?;
     let decoys = break_in_decoys(&rule, &log, attacker)?;
     let (instruction, files) = (break_in_instruction(&rule), log_files(&log, stream));
-    Some(Instance::question(instruction, files, AnswerType::Text, scope.name(attacker), decoys))
+    let mut terms = Terms::default();
+    terms.set("failures", rule.failures);
+    terms.set("window", rule.window / MINUTE);
+    terms.set("delay", rule.max_delay / MINUTE);
+    let subnet = r#"words[-4].rpartition(".")[0] + ".0/24""#;
+    terms.set_passage("source", if scope == Scope::Subnet { subnet } else { "words[-4]" });
+    let instance = Instance::question(instruction, files, AnswerType::Text, scope.name(attacker), decoys);
+    Some(instance.worked_by_script(include_str!("break_in.py.in"), &terms))
 }
 
 fn break_in_instruction(rule: &Rule) -> String {
@@ -118,6 +142,32 @@ fn careless_rules(rule: Rule) -> [(&'static str, Rule); 7] {
     ]
 }
 
+/// Readings that let in the near misses too.
+const LOOSE_READINGS: [(&str, Reading); 3] = [
+    ("limited each gap between failures, and not the burst", Reading::GapByGap),
+    ("accepted a login as any user", Reading::AnyLoginUser),
+    ("accepted a login from any source", Reading::AnyLoginSource),
+];
+
+/// What each reading that should miss the break-in finds.
+fn strict_readings(rule: &Rule, log: &[Attempt]) -> Vec<(&'static str, Vec<Ipv4Addr>)> {
+    let by = |reading| rule.break_ins_by(reading, log);
+    let mut found = vec![
+        ("took all earlier failures for the burst", by(Reading::AllEarlierFailures)),
+        ("tried only the last failures before a login", by(Reading::LatestFailures)),
+        ("timed the login from the first failure", by(Reading::DelayFromFirst)),
+        (
+            "wanted more failures than the threshold",
+            Rule { failures: rule.failures + 1, ..*rule }.break_ins(log),
+        ),
+    ];
+    if rule.scope == Scope::Subnet {
+        found.push(("wanted one address throughout", Rule { scope: Scope::Address, ..*rule }.break_ins(log)));
+        found.push(("wanted the login from an address that had failed", by(Reading::LoginFromFailedAddress)));
+    }
+    found
+}
+
 /// `None` when a shortcut would lead to the attacker.
 fn break_in_decoys(rule: &Rule, log: &[Attempt], attacker: Ipv4Addr) -> Option<Vec<Decoy>> {
     let scope = rule.scope;
@@ -128,17 +178,23 @@ fn break_in_decoys(rule: &Rule, log: &[Attempt], attacker: Ipv4Addr) -> Option<V
     }
     let loudest = busiest(log, scope, |attempt| !attempt.accepted)?;
     let mut decoys = vec![Decoy::new("picked the source with the most failures", scope.name(loudest))];
-    for (method, careless) in careless_rules(*rule) {
-        let suspects = careless.break_ins(log);
-        if stands_out(attacker, &suspects, scope, log) {
+    let careless = careless_rules(*rule).map(|(method, careless)| (method, careless.break_ins(log)));
+    let loose = LOOSE_READINGS.map(|(method, reading)| (method, rule.break_ins_by(reading, log)));
+    for (method, suspects) in careless.into_iter().chain(loose) {
+        let [first, second, ..] = suspects[..] else { return None };
+        if stands_out(attacker, &suspects, scope, log) || scope.source(second) == scope.source(attacker) {
             return None;
         }
-        decoys.push(Decoy::new(method, scope.name(*suspects.first()?)));
+        decoys.push(Decoy::new(method, scope.name(first)));
+        decoys.push(Decoy::new(&format!("{method}, and named the second suspect"), scope.name(second)));
+    }
+    for (method, suspects) in strict_readings(rule, log) {
+        if suspects.iter().any(|&suspect| scope.source(suspect) == scope.source(attacker)) {
+            return None;
+        }
+        decoys.push(Decoy::new(method, suspects.first().map_or("none".into(), |&first| scope.name(first))));
     }
     if scope == Scope::Subnet {
-        if !(Rule { scope: Scope::Address, ..*rule }).break_ins(log).is_empty() {
-            return None;
-        }
         decoys.push(Decoy::new("named an address instead of its subnet", attacker));
     }
     Some(decoys)
@@ -146,8 +202,9 @@ fn break_in_decoys(rule: &Rule, log: &[Attempt], attacker: Ipv4Addr) -> Option<V
 
 /// Whether, of the logins that follow several failures, the attacker's follows the most or comes soonest.
 fn has_starkest_login(attacker: Ipv4Addr, rule: &Rule, log: &[Attempt]) -> bool {
+    let failure_times = rule.failure_times(log);
     let measure = |login: &Attempt| {
-        let mut seconds = rule.related_failures(login, log);
+        let mut seconds = failure_times.get(&rule.key(login))?.clone();
         seconds.retain(|&second| second <= login.second);
         let delay = login.second - seconds.last()?;
         (seconds.len() > 1).then_some((login.address, seconds.len(), delay))

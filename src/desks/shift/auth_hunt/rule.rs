@@ -44,30 +44,77 @@ pub struct Rule {
     pub max_delay: i32,
 }
 
+/// How the rule's words are taken.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Reading {
+    AsStated,
+    AllEarlierFailures,
+    LatestFailures,
+    GapByGap,
+    DelayFromFirst,
+    AnyLoginUser,
+    AnyLoginSource,
+    LoginFromFailedAddress,
+}
+
+/// A source and a user.
+type Key = (Ipv4Addr, &'static str);
+
 impl Rule {
     /// The address of each login that completes a break-in. `log` must be in time order.
     pub fn break_ins(&self, log: &[Attempt]) -> Vec<Ipv4Addr> {
-        let logins = log.iter().filter(|attempt| attempt.accepted && self.follows_burst(attempt, log));
-        logins.map(|login| login.address).collect()
+        self.break_ins_by(Reading::AsStated, log)
     }
 
-    /// The times of the failures that could belong to a burst for `login`.
-    pub fn related_failures(&self, login: &Attempt, log: &[Attempt]) -> Vec<i32> {
-        let source = self.scope.source(login.address);
-        let failures = log.iter().filter(|attempt| {
-            self.scope.source(attempt.address) == source
-                && !attempt.accepted
-                && (!self.same_user || attempt.user == login.user)
-        });
-        failures.map(|failure| failure.second).collect()
+    pub fn break_ins_by(&self, reading: Reading, log: &[Attempt]) -> Vec<Ipv4Addr> {
+        let failures = self.failure_times(log);
+        let mut addresses = Vec::new();
+        for login in log.iter().filter(|attempt| attempt.accepted) {
+            let (source, user) = self.key(login);
+            let has_burst = |seconds: &Vec<i32>| self.has_burst(reading, seconds, login.second);
+            let has_failed = || log.iter().any(|other| !other.accepted && other.address == login.address);
+            let is_break_in = match reading {
+                Reading::AnyLoginUser => failures.iter().any(|(key, own)| key.0 == source && has_burst(own)),
+                Reading::AnyLoginSource => failures.iter().any(|(key, own)| key.1 == user && has_burst(own)),
+                Reading::LoginFromFailedAddress if !has_failed() => false,
+                _ => failures.get(&(source, user)).is_some_and(has_burst),
+            };
+            if is_break_in {
+                addresses.push(login.address);
+            }
+        }
+        addresses
     }
 
-    fn follows_burst(&self, login: &Attempt, log: &[Attempt]) -> bool {
-        self.related_failures(login, log).windows(self.failures).any(|burst| {
-            let last = burst[burst.len() - 1];
-            last - burst[0] <= self.window
-                && (self.min_delay..=self.max_delay).contains(&(login.second - last))
-        })
+    /// What a burst's failures and its login share.
+    pub fn key(&self, attempt: &Attempt) -> Key {
+        (self.scope.source(attempt.address), if self.same_user { attempt.user } else { "" })
+    }
+
+    pub fn failure_times(&self, log: &[Attempt]) -> BTreeMap<Key, Vec<i32>> {
+        let mut times = BTreeMap::<_, Vec<_>>::new();
+        for failure in log.iter().filter(|attempt| !attempt.accepted) {
+            times.entry(self.key(failure)).or_default().push(failure.second);
+        }
+        times
+    }
+
+    fn has_burst(&self, reading: Reading, failures: &[i32], login: i32) -> bool {
+        let is_burst = |burst: &[i32]| {
+            let (first, last) = (burst[0], burst[burst.len() - 1]);
+            let is_quick = match reading {
+                Reading::GapByGap => burst.windows(2).all(|pair| pair[1] - pair[0] <= self.window),
+                _ => last - first <= self.window,
+            };
+            let delay = login - if reading == Reading::DelayFromFirst { first } else { last };
+            is_quick && (self.min_delay..=self.max_delay).contains(&delay)
+        };
+        let earlier = &failures[..failures.partition_point(|&second| second <= login)];
+        match reading {
+            Reading::AllEarlierFailures => earlier.len() >= self.failures && is_burst(earlier),
+            Reading::LatestFailures => earlier.windows(self.failures).next_back().is_some_and(is_burst),
+            _ => failures.windows(self.failures).any(is_burst),
+        }
     }
 }
 

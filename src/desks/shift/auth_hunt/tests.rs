@@ -2,8 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use regex::Regex;
-
 use super::log::{ACCOUNTS, INVALID_USERS};
 use super::*;
 use crate::desks::Catalog;
@@ -45,14 +43,10 @@ fn logs_are_in_order_from_private_addresses_and_invalid_users_never_log_in() {
 
 #[test]
 fn the_stated_rule_varies_and_finds_only_the_answer() {
-    let numbers = Regex::new(r"at least (\d+) .* at most (\d+) minutes .* at most (\d+) minutes").unwrap();
     for (task_id, scope) in BREAK_IN_TASKS {
         let mut instructions = BTreeSet::new();
         for instance in instances(task_id) {
-            let (_, [failures, window, delay]) = numbers.captures(&instance.instruction).unwrap().extract();
-            let [window, max_delay] = [window, delay].map(|minutes| minutes.parse::<i32>().unwrap() * MINUTE);
-            let failures = failures.parse().unwrap();
-            let rule = Rule { scope, same_user: true, failures, window, min_delay: 0, max_delay };
+            let rule = stated_rule(&instance, scope);
             assert_eq!(
                 scope.name(sole_break_in(&rule, &read_log(&instance)).unwrap()),
                 instance.reference.text()
@@ -91,4 +85,38 @@ fn a_break_in_on_the_edge_of_a_limit_is_no_answer() {
     assert_eq!(sole_break_in(&rule, &log(30, 60)), Some(host));
     assert_eq!(sole_break_in(&rule, &log(60, 90)), None);
     assert_eq!(sole_break_in(&rule, &log(30, 90)), None);
+}
+
+fn stated_rule(instance: &Instance, scope: Scope) -> Rule {
+    let number_before = |unit: &str| -> Vec<i32> {
+        let words = Vec::from_iter(instance.instruction.split(' '));
+        words.windows(2).filter(|pair| pair[1] == unit).map(|pair| pair[0].parse().unwrap()).collect()
+    };
+    let (failures, minutes) = (number_before("failed")[0] as usize, number_before("minutes"));
+    let (window, max_delay) = (minutes[0] * MINUTE, minutes[1] * MINUTE);
+    Rule { scope, same_user: true, failures, window, min_delay: 0, max_delay }
+}
+
+#[test]
+fn only_a_sliding_window_finds_the_attacker() {
+    for instance in instances("auth-hunt-L3") {
+        let (rule, log) = (stated_rule(&instance, Scope::Subnet), read_log(&instance));
+        for reading in [Reading::AllEarlierFailures, Reading::LatestFailures] {
+            assert!(rule.break_ins_by(reading, &log).is_empty());
+        }
+    }
+}
+
+#[test]
+fn without_one_time_limit_the_attacker_has_no_usual_place_among_the_suspects() {
+    let mut counts = [0; 100];
+    for instance in instances("auth-hunt-L3") {
+        let (rule, log) = (stated_rule(&instance, Scope::Subnet), read_log(&instance));
+        for careless in [Rule { window: LOG_SECONDS, ..rule }, Rule { max_delay: LOG_SECONDS, ..rule }] {
+            let is_attacker = |&address: &Ipv4Addr| Scope::Subnet.name(address) == instance.reference.text();
+            counts[careless.break_ins(&log).iter().position(is_attacker).unwrap()] += 1;
+        }
+    }
+    assert_eq!(counts[..2], [0, 0]);
+    assert!(counts.iter().all(|&count| count <= 2 * SEEDS / 6), "{counts:?}");
 }

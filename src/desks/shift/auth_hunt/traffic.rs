@@ -8,14 +8,15 @@ use super::rule::{Rule, Scope};
 use crate::task::Stream;
 
 const ANY_TIME: RangeInclusive<i32> = 0..=LOG_SECONDS - 1;
-/// Leaves room in the log for the longest burst, before a scene's login or after it.
-const SCENE_LOGINS: RangeInclusive<i32> = 50 * MINUTE..=LOG_SECONDS - 20 * MINUTE;
-const BREAK_IN_LOGINS: RangeInclusive<i32> = HOUR + 20 * MINUTE..=LOG_SECONDS - 50 * MINUTE;
-/// Shares of a time limit, in percent, that are clearly within it and clearly beyond it.
-const WITHIN: RangeInclusive<i32> = 10..=80;
+/// Leaves room in the log for the longest scene, before its login or after it.
+const SCENE_LOGINS: RangeInclusive<i32> = HOUR..=LOG_SECONDS - 35 * MINUTE;
+const BREAK_IN_LOGINS: RangeInclusive<i32> = HOUR + 20 * MINUTE..=LOG_SECONDS - 55 * MINUTE;
+/// The seconds by which a time that keeps a limit falls short of it.
+const WITHIN: RangeInclusive<i32> = 16..=35;
+/// The share of a limit, in percent, of a time that is clearly beyond it.
 const BEYOND: RangeInclusive<i32> = 125..=200;
-/// The most failures by which a burst exceeds the rule's threshold.
-const MAX_SURPLUS: usize = 2;
+/// The most failures that a quiet scene has before and after its burst.
+const MAX_SURPLUS: usize = 3;
 
 /// The one way in which a scene falls short of a break-in.
 #[derive(Clone, Copy, PartialEq)]
@@ -53,17 +54,23 @@ struct Scene {
 pub fn guessing(stream: &mut Stream) -> Vec<Attempt> {
     let mut traffic = Traffic::everyday(stream);
     let most = traffic.stream.range(14..=30);
-    let invalid = traffic.stream.range(most / 3..=2 * most / 3);
     let [nearly, almost, busy] = [(); 3].map(|()| most - traffic.stream.range(1..=4));
-    let logins = traffic.stream.range(6..=10);
-    traffic.add_guesser(most - invalid, invalid, 0);
+    let logins = traffic.stream.range(8..=12);
+    // The runners-up are of the leader's kind, so that only the count tells them from it.
+    for place in 0..5 {
+        let failures = most - if place == 0 { 0 } else { traffic.stream.range(1..=5) };
+        let invalid = traffic.stream.range(failures / 3..=2 * failures / 3);
+        let logins = traffic.stream.range(0..=3);
+        traffic.add_guesser(failures - invalid, invalid, logins);
+    }
     traffic.add_guesser(nearly, 0, 0);
     traffic.add_guesser(0, almost, 0);
     traffic.add_guesser(busy / 2, busy - busy / 2, logins);
     traffic.into_log()
 }
 
-/// A log with one break-in. Each kind of near miss occurs before it, after it and with more failures.
+/// A log with one break-in. Each kind of near miss occurs twice before it, twice after it, with more
+/// failures, and so often in all that the break-in's place among them is a poor guess.
 pub fn break_in(rule: &Rule, stream: &mut Stream) -> Vec<Attempt> {
     let mut traffic = Traffic::everyday(stream);
     let [valid, invalid] = [(); 2].map(|()| traffic.stream.range(8..=14));
@@ -72,7 +79,9 @@ pub fn break_in(rule: &Rule, stream: &mut Stream) -> Vec<Attempt> {
     let moment = traffic.stream.range(BREAK_IN_LOGINS);
     traffic.add_scene(rule, &Scene { flaw: None, login_second: moment, is_loud: false });
     for flaw in Flaw::ALL {
-        let periods = [*SCENE_LOGINS.start()..=moment - 1, moment + 1..=*SCENE_LOGINS.end(), SCENE_LOGINS];
+        let (before, after) = (*SCENE_LOGINS.start()..=moment - 1, moment + 1..=*SCENE_LOGINS.end());
+        let mut periods = vec![before.clone(), before, after.clone(), after];
+        periods.resize(traffic.stream.range(12..=18), SCENE_LOGINS);
         let loud = traffic.stream.range(0..=periods.len() - 1);
         for (index, period) in periods.into_iter().enumerate() {
             let login_second = traffic.stream.range(period);
@@ -121,8 +130,8 @@ impl<'a> Traffic<'a> {
         let users = self.stream.sample(ACCOUNTS, ACCOUNTS.len());
         let (target, others) = (users[0], &users[1..]);
 
-        let burst = burst_seconds(rule, scene, self.stream);
-        for (index, &second) in burst.iter().enumerate() {
+        let failures = failure_seconds(rule, scene, self.stream);
+        for (index, &second) in failures.iter().enumerate() {
             let user = if has(Flaw::MixedUsers) && index % 2 == 1 { others[0] } else { target };
             self.attempts.push(Attempt::failure(second, hosts[index % hosts.len()], user));
         }
@@ -130,13 +139,18 @@ impl<'a> Traffic<'a> {
         let (login_hosts, own_failures) = if has(Flaw::LoginFromNextDoor) {
             (source_hosts(next_door(hosts[0], rule.scope, self.stream), rule.scope, self.stream), 0)
         } else {
-            (hosts, burst.len())
+            (hosts, failures.len())
         };
         let user = if has(Flaw::LoginAsOtherUser) { others[0] } else { target };
-        self.attempts.push(Attempt::login(scene.login_second, self.stream.pick(&login_hosts), user));
+        // Within a subnet, the login comes from an address that has not failed.
+        let address = match rule.scope {
+            Scope::Address => login_hosts[0],
+            _ => next_door(login_hosts[0], Scope::Address, self.stream),
+        };
+        self.attempts.push(Attempt::login(scene.login_second, address, user));
 
         // Strays give the source of every scene's login a like total of failures, whatever its flaw.
-        let padding = self.stream.range(if scene.is_loud { 3..=4 } else { 0..=2 });
+        let padding = self.stream.range(if scene.is_loud { 2..=3 } else { 0..=1 });
         for _ in own_failures..rule.failures + MAX_SURPLUS + padding {
             let names = self.stream.pick(&[others, INVALID_USERS]);
             let (second, user) = (self.stream.range(ANY_TIME), self.stream.pick(names));
@@ -150,26 +164,32 @@ impl<'a> Traffic<'a> {
     }
 }
 
-/// When each failure of the scene's burst happens, in order.
-fn burst_seconds(rule: &Rule, scene: &Scene, stream: &mut Stream) -> Vec<i32> {
+/// When each failure of the scene happens, in order. Some come long before the burst and one long after its
+/// start, so that only a window that slides over them finds it.
+fn failure_seconds(rule: &Rule, scene: &Scene, stream: &mut Stream) -> Vec<i32> {
     let has = |flaw| scene.flaw == Some(flaw);
-    let surplus = stream.range(0..=MAX_SURPLUS);
-    let count = if has(Flaw::TooFewFailures) { rule.failures - 1 } else { rule.failures + surplus };
-    // A slow burst is too slow in every run of failures that reaches the threshold.
-    let (pace, run) = if has(Flaw::SlowBurst) { (BEYOND, rule.failures) } else { (WITHIN, count) };
-    let mut offsets = vec![0];
-    let mut length = 0;
-    for _ in 1..count {
-        length += rule.window * stream.range(pace.clone()) / 100 / (run as i32 - 1);
-        offsets.push(length);
-    }
-    let delay = rule.max_delay * stream.range(if has(Flaw::LateLogin) { BEYOND } else { WITHIN }) / 100;
+    let mut near = |limit: i32, is_beyond: bool| {
+        if is_beyond { limit * stream.range(BEYOND) / 100 } else { limit - stream.range(WITHIN) }
+    };
+    let (length, delay) =
+        (near(rule.window, has(Flaw::SlowBurst)), near(rule.max_delay, has(Flaw::LateLogin)));
     let start = scene.login_second + if has(Flaw::LoginFirst) { delay } else { -delay - length };
-    offsets.into_iter().map(|offset| start + offset).collect()
+    let end = start + length;
+    let mut seconds = vec![start, start + stream.range(1..=8), end];
+    while seconds.len() < rule.failures - usize::from(has(Flaw::TooFewFailures)) {
+        seconds.push(stream.range(start + 1..=end - 1));
+    }
+    seconds.push(end + delay - stream.range(2..=20));
+    let long_before = start.min(scene.login_second) - rule.window.max(rule.max_delay);
+    for _ in 0..if scene.is_loud { MAX_SURPLUS } else { stream.range(1..=MAX_SURPLUS - 1) } {
+        seconds.push(long_before - stream.range(30..=10 * MINUTE));
+    }
+    seconds.sort_unstable();
+    seconds
 }
 
 /// The one pool behind every source, whatever its part in the log.
-fn private_address(stream: &mut Stream) -> Ipv4Addr {
+pub fn private_address(stream: &mut Stream) -> Ipv4Addr {
     let (first, second) = match stream.range(1..=10) {
         1..=6 => (10, stream.range(0..=255)),
         7..=9 => (172, stream.range(16..=31)),

@@ -1,0 +1,269 @@
+//! Draws half a day of sign-ins on a fleet of hosts. What a rule speaks of is common and comes at random
+//! places, so nothing marks it out.
+
+use std::collections::BTreeSet;
+use std::net::Ipv4Addr;
+use std::ops::Range;
+
+use super::super::log::{ACCOUNTS, HOSTS, HOUR, MINUTE};
+use super::super::rule::Scope;
+use super::super::traffic::private_address;
+use super::rules::Policy;
+use crate::task::Stream;
+
+/// Runs of attempts start within this time, and end within the hour that follows it.
+const SPAN: i32 = 12 * HOUR;
+const TEAMS: [&str; 6] = ["data", "design", "finance", "legal", "sales", "support"];
+const ADDRESSES_A_SUBNET: usize = 7;
+/// More than any second of the log, so that multiplying modulo it gives each second an id of its own.
+const ID_PRIME: i32 = 99_991;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Method {
+    Password,
+    PublicKey,
+    Otp,
+}
+
+/// Whether the log has an attempt once, or which of its two rows this is.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Delivery {
+    Only,
+    First,
+    Second,
+}
+
+/// `host`, `account` and `address` are places in the fleet's lists.
+#[derive(Clone, Copy)]
+pub struct Attempt {
+    pub id: i32,
+    /// By the host's clock. No two attempts share a true time.
+    pub second: i32,
+    pub host: usize,
+    pub account: usize,
+    pub address: usize,
+    pub method: Method,
+    pub delivery: Delivery,
+    pub is_success: bool,
+}
+
+impl Attempt {
+    pub fn subnet(&self) -> usize {
+        self.address / ADDRESSES_A_SUBNET
+    }
+}
+
+pub struct Host {
+    pub name: &'static str,
+    pub clock_offset: i32,
+    pub change_windows: Vec<Range<i32>>,
+}
+
+pub struct Account {
+    pub name: String,
+    /// For an admin account, the place of its owner's.
+    pub owner: Option<usize>,
+    /// A place in `Fleet::teams`.
+    pub team: usize,
+    pub weight: usize,
+    pub threshold: usize,
+}
+
+pub struct Address {
+    pub ip: Ipv4Addr,
+    /// For each network that holds it, widest first, whether that is a scanner's.
+    pub in_scanner_zone: Vec<bool>,
+}
+
+pub struct Network {
+    pub first: Ipv4Addr,
+    pub prefix: u32,
+    pub is_scanner: bool,
+}
+
+/// The constants of the rules. Times are in seconds.
+pub struct Limits {
+    pub window: i32,
+    pub gap: i32,
+    pub retry: i32,
+    pub cooldown: i32,
+    pub threshold: usize,
+    pub cap: usize,
+}
+
+pub struct Fleet {
+    pub limits: Limits,
+    pub hosts: Vec<Host>,
+    pub teams: Vec<&'static str>,
+    pub accounts: Vec<Account>,
+    pub addresses: Vec<Address>,
+    pub networks: Vec<Network>,
+    /// In the order of their stamps.
+    pub attempts: Vec<Attempt>,
+}
+
+/// Whom a run of attempts is mostly about.
+struct Person {
+    account: usize,
+    admin_account: Option<usize>,
+    home_subnet: usize,
+}
+
+impl Fleet {
+    /// The data has only what the rules of `policy` explain.
+    pub fn draw(stream: &mut Stream, runs: usize, policy: &Policy) -> Self {
+        let threshold = stream.range(3..=4);
+        let limits = Limits {
+            window: stream.range(4..=10) * MINUTE,
+            gap: 10 * stream.range(7..=14),
+            retry: stream.range(5..=15),
+            cooldown: 5 * stream.range(10..=20) * MINUTE,
+            threshold,
+            cap: threshold + stream.range(3..=4),
+        };
+        let names = stream.sample(HOSTS, 4);
+        let mut fleet = Self {
+            limits,
+            hosts: names.into_iter().map(|name| draw_host(stream, name, policy)).collect(),
+            teams: stream.sample(&TEAMS, 4),
+            accounts: Vec::new(),
+            addresses: Vec::new(),
+            networks: Vec::new(),
+            attempts: Vec::new(),
+        };
+        fleet.add_subnets(stream, runs / 5);
+        let people = fleet.add_people(stream, runs / 20, policy);
+        let mut taken = BTreeSet::new();
+        for _ in 0..runs {
+            fleet.add_run(stream, &people, policy, &mut taken);
+        }
+        fleet.attempts.sort_by_key(|attempt| attempt.second);
+        fleet
+    }
+
+    fn add_subnets(&mut self, stream: &mut Stream, count: usize) {
+        let mut bases = BTreeSet::new();
+        while bases.len() < count {
+            bases.insert(Scope::Subnet.source(private_address(stream)).to_bits());
+        }
+        let last_octets = Vec::from_iter(1..=254);
+        for base in bases {
+            let mut networks = Vec::new();
+            if stream.chance(0.6) {
+                // A half of the subnet, and within it a quarter of the other zone.
+                let (half, is_scanner) = (base + stream.pick(&[0, 128]), stream.chance(0.5));
+                let quarter = half + stream.pick(&[0, 64]);
+                networks.push(Network { first: half.into(), prefix: 25, is_scanner });
+                networks.push(Network { first: quarter.into(), prefix: 26, is_scanner: !is_scanner });
+            }
+            for octet in stream.sample(&last_octets, ADDRESSES_A_SUBNET) {
+                let bits: u32 = base + octet;
+                let holds =
+                    |network: &&Network| (bits ^ network.first.to_bits()) >> (32 - network.prefix) == 0;
+                let in_scanner_zone =
+                    networks.iter().filter(holds).map(|network| network.is_scanner).collect();
+                self.addresses.push(Address { ip: bits.into(), in_scanner_zone });
+            }
+            self.networks.extend(networks);
+        }
+        stream.shuffle(&mut self.networks);
+    }
+
+    fn add_people(&mut self, stream: &mut Stream, count: usize, policy: &Policy) -> Vec<Person> {
+        let mut people = Vec::new();
+        for (place, number) in stream.sample(&Vec::from_iter(10..=99), count).into_iter().enumerate() {
+            let (name, team) = (format!("{}{number}", stream.pick(ACCOUNTS)), place % self.teams.len());
+            let mut add = |name: String, owner: Option<usize>| {
+                let (weight, threshold) = (stream.range(2..=9), stream.range(2..=6));
+                self.accounts.push(Account { name, owner, team, weight, threshold });
+                self.accounts.len() - 1
+            };
+            let account = add(name.clone(), None);
+            let has_admin = policy.admins.is_some() && place % 3 == 0;
+            let admin_account = has_admin.then(|| add(format!("{name}-adm"), Some(account)));
+            people.push(Person { account, admin_account, home_subnet: self.any_subnet(stream) });
+        }
+        people
+    }
+
+    fn any_subnet(&self, stream: &mut Stream) -> usize {
+        stream.range(0..=self.addresses.len() / ADDRESSES_A_SUBNET - 1)
+    }
+
+    /// `taken` has the true times that are in use.
+    fn add_run(
+        &mut self,
+        stream: &mut Stream,
+        people: &[Person],
+        policy: &Policy,
+        taken: &mut BTreeSet<i32>,
+    ) {
+        let any_person = |stream: &mut Stream| &people[stream.range(0..=people.len() - 1)];
+        let last_host = self.hosts.len() - 1;
+        let (target, usual_host) = (any_person(stream), stream.range(0..=last_host));
+        let usual_subnet = if stream.chance(0.5) { target.home_subnet } else { self.any_subnet(stream) };
+        let admin_share = stream.pick(&[0.2, 0.85]);
+        for (second, is_success) in self.draw_moments(stream) {
+            if !taken.insert(second) {
+                continue;
+            }
+            let person = if stream.chance(0.08) { any_person(stream) } else { target };
+            let subnet = if stream.chance(0.08) { self.any_subnet(stream) } else { usual_subnet };
+            let host = if stream.chance(0.25) { stream.range(0..=last_host) } else { usual_host };
+            let other_method = stream.pick(&[Method::PublicKey, Method::Otp]);
+            let mut attempt = Attempt {
+                id: 100_000 + second * 7919 % ID_PRIME,
+                second: second - policy.clock_sign * self.hosts[host].clock_offset,
+                host,
+                account: person
+                    .admin_account
+                    .filter(|_| stream.chance(admin_share))
+                    .unwrap_or(person.account),
+                address: subnet * ADDRESSES_A_SUBNET + stream.range(0..=ADDRESSES_A_SUBNET - 1),
+                method: if policy.methods.is_some() && stream.chance(0.2) {
+                    other_method
+                } else {
+                    Method::Password
+                },
+                delivery: Delivery::Only,
+                is_success,
+            };
+            let lag = stream.range(5..=3 * MINUTE);
+            if policy.relays.is_some() && stream.chance(0.1) && taken.insert(second + lag) {
+                self.attempts.push(Attempt {
+                    second: attempt.second + lag,
+                    delivery: Delivery::Second,
+                    ..attempt
+                });
+                attempt.delivery = Delivery::First;
+            }
+            self.attempts.push(attempt);
+        }
+    }
+
+    /// The true times of a run's attempts, and which are successes.
+    fn draw_moments(&self, stream: &mut Stream) -> Vec<(i32, bool)> {
+        let Limits { window, gap, retry, threshold, .. } = self.limits;
+        let (mut second, mut moments) = (stream.range(20 * MINUTE..=SPAN), Vec::new());
+        for _ in 0..stream.range(4..=2 * threshold + 13) {
+            moments.push((second, stream.chance(0.15)));
+            let pause = if stream.chance(0.35) { 1..=retry + 3 } else { retry..=gap * 6 / 5 };
+            second += stream.range(pause);
+        }
+        moments.push((second, true));
+        if stream.chance(0.4) {
+            moments.push((second - window, false));
+        }
+        moments
+    }
+}
+
+fn draw_host(stream: &mut Stream, name: &'static str, policy: &Policy) -> Host {
+    let mut change_windows = Vec::new();
+    for third in 0..if policy.changes.is_some() { 3 } else { 0 } {
+        let start = third * SPAN / 3 + stream.range(0..=180) * MINUTE;
+        change_windows.push(start..start + stream.range(25..=50) * MINUTE);
+    }
+    let clock_offset = if policy.clock_sign == 0 { 0 } else { stream.range(10..=240) };
+    Host { name, clock_offset, change_windows }
+}
