@@ -1,6 +1,8 @@
 //! Simulated runs of a reaction, and the table that records them.
 
-use crate::desks::reaction_order::Order;
+use std::ops::RangeInclusive;
+
+use crate::desks::reaction_order::{Order, Wander};
 use crate::desks::table::csv_text;
 use crate::task::Stream;
 
@@ -9,18 +11,19 @@ pub const ZERO_CELSIUS_K: f64 = 273.15;
 pub const STANDARD_C: f64 = 25.0;
 const POINTS: u32 = 12;
 const NOISE: f64 = 0.01;
-const FAIL_FACTORS: [f64; 2] = [0.5, 1.8];
+/// The error of a failed row. One row that passed is as far off, so only `qc` tells which to drop.
+const STRAY_ERROR: RangeInclusive<f64> = 0.06..=0.14;
 
 #[derive(Clone, Copy)]
 pub struct TimeUnit {
-    name: &'static str,
+    pub name: &'static str,
     pub seconds: f64,
-    decimals: u8,
+    pub decimals: u8,
 }
 
 pub const SECONDS: TimeUnit = TimeUnit { name: "s", seconds: 1.0, decimals: 1 };
 pub const MINUTES: TimeUnit = TimeUnit { name: "min", seconds: 60.0, decimals: 2 };
-const HOURS: TimeUnit = TimeUnit { name: "h", seconds: 3600.0, decimals: 3 };
+pub const HOURS: TimeUnit = TimeUnit { name: "h", seconds: 3600.0, decimals: 3 };
 
 /// A row, already rounded as the table shows it.
 pub struct Sample {
@@ -52,6 +55,7 @@ pub struct Reaction {
     rate: f64,
     activation_j_mol: f64,
     response: Response,
+    wander: Wander,
 }
 
 impl Reaction {
@@ -62,7 +66,14 @@ impl Reaction {
         let photometer =
             Response { gain: stream.range(0.8..=1.3) / initial, blank: stream.range(0.05..=0.14) };
         let response = if by_absorbance { photometer } else { DIRECT };
-        Self { order, initial, rate, activation_j_mol: stream.range(40e3..=90e3), response }
+        Self {
+            order,
+            initial,
+            rate,
+            activation_j_mol: stream.range(40e3..=90e3),
+            response,
+            wander: Wander::draw(stream),
+        }
     }
 
     pub fn run(&self, stream: &mut Stream, temp_c: f64, unit: TimeUnit, failures: usize) -> Run {
@@ -74,16 +85,21 @@ impl Reaction {
         // The orders look alike until most of the reactant is gone.
         let change = self.order.linearise(self.initial * stream.range(0.09..=0.19)) - start;
         let interval = change.abs() / rate / f64::from(POINTS - 1) / unit.seconds;
-        let failed = stream.sample(&Vec::from_iter(1..POINTS - 1), failures);
+        let strays =
+            stream.sample(&Vec::from_iter(1..POINTS - 1), if failures == 0 { 0 } else { failures + 1 });
         let sample = |row| {
             let time = rounded(rounded(interval, unit.decimals) * f64::from(row), unit.decimals);
-            let exact = self.order.concentration(start + rate.copysign(change) * time * unit.seconds);
-            let passed = !failed.contains(&row);
-            let fault = if passed { 1.0 } else { stream.pick(&FAIL_FACTORS) };
+            let share = rate * time * unit.seconds / change.abs();
+            let exact = self.order.concentration(start + change * self.wander.progress(share));
+            let error = if strays.contains(&row) {
+                stream.range(STRAY_ERROR) * stream.pick(&[-1.0, 1.0])
+            } else {
+                stream.range(-NOISE..=NOISE)
+            };
             Sample {
                 time,
-                reading: self.reading(exact * fault * (1.0 + stream.range(-NOISE..=NOISE))),
-                passed,
+                reading: self.reading(exact * (1.0 + error)),
+                passed: !strays[..failures].contains(&row),
             }
         };
         Run { temp_c, unit, samples: (0..POINTS).map(sample).collect() }
@@ -99,7 +115,7 @@ impl Reaction {
             (52..=55, SECONDS),
         ];
         let mut runs = Vec::from(plans.map(|(range_c, unit)| {
-            let (temp_c, failures) = (stream.range(range_c), stream.range(1..=2));
+            let (temp_c, failures) = (stream.range(range_c), stream.range(2..=3));
             self.run(stream, f64::from(temp_c), unit, failures)
         }));
         stream.shuffle(&mut runs);
@@ -133,7 +149,7 @@ pub fn runs_csv(reading_column: &str, runs: &[Run]) -> String {
     csv_text(&format!("run,temp_c,time,time_unit,{reading_column},qc"), rows)
 }
 
-fn rounded(value: f64, decimals: u8) -> f64 {
+pub fn rounded(value: f64, decimals: u8) -> f64 {
     let scale = f64::from(10_u32.pow(decimals.into()));
     (value * scale).round() / scale
 }

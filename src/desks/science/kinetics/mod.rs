@@ -1,14 +1,20 @@
 //! A reaction's order and rate constant, then its activation energy, from prescribed straight-line fits.
+//! From level 4, a campaign over several catalysts and photometers, by drawn rules.
 
+mod campaign;
 mod experiment;
+#[cfg(test)]
+mod tests;
 
 use std::f64::consts::LN_10;
 
 use self::experiment::{
-    DIRECT, GAS_CONSTANT, MINUTES, Reaction, Response, Run, STANDARD_C, Sample, ZERO_CELSIUS_K, runs_csv,
+    DIRECT, GAS_CONSTANT, MINUTES, Reaction, Response, Run, SECONDS, STANDARD_C, Sample, TimeUnit,
+    ZERO_CELSIUS_K, runs_csv,
 };
+use crate::desks::drawn::Terms;
 use crate::desks::line::Line;
-use crate::desks::reaction_order::Order;
+use crate::desks::reaction_order::{Fitting, Order};
 use crate::desks::table::csv_text;
 use crate::desks::{BuiltIn, Draw, LevelSpec};
 use crate::graders::{Field, OutputFile, Tolerance};
@@ -19,13 +25,26 @@ pub const FAMILY: BuiltIn = BuiltIn {
     name: "sci_kinetics",
     domain: Domain::Science,
     summary: "Find a reaction's order, rate constant and activation energy",
-    levels: &[LevelSpec::plain(1, 32), LevelSpec::plain(1, 32), LevelSpec::plain(1, 32)],
+    // `rows` counts the readings of each of a campaign's runs.
+    levels: &[
+        LevelSpec::plain(2, 32),
+        LevelSpec::plain(2, 32),
+        LevelSpec::plain(2, 32),
+        LevelSpec { version: 1, budget_calls: 32, rules: 5, hops: 0, distractors: 0, rows: 14 },
+        LevelSpec { version: 1, budget_calls: 32, rules: 6, hops: 1, distractors: 0, rows: 15 },
+        LevelSpec { version: 1, budget_calls: 32, rules: 7, hops: 1, distractors: 1, rows: 16 },
+        LevelSpec { version: 1, budget_calls: 36, rules: 8, hops: 2, distractors: 2, rows: 18 },
+        LevelSpec { version: 1, budget_calls: 36, rules: 10, hops: 2, distractors: 3, rows: 20 },
+        LevelSpec { version: 1, budget_calls: 40, rules: 11, hops: 3, distractors: 4, rows: 22 },
+        LevelSpec { version: 1, budget_calls: 40, rules: 13, hops: 4, distractors: 5, rows: 24 },
+    ],
     default_levels: 3,
     tools: |_| sets::shell(),
     draw,
 };
 
-const TOLERANCE: Tolerance = Tolerance::Relative(0.01);
+/// Four times what rounding to four digits can cost. Any wider, and other ways to draw the line would pass.
+const TOLERANCE: Tolerance = Tolerance::Relative(0.002);
 /// The R² by which the order must win in every run, so that each way of pooling the runs agrees.
 const MIN_R_SQUARED_LEAD: f64 = 0.015;
 
@@ -45,48 +64,69 @@ const ARRHENIUS_JOB: &str = "Following README.txt, write kinetics.json with exac
 const ARRHENIUS_METHOD: &str = "\
 Use only rows whose qc is PASS. Convert time to seconds; time_unit is s, min or h.
 Every fit is an unweighted least-squares line with a free intercept.
-1. For each run, fit C (order 0), ln C (order 1) and 1/C (order 2) against time.
-2. order is the one with the highest mean R^2 over the runs.
+1. For each run, fit ${forms} against time.
+2. order is the one with the highest R^2, which is the same in every run.
 3. A run's k is the absolute value of its slope at that order.
 4. Fit ln k against 1/T, with T = temp_c + 273.15. Ea = -slope * R, with R = 8.314 J/(mol K).
 5. k_298 is the k that this line gives at T = 298.15.
 ";
+
+/// Which of a run's rows are fitted.
+#[derive(Clone, Copy)]
+enum Rows {
+    Passed,
+    All,
+    /// As many as passed, of those that lie nearest the line through all.
+    NearestLine,
+}
 
 /// A way to analyse the runs, right or wrong.
 #[derive(Clone, Copy)]
 struct Method {
     order: Order,
     response: Response,
-    converts_time: bool,
-    keeps_failures: bool,
+    fitting: Fitting,
+    /// The unit that every time is taken to be in, if not its run's.
+    assumed_unit: Option<TimeUnit>,
+    rows: Rows,
     zero_celsius: f64,
 }
 
 impl Method {
     fn prescribed(order: Order, response: Response) -> Self {
-        Self { order, response, converts_time: true, keeps_failures: false, zero_celsius: ZERO_CELSIUS_K }
+        let (fitting, rows) = (Fitting::Ordinary, Rows::Passed);
+        Self { order, response, fitting, assumed_unit: None, rows, zero_celsius: ZERO_CELSIUS_K }
     }
 
     fn fit(self, run: &Run) -> Line {
-        let seconds = if self.converts_time { run.unit.seconds } else { 1.0 };
+        let seconds = self.assumed_unit.unwrap_or(run.unit).seconds;
         let point = |sample: &Sample| {
-            let concentration = (sample.reading - self.response.blank) / self.response.gain;
-            (sample.time * seconds, self.order.linearise(concentration))
+            (sample.time * seconds, (sample.reading - self.response.blank) / self.response.gain)
         };
-        let samples = run.samples.iter().filter(|sample| sample.passed || self.keeps_failures);
-        Line::fit(&Vec::from_iter(samples.map(point)))
+        let passed = run.samples.iter().filter(|sample| sample.passed);
+        let mut points = match self.rows {
+            Rows::Passed => Vec::from_iter(passed.clone().map(point)),
+            Rows::All | Rows::NearestLine => Vec::from_iter(run.samples.iter().map(point)),
+        };
+        if let Rows::NearestLine = self.rows {
+            let line = self.fitting.line(self.order, &points);
+            let miss = |&(time, conc): &(f64, f64)| (self.order.linearise(conc) - line.at(time)).abs();
+            points.sort_by(|one, other| miss(one).total_cmp(&miss(other)));
+            points.truncate(passed.count());
+        }
+        self.fitting.line(self.order, &points)
     }
 
     fn rate(self, run: &Run) -> f64 {
         self.fit(run).slope.abs()
     }
 
-    /// The activation energy in kJ/mol, and the rate constant at 25 °C.
-    fn arrhenius(self, runs: &[Run]) -> (f64, f64) {
+    /// The activation energy in kJ/mol, and the rate constant at 298.15 K.
+    fn arrhenius<'a>(self, runs: impl IntoIterator<Item = &'a Run>) -> (f64, f64) {
         let coldness = |temp_c: f64| 1.0 / (temp_c + self.zero_celsius);
         let point = |run: &Run| (coldness(run.temp_c), libm::log(self.rate(run)));
-        let line = Line::fit(&Vec::from_iter(runs.iter().map(point)));
-        (-line.slope * GAS_CONSTANT / 1e3, libm::exp(line.intercept + line.slope * coldness(STANDARD_C)))
+        let line = Line::fit(&Vec::from_iter(runs.into_iter().map(point)));
+        (-line.slope * GAS_CONSTANT / 1e3, libm::exp(line.at(1.0 / (STANDARD_C + ZERO_CELSIUS_K))))
     }
 
     /// The same method at each other order.
@@ -103,14 +143,18 @@ impl Method {
     fn slips(self) -> Vec<(&'static str, Self)> {
         let names = ["assumed order 0", "assumed order 1", "assumed order 2"];
         let mut slips = Vec::from_iter(self.rivals().map(|rival| (names[rival.order as usize], rival)));
-        slips.push(("did not convert the times to seconds", Self { converts_time: false, ..self }));
+        slips.push(("did not convert the times to seconds", Self { assumed_unit: Some(SECONDS), ..self }));
+        slips.extend(Fitting::SLIPS.map(|(name, fitting)| (name, Self { fitting, ..self })));
         slips
     }
 }
 
 fn draw(draw: &mut Draw) -> Option<Instance> {
+    if draw.knobs.rules > 0 {
+        return campaign::draw(draw);
+    }
     // A clone gives every redraw the same order. Else the least rejected is the best guess.
-    let order = draw.hidden.clone().pick(if draw.level == 1 { &Order::ALL } else { &Order::ALL[1..] });
+    let order = draw.hidden.clone().pick(if draw.level < 3 { &Order::ALL } else { &Order::ALL[1..] });
     let stream = &mut draw.stream;
     let reaction = Reaction::draw(stream, order, draw.level >= 3);
     match draw.level {
@@ -136,7 +180,8 @@ fn rate_job(order: Order, run: Run) -> Option<Instance> {
     let files = Files::from([("runs.csv".into(), runs_csv("conc", &[run]))]);
     let file =
         OutputFile::object("kinetics.json", vec![Field::integer("order"), Field::number("k", TOLERANCE)]);
-    Some(Instance::job(ONE_RUN.into(), files, file, json(order, rate), decoys))
+    let instance = Instance::job(ONE_RUN.into(), files, file, json(order, rate), decoys);
+    Some(instance.worked_in_shell(include_str!("one_run.py.in"), &Terms::default()))
 }
 
 fn arrhenius_job(order: Order, runs: &[Run], standards: Option<&[(f64, f64)]>) -> Option<Instance> {
@@ -147,13 +192,17 @@ fn arrhenius_job(order: Order, runs: &[Run], standards: Option<&[(f64, f64)]>) -
         return None;
     }
     let mut slips = right.slips();
-    slips.push(("kept the FAIL rows", Method { keeps_failures: true, ..right }));
+    slips.push(("kept the FAIL rows", Method { rows: Rows::All, ..right }));
+    slips.push(("dropped outliers instead of reading qc", Method { rows: Rows::NearestLine, ..right }));
+    slips.push(("took every time for minutes", Method { assumed_unit: Some(MINUTES), ..right }));
+    slips.push(("added 273 to the temperatures", Method { zero_celsius: 273.0, ..right }));
     slips.push(("left the temperatures in Celsius", Method { zero_celsius: 0.0, ..right }));
     let (table, column) =
         if standards.is_some() { (ABSORBANCES, "absorbance") } else { (CONCENTRATIONS, "conc") };
+    let terms = arrhenius_terms(standards.is_some());
     let mut files = Files::from([
         ("runs.csv".into(), runs_csv(column, runs)),
-        ("README.txt".into(), ARRHENIUS_METHOD.into()),
+        ("README.txt".into(), terms.fill(ARRHENIUS_METHOD)),
     ]);
     if let Some(standards) = standards {
         let unblanked = Response { blank: 0.0, ..response };
@@ -175,51 +224,34 @@ fn arrhenius_job(order: Order, runs: &[Run], standards: Option<&[(f64, f64)]>) -
     let nearest = runs.iter().min_by_key(|run| (run.temp_c - STANDARD_C).abs() as u32)?;
     decoys.push(Decoy::new("took k from the run nearest 25 °C", json(order, (energy, right.rate(nearest)))));
     decoys.push(Decoy::new("gave the energy in J/mol", json(order, (energy * 1e3, rate))));
+    decoys.push(Decoy::new("took base-10 logarithms of k", json(order, (energy / LN_10, rate))));
+    let by_temperature = |one: &&Run, other: &&Run| one.temp_c.total_cmp(&other.temp_c);
+    let ends = [runs.iter().min_by(by_temperature)?, runs.iter().max_by(by_temperature)?];
+    decoys.push(Decoy::new("took only the coldest and the hottest run", json(order, right.arrhenius(ends))));
     let fields = vec![
         Field::integer("order"),
         Field::number("ea_kj_mol", TOLERANCE),
         Field::number("k_298", TOLERANCE),
     ];
     let file = OutputFile::object("kinetics.json", fields);
-    Some(Instance::job(format!("{table} {ARRHENIUS_JOB}"), files, file, json(order, (energy, rate)), decoys))
+    let instance =
+        Instance::job(format!("{table} {ARRHENIUS_JOB}"), files, file, json(order, (energy, rate)), decoys);
+    Some(instance.worked_in_shell(include_str!("arrhenius.py.in"), &terms))
 }
 
-#[cfg(test)]
-mod tests {
-    use super::experiment::{SECONDS, TimeUnit};
-    use super::*;
-
-    /// One reading for each unit of time.
-    fn run(temp_c: f64, unit: TimeUnit, readings: &[f64]) -> Run {
-        let sample = |(time, &reading): (u8, _)| Sample { time: time.into(), reading, passed: true };
-        Run { temp_c, unit, samples: (0..).zip(readings).map(sample).collect() }
+/// Order 0 is not offered with absorbances, as the calibration's intercept would then cancel.
+fn arrhenius_terms(by_absorbance: bool) -> Terms {
+    let mut terms = Terms::default();
+    if by_absorbance {
+        terms.set_passage("forms", "ln C (order 1) and 1/C (order 2)");
+        terms.set_passage("transforms", "1: math.log, 2: lambda c: 1 / c");
+        terms.set_passage("calibrate", include_str!("calibrate.py.in").trim_end());
+        terms.set_passage("conc", r#"(float(row["absorbance"]) - b) / a"#);
+    } else {
+        terms.set_passage("forms", "C (order 0), ln C (order 1) and 1/C (order 2)");
+        terms.set_passage("transforms", "0: lambda c: c, 1: math.log, 2: lambda c: 1 / c");
+        terms.set_passage("calibrate", "");
+        terms.set_passage("conc", r#"float(row["conc"])"#);
     }
-
-    #[test]
-    fn each_order_has_its_own_rate_per_second() {
-        let answer = |order, readings| {
-            rate_job(order, run(25.0, MINUTES, readings)).unwrap().reference.answer.unwrap()
-        };
-        assert_eq!(answer(Order::Zero, &[2.0, 1.4, 0.8, 0.2]), "{\"order\": 0, \"k\": 1.00000e-2}\n");
-        assert_eq!(answer(Order::First, &[1.6, 0.8, 0.4, 0.2]), "{\"order\": 1, \"k\": 1.15525e-2}\n");
-        assert_eq!(
-            answer(Order::Second, &[1.0, 0.25, 1.0 / 7.0, 0.1]),
-            "{\"order\": 2, \"k\": 5.00000e-2}\n"
-        );
-    }
-
-    #[test]
-    fn a_run_that_fits_two_orders_is_redrawn() {
-        assert!(rate_job(Order::Zero, run(25.0, MINUTES, &[1.0, 0.95, 0.9, 0.85])).is_none());
-    }
-
-    #[test]
-    fn a_rate_that_doubles_from_25_to_35_degrees_gives_53_kilojoules() {
-        // The absorbance is 2 C + 0.1, and the last row of the warm run has failed.
-        let mut warm = run(35.0, SECONDS, &[3.3, 0.9, 0.3, 5.0]);
-        warm.samples[3].passed = false;
-        let runs = [run(25.0, SECONDS, &[3.3, 1.7, 0.9, 0.5]), warm];
-        let job = arrhenius_job(Order::First, &runs, Some(&[(0.5, 1.1), (1.0, 2.1)])).unwrap();
-        assert_eq!(job.reference.text(), "{\"order\": 1, \"ea_kj_mol\": 52.9459, \"k_298\": 6.93147e-1}\n");
-    }
+    terms
 }
