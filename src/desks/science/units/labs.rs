@@ -12,7 +12,7 @@ const INNER_MARGIN: f64 = 0.02;
 const OUTER_MARGIN: f64 = 0.25;
 const SENTINEL: &str = "-999";
 
-const ANALYTES: [Analyte; 8] = [
+pub const ANALYTES: [Analyte; 8] = [
     Analyte::new("creatinine", "mg/dL", 0.5, 4.0, &[("umol/L", 88.4), ("mmol/L", 0.0884)]),
     Analyte::new("glucose", "mg/dL", 60.0, 280.0, &[("mmol/L", 0.0555), ("g/L", 0.01)]),
     Analyte::new("haemoglobin", "g/dL", 6.0, 20.0, &[("g/L", 10.0), ("mg/dL", 1000.0)]),
@@ -69,7 +69,7 @@ impl Analyte {
     }
 
     /// The standard unit's comes first.
-    pub fn factors(&self) -> impl Iterator<Item = f64> {
+    pub fn factors(&self) -> impl Iterator<Item = f64> + use<> {
         once(1.0).chain(self.alternatives.iter().map(|&(_, factor)| factor))
     }
 
@@ -78,14 +78,16 @@ impl Analyte {
         (self.low * (1.0 - slack)..=self.high * (1.0 + slack)).contains(&value)
     }
 
-    fn draw_value(&self, stream: &mut Stream) -> f64 {
+    /// In any unit. It lies in the lowest `share` of the range.
+    pub fn draw_value(&self, stream: &mut Stream, share: f64) -> f64 {
         let margin = INNER_MARGIN * self.high;
-        let standard = stream.range(self.low + margin..=self.high - margin);
+        let (low, high) = (self.low + margin, self.high - margin);
+        let standard = stream.range(low..=low + share * (high - low));
         let factor = if stream.chance(ALTERNATIVE_CHANCE) { stream.pick(self.alternatives).1 } else { 1.0 };
         four_digits(standard * factor)
     }
 
-    fn draw_unexplained_value(&self, stream: &mut Stream) -> f64 {
+    pub fn draw_unexplained_value(&self, stream: &mut Stream) -> f64 {
         loop {
             let value = four_digits(self.high * libm::exp10(stream.range(-2.0..=2.0)));
             if !self.factors().any(|factor| self.holds(value / factor, OUTER_MARGIN)) {
@@ -96,18 +98,35 @@ impl Analyte {
 }
 
 impl Cell {
-    fn text(self) -> String {
+    pub fn in_any_notation(value: f64, stream: &mut Stream) -> Self {
+        let notation = match stream.range(0..=9) {
+            0 if value.fract() != 0.0 => Notation::Comma,
+            1 => Notation::Scientific,
+            _ => Notation::Plain,
+        };
+        Self::Number(value, notation)
+    }
+
+    pub fn spelling(self) -> String {
         match self {
             Self::Number(value, Notation::Plain) => value.to_string(),
-            Self::Number(value, Notation::Comma) => format!("\"{}\"", value.to_string().replace('.', ",")),
+            Self::Number(value, Notation::Comma) => value.to_string().replace('.', ","),
             Self::Number(value, Notation::Scientific) => format!("{value:.3e}"),
             Self::Missing(text) => text.into(),
+        }
+    }
+
+    /// As it stands between commas.
+    fn text(self) -> String {
+        match self {
+            Self::Number(_, Notation::Comma) => format!("\"{}\"", self.spelling()),
+            _ => self.spelling(),
         }
     }
 }
 
 impl Labs {
-    pub fn draw(stream: &mut Stream, level: u8) -> Self {
+    pub fn draw(stream: &mut Stream, level: u8, row_count: usize) -> Self {
         let mut analytes = stream.sample(&ANALYTES, 2 + 2 * usize::from(level));
         for analyte in analytes.iter_mut().skip(if level >= 3 { 2 } else { 0 }) {
             analyte.alternatives = &analyte.alternatives[..1];
@@ -120,7 +139,7 @@ impl Labs {
             let cells = analytes.iter().map(|analyte| draw_cell(stream, analyte, level)).collect();
             Row { patient, cells }
         };
-        let rows = (0..40 * level).map(draw_row).collect();
+        let rows = (0..row_count).map(draw_row).collect();
         let mut labs = Self { analytes, rows };
         if level >= 2 {
             labs.plant_faults(stream, level);
@@ -133,6 +152,8 @@ impl Labs {
         stream.shuffle(&mut untouched);
         let mut faulty = Vec::new();
         if level >= 3 {
+            // Among rising ids, a repeated one would stand out.
+            stream.shuffle(&mut self.rows);
             for repeat in 0..stream.range(10..=14) {
                 let pair = untouched.split_off(untouched.len() - 2);
                 let (earlier, later) = (pair[0].min(pair[1]), pair[0].max(pair[1]));
@@ -151,7 +172,7 @@ impl Labs {
             let column = stream.range(0..=self.analytes.len() - 1);
             self.rows[row].cells[column] = match kind {
                 Some(text) => Cell::Missing(text),
-                None => Cell::Number(self.analytes[column].draw_unexplained_value(stream), Notation::Plain),
+                None => Cell::in_any_notation(self.analytes[column].draw_unexplained_value(stream), stream),
             };
         }
     }
@@ -177,17 +198,12 @@ impl Labs {
 }
 
 fn draw_cell(stream: &mut Stream, analyte: &Analyte, level: u8) -> Cell {
-    let value = analyte.draw_value(stream);
-    let notation = match stream.range(0..=9) {
-        0 if level >= 2 && value.fract() != 0.0 => Notation::Comma,
-        1 if level >= 2 => Notation::Scientific,
-        _ => Notation::Plain,
-    };
-    Cell::Number(value, notation)
+    let value = analyte.draw_value(stream, 1.0);
+    if level >= 2 { Cell::in_any_notation(value, stream) } else { Cell::Number(value, Notation::Plain) }
 }
 
 /// Goes through text, so that the value is the very one that a solver will parse.
-fn four_digits(value: f64) -> f64 {
+pub fn four_digits(value: f64) -> f64 {
     format!("{value:.3e}").parse().expect("a formatted number parses")
 }
 
@@ -204,6 +220,13 @@ mod tests {
                 assert!(analyte.high * pair[0] * 1.15 < analyte.low * pair[1], "{}", analyte.name);
             }
         }
+    }
+
+    #[test]
+    fn a_repeated_patient_does_not_stand_out_among_rising_ids() {
+        let labs = Labs::draw(&mut Stream::new("labs", 0, ""), 3, 120);
+        let falls = labs.rows.windows(2).filter(|pair| pair[1].patient < pair[0].patient).count();
+        assert!(falls > labs.rows.len() / 3, "{falls}");
     }
 
     #[test]
