@@ -1,17 +1,15 @@
-//! Fold changes and Welch p-values of chosen proteins, from a table of intensities.
+//! Fold changes and p-values of chosen proteins, from a table of intensities.
 
+mod analysis;
+mod averages;
+mod comparison;
+mod experiment;
+mod rules;
 mod study;
+mod ten_targets;
 mod welch;
 
-use std::collections::BTreeMap;
-use std::f64::consts::LN_2;
-
-use self::study::{Row, Study};
-use self::welch::{Summary, pooled_p_value, welch_p_value};
-use super::decoys::decoys_at_level;
-use crate::desks::table::csv_text;
 use crate::desks::{BuiltIn, Draw, LevelSpec};
-use crate::graders::{Field, OutputFile, Tolerance};
 use crate::task::{Domain, Instance};
 use crate::tools::sets;
 
@@ -19,223 +17,24 @@ pub const FAMILY: BuiltIn = BuiltIn {
     name: "sci_protein",
     domain: Domain::Science,
     summary: "Compare protein levels between treated and control samples",
-    levels: &[LevelSpec::plain(1, 32), LevelSpec::plain(1, 32), LevelSpec::plain(1, 32)],
+    // `rows` counts the rows of intensities.
+    levels: &[
+        LevelSpec { version: 2, budget_calls: 32, rules: 0, hops: 0, distractors: 0, rows: 200 },
+        LevelSpec { version: 2, budget_calls: 32, rules: 0, hops: 0, distractors: 0, rows: 200 },
+        LevelSpec { version: 2, budget_calls: 32, rules: 0, hops: 0, distractors: 0, rows: 200 },
+        LevelSpec { version: 1, budget_calls: 32, rules: 6, hops: 0, distractors: 0, rows: 240 },
+        LevelSpec { version: 1, budget_calls: 32, rules: 7, hops: 1, distractors: 0, rows: 280 },
+        LevelSpec { version: 1, budget_calls: 34, rules: 8, hops: 1, distractors: 1, rows: 320 },
+        LevelSpec { version: 1, budget_calls: 36, rules: 9, hops: 2, distractors: 2, rows: 360 },
+        LevelSpec { version: 1, budget_calls: 36, rules: 10, hops: 2, distractors: 3, rows: 400 },
+        LevelSpec { version: 1, budget_calls: 38, rules: 11, hops: 3, distractors: 4, rows: 440 },
+        LevelSpec { version: 1, budget_calls: 40, rules: 13, hops: 4, distractors: 5, rows: 480 },
+    ],
     default_levels: 3,
     tools: |_| sets::shell(),
     draw,
 };
 
-/// Much below this, a solver that takes 1 - cdf runs out of digits.
-const MIN_P_VALUE: f64 = 1e-12;
-
-const PREPARATION: &str = "\
-Prepare expression.csv in this order. Zero means missing: every median, mean and test skips missing values.
-1. Leave out the samples whose qc is fail.
-2. Take log2 of the intensities.
-3. From each sample's log2 values, subtract their median over all rows of the file, repeated rows included.
-4. Where a protein_id has several rows, average them within each sample.
-";
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Method {
-    Sound,
-    DividedLogMeans,
-    PooledVariance,
-    LinearMeans,
-    OneSided,
-    Reversed,
-    ByPosition,
-    KeptFailed,
-    KeptZeros,
-    NaturalLog,
-    Unnormalised,
-    TargetMedians,
-    MediansAfterMerging,
-    FirstRepeat,
-    LinearRepeats,
-}
-
-/// Each wrong method, after the level from which it applies.
-const WRONG_METHODS: [(u8, Method, &str); 14] = [
-    (1, Method::DividedLogMeans, "divided the log means"),
-    (1, Method::PooledVariance, "pooled the variances"),
-    (1, Method::LinearMeans, "averaged each group before taking logarithms"),
-    (1, Method::OneSided, "ran a one-sided test"),
-    (1, Method::Reversed, "subtracted treated from control"),
-    (1, Method::ByPosition, "matched samples to columns by position"),
-    (2, Method::KeptFailed, "kept the failed samples"),
-    (2, Method::KeptZeros, "kept the zeros, as log2(x + 1)"),
-    (2, Method::NaturalLog, "took natural logarithms"),
-    (3, Method::Unnormalised, "skipped the median normalisation"),
-    (3, Method::TargetMedians, "normalised on the targets alone"),
-    (3, Method::MediansAfterMerging, "averaged repeated rows before normalising"),
-    (3, Method::FirstRepeat, "kept only the first of repeated rows"),
-    (3, Method::LinearRepeats, "averaged repeated rows on the linear scale"),
-];
-
-struct Change {
-    protein: u32,
-    log2_fc: f64,
-    p_value: f64,
-}
-
 fn draw(draw: &mut Draw) -> Option<Instance> {
-    let level = draw.level;
-    let study = Study::draw(&mut draw.stream, level);
-    let sound = changes(&study, level, Method::Sound);
-    if sound.iter().any(|change| change.p_value < MIN_P_VALUE) {
-        return None;
-    }
-    let decoys = decoys_at_level(level, &WRONG_METHODS, |method| table(&changes(&study, level, method)));
-    let mut files = study.files(level);
-    if level >= 3 {
-        files.insert("README.txt".into(), PREPARATION);
-    }
-    let columns = vec![
-        Field::number("log2_fc", Tolerance::Absolute(0.005)),
-        Field::number("fold_change", Tolerance::Relative(0.005)),
-        Field::number("p_value", Tolerance::Relative(0.01)),
-    ];
-    let output = OutputFile::table("fold_changes.csv", vec![Field::text("protein_id")], columns);
-    Some(Instance::job(instruction(level), files, output, table(&sound), decoys))
-}
-
-fn instruction(level: u8) -> String {
-    let (scale, qc) = if level == 1 { ("log2", "") } else { ("linear", ",qc") };
-    let preparation = match level {
-        1 => "Do not normalise.",
-        2 => "Leave out samples whose qc is fail, skip zeros as missing, and take log2. Do not normalise.",
-        _ => "Prepare log2 values as README.txt says.",
-    };
-    format!(
-        "expression.csv has protein_id and a column of {scale} intensities per sample. samples.csv \
-         (sample,group,batch{qc}) marks each control or treated; ignore batch. {preparation} For each \
-         protein in targets.txt, log2_fc is the treated mean minus the control mean of its log2 values, \
-         fold_change is 2^log2_fc, and p_value is from a two-sided Welch t-test on those values. Write \
-         fold_changes.csv with exactly the columns protein_id,log2_fc,fold_change,p_value, to at least 4 \
-         significant digits."
-    )
-}
-
-fn table(changes: &[Change]) -> String {
-    let line = |&Change { protein, log2_fc, p_value }| {
-        format!("P{protein},{log2_fc:.6},{:.6e},{p_value:.6e}", libm::exp2(log2_fc))
-    };
-    csv_text("protein_id,log2_fc,fold_change,p_value", changes.iter().map(line))
-}
-
-fn changes(study: &Study, level: u8, method: Method) -> Vec<Change> {
-    let samples = if method == Method::ByPosition { study.sheet() } else { study.samples.clone() };
-    let centres = if level >= 3 { centres(study, method) } else { vec![0.0; samples.len()] };
-    let change = |&protein: &u32| {
-        let rows = Vec::from_iter(study.rows.iter().filter(|row| row.protein == protein));
-        let group = |treated: bool| {
-            let members = samples.iter().enumerate().filter(|(_, sample)| {
-                sample.treated == treated && (sample.passed || method == Method::KeptFailed)
-            });
-            Vec::from_iter(
-                members.filter_map(|(column, _)| Some(merged(&rows, column, method)? - centres[column])),
-            )
-        };
-        compare(protein, &group(true), &group(false), method)
-    };
-    study.targets.iter().map(change).collect()
-}
-
-/// What normalising subtracts from each column.
-fn centres(study: &Study, method: Method) -> Vec<f64> {
-    let mut rows = Vec::from_iter(&study.rows);
-    let mut repeats = BTreeMap::<u32, Vec<&Row>>::new();
-    match method {
-        Method::Unnormalised => return vec![0.0; study.samples.len()],
-        Method::TargetMedians => rows.retain(|row| study.targets.contains(&row.protein)),
-        Method::MediansAfterMerging => {
-            rows.iter().for_each(|row| repeats.entry(row.protein).or_default().push(row));
-        }
-        _ => {}
-    }
-    let centre = |column: usize| {
-        median(match method {
-            Method::MediansAfterMerging => {
-                repeats.values().filter_map(|rows| merged(rows, column, method)).collect()
-            }
-            _ => rows.iter().filter_map(|row| row.log2[column]).collect(),
-        })
-    };
-    (0..study.samples.len()).map(centre).collect()
-}
-
-/// One protein's log2 value in one sample, from all of its rows.
-fn merged(rows: &[&Row], column: usize, method: Method) -> Option<f64> {
-    let rows = if method == Method::FirstRepeat { &rows[..1] } else { rows };
-    let missing = (method == Method::KeptZeros).then_some(0.0);
-    let values = Vec::from_iter(rows.iter().filter_map(|row| row.log2[column].or(missing)));
-    (!values.is_empty()).then(|| match method {
-        Method::LinearRepeats => log2_of_linear_mean(&values),
-        _ => Summary::of(&values).mean,
-    })
-}
-
-fn compare(protein: u32, treated_values: &[f64], control_values: &[f64], method: Method) -> Change {
-    let (treated, control) = (Summary::of(treated_values), Summary::of(control_values));
-    let log2_fc = match method {
-        // Normalised means can differ in sign, and a decoy must stay readable.
-        Method::DividedLogMeans => libm::log2((treated.mean / control.mean).abs()),
-        Method::LinearMeans => log2_of_linear_mean(treated_values) - log2_of_linear_mean(control_values),
-        Method::Reversed => control.mean - treated.mean,
-        Method::NaturalLog => (treated.mean - control.mean) * LN_2,
-        _ => treated.mean - control.mean,
-    };
-    let p_value = match method {
-        Method::PooledVariance => pooled_p_value(treated, control),
-        Method::OneSided => welch_p_value(treated, control) / 2.0,
-        _ => welch_p_value(treated, control),
-    };
-    Change { protein, log2_fc, p_value }
-}
-
-fn log2_of_linear_mean(log2: &[f64]) -> f64 {
-    libm::log2(log2.iter().map(|&value| libm::exp2(value)).sum::<f64>() / log2.len() as f64)
-}
-
-fn median(mut values: Vec<f64>) -> f64 {
-    let count = values.len();
-    let (lower, &mut upper, _) = values.select_nth_unstable_by(count / 2, f64::total_cmp);
-    if count % 2 == 1 { upper } else { (lower.iter().copied().fold(f64::MIN, f64::max) + upper) / 2.0 }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::study::Sample;
-    use super::*;
-
-    /// Two control samples, two treated, and a treated one that failed. Protein 1 is the target.
-    fn study(rows: &[(u32, [f64; 5])]) -> Study {
-        let samples = (1..=5).map(|number| Sample { number, treated: number > 2, passed: number < 5 });
-        let row = |&(protein, log2): &(u32, [f64; 5])| Row {
-            protein,
-            log2: log2.iter().map(|&value| (value > 0.0).then_some(value)).collect(),
-        };
-        Study { samples: samples.collect(), rows: rows.iter().map(row).collect(), targets: vec![1] }
-    }
-
-    #[test]
-    fn a_failed_sample_is_left_out() {
-        // t² is 2 on two degrees of freedom, so p is 1 - sqrt(1/2).
-        let text = table(&changes(&study(&[(1, [19.0, 21.0, 21.0, 23.0, 30.0])]), 2, Method::Sound));
-        assert_eq!(text.lines().nth(1), Some("P1,2.000000,4.000000e0,2.928932e-1"));
-    }
-
-    #[test]
-    fn medians_count_every_row_and_repeats_skip_what_is_missing() {
-        let study = study(&[
-            (1, [20.0, 21.0, 25.0, 26.0, 9.0]),
-            (2, [10.0, 10.0, 11.0, 11.0, 9.0]),
-            (1, [22.0, 0.0, 27.0, 28.0, 9.0]),
-            (3, [12.0, 12.0, 13.0, 13.0, 9.0]),
-        ]);
-        assert_eq!(centres(&study, Method::Sound), [16.0, 12.0, 19.0, 19.5, 9.0]);
-        // The control values are 5 and 9, and the treated 7 and 7.5.
-        assert_eq!(changes(&study, 3, Method::Sound)[0].log2_fc, 0.25);
-    }
+    if draw.knobs.rules == 0 { ten_targets::draw(draw) } else { comparison::draw(draw) }
 }

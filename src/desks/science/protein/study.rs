@@ -3,7 +3,6 @@
 use crate::desks::table::csv_text;
 use crate::task::{Files, Stream};
 
-const ROWS: usize = 200;
 const CHANGED_PROTEINS: usize = 20;
 const TARGETS: usize = 10;
 /// The targets begin among the changed proteins and end past them, so that some show no effect.
@@ -45,7 +44,7 @@ struct Protein {
 }
 
 impl Study {
-    pub fn draw(stream: &mut Stream, level: u8) -> Self {
+    pub fn draw(stream: &mut Stream, level: u8, row_count: usize) -> Self {
         let samples = draw_samples(stream, level);
         let group_loading = signed(stream, 0.4, 0.9);
         let loadings = Vec::from_iter(samples.iter().map(|sample| match level {
@@ -54,7 +53,7 @@ impl Study {
         }));
 
         let repeats = if level >= 3 { REPEATED_TARGETS + REPEATED_OTHERS } else { 0 };
-        let mut proteins = draw_proteins(stream, ROWS - repeats);
+        let mut proteins = draw_proteins(stream, row_count - repeats);
         let (targets, others) = proteins[FIRST_TARGET..].split_at(TARGETS);
         let mut target_ids = Vec::from_iter(targets.iter().map(|protein| protein.id));
         stream.shuffle(&mut target_ids);
@@ -102,7 +101,7 @@ impl Study {
                 (_, true) => ",pass",
                 (_, false) => ",fail",
             };
-            format!("S{number:02},{group},B{}{qc}", 1 + 2 * (number - 1) / self.samples.len())
+            format!("S{number:02},{group},B{}{qc}", self.batch_of(number))
         });
         let sheet_header = if level == 1 { "sample,group,batch" } else { "sample,group,batch,qc" };
         Files::from([
@@ -110,6 +109,11 @@ impl Study {
             ("samples.csv".into(), csv_text(sheet_header, sheet)),
             ("targets.txt".into(), self.targets.iter().map(|id| format!("P{id}\n")).collect()),
         ])
+    }
+
+    /// 1 or 2.
+    pub fn batch_of(&self, sample_number: usize) -> usize {
+        1 + 2 * (sample_number - 1) / self.samples.len()
     }
 
     /// The samples in the order of the sample sheet.
@@ -170,6 +174,6 @@ fn draw_row(stream: &mut Stream, protein: &Protein, samples: &[Sample], loadings
     Row { protein: protein.id, log2 }
 }
 
-fn signed(stream: &mut Stream, least: f64, most: f64) -> f64 {
+pub fn signed(stream: &mut Stream, least: f64, most: f64) -> f64 {
     stream.pick(&[-1.0, 1.0]) * stream.range(least..=most)
 }

@@ -1,5 +1,7 @@
 //! Two-sample t-tests.
 
+/// Much below this, a solver that takes 1 - cdf runs out of digits.
+pub const MIN_P_VALUE: f64 = 1e-12;
 /// Far more than the continued fraction needs for groups of a few dozen.
 const FRACTION_TERMS: u32 = 60;
 
@@ -16,6 +18,11 @@ impl Summary {
         let mean = values.iter().sum::<f64>() / count;
         let squares: f64 = values.iter().map(|value| (value - mean) * (value - mean)).sum();
         Self { mean, count, variance: squares / (count - 1.0) }
+    }
+
+    /// With the variance divided by the count, as a wrong method has it.
+    pub fn of_population(self) -> Self {
+        Self { variance: self.variance * (self.count - 1.0) / self.count, ..self }
     }
 }
 
