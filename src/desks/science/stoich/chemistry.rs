@@ -1,6 +1,8 @@
 //! Chemical formulas and equations, read from their usual spelling.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::task::Stream;
 
 /// Standard atomic weights in g/mol, abridged.
 #[rustfmt::skip]
@@ -54,6 +56,28 @@ fn leading_count(text: &str) -> (u32, &str) {
     (text[..text.len() - rest.len()].parse().unwrap_or(1), rest)
 }
 
+pub fn elements_of<'a>(equations: impl IntoIterator<Item = &'a Equation>) -> BTreeSet<&'static str> {
+    let terms = equations.into_iter().flat_map(Equation::terms);
+    terms.flat_map(|term| atoms(term.supplied_as).into_keys()).collect()
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Unit {
+    Grams,
+    Milligrams,
+    Millimoles,
+}
+
+impl Unit {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Grams => "g",
+            Self::Milligrams => "mg",
+            Self::Millimoles => "mmol",
+        }
+    }
+}
+
 #[derive(Clone, Copy)]
 pub struct Term {
     pub coefficient: u32,
@@ -86,6 +110,13 @@ impl Equation {
 
     pub fn terms(&self) -> impl Iterator<Item = Term> {
         self.reactants.iter().chain(&self.products).copied()
+    }
+
+    /// For showing, so that a term's place does not tell which one is wanted.
+    pub fn shuffled(&self, stream: &mut Stream) -> Self {
+        let [reactants, products] =
+            [&self.reactants, &self.products].map(|side| stream.sample(side, side.len()));
+        Self { reactants, products }
     }
 
     /// Water of hydration takes no part, and is left out.
