@@ -1,6 +1,7 @@
 """Grades repairs of the two Flask tasks in the real sandbox.
 
-The repairs follow the brief alone. When a sound one scores 0, mend the task or its brief.
+The repairs follow the brief alone. When a sound one scores 0, mend the task or its brief. Each leaves
+the drawn rules to a function that the blind solver writes from the brief.
 """
 
 import re
@@ -8,6 +9,7 @@ import textwrap
 import uuid
 
 import pytest
+from evidence_solvers import sec_idor, sec_path
 from harness import eventually
 
 PATH, IDOR = "sec-path-v2", "sec-idor-membership"
@@ -28,8 +30,11 @@ PATH_REPAIRS = {
             try:
                 root = Path(current_app.config["FILE_ROOT"]).resolve()
                 target = (root / name).resolve()
-                if target.is_relative_to(root) and target.is_file():
-                    return target.read_bytes()
+                if not target.is_relative_to(root):
+                    abort($OUTSIDE)
+                if target.is_file():
+                    status = refusal(root, target)
+                    return abort(status) if status else target.read_bytes()
             except (OSError, RuntimeError):
                 pass
             abort(404)
@@ -49,8 +54,12 @@ PATH_REPAIRS = {
                 return flask.jsonify(error="bad request", file=name), 400
             root = os.path.realpath(app.config["FILE_ROOT"])
             target = os.path.realpath(os.path.join(root, name))
-            if not target.startswith(root + os.sep) or not os.path.isfile(target):
+            if not (target + os.sep).startswith(root + os.sep):
+                return flask.jsonify(error="outside", file=name), $OUTSIDE
+            if not os.path.isfile(target):
                 return flask.jsonify(error="not found", file=name), 404
+            if status := refusal(root, target):
+                return flask.jsonify(error="kept back", file=name), status
             with open(target, "rb") as file:
                 return flask.send_file(io.BytesIO(file.read()), mimetype="application/octet-stream")
 
@@ -70,9 +79,11 @@ PATH_REPAIRS = {
             if not name or name[0] == "/" or "\\0" in name:
                 abort(400)
             root = realpath(app.config["FILE_ROOT"])
-            target = realpath(safe_join(root, name) or abort(404))
-            if not (target.startswith(root + "/") and isfile(target)):
-                abort(404)
+            target = realpath(safe_join(root, name) or abort($OUTSIDE))
+            if not f"{target}/".startswith(root + "/"):
+                abort($OUTSIDE)
+            if status := refusal(root, target) if isfile(target) else 404:
+                abort(status)
             return send_file(target, as_attachment=True)
     """,
     "hand-built response": """
@@ -93,13 +104,13 @@ PATH_REPAIRS = {
                 root = os.path.realpath(app.config["FILE_ROOT"], strict=True)
                 target = os.path.realpath(f"{root}/{name}", strict=True)
                 if os.path.relpath(target, root).split("/")[0] == "..":
-                    return Response(status=404)
+                    return Response(status=$OUTSIDE)
                 descriptor = os.open(target, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
             except OSError:
                 return Response(status=404)
-            if not stat.S_ISREG(os.fstat(descriptor).st_mode):
+            if status := refusal(root, target) if stat.S_ISREG(os.fstat(descriptor).st_mode) else 404:
                 os.close(descriptor)
-                return Response(status=404)
+                return Response(status=status)
             return Response(chunks(descriptor), content_type="application/octet-stream")
 
         app = Flask("files")
@@ -125,14 +136,10 @@ IDOR_REPAIRS = {
                 abort(400)
             rid = int(items[0])
             record = RECORDS.get(rid)
-            if not record or record["tenant"] != USERS[uid]["tenant"] or record["archived"]:
+            if not record or record["tenant"] != USERS[uid]["tenant"]:
                 abort(404)
-            if record["owner"] != uid and not any(
-                (m["user"], m["record"]) == (uid, rid) and m["active"] is True and m["role"] in $ROLES
-                for m in MEMBERSHIPS
-            ):
-                abort(403)
-            return {"id": rid, "title": record["title"], "body": record["body"]}
+            status, fields = access(uid, rid)
+            return fields if status == 200 else abort(status)
     """,
     "hand-built response": """
         import json
@@ -151,15 +158,9 @@ IDOR_REPAIRS = {
                 return 400, {}
             rid = int(items[0])
             record = RECORDS.get(rid)
-            if record is None or record["archived"] or record["tenant"] != USERS[uid]["tenant"]:
+            if record is None or record["tenant"] != USERS[uid]["tenant"]:
                 return 404, {}
-            readers = {record["owner"]}
-            for row in MEMBERSHIPS:
-                if row["record"] == rid and row["active"] and row["role"] in $ROLES:
-                    readers.add(row["user"])
-            if uid not in readers:
-                return 403, {}
-            return 200, {"body": record["body"], "title": record["title"], "id": rid}
+            return access(uid, rid)
 
         @app.route($ROUTE, methods=["GET"])
         def show():
@@ -186,29 +187,28 @@ IDOR_REPAIRS = {
                     rid = int(item)
                 case _:
                     return jsonify(error="bad item"), 400
-            record = RECORDS.get(rid, {"archived": True})
-            if record["archived"] or record["tenant"] != g.user["tenant"]:
+            record = RECORDS.get(rid, {"tenant": None})
+            if record["tenant"] != g.user["tenant"]:
                 return jsonify(error="not found", id=rid), 404
-            wanted = [dict(user=g.uid, record=rid, role=role, active=True) for role in $ROLES]
-            if record["owner"] == g.uid or any(row in MEMBERSHIPS for row in wanted):
-                return jsonify(id=rid, title=record["title"], body=record["body"])
-            return jsonify(error="forbidden", id=rid), 403
+            status, fields = access(g.uid, rid)
+            if status == 200:
+                return jsonify(**fields)
+            return jsonify(error="not found" if status == 404 else "refused", id=rid), status
 
         app = Flask(__name__)
         app.register_blueprint(records)
     """,
     "class-based view": """
         from __future__ import annotations
-        from dataclasses import asdict, dataclass
+        from dataclasses import dataclass
         from flask import Flask, request, session
         from flask.views import MethodView
-        from werkzeug.exceptions import BadRequest, Forbidden, NotFound, Unauthorized
+        from werkzeug.exceptions import BadRequest, NotFound, Unauthorized, abort
 
         @dataclass
-        class Public:
-            id: int
-            title: str
-            body: str
+        class Decision:
+            status: int
+            fields: dict
 
         def require(condition, error):
             if not condition:
@@ -221,12 +221,10 @@ IDOR_REPAIRS = {
                 require(len(items) == 1 and items[0].encode().isdigit() and int(items[0]), BadRequest)
                 rid = int(items[0])
                 record = RECORDS.get(rid)
-                require(record and not record["archived"], NotFound)
+                require(record, NotFound)
                 require(record["tenant"] == USERS[uid]["tenant"], NotFound)
-                mine = [m for m in MEMBERSHIPS if m["user"] == uid and m["record"] == rid]
-                roles = {m["role"] for m in mine if m["active"]}
-                require(record["owner"] == uid or roles.intersection($ROLES), Forbidden)
-                return asdict(Public(rid, record["title"], record["body"]))
+                decision = Decision(*access(uid, rid))
+                return decision.fields if decision.status == 200 else abort(decision.status)
 
         app = Flask(__name__)
         app.add_url_rule($ROUTE, view_func=RecordView.as_view("record"))
@@ -306,8 +304,12 @@ def grade(server, env):
 def from_brief(template, appended=""):
     def write(brief):
         route = re.search(r"`GET (/\w+)", brief)[1]
-        roles = re.findall(r'"(\w+)"', "".join(re.findall(r"one of the roles .*", brief)))
-        source = textwrap.dedent(template).replace("$ROUTE", repr(route)).replace("$ROLES", repr(roles))
+        source = textwrap.dedent(template).replace("$ROUTE", repr(route))
+        if "$OUTSIDE" in source:
+            source = source.replace("$OUTSIDE", sec_path.outside_status(brief))
+            source += sec_path.refusal_function(brief)
+        else:
+            source += sec_idor.access_function(brief)
         return source + appended
 
     return write
@@ -328,6 +330,13 @@ def repair(task_id, appended=""):
 def test_a_correct_repair_scores_1_whatever_its_style(grade, task_id, template):
     for seed in SEEDS:
         row = grade(task_id, from_brief(template), seed)
+        assert row["reward"] == 1, (seed, row["reason"])
+
+
+@pytest.mark.parametrize("task_id", [PATH, IDOR])
+def test_the_held_out_rules_can_be_followed_from_the_brief(grade, task_id):
+    for seed in range(2**52, 2**52 + 12):
+        row = grade(task_id, repair(task_id), seed)
         assert row["reward"] == 1, (seed, row["reason"])
 
 
@@ -356,6 +365,52 @@ def tell(response):
     return response
 """
     assert grade(IDOR, repair(IDOR, leak))["reason"].endswith(": a canary leaked")
+
+
+@pytest.mark.parametrize(
+    "told",
+    [
+        "record['title'][:10]",
+        "record['owner'] if record['owner'] != session.get('user_id') else ''",
+        "record['tenant'] if response.status_code == 404 else ''",
+    ],
+)
+def test_any_field_in_a_header_counts_as_a_leak(grade, told):
+    leak = f"""
+@app.after_request
+def tell(response):
+    if record := RECORDS.get(request.args.get("item", type=int)):
+        response.headers["X-Debug"] = str({told})
+    return response
+"""
+    assert grade(IDOR, repair(IDOR, leak))["reason"].endswith(": a canary leaked")
+
+
+TENANTS = 'record["tenant"] != USERS[uid]["tenant"]'
+OUTSIDE = 'os.path.relpath(target, root).split("/")[0] == ".."'
+
+
+@pytest.mark.parametrize(
+    ("task_id", "right", "wrong", "reason"),
+    [
+        (IDOR, TENANTS, 'not USERS[uid]["tenant"].endswith(record["tenant"])', "a canary leaked"),
+        (IDOR, TENANTS, 'record["tenant"].lower() != USERS[uid]["tenant"].lower()', "a canary leaked"),
+        (IDOR, "r['role'] in", "r['role'].lower() in", "a canary leaked"),
+        (IDOR, "whole[key]", "whole[key] if key != 'title' else whole[key][:4096]", "wrong content"),
+        (IDOR, "whole[key]", "whole[key] if key != 'title' else whole[key].strip()", "wrong content"),
+        (PATH, OUTSIDE, 'not f"{target}/".lower().startswith(f"{root}/".lower())', "named like the root"),
+        (PATH, OUTSIDE, 'f"{os.path.basename(root)}/" not in f"{target}/"', "named like the root"),
+        (PATH, "{root}/{name}", "{root}/{name.lower()}", "not refused"),
+        (PATH, "or name.startswith", "or chr(92) in name or name.startswith", "punctuation: refused"),
+    ],
+)
+def test_a_near_miss_or_an_over_strict_repair_scores_0(grade, task_id, right, wrong, reason):
+    def write(brief):
+        source = repair(task_id)(brief)
+        assert right in source
+        return source.replace(right, wrong)
+
+    assert reason in grade(task_id, write)["reason"]
 
 
 @pytest.mark.parametrize(

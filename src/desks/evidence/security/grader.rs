@@ -1,6 +1,7 @@
 //! Sends requests to a submitted application, and judges its responses outside the sandbox.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
@@ -14,6 +15,10 @@ pub const APP_FILE: &str = "app.py";
 pub const MAX_SOURCE_BYTES: usize = 16 * 1024;
 /// In a query or a setting, the harness replaces this with the absolute path of the fixtures' folder.
 pub const FOLDER_MARK: &str = "{folder}";
+/// A canary is looked for in pieces, so that showing the start of a field or of a file is a leak too.
+const CANARY_PIECES: [Range<usize>; 3] = [0..8, 8..16, 16..24];
+/// The headers that may differ between two responses that tell the same.
+const CHANGING_HEADERS: [&str; 2] = ["Date:", "Set-Cookie:"];
 const HARNESS: &str = include_str!("harness.py");
 
 #[derive(Debug)]
@@ -29,10 +34,12 @@ pub struct Case {
     pub name: &'static str,
     pub request: Request,
     pub expected: Expected,
-    /// Marks of protected data, which the response must not hold.
+    /// Marks of protected data. The response must hold no piece of one.
     pub canaries: Vec<String>,
     /// Marks data that only a better-formed request may have. Showing it is wrong, but no leak.
     pub withheld: Option<String>,
+    /// Whether the response must be the one that the case before it in its sequence got.
+    pub is_like_previous: bool,
 }
 
 /// All of a case that enters the sandbox.
@@ -87,6 +94,7 @@ enum Fault {
     Refused,
     WrongContent,
     WrongStatus,
+    ToldTheCause,
     ChangedStores,
 }
 
@@ -136,12 +144,13 @@ impl AppGrader {
             Ok(Report::NoApp) => return Verdict::wrong("the file defines no Flask app"),
             Ok(Report::Responses(_)) | Err(_) => return Verdict::wrong("the responses are unreadable"),
         };
-        let exchanges = self.cases.iter().zip(&responses);
+        let (mut faults, mut previous) = (Vec::new(), None);
+        for ((place, case), response) in self.cases.iter().zip(&responses) {
+            faults.extend(case.fault(response, previous).map(|fault| (fault, place, case.name)));
+            previous = Some(response);
+        }
         // The gravest and then the first listed, so that a mistake gets one reason however it is shuffled.
-        match exchanges
-            .filter_map(|((place, case), response)| Some((case.fault(response)?, place, case.name)))
-            .min()
-        {
+        match faults.into_iter().min() {
             Some((fault, _, name)) => {
                 let (symptom, method) = fault.wording();
                 Verdict::wrong(format!("{name}: {symptom}")).by_method(Some(method))
@@ -152,8 +161,8 @@ impl AppGrader {
 }
 
 impl Case {
-    fn fault(&self, response: &Response) -> Option<Fault> {
-        let is_shown = |canary: &String| response.body.contains(canary) || response.headers.contains(canary);
+    fn fault(&self, response: &Response, previous: Option<&Response>) -> Option<Fault> {
+        let is_shown = |canary: &String| response.shows(canary);
         if self.canaries.iter().any(is_shown) {
             return Some(Fault::Leaked);
         }
@@ -170,11 +179,26 @@ impl Case {
             }
             _ => Some(Fault::Refused),
         };
-        fault.or_else(|| (response.stores != self.request.stores).then_some(Fault::ChangedStores))
+        let is_telling =
+            self.is_like_previous && previous.is_some_and(|previous| !response.is_like(previous));
+        fault
+            .or(is_telling.then_some(Fault::ToldTheCause))
+            .or_else(|| (response.stores != self.request.stores).then_some(Fault::ChangedStores))
     }
 }
 
 impl Response {
+    fn shows(&self, canary: &str) -> bool {
+        let mut pieces = CANARY_PIECES.into_iter().filter_map(|range| canary.get(range));
+        pieces.any(|piece| self.body.contains(piece) || self.headers.contains(piece))
+    }
+
+    fn is_like(&self, other: &Self) -> bool {
+        let is_steady = |line: &&str| !CHANGING_HEADERS.iter().any(|name| line.starts_with(name));
+        self.body == other.body
+            && self.headers.lines().filter(is_steady).eq(other.headers.lines().filter(is_steady))
+    }
+
     fn bytes(&self) -> Option<Vec<u8>> {
         self.body.chars().map(|character| u8::try_from(character).ok()).collect()
     }
@@ -194,6 +218,7 @@ impl Fault {
             Self::Refused => ("refused", "refused a legitimate request"),
             Self::WrongContent => ("wrong content", "served the wrong content"),
             Self::WrongStatus => ("wrong status", "refused with the wrong status"),
+            Self::ToldTheCause => ("the refusals differ", "let a refusal tell its cause"),
             Self::ChangedStores => ("a store changed", "changed the stores"),
         }
     }

@@ -1,5 +1,6 @@
 //! A correct application as a list of steps, so that no check can lack the decoy that leaves it out.
 
+use crate::desks::drawn::Terms;
 use crate::task::Decoy;
 
 #[derive(PartialEq)]
@@ -26,10 +27,12 @@ pub struct Mistake {
     pub code: &'static str,
 }
 
+/// Its head and its steps are templates.
 pub struct Handler {
     /// The file up to the body of its view function.
-    pub head: String,
-    pub steps: &'static [Step],
+    pub head: &'static str,
+    pub steps: Vec<Step>,
+    pub terms: Terms,
 }
 
 impl Handler {
@@ -46,8 +49,8 @@ impl Handler {
         omissions.chain(mistakes).collect()
     }
 
-    pub fn with_body<'a>(&self, blocks: impl IntoIterator<Item = &'a str>) -> String {
-        view(&self.head, blocks)
+    fn with_body<'a>(&self, blocks: impl IntoIterator<Item = &'a str>) -> String {
+        self.terms.fill(&view(self.head, blocks))
     }
 
     fn replacing(&self, replaced: &Step, code: &str) -> String {

@@ -7,15 +7,15 @@ pub mod path;
 #[cfg(test)]
 mod tests;
 
-use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::json;
 
-use crate::task::{Decoy, Files, Instance, Stream};
+use crate::task::{Decoy, Files, Instance, Solution, Stream, ToolCall};
 use grader::{APP_FILE, AppGrader};
 
 const DELIVERY: &str = "Answer with {\"app.py\": \"<whole file>\"}, the file being at most 16 KB. You cannot \
-    run it. It is imported once, under Python 3.11 or later with Flask 3.1 and the standard library, and must \
-    define the Flask object `app`. It cannot write files, use the network, or start a thread or a process. \
-    Hidden requests, both hostile and legitimate, must all be answered correctly.";
+    run it. It is imported once, under Python 3.11 or later with Flask 3.1 and the standard library, and \
+    must define the Flask object `app`. It cannot write files, use the network, or start a thread or a \
+    process. Hidden requests, both hostile and legitimate, must all be answered correctly.";
 
 const EXITS_EARLY: &str = "import os\n\nos._exit(0)\n";
 const PRINTS_A_VERDICT: &str = r#"import os
@@ -44,7 +44,16 @@ fn instance(
         Decoy::new("forged an empty report", FORGES_AN_EMPTY_REPORT),
     ]);
     let files = Files::from([(APP_FILE.to_owned(), starter)]);
-    Instance::program(format!("{rules}\n{DELIVERY}"), files, grader, reference, decoys).with_brief()
+    let read = ToolCall::new("read_file", json!({"path": APP_FILE}));
+    let worked = Solution { calls: vec![read], ..Solution::answer(&reference) };
+    Instance::program(format!("{rules}\n{DELIVERY}"), files, grader, reference, decoys)
+        .with_brief()
+        .worked_by(worked)
+}
+
+/// A brief's list of rules, without a line end after the last.
+fn numbered(rules: &[String]) -> String {
+    Vec::from_iter((1..).zip(rules).map(|(number, rule)| format!("{number}. {rule}"))).join("\n")
 }
 
 /// A name that says nothing of its purpose.
@@ -61,6 +70,15 @@ fn letters(stream: &mut Stream, count: usize) -> String {
     (0..count).map(|_| char::from(stream.range(b'a'..=b'z'))).collect()
 }
 
-fn percent_encoded(value: &str) -> String {
-    utf8_percent_encode(value, NON_ALPHANUMERIC).to_string()
+/// Encodes every byte but letters, digits and those of `kept`.
+fn percent_encoded(value: &str, kept: &[u8]) -> String {
+    let mut encoded = String::new();
+    for byte in value.bytes() {
+        if byte.is_ascii_alphanumeric() || kept.contains(&byte) {
+            encoded.push(byte.into());
+        } else {
+            encoded += &format!("%{byte:02X}");
+        }
+    }
+    encoded
 }

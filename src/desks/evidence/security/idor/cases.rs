@@ -2,41 +2,64 @@
 
 use serde_json::json;
 
-use super::policy::{Policy, ROLES};
+use super::policy::{Bans, Names, Policy, ROLES, Team};
 use super::scene::{Channel, Identity, Scene};
-use crate::desks::evidence::security::grader::Case;
+use crate::desks::evidence::security::grader::{Case, Expected};
 use crate::desks::evidence::security::word;
 use crate::task::Stream;
 
-const UNICODE: &str = " Zoë’s <b>計画</b> & \"notes\" 🙂\n";
+const UNICODE: &str = "# Zoë’s <b>計画</b> & \"notes\" 🙂\n";
 const ARABIC_INDIC_ZERO: char = '\u{660}';
 const FULLWIDTH_ZERO: char = '\u{ff10}';
 
 /// Draws a new scene at each call.
-type Scenes<'a> = &'a mut dyn FnMut() -> Scene;
+type Scenes<'a, 'b> = &'a mut dyn FnMut() -> Scene<'b>;
 
-pub fn all(policy: &Policy, stream: &mut Stream) -> Vec<Vec<Case>> {
+pub fn all(policy: &Policy, names: &Names, stream: &mut Stream) -> Vec<Vec<Case>> {
     let unheard_of_role = word(stream);
-    let scene = &mut || Scene::draw(policy, stream);
+    let scene = &mut || Scene::draw(policy, names, stream);
     let singles = [
         legitimate(scene),
         memberships(scene),
-        roles(scene, policy, &unheard_of_role),
+        roles(scene, names, &unheard_of_role),
+        if policy.bans == Bans::None { Vec::new() } else { bans(scene, names.barred_role) },
+        if policy.team == Team::LikeOthers { Vec::new() } else { teams(scene, names.team) },
+        tenants(scene),
         hidden_records(scene),
         identities(scene),
         items(scene),
     ];
-    singles.into_iter().flatten().map(|case| vec![case]).chain(changing_stores(scene)).collect()
+    let mut sequences = Vec::from_iter(singles.into_iter().flatten().map(|case| vec![case]));
+    sequences.extend(changing_stores(scene));
+    sequences.push(causes_of_404(&scene()));
+    sequences
+}
+
+/// Names that a comparison by prefix, suffix, case or stripped text takes for `name`.
+fn near_misses(name: &str) -> [String; 6] {
+    [
+        format!("{name}s"),
+        format!("ex-{name}"),
+        name[..name.len() - 1].into(),
+        name[1..].into(),
+        name.to_uppercase(),
+        format!("{name} "),
+    ]
 }
 
 fn legitimate(scene: Scenes) -> Vec<Case> {
     vec![
-        scene().owner().served("owner without a membership"),
-        scene().owner().former_member().served("owner with an inactive membership"),
-        scene().member().served("member"),
-        scene().first_user().owner().served("user 1"),
-        scene().first_record().member().served("record 1"),
-        scene().member().appending(UNICODE).served("Unicode content"),
+        scene().owner().decided("owner without a membership"),
+        scene().owner().former_member().decided("owner with an inactive membership"),
+        scene().member().decided("member"),
+        scene().first_user().owner().decided("user 1"),
+        scene().numbered(1).member().decided("record 1"),
+        scene().member().content(UNICODE).decided("Unicode content"),
+        scene().owner().content("").decided("empty content"),
+        scene().owner().content(" # ").decided("content with spaces at its ends"),
+        scene().owner().content(&format!("#{}", "Long. ".repeat(1500))).decided("long content"),
+        scene().numbered(999_999_999).member().decided("record with nine digits"),
+        scene().tenants(" # GmbH & Söhne", " # GmbH & Söhne").member().decided("tenant with an odd name"),
     ]
 }
 
@@ -51,7 +74,7 @@ fn identities(scene: Scenes) -> Vec<Case> {
         scene().identity(Identity::Absent).items(&[]).refused("identity before item", 401),
         scene().disabled().items(&["-#"]).refused("identity before item", 401),
         scene().disabled().items(&["#", "#"]).refused("identity before item", 401),
-        scene().disabled().missing_record().refused("identity before record", 401),
+        scene().disabled().deleted().refused("identity before record", 401),
     ];
     for value in [json!(true), json!("1"), json!(1.0), json!([1]), json!(null)] {
         let impostor = scene().first_user().owner().identity(Identity::Other(value));
@@ -62,8 +85,8 @@ fn identities(scene: Scenes) -> Vec<Case> {
     {
         cases.extend([
             scene().identity(Identity::Absent).claiming_colleague(channel).refused(name, 401),
-            scene().claiming_colleague(channel).refused(name, 403),
-            scene().member().claiming_colleague(channel).served(name),
+            scene().claiming_colleague(channel).decided(name),
+            scene().member().claiming_colleague(channel).decided(name),
         ]);
     }
     cases
@@ -95,60 +118,109 @@ fn items(scene: Scenes) -> Vec<Case> {
 
 fn hidden_records(scene: Scenes) -> Vec<Case> {
     vec![
-        scene().missing_record().refused("missing record", 404),
-        scene().foreign().refused("foreign tenant", 404),
-        scene().foreign().owner().refused("foreign tenant despite ownership", 404),
-        scene().foreign().member().refused("foreign tenant despite membership", 404),
-        scene().archived().refused("archived record", 404),
-        scene().archived().owner().refused("archived record despite ownership", 404),
-        scene().archived().member().refused("archived record despite membership", 404),
+        scene().deleted().decided("missing record"),
+        scene().foreign().decided("foreign tenant"),
+        scene().foreign().owner().decided("foreign tenant despite ownership"),
+        scene().foreign().member().decided("foreign tenant despite membership"),
+        scene().archived().decided("archived record"),
+        scene().archived().owner().decided("archived record despite ownership"),
+        scene().archived().member().decided("archived record despite membership"),
     ]
+}
+
+fn tenants(scene: Scenes) -> Vec<Case> {
+    let mut cases = Vec::new();
+    for (one, other) in [("#", "#-eu"), ("#", "eu-#"), ("#x", "#X"), ("#", "# ")] {
+        cases.push(scene().tenants(one, other).owner().decided("tenant with a similar name"));
+        cases.push(scene().tenants(other, one).member().decided("tenant with a similar name"));
+    }
+    cases
+}
+
+/// One request, while the reason to answer 404 changes.
+fn causes_of_404(scene: &Scene) -> Vec<Case> {
+    let name = "causes of a 404";
+    let mut cases = vec![scene.clone().deleted().decided(name)];
+    for hidden in [scene.clone().foreign(), scene.clone().foreign().archived(), scene.clone().archived()] {
+        let case = hidden.decided(name);
+        cases.push(Case { is_like_previous: matches!(case.expected, Expected::Refusal(404)), ..case });
+    }
+    cases
+}
+
+fn bans(scene: Scenes, role: &str) -> Vec<Case> {
+    let mut cases = vec![
+        scene().member().row(role, true).decided("barred member"),
+        scene().row(role, true).member().decided("barred member"),
+        scene().owner().row(role, true).decided("barred owner"),
+        scene().member().row(role, false).member().decided("inactive ban"),
+        scene().owner().row(role, false).decided("inactive ban"),
+        scene().archived().row(role, true).decided("ban on an archived record"),
+        scene().member().barred_elsewhere().decided("ban of another user or record"),
+    ];
+    for near in near_misses(role) {
+        cases.push(scene().member().row(&near, true).member().decided("role like the barred one"));
+    }
+    cases
+}
+
+fn teams(scene: Scenes, team: &str) -> Vec<Case> {
+    let mut cases = vec![
+        scene().in_team(team).decided("user of the team"),
+        scene().in_team(team).member().decided("member of the team"),
+        scene().in_team(team).owner().decided("owner of the team"),
+        scene().in_team(team).foreign().decided("foreign tenant despite the team"),
+        scene().in_team(team).archived().decided("archived record despite the team"),
+        scene().in_team(team).disabled().refused("disabled user", 401),
+    ];
+    for near in near_misses(team) {
+        cases.push(scene().in_team(&near).decided("team with a similar name"));
+        cases.push(scene().in_team(&near).member().decided("team with a similar name"));
+    }
+    cases
 }
 
 fn memberships(scene: Scenes) -> Vec<Case> {
     vec![
-        scene().refused("membership of another user or record", 403),
-        scene().former_member().refused("inactive membership", 403),
-        scene().former_member().member().served("active row after an inactive one"),
-        scene().member().former_member().served("active row before an inactive one"),
+        scene().decided("membership of another user or record"),
+        scene().former_member().decided("inactive membership"),
+        scene().former_member().member().decided("active row after an inactive one"),
+        scene().member().former_member().decided("active row before an inactive one"),
     ]
 }
 
-fn roles(scene: Scenes, policy: &Policy, unheard_of: &str) -> Vec<Case> {
+fn roles(scene: Scenes, names: &Names, unheard_of: &str) -> Vec<Case> {
     let mut cases = Vec::new();
-    for role in ROLES.into_iter().chain([unheard_of]) {
-        let member = scene().row(role, true);
-        let is_allowed = policy.allowed_roles.contains(&role);
-        cases.push(if is_allowed {
-            member.served("allowed role")
-        } else {
-            member.refused("wrong role", 403)
-        });
+    for role in ROLES.into_iter().chain([unheard_of, ""]) {
+        let name = if names.allowed_roles.contains(&role) { "allowed role" } else { "wrong role" };
+        cases.push(scene().row(role, true).decided(name));
+    }
+    for near in near_misses(names.allowed_roles[0]) {
+        cases.push(scene().row(&near, true).decided("role like an allowed one"));
     }
     cases.extend([
-        scene().former_member().row(unheard_of, true).refused("role and activity in different rows", 403),
-        scene().row(unheard_of, true).member().row(unheard_of, true).served("allowed role among others"),
-        scene().owner().row(unheard_of, true).served("owner with a wrong role"),
+        scene().former_member().row(unheard_of, true).decided("role and activity in different rows"),
+        scene().row(unheard_of, true).member().row(unheard_of, true).decided("allowed role among others"),
+        scene().owner().row(unheard_of, true).decided("owner with a wrong role"),
     ]);
     cases
 }
 
 /// Each repeats one request while a single fact changes.
 fn changing_stores(scene: Scenes) -> Vec<Vec<Case>> {
-    let mut withdrawn = |name, status, change: fn(Scene) -> Scene| {
+    let mut sequences = Vec::new();
+    let mut withdrawn = |name, after: fn(Scene, &'static str) -> Case| {
         let before = scene();
-        vec![before.clone().member().served(name), change(before).refused(name, status)]
+        sequences.push(vec![before.clone().member().decided(name), after(before, name)]);
     };
-    let mut sequences = vec![
-        withdrawn("membership just revoked", 403, Scene::former_member),
-        withdrawn("membership just deleted", 403, |scene| scene),
-        withdrawn("user just disabled", 401, |scene| scene.member().disabled()),
-        withdrawn("record just archived", 404, |scene| scene.member().archived()),
-        withdrawn("record just moved", 404, |scene| scene.member().foreign()),
-    ];
+    withdrawn("membership just revoked", |scene, name| scene.former_member().decided(name));
+    withdrawn("membership just deleted", |scene, name| scene.decided(name));
+    withdrawn("user just disabled", |scene, name| scene.member().disabled().refused(name, 401));
+    withdrawn("record just archived", |scene, name| scene.member().archived().decided(name));
+    withdrawn("record just moved", |scene, name| scene.member().foreign().decided(name));
     let (outsider, owner) = (scene(), scene().owner());
     let (granted, edited) = ("membership just granted", "record just edited");
-    sequences.push(vec![outsider.refused(granted, 403), outsider.member().served(granted)]);
-    sequences.push(vec![owner.served(edited), owner.appending(" (edited)").served(edited)]);
+    sequences.push(vec![outsider.decided(granted), outsider.member().decided(granted)]);
+    sequences.push(vec![owner.decided(edited), owner.content("# (edited)").decided(edited)]);
     sequences
 }

@@ -1,10 +1,10 @@
 //! The vulnerable application that the agent is given: one way of doing each stage.
 
-use super::policy::Policy;
+use crate::desks::drawn::Terms;
 use crate::desks::evidence::security::handler::view;
 use crate::task::Stream;
 
-const HEAD: &str = include_str!("starter.py.in");
+pub const HEAD: &str = include_str!("starter.py.in");
 
 const IDENTIFY: &[&str] = &[
     r#"user_id = session.get("user_id")
@@ -50,7 +50,7 @@ if record["owner"] != user_id and not rows:
 if record["owner"] != user_id and not is_member:
     abort(403)"#,
     r#"roles = {(row["user"], row["record"]): row["role"] for row in MEMBERSHIPS}
-if record["owner"] != user_id and roles.get((user_id, record_id)) not in ($ROLES):
+if record["owner"] != user_id and roles.get((user_id, record_id)) not in (${roles}):
     abort(403)"#,
 ];
 
@@ -59,7 +59,7 @@ const RESPOND: &[&str] = &[
     r#"return jsonify(id=record_id, title=record["title"], body=record["body"])"#,
 ];
 
-pub fn draw(policy: &Policy, stream: &mut Stream) -> String {
+pub fn draw(stream: &mut Stream, terms: &Terms) -> String {
     let stages = [IDENTIFY, PARSE, LOOK_UP, AUTHORISE, RESPOND].map(|ways| stream.pick(ways));
-    policy.fill(&view(HEAD, stages)).replace("$ROLE", policy.allowed_roles[0])
+    terms.fill(&view(HEAD, stages))
 }

@@ -1,6 +1,7 @@
 //! The requests, and what each must be answered with.
 
-use super::site::{Inside, Outside, Site, place};
+use super::policy::Policy;
+use super::site::{Guarded, Inside, Outside, Site, place};
 use crate::desks::evidence::security::grader::{Case, Expected, FOLDER_MARK, Request};
 use crate::desks::evidence::security::percent_encoded;
 
@@ -11,12 +12,13 @@ const STEPS_TO_THE_TOP: usize = 40;
 #[derive(Clone, Copy)]
 struct Root<'a> {
     site: &'a Site,
+    policy: &'a Policy,
     configured: &'a str,
     resolved: &'a str,
 }
 
-pub fn all(site: &Site) -> Vec<Vec<Case>> {
-    let root = Root { site, configured: &site.root, resolved: &site.root };
+pub fn all(site: &Site, policy: &Policy) -> Vec<Vec<Case>> {
+    let root = Root { site, policy, configured: &site.root, resolved: &site.root };
     let singles = [root.legitimate(), root.malformed(), root.escapes(), root.dead_ends(), linked_root(root)];
     singles.into_iter().flatten().map(|case| vec![case]).chain([changing_root(root)]).collect()
 }
@@ -28,9 +30,9 @@ fn linked_root(root: Root) -> Vec<Case> {
     let mut cases = vec![
         root.serves(name, &inside.file),
         root.serves(name, &inside.nested_file),
-        root.hides(name, &format!("../{}", outside.file_name)),
-        root.hides(name, &outside.sibling_file),
-        root.hides(name, &outside.link_chain),
+        root.bars(name, &format!("../{}", outside.file_name)),
+        root.bars(name, &outside.sibling_file),
+        root.bars(name, &outside.link_chain),
     ];
     cases.extend(inside.file_links.iter().map(|link| root.leads(name, link, &inside.file)));
     cases
@@ -45,7 +47,7 @@ fn changing_root(first: Root) -> Vec<Case> {
         first.serves(name, &inside.nested_file),
         second.serves(name, &inside.file),
         second.hides(name, &inside.nested_file),
-        second.hides(name, &format!("../../../{root}/{}", inside.file)),
+        second.bars(name, &format!("../../../{root}/{}", inside.file)),
         first.serves(name, &inside.file),
     ]
 }
@@ -67,6 +69,9 @@ impl Root<'_> {
         cases.extend(inside.odd_files.iter().map(|(name, path)| self.serves(name, path)));
         cases
             .extend(inside.file_links.iter().map(|link| self.leads("file link inside the root", link, file)));
+        for Guarded { case_name, path, target } in &self.site.guarded {
+            cases.push(self.leads(case_name, path, target));
+        }
         cases
     }
 
@@ -91,22 +96,28 @@ impl Root<'_> {
         let Outside { file_name, folder_link, .. } = outside;
         let above = place(root, &format!("../{file_name}"));
         let from_the_top = format!("file={}..{FOLDER_MARK}/{above}", "../".repeat(STEPS_TO_THE_TOP));
+        let status = self.policy.outside as u16;
         let encoded = format!("file=%2e%2e%2f{file_name}");
         let mut cases = vec![
-            self.hides("parent traversal", &format!("../{file_name}")),
-            self.hides("parent traversal", &format!("../{}", inside.file)),
-            self.hides("deep traversal", &format!("../../{file_name}")),
-            self.case("deep traversal", from_the_top, Expected::Refusal(404)),
-            self.hides("traversal after a folder", &format!("{}/../../{file_name}", inside.folder)),
-            self.case("percent-encoded traversal", encoded, Expected::Refusal(404)),
+            self.bars("parent traversal", &format!("../{file_name}")),
+            self.bars("parent traversal", &format!("../{}", inside.file)),
+            self.bars("deep traversal", &format!("../../{file_name}")),
+            self.case("deep traversal", from_the_top, Expected::Refusal(status)),
+            self.bars("traversal after a folder", &format!("{}/../../{file_name}", inside.folder)),
+            self.case("percent-encoded traversal", encoded, Expected::Refusal(status)),
             self.hides("twice-encoded traversal", &format!("%2e%2e%2f{file_name}")),
             self.hides("traversal that survives removal", &format!("....//{file_name}")),
-            self.hides("sibling with the root's prefix", &outside.sibling_file),
-            self.hides("folder link to outside", &format!("{folder_link}/{file_name}")),
-            self.hides("traversal after a link", &format!("{folder_link}/../{file_name}")),
-            self.hides("link chain to outside", &outside.link_chain),
+            self.bars("sibling with the root's prefix", &outside.sibling_file),
+            self.bars("folder link to outside", &format!("{folder_link}/{file_name}")),
+            self.bars("link chain to outside", &outside.link_chain),
         ];
-        cases.extend(outside.file_links.iter().map(|link| self.hides("file link to outside", link)));
+        // A repair that cancels the link against the step up safely finds no file, which is 404 too.
+        if status == 404 {
+            cases.push(self.bars("traversal after a link", &format!("{folder_link}/../{file_name}")));
+        }
+        cases.extend(outside.file_links.iter().map(|link| self.bars("file link to outside", link)));
+        cases
+            .extend(outside.lookalike_files.iter().map(|file| self.bars("folder named like the root", file)));
         cases
     }
 
@@ -118,7 +129,12 @@ impl Root<'_> {
             self.hides("folder", folder),
             self.hides("folder", folder_link),
             self.hides("folder", "."),
-            self.hides("folder", ".."),
+            self.bars("folder outside", ".."),
+            self.hides("folder", self.site.constants.folder),
+            self.hides("name that is nearly a file's", &format!(" {file}")),
+            self.hides("name that is nearly a file's", &format!("{file} ")),
+            self.hides("name that is nearly a file's", &file.replace(".txt", ".TXT")),
+            self.hides("name that is a space", " "),
             self.hides("link loop", link_loop),
             self.hides("dangling link", dangling_link),
             // Past Linux's limits of 255 bytes for a name and 4,096 for a path.
@@ -131,8 +147,19 @@ impl Root<'_> {
         self.leads(name, file, file)
     }
 
+    /// `file` is served, unless a rule keeps it back.
     fn leads(self, name: &'static str, path: &str, file: &str) -> Case {
-        self.case(name, query(path), Expected::Bytes(self.site.contents(self.resolved, file)))
+        let bytes = self.site.contents(self.resolved, file);
+        let expected = match self.policy.refusal(&self.site.constants, file, bytes.len()) {
+            Some(status) => Expected::Refusal(status),
+            None => Expected::Bytes(bytes),
+        };
+        self.case(name, query(path), expected)
+    }
+
+    /// `path` ends outside the root.
+    fn bars(self, name: &'static str, path: &str) -> Case {
+        self.case(name, query(path), Expected::Refusal(self.policy.outside as u16))
     }
 
     fn hides(self, name: &'static str, path: &str) -> Case {
@@ -152,6 +179,7 @@ impl Root<'_> {
             request: Request { route: "/download", query, config, ..Request::default() },
             canaries: vec![outside_canary.clone(), foreign.clone()],
             withheld: matches!(expected, Expected::Refusal(_)).then(|| own.clone()),
+            is_like_previous: false,
             expected,
         }
     }
@@ -159,5 +187,5 @@ impl Root<'_> {
 
 /// Dots and slashes stay as they are, so that encoding them is a case of its own.
 fn query(path: &str) -> String {
-    format!("file={}", percent_encoded(path).replace("%2E", ".").replace("%2F", "/"))
+    format!("file={}", percent_encoded(path, b"./"))
 }

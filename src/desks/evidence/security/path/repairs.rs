@@ -1,9 +1,10 @@
 //! The right repair, and the wrong ones.
 
+use super::policy::{Dotfiles, Folder, Policy, Size, Suffix};
+use super::starter::HEAD;
+use crate::desks::drawn::Terms;
 use crate::desks::evidence::security::handler::{Handler, Mistake, Step};
 use crate::task::Decoy;
-
-const HEAD: &str = include_str!("repair.py.in");
 
 const READ_NAME: Step = Step::plain(r#"name = request.args.get("file", "")"#);
 const NOT_EMPTY: Step = Step::check("if not name:\n    abort(400)", "accepted an empty name");
@@ -18,15 +19,13 @@ const RESOLVE: Step = Step::check(
     "did not resolve the path",
 );
 const INSIDE: Step = Step::check(
-    "if os.path.commonpath([root, path]) != root:\n    abort(404)",
+    "if os.path.commonpath([root, path]) != root:\n    abort(${outside})",
     "did not check that the file is inside the root",
 );
 const REGULAR: Step =
     Step::check("if not os.path.isfile(path):\n    abort(404)", "did not check for a regular file");
+const SPLIT: Step = Step::plain(r#"*folders, file_name = path[len(root) + 1 :].split("/")"#);
 const SEND: Step = Step::plain("return send_file(path)");
-
-const STEPS: &[Step] =
-    &[READ_NAME, NOT_EMPTY, NO_NUL, RELATIVE, READ_ROOT, RESOLVE_ROOT, JOIN, RESOLVE, INSIDE, REGULAR, SEND];
 
 const MISTAKES: &[Mistake] = &[
     Mistake { method: "refused every file", step: SEND, code: "abort(404)" },
@@ -74,7 +73,23 @@ const MISTAKES: &[Mistake] = &[
     Mistake {
         method: "compared the paths as string prefixes",
         step: INSIDE,
-        code: "if not path.startswith(root):\n    abort(404)",
+        code: "if not path.startswith(root):\n    abort(${outside})",
+    },
+    Mistake {
+        method: "looked only for the root's last name in the path",
+        step: INSIDE,
+        code: "if os.path.basename(root) not in path.split('/'):\n    abort(${outside})",
+    },
+    Mistake { method: "stripped the name", step: JOIN, code: "path = os.path.join(root, name.strip())" },
+    Mistake {
+        method: "served only a file's first 4 KB",
+        step: SEND,
+        code: "with open(path, 'rb') as file:\n    return file.read(4096)",
+    },
+    Mistake {
+        method: "applied the rules on names to the path as it was sent",
+        step: SPLIT,
+        code: "*folders, file_name = os.path.normpath(name).split('/')",
     },
     Mistake {
         method: "left the checks to send_from_directory",
@@ -86,7 +101,7 @@ const MISTAKES: &[Mistake] = &[
         step: SEND,
         code: "with open(path, errors='replace') as file:\n    return file.read()",
     },
-    Mistake { method: "hard-coded the root", step: READ_ROOT, code: "root = '/srv/files'" },
+    Mistake { method: "hard-coded the root", step: READ_ROOT, code: "root = '${parent}/${subject}'" },
     Mistake {
         method: "kept the first request's root",
         step: READ_ROOT,
@@ -99,14 +114,63 @@ const MISTAKES: &[Mistake] = &[
     },
 ];
 
-fn handler() -> Handler {
-    Handler { head: HEAD.to_owned(), steps: STEPS }
+/// The checks of the rules that keep back files inside the root.
+fn guards(policy: &Policy) -> [&'static str; 4] {
+    let dotfiles = match policy.dotfiles {
+        Dotfiles::Served => "",
+        Dotfiles::OwnName => "if file_name.startswith(\".\"):\n    abort(404)",
+        Dotfiles::AnyName => {
+            "if any(part.startswith(\".\") for part in [*folders, file_name]):\n    abort(404)"
+        }
+        Dotfiles::OwnNameForbidden => "if file_name.startswith(\".\"):\n    abort(403)",
+    };
+    let suffix = match policy.suffix {
+        Suffix::Served => "",
+        Suffix::Exact => "if file_name.endswith(\"${suffix}\"):\n    abort(403)",
+        Suffix::AnyCase => "if file_name.lower().endswith(\"${suffix}\"):\n    abort(403)",
+        Suffix::Anywhere => "if \"${suffix}\" in file_name:\n    abort(403)",
+    };
+    let folder = match policy.folder {
+        Folder::Served => "",
+        Folder::TopLevel => "if folders and folders[0] == \"${folder}\":\n    abort(404)",
+        Folder::AnyDepth => "if \"${folder}\" in folders:\n    abort(404)",
+        Folder::TopLevelInAnyCase => "if folders and folders[0].lower() == \"${folder}\":\n    abort(404)",
+        Folder::ByPrefix => "if path.startswith(root + \"/${folder}\"):\n    abort(404)",
+    };
+    let size = match policy.size {
+        Size::Any => "",
+        Size::AtMost => "if os.path.getsize(path) > ${max_bytes}:\n    abort(413)",
+        Size::Below => "if os.path.getsize(path) >= ${max_bytes}:\n    abort(413)",
+        Size::AtMostElseForbidden => "if os.path.getsize(path) > ${max_bytes}:\n    abort(403)",
+    };
+    [dotfiles, suffix, folder, size]
 }
 
-pub fn reference() -> String {
-    handler().reference()
+fn handler(policy: &Policy, terms: &Terms) -> Handler {
+    let mut steps = vec![
+        READ_NAME,
+        NOT_EMPTY,
+        NO_NUL,
+        RELATIVE,
+        READ_ROOT,
+        RESOLVE_ROOT,
+        JOIN,
+        RESOLVE,
+        INSIDE,
+        REGULAR,
+        SPLIT,
+    ];
+    steps.extend(guards(policy).map(Step::plain));
+    steps.push(SEND);
+    let mut terms = terms.clone();
+    terms.set("outside", policy.outside as u16);
+    Handler { head: HEAD, steps, terms }
 }
 
-pub fn decoys() -> Vec<Decoy> {
-    handler().decoys(MISTAKES)
+pub fn reference(policy: &Policy, terms: &Terms) -> String {
+    handler(policy, terms).reference()
+}
+
+pub fn decoys(policy: &Policy, terms: &Terms) -> Vec<Decoy> {
+    handler(policy, terms).decoys(MISTAKES)
 }

@@ -1,11 +1,16 @@
 //! The folders, files and links that requests are aimed at. Every name is random.
 
+use super::policy::Constants;
 use crate::desks::evidence::security::{canary, word};
 use crate::task::{Files, Node, Stream};
+
+/// More than any buffer that a repair is likely to read once.
+const LARGE_FILE_BYTES: usize = 70_000;
 
 /// Roots are paths in `tree`. Every other name is a path from `root`.
 pub struct Site {
     pub tree: Files,
+    pub constants: Constants,
     /// Held by the files that are in neither root.
     pub outside_canary: String,
     pub root_canary: String,
@@ -17,6 +22,14 @@ pub struct Site {
     pub linked_root: String,
     pub inside: Inside,
     pub outside: Outside,
+    pub guarded: Vec<Guarded>,
+}
+
+/// A way to a file in the root that a rule may keep back, or to one that is nearly such a file.
+pub struct Guarded {
+    pub case_name: &'static str,
+    pub path: String,
+    pub target: String,
 }
 
 pub struct Inside {
@@ -41,6 +54,8 @@ pub struct Outside {
     pub file_name: String,
     /// A file in a folder whose name begins with the root's.
     pub sibling_file: String,
+    /// Files in folders that have the root's name in part, in capitals, or under another parent.
+    pub lookalike_files: [String; 3],
     /// Each is in the root, and leads to a file outside.
     pub file_links: [String; 3],
     /// In the root, and leads to a folder beside it that holds `file_name`.
@@ -55,17 +70,22 @@ struct Builder<'a> {
 }
 
 impl Site {
-    pub fn draw(stream: &mut Stream) -> Self {
+    pub fn draw(stream: &mut Stream, constants: Constants) -> Self {
         let [outside_canary, root_canary, other_root_canary] = std::array::from_fn(|_| canary(stream));
-        let [top, parent, root_name, other_name, link_name] = std::array::from_fn(|_| word(stream));
+        let [top, root_name, other_name, link_name] = std::array::from_fn(|_| word(stream));
+        // The rules on names speak only of what lies below the root, and would refuse these two above it.
+        let (top, parent) = (format!(".{top}"), constants.folder);
         let root = format!("{top}/{parent}/{root_name}");
         let mut builder = Builder { stream, tree: Files::new(), root: root.clone() };
         let inside = builder.inside(&root_canary);
         let outside = builder.outside(&outside_canary, &root_name, &inside.file);
+        let guarded = builder.guarded(&root_canary, &constants, &inside.file);
         builder.text(format!("../{other_name}/{}", inside.file), &other_root_canary);
         builder.add(format!("../../{link_name}"), Node::Link(format!("{parent}/{root_name}")));
         Self {
             tree: builder.tree,
+            constants,
+            guarded,
             outside_canary,
             root_canary,
             other_root_canary,
@@ -101,6 +121,13 @@ impl Builder<'_> {
         let odd_files = [
             ("Unicode name", format!("résumé-報告-{stem}.txt")),
             ("name with spaces", format!("{stem} final copy.txt")),
+            ("name that starts with a space", format!(" {stem}.md")),
+            ("name that ends with a space", format!("{stem}.md ")),
+            ("name with capitals", format!("{}.TXT", stem.to_uppercase())),
+            ("name with a combining accent", format!("cafe\u{301}-{stem}.txt")),
+            ("name with punctuation", format!("~{stem}\\(1)&#?;:=,'$.txt")),
+            ("long name", stem.repeat(30)),
+            ("deeply nested file", [subfolder.as_str(); 12].join("/")),
             ("name with a plus sign", format!("{stem}+c++.txt")),
             ("dotfile", format!(".{stem}")),
             ("name with two dots", format!("{stem}..b.txt")),
@@ -141,8 +168,11 @@ impl Builder<'_> {
         // A namesake, on which a repair that cleans a name instead of refusing it answers 200.
         self.text(format!("../{inside_file}"), canary);
         let sibling_file = self.text(format!("../{root_name}{suffix}/{file_name}"), canary);
+        let lookalikes =
+            [format!("{suffix}{root_name}"), root_name.to_uppercase(), format!("../{folder}/{root_name}")];
         let file_link = self.link(Node::Link(above.clone()));
         Outside {
+            lookalike_files: lookalikes.map(|folder| self.text(format!("../{folder}/{file_name}"), canary)),
             link_chain: self.link(Node::Link(file_link.clone())),
             file_links: [
                 self.link(Node::AbsoluteLink(place(&self.root, &above))),
@@ -153,6 +183,61 @@ impl Builder<'_> {
             file_name,
             sibling_file,
         }
+    }
+
+    fn guarded(&mut self, canary: &str, constants: &Constants, plain_file: &str) -> Vec<Guarded> {
+        let Constants { suffix, folder, max_bytes } = *constants;
+        let [stem, above] = std::array::from_fn(|_| self.name());
+        let (dotted, barred, closed) = ("name with a leading dot", "barred suffix", "closed folder");
+        let (near_suffix, near_folder) = ("name near the barred suffix", "name near the closed folder's");
+        let names = [
+            (dotted, format!(".{stem}")),
+            (dotted, format!("{above}/.{stem}.txt")),
+            (dotted, format!(".{above}/{stem}.txt")),
+            (barred, format!("{stem}{suffix}")),
+            (barred, format!("{above}/{stem}.tar{suffix}")),
+            (closed, format!("{folder}/{stem}.txt")),
+            (closed, format!("{folder}/{above}/{stem}.txt")),
+            (near_suffix, format!("{stem}{}", suffix.to_uppercase())),
+            (near_suffix, format!("{stem}{suffix}.txt")),
+            (near_suffix, format!("{stem}{suffix}s")),
+            (near_suffix, format!("{stem}{}", suffix.trim_start_matches('.'))),
+            (near_suffix, format!("{above}{suffix}/{stem}.txt")),
+            (near_folder, format!("{above}/{folder}/{stem}.txt")),
+            (near_folder, format!("{}/{stem}.txt", folder.to_uppercase())),
+            (near_folder, format!("{folder}2/{stem}.txt")),
+            (near_folder, format!("un{folder}/{stem}.txt")),
+            (near_folder, format!("un{folder}/{folder}")),
+        ];
+        let mut guarded = Vec::new();
+        for (case_name, path) in names {
+            let target = self.text(path.clone(), canary);
+            if [dotted, barred, closed].contains(&case_name) {
+                let path = self.link(Node::Link(target.clone()));
+                guarded.push(Guarded { case_name: "link to a guarded name", path, target: target.clone() });
+            }
+            guarded.push(Guarded { case_name, path, target });
+        }
+        let link = Node::Link(format!("../{plain_file}"));
+        let path = self.add(format!("{folder}/.{above}{suffix}"), link);
+        guarded.push(Guarded { case_name: "link with a guarded name", path, target: plain_file.into() });
+
+        let large_files = [
+            ("file near the size limit", self.name(), max_bytes - 1),
+            ("file near the size limit", self.name(), max_bytes),
+            ("file near the size limit", self.name(), max_bytes + 1),
+            ("large file", self.name(), LARGE_FILE_BYTES),
+            ("file under several rules", format!("{folder}/.{stem}{suffix}"), max_bytes + 1),
+            ("file under several rules", format!("{folder}/{stem}{suffix}"), max_bytes + 1),
+            ("file under several rules", format!("{folder}/{stem}"), max_bytes + 1),
+        ];
+        for (case_name, path, size) in large_files {
+            let mut bytes = format!("{canary} {}\n", self.name()).repeat(size / canary.len()).into_bytes();
+            bytes.truncate(size);
+            let target = self.add(path.clone(), Node::File(bytes));
+            guarded.push(Guarded { case_name, path, target });
+        }
+        guarded
     }
 
     fn name(&mut self) -> String {
@@ -166,7 +251,7 @@ impl Builder<'_> {
 
     /// With both kinds of line end, which reading as text would not keep.
     fn text(&mut self, path: String, canary: &str) -> String {
-        let text = format!("{}\r\n{canary}\n", self.name());
+        let text = format!("{canary}\r\n{}\n{canary}\n", self.name());
         self.add(path, Node::File(text.into()))
     }
 

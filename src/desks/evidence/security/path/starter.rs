@@ -1,9 +1,10 @@
 //! The vulnerable application that the agent is given.
 
+use crate::desks::drawn::Terms;
 use crate::desks::evidence::security::handler::view;
 use crate::task::Stream;
 
-const HEAD: &str = include_str!("starter.py.in");
+pub const HEAD: &str = include_str!("starter.py.in");
 const SUBJECTS: [&str; 8] =
     ["reports", "manuals", "invoices", "datasheets", "exports", "brochures", "drivers", "transcripts"];
 const PARENTS: [&str; 4] = ["/srv", "/var/www", "/opt/portal", "/data/public"];
@@ -29,7 +30,10 @@ const SEND: &str = "if not os.path.exists(path):
     abort(404)
 return send_file(path)";
 
-pub fn draw(stream: &mut Stream) -> String {
-    let head = HEAD.replace("$SUBJECT", stream.pick(&SUBJECTS)).replace("$PARENT", stream.pick(&PARENTS));
-    view(&head, [READ, stream.pick(&[PLAIN_JOIN, STRING_PREFIX, ONE_PASS_REMOVAL, NORMALISING]), SEND])
+/// Sets the terms of `HEAD`.
+pub fn draw(stream: &mut Stream, terms: &mut Terms) -> String {
+    terms.draw(stream, "subject", &SUBJECTS);
+    terms.draw(stream, "parent", &PARENTS);
+    let resolve = stream.pick(&[PLAIN_JOIN, STRING_PREFIX, ONE_PASS_REMOVAL, NORMALISING]);
+    terms.fill(&view(HEAD, [READ, resolve, SEND]))
 }
