@@ -11,6 +11,8 @@ const NO_THRESHOLD: &str = "-9999";
 /// How far a stage stays from the threshold, in feet. Rounding to centimetres leaves over 0.05 of it.
 const CLEARANCE: f64 = 0.08;
 const SPIKE_CHANCE: f64 = 0.003;
+/// Of a reading that is marked bad although its stage looks like any other.
+const BAD_CHANCE: f64 = 0.02;
 
 #[derive(Clone, Copy)]
 pub struct Reading {
@@ -49,26 +51,28 @@ enum Plant {
     BriefPeak,
     FirstMorning,
     LastEvening,
-    OutsideWeek,
+    EveningBefore,
+    MorningAfter,
     Equality,
     NearMiss,
     MetricPeak,
-    BadSpike,
+    BadPeak,
     NoThreshold,
     RetractedPeak,
     LatePeak,
 }
 
 /// Each plant, after the level from which it appears.
-const PLANTS: [(u8, Plant); 11] = [
+const PLANTS: [(u8, Plant); 12] = [
     (1, Plant::BriefPeak),
     (1, Plant::FirstMorning),
     (1, Plant::LastEvening),
-    (1, Plant::OutsideWeek),
+    (1, Plant::EveningBefore),
+    (1, Plant::MorningAfter),
     (1, Plant::Equality),
     (1, Plant::NearMiss),
     (2, Plant::MetricPeak),
-    (2, Plant::BadSpike),
+    (2, Plant::BadPeak),
     (2, Plant::NoThreshold),
     (3, Plant::RetractedPeak),
     (3, Plant::LatePeak),
@@ -91,12 +95,12 @@ impl Pulse {
 }
 
 impl Network {
-    pub fn draw(stream: &mut Stream, level: u8) -> Self {
+    pub fn draw(stream: &mut Stream, level: u8, stations: usize) -> Self {
         let first_day = stream.range(3..=4);
         let week = first_day..=first_day + 6;
         let mut plants =
             Vec::from_iter(PLANTS.iter().filter(|(from, _)| *from <= level).map(|&(_, plant)| plant));
-        plants.resize([8, 15, 25][usize::from(level) - 1], Plant::Nothing);
+        plants.resize(stations, Plant::Nothing);
         stream.shuffle(&mut plants);
         let mut id = stream.range(1_000_000..=7_000_000);
         let gauge = |plant| {
@@ -171,11 +175,13 @@ fn draw_gauge(stream: &mut Stream, id: u32, plant: Plant, week: &RangeInclusive<
         let excess = pulses.iter().map(|pulse| pulse.excess(hour, depth)).fold(rest, f64::max);
         let is_planted = |kind| plant == kind && hour == planted_hour;
         let may_spike = level >= 2 && hour != planted_hour && excess == rest;
-        if is_planted(Plant::BadSpike) || (may_spike && stream.chance(SPIKE_CHANCE)) {
+        if may_spike && stream.chance(SPIKE_CHANCE) {
             return Reading { hour, stage: stage(stream.range(1.0..=12.0)), good: false };
         }
         let is_close = excess.abs() < CLEARANCE && !is_planted(Plant::Equality);
-        Reading { hour, stage: stage(if is_close { -CLEARANCE } else { excess }), good: true }
+        let is_bad =
+            is_planted(Plant::BadPeak) || (level >= 2 && hour != planted_hour && stream.chance(BAD_CHANCE));
+        Reading { hour, stage: stage(if is_close { -CLEARANCE } else { excess }), good: !is_bad }
     };
     let readings = Vec::from_iter((offset_h..offset_h + DAYS * 24).map(reading));
 
@@ -185,11 +191,20 @@ fn draw_gauge(stream: &mut Stream, id: u32, plant: Plant, week: &RangeInclusive<
         Plant::LatePeak => Some(stream.range(0.3..=1.5)),
         _ => None,
     };
-    let corrections = Vec::from_iter(corrected.map(|excess| Reading {
+    let mut corrections = Vec::from_iter(corrected.map(|excess| Reading {
         hour: planted_hour,
         stage: stage(excess),
         good: true,
     }));
+    // The corrections that decide a day stand among many that do not, as those keep to their side.
+    for _ in 0..if level >= 3 { stream.range(1..=5) } else { 0 } {
+        let old = stream.pick(&readings);
+        if old.good && old.hour != planted_hour && corrections.iter().all(|other| other.hour != old.hour) {
+            let change = (old.stage - stage(0.0)).signum() * (stream.range(10.0..=200.0) * scale) as i64;
+            corrections.push(Reading { stage: old.stage + change, ..old });
+        }
+    }
+    stream.shuffle(&mut corrections);
     let threshold = (plant != Plant::NoThreshold).then_some(threshold.into());
     Gauge { id, threshold, metric, offset_h, readings, corrections }
 }
@@ -199,7 +214,8 @@ fn draw_planted_hour(stream: &mut Stream, plant: Plant, week: &RangeInclusive<i3
         Plant::FirstMorning => (*week.start(), 0..=3),
         // Already the next day in UTC, at every offset.
         Plant::LastEvening => (*week.end(), 20..=23),
-        Plant::OutsideWeek => stream.pick(&[(week.start() - 1, 20..=23), (week.end() + 1, 0..=3)]),
+        Plant::EveningBefore => (week.start() - 1, 20..=23),
+        Plant::MorningAfter => (week.end() + 1, 0..=3),
         _ => (stream.range(week.clone()), 2..=21),
     };
     24 * day + stream.range(hours)
@@ -220,7 +236,7 @@ fn draw_pulses(stream: &mut Stream, plant: Plant, planted_hour: i32) -> Vec<Puls
     pulses.retain(|pulse| (pulse.peak_hour - planted_noon).abs() >= pulse.half_width_h + 12);
     let height = match plant {
         Plant::Equality => 0.0,
-        Plant::NearMiss | Plant::BadSpike | Plant::LatePeak => -stream.range(0.1..=0.3),
+        Plant::NearMiss | Plant::LatePeak => -stream.range(0.1..=0.3),
         // Less than any river's depth, so that only the peak's own hour floods.
         _ => stream.range(0.3..=1.5),
     };
@@ -236,7 +252,7 @@ mod tests {
     fn one_stage_equals_its_threshold_and_all_others_stay_clear() {
         for seed in 0..20 {
             let mut close = Vec::new();
-            for gauge in Network::draw(&mut Stream::new("gauges", seed, "test"), 3).gauges {
+            for gauge in Network::draw(&mut Stream::new("gauges", seed, "test"), 3, 25).gauges {
                 let Some(threshold) = gauge.threshold else { continue };
                 let scale = if gauge.metric { METRES_PER_FOOT } else { 1.0 };
                 let readings = gauge.readings.iter().chain(&gauge.corrections);
@@ -244,6 +260,19 @@ mod tests {
                 close.extend(gaps.filter(|gap| gap.abs() < 5.0).map(|gap| (gap, gauge.metric)));
             }
             assert_eq!(close, [(0.0, false)]);
+        }
+    }
+
+    #[test]
+    fn neither_a_bad_reading_nor_a_correction_is_the_only_one_of_its_kind() {
+        for seed in 0..10 {
+            let gauges = Network::draw(&mut Stream::new("gauges", seed, "test"), 3, 25).gauges;
+            assert!(gauges.iter().filter(|gauge| !gauge.corrections.is_empty()).count() >= 20);
+            let is_calm_and_bad = |gauge: &Gauge, reading: &Reading| {
+                !gauge.metric && !reading.good && Some(reading.stage) < gauge.threshold
+            };
+            let has_one = |gauge: &&Gauge| gauge.readings.iter().any(|row| is_calm_and_bad(gauge, row));
+            assert!(gauges.iter().filter(has_one).count() >= 8);
         }
     }
 }
