@@ -9,7 +9,7 @@ pub const CATEGORIES: [&str; 4] = ["Heat", "Flow", "Wind", "Human"];
 /// Whether each category rises or falls as the water warms.
 const DIRECTIONS: [f64; 4] = [1.0, -1.0, -1.0, 1.0];
 /// Name, mean and spread. A category's two spreads are far apart, so that z-scores matter.
-const VARIABLES: [(&str, f64, f64); 8] = [
+pub static VARIABLES: [(&str, f64, f64); 8] = [
     ("air_temp_c", 14.0, 0.8),
     ("precip_mm", 950.0, 110.0),
     ("wind_speed_m_s", 4.5, 0.4),
@@ -43,7 +43,7 @@ pub fn standardised(columns: &[Vec<f64>]) -> Vec<Vec<f64>> {
 }
 
 pub struct Drivers {
-    first_year: i32,
+    pub first_year: i32,
     /// Already rounded as the table shows them.
     pub columns: Vec<Vec<f64>>,
 }

@@ -14,10 +14,26 @@ pub const MISSING: f64 = -999.0;
 pub const SUMMER: RangeInclusive<usize> = 6..=8;
 pub const WHOLE_YEAR: RangeInclusive<usize> = 1..=12;
 /// Each month's temperature as a fraction of the summer's.
-const SEASON: [f64; 12] = [0.2, 0.18, 0.25, 0.42, 0.68, 0.94, 1.05, 1.01, 0.83, 0.6, 0.4, 0.26];
+pub const SEASON: [f64; 12] = [0.2, 0.18, 0.25, 0.42, 0.68, 0.94, 1.05, 1.01, 0.83, 0.6, 0.4, 0.26];
 
 /// Temperatures by year.
 pub type Series = BTreeMap<i32, f64>;
+
+pub fn points(series: &Series) -> Vec<(f64, f64)> {
+    series.iter().map(|(&year, &temp_c)| (f64::from(year), temp_c)).collect()
+}
+
+pub fn temperatures(series: &Series) -> Vec<f64> {
+    series.values().copied().collect()
+}
+
+/// Whether two years differ by about `gap`. Means vary in their last bits with the order of summing, and S
+/// must not depend on that.
+pub fn has_gap_near(series: &Series, gap: f64) -> bool {
+    let values = temperatures(series);
+    let is_near = |one: f64, other: f64| ((one - other).abs() - gap).abs() < 1e-6;
+    (0..values.len()).any(|place| values[..place].iter().any(|&earlier| is_near(values[place], earlier)))
+}
 
 pub struct Lake {
     pub series: Series,
