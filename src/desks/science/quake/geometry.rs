@@ -1,6 +1,6 @@
 //! Distances on a sphere, and polygons whose edges are straight in longitude and latitude.
 
-const EARTH_RADIUS_KM: f64 = 6371.0;
+pub const EARTH_RADIUS_KM: f64 = 6371.0;
 pub const KM_PER_DEGREE: f64 = EARTH_RADIUS_KM.to_radians();
 
 /// A place, rounded as the files show it. Its longitude may run past ±180°, so that rings stay whole.
@@ -25,19 +25,61 @@ impl Point {
         Self { lon: self.lon - 360.0 * (self.lon / 360.0).round(), ..self }
     }
 
+    pub fn is_past_antimeridian(&self) -> bool {
+        self.lon > 180.0
+    }
+
     pub fn km_to(&self, other: &Self) -> f64 {
         arc_km(self.squared_chord(other))
     }
 
-    fn squared_chord(&self, other: &Self) -> f64 {
+    /// Rises with the distance, and is cheaper.
+    pub fn squared_chord(&self, other: &Self) -> f64 {
         let (from, to) = (&self.position, &other.position);
         let (x, y, z) = (from[0] - to[0], from[1] - to[1], from[2] - to[2]);
         x * x + y * y + z * z
     }
 }
 
-fn arc_km(squared_chord: f64) -> f64 {
+pub fn arc_km(squared_chord: f64) -> f64 {
     2.0 * EARTH_RADIUS_KM * libm::asin((squared_chord.sqrt() / 2.0).min(1.0))
+}
+
+/// The shorter great-circle arc between two points.
+pub struct Arc {
+    pub from: Point,
+    to: Point,
+    /// The great circle's pole.
+    normal: [f64; 3],
+    /// The directions from each end into the arc.
+    inwards: [[f64; 3]; 2],
+}
+
+impl Arc {
+    fn new(from: Point, to: Point) -> Self {
+        let normal = cross(&from.position, &to.position);
+        let length = dot(&normal, &normal).sqrt();
+        let normal = normal.map(|part| part / length);
+        Self { from, to, normal, inwards: [cross(&normal, &from.position), cross(&to.position, &normal)] }
+    }
+
+    /// From `point` to the nearest point of the arc.
+    pub fn squared_chord(&self, point: &Point) -> f64 {
+        if self.inwards.iter().all(|direction| dot(direction, &point.position) > 0.0) {
+            let sine = dot(&self.normal, &point.position);
+            2.0 - 2.0 * (1.0 - sine * sine).sqrt()
+        } else {
+            self.from.squared_chord(point).min(self.to.squared_chord(point))
+        }
+    }
+}
+
+fn dot(one: &[f64; 3], other: &[f64; 3]) -> f64 {
+    one[0] * other[0] + one[1] * other[1] + one[2] * other[2]
+}
+
+fn cross(one: &[f64; 3], other: &[f64; 3]) -> [f64; 3] {
+    [(1, 2), (2, 0), (0, 1)].map(|(first, second)| one[first] * other[second] - one[second] * other[first])
 }
 
 #[derive(Clone, Copy)]
@@ -127,6 +169,15 @@ impl Ring {
         arc_km(self.least(|vertex| vertex.squared_chord(point)))
     }
 
+    /// The edges, taken as arcs. They stray little from the straight ones, as they are short.
+    pub fn arcs(&self) -> impl Iterator<Item = Arc> {
+        self.vertices.windows(2).map(|ends| Arc::new(ends[0], ends[1]))
+    }
+
+    pub fn nearest_edge_km(&self, point: &Point) -> f64 {
+        arc_km(self.arcs().map(|arc| arc.squared_chord(point)).fold(f64::MAX, f64::min))
+    }
+
     /// As if a degree of longitude were as long as one of latitude.
     pub fn nearest_vertex_degrees(&self, point: &Point) -> f64 {
         let square = |difference: f64| difference * difference;
@@ -166,6 +217,13 @@ mod tests {
         // Over the pole, a sixth of the way round.
         assert!((Point::new(0.0, 60.0).km_to(&Point::new(180.0, 60.0)) - 6671.696).abs() < 1e-3);
         assert!((ell().nearest_vertex_km(&Point::new(175.0, 7.0)) - 333.585).abs() < 1e-3);
+    }
+
+    #[test]
+    fn an_edge_is_nearest_between_its_ends_or_at_one() {
+        // Two degrees from the middle of the edge on the equator, and then three beyond its end.
+        assert!((ell().nearest_edge_km(&Point::new(180.0, 2.0)) - 2.0 * KM_PER_DEGREE).abs() < 1e-6);
+        assert!((ell().nearest_edge_km(&Point::new(193.0, 0.0)) - 3.0 * KM_PER_DEGREE).abs() < 1e-6);
     }
 
     #[test]

@@ -10,6 +10,8 @@ const NAMES: [&str; 10] =
 const CORNERS: u32 = 48;
 /// Vertices end up under 25 km apart, although degrees of longitude shrink along an edge.
 const STEP_KM: f64 = 23.5;
+/// Above level 3, where the nearest vertex and the nearest edge should differ by much.
+const COARSE_STEP_KM: f64 = 180.0;
 /// Degrees of longitude between neighbouring plates' centres: more than any plate is wide.
 const SPACING: f64 = 90.0;
 
@@ -28,7 +30,8 @@ pub fn draw_plates(stream: &mut Stream, level: u8) -> Vec<Plate> {
     };
     let plate = |(name, offset)| {
         let shape = if level == 1 { Shape::diagonal(stream) } else { Shape::crescent(stream) };
-        Plate { name, ring: shape.ring(middle + offset, stream.pick(&[-1.0, 1.0])) }
+        let step_km = if level <= 3 { STEP_KM } else { COARSE_STEP_KM };
+        Plate { name, ring: shape.ring(middle + offset, stream.pick(&[-1.0, 1.0])).subdivided(step_km) }
     };
     names.into_iter().zip(offsets).map(plate).collect()
 }
@@ -93,10 +96,10 @@ impl Shape {
             )
         };
         let mut corners = Vec::from_iter((0..CORNERS).map(corner));
-        // From a start in the west, every usual way of unwrapping the ring carries it past +180°.
+        // From a start in the west, every usual way of unwrapping the ring gives the same longitudes.
         let westmost = (0..corners.len()).min_by(|&a, &b| corners[a].lon.total_cmp(&corners[b].lon));
         corners.rotate_left(westmost.unwrap_or_default());
-        Ring::new(corners).subdivided(STEP_KM)
+        Ring::new(corners)
     }
 }
 
