@@ -134,7 +134,7 @@ fn sine_power(bins: &[Bin], period_bins: f64) -> f64 {
 
 #[cfg(test)]
 mod tests {
-    use super::super::SAMPLES;
+    use super::super::one_curve::SAMPLES;
     use super::*;
 
     /// A rotation of five days, and a dip every three.
