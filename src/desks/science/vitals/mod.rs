@@ -1,233 +1,38 @@
 //! Heart and breathing rates, from the chest motion planted in the phase of a radar's echo.
 
+mod chest;
+mod plain;
+mod radar;
+mod report;
+mod rules;
 mod spectrum;
 
-use std::f64::consts::TAU;
-
-use self::spectrum::{BREATHING_BAND, HEART_BAND, SAMPLES_PER_MINUTE, Spectrum, angles, unwrapped};
-use super::signal::{add_tone, numeric_csv, random_sign};
-use crate::desks::table::csv_text;
 use crate::desks::{BuiltIn, Draw, LevelSpec};
-use crate::graders::{Field, OutputFile, Tolerance};
-use crate::task::{Decoy, Domain, Files, Instance, Stream};
+use crate::task::{Domain, Instance};
 use crate::tools::sets;
 
 pub const FAMILY: BuiltIn = BuiltIn {
     name: "sci_vitals",
     domain: Domain::Science,
     summary: "Measure heart and breathing rates in radar recordings",
-    levels: &[LevelSpec::plain(1, 32), LevelSpec::plain(1, 32), LevelSpec::plain(1, 32)],
+    // `rows` counts recordings.
+    levels: &[
+        LevelSpec { version: 2, budget_calls: 32, rules: 0, hops: 0, distractors: 0, rows: 3 },
+        LevelSpec { version: 2, budget_calls: 32, rules: 0, hops: 0, distractors: 0, rows: 5 },
+        LevelSpec { version: 2, budget_calls: 32, rules: 0, hops: 0, distractors: 0, rows: 6 },
+        LevelSpec { version: 1, budget_calls: 32, rules: 4, hops: 0, distractors: 0, rows: 6 },
+        LevelSpec { version: 1, budget_calls: 32, rules: 5, hops: 1, distractors: 0, rows: 6 },
+        LevelSpec { version: 1, budget_calls: 34, rules: 6, hops: 1, distractors: 1, rows: 7 },
+        LevelSpec { version: 1, budget_calls: 36, rules: 7, hops: 2, distractors: 2, rows: 8 },
+        LevelSpec { version: 1, budget_calls: 36, rules: 8, hops: 2, distractors: 3, rows: 8 },
+        LevelSpec { version: 1, budget_calls: 38, rules: 9, hops: 3, distractors: 4, rows: 9 },
+        LevelSpec { version: 1, budget_calls: 40, rules: 10, hops: 4, distractors: 5, rows: 10 },
+    ],
     default_levels: 3,
     tools: |_| sets::shell(),
     draw,
 };
 
-const HEART_TOLERANCE: f64 = 2.0;
-const BREATHING_TOLERANCE: f64 = 1.0;
-const RECORDINGS: [usize; 3] = [3, 5, 6];
-/// A minute at 50 Hz.
-const SAMPLES: usize = 3000;
-const WAVELENGTH_MM: f64 = 12.49;
-const NOISE: f64 = 0.02;
-const HEART_MM: f64 = 0.2;
-const HEART_HARMONIC_MM: f64 = 0.3;
-/// The second and third, as parts of the fundamental.
-const BREATHING_HARMONICS: [f64; 2] = [0.15, 0.1];
-/// How far the heart rate stays from every multiple of the breathing rate.
-const CLEARANCE_BPM: f64 = 5.0;
-/// How far half the heart rate stays from the third multiple, the only harmonic in the heart's band.
-const HALF_CLEARANCE_BPM: f64 = 4.0;
-/// Half the width of a peak under a Hann window, with a bin to spare.
-const PEAK_REACH_BPM: f64 = 3.0;
-
-/// Per minute.
-#[derive(Clone, Copy, Debug)]
-struct Rates {
-    heart: f64,
-    breathing: f64,
-}
-
-impl Rates {
-    fn draw(level: u8, stream: &mut Stream) -> Self {
-        // From level 2, the third harmonic of breathing must lie among the possible heart rates.
-        let slowest_breathing = if level >= 2 { 15.4 } else { 10.0 };
-        loop {
-            let breathing = stream.range(slowest_breathing..=22.0);
-            let rates = Self { heart: stream.range(55.0..=110.0), breathing };
-            if rates.are_distinct() {
-                return rates;
-            }
-        }
-    }
-
-    /// Half the heart rate is kept clear as well: a peak there would make the heart's look like a harmonic.
-    fn are_distinct(self) -> bool {
-        let half_is_clear = (self.heart / 2.0 - 3.0 * self.breathing).abs() >= HALF_CLEARANCE_BPM;
-        self.distance_from_breathing(self.heart) >= CLEARANCE_BPM && half_is_clear
-    }
-
-    /// From `rate` to the nearest multiple of the breathing rate.
-    fn distance_from_breathing(self, rate: f64) -> f64 {
-        (rate - self.breathing * (rate / self.breathing).round()).abs()
-    }
-
-    fn tallest_peaks(spectrum: &Spectrum) -> Self {
-        Self { heart: spectrum.heart_peak(|_| true), breathing: spectrum.breathing_peak() }
-    }
-}
-
-struct Recording {
-    truth: Rates,
-    /// Of the unit circle on which the points lie.
-    centre: [f64; 2],
-    points: Vec<[f64; 2]>,
-}
-
-impl Recording {
-    fn draw(level: u8, stream: &mut Stream) -> Self {
-        let truth = Rates::draw(level, stream);
-        let offset = if level >= 3 { stream.range(1.2..=2.0) } else { 0.0 };
-        let (sin, cos) = libm::sincos(stream.range(0.0..=TAU));
-        let (centre, rest_phase) = ([offset * cos, offset * sin], stream.range(0.0..=TAU));
-        let displacements = draw_chest_motion_mm(level, truth, stream);
-        let point = |displacement: f64| {
-            // The echo travels there and back.
-            let (sin, cos) = libm::sincos(rest_phase + 2.0 * TAU * displacement / WAVELENGTH_MM);
-            [centre[0] + cos + NOISE * stream.normal(), centre[1] + sin + NOISE * stream.normal()]
-        };
-        Self { truth, centre, points: displacements.into_iter().map(point).collect() }
-    }
-
-    fn magnitudes(&self) -> Vec<f64> {
-        self.points.iter().map(|[i, q]| libm::sqrt(i * i + q * q)).collect()
-    }
-}
-
-fn draw_chest_motion_mm(level: u8, rates: Rates, stream: &mut Stream) -> Vec<f64> {
-    let breath_mm = stream.range(3.0..=5.0);
-    let mut tones = vec![(breath_mm, rates.breathing), (HEART_MM, rates.heart)];
-    if level >= 2 {
-        let [second, third] = BREATHING_HARMONICS.map(|part| part * breath_mm);
-        tones.extend([(second, 2.0 * rates.breathing), (third, 3.0 * rates.breathing)]);
-    }
-    let mut drift_mm = 0.0;
-    if level >= 3 {
-        tones.push((HEART_HARMONIC_MM, 2.0 * rates.heart));
-        drift_mm = stream.range(2.0..=6.0) * random_sign(stream);
-    }
-    let mut motion = Vec::from_iter((0..SAMPLES).map(|index| drift_mm * index as f64 / SAMPLES as f64));
-    for (amplitude, rate) in tones {
-        add_tone(&mut motion, amplitude, rate / SAMPLES_PER_MINUTE, stream);
-    }
-    motion
-}
-
 fn draw(draw: &mut Draw) -> Option<Instance> {
-    let count = RECORDINGS[usize::from(draw.level) - 1];
-    let recordings = Vec::from_iter((0..count).map(|_| Recording::draw(draw.level, &mut draw.stream)));
-    let file = |(index, recording): (usize, &Recording)| {
-        let text = numeric_csv("i,q", [4; 2], recording.points.iter().copied());
-        (format!("recordings/{}.csv", id(index)), text)
-    };
-    let files = Files::from_iter(recordings.iter().enumerate().map(file));
-    let values = vec![
-        Field::number("heart_rate_bpm", Tolerance::Absolute(HEART_TOLERANCE)),
-        Field::number("breathing_rate_bpm", Tolerance::Absolute(BREATHING_TOLERANCE)),
-    ];
-    let output = OutputFile::table("vitals.csv", vec![Field::text("recording_id")], values);
-    let reference = rates_csv(recordings.iter().map(|recording| recording.truth));
-    Some(Instance::job(instruction(draw.level), files, output, reference, decoys(draw.level, &recordings)))
-}
-
-fn decoys(level: u8, recordings: &[Recording]) -> Vec<Decoy> {
-    let results = Vec::from_iter(recordings.iter().map(|recording| wrong_rates(level, recording)));
-    let decoy = |(index, &(method, _)): (usize, &(&'static str, Rates))| {
-        Decoy::new(method, rates_csv(results.iter().map(|by_method| by_method[index].1)))
-    };
-    results[0].iter().enumerate().map(decoy).collect()
-}
-
-/// What each wrong method makes of one recording.
-fn wrong_rates(level: u8, recording: &Recording) -> Vec<(&'static str, Rates)> {
-    let peaks = |series: &[f64]| Rates::tallest_peaks(&Spectrum::of(series));
-    let (truth, wrapped) = (recording.truth, angles(&recording.points, recording.centre));
-    let mut results = vec![
-        ("took the spectrum of the magnitude", peaks(&recording.magnitudes())),
-        ("did not unwrap the phase", peaks(&wrapped)),
-        ("answered in hertz", Rates { heart: truth.heart / 60.0, breathing: truth.breathing / 60.0 }),
-    ];
-    if level == 1 {
-        return results;
-    }
-    let motion = Spectrum::of(&unwrapped(&wrapped));
-    results.push(("took the tallest peak above 45 bpm as the heart rate", Rates::tallest_peaks(&motion)));
-    if level >= 3 {
-        let beyond_breathing = |spectrum: &Spectrum| Rates {
-            heart: spectrum.heart_peak(|rate| truth.distance_from_breathing(rate) > PEAK_REACH_BPM),
-            breathing: spectrum.breathing_peak(),
-        };
-        let off_centre = Spectrum::of(&unwrapped(&angles(&recording.points, [0.0; 2])));
-        results.push(("took the heartbeat's second harmonic", beyond_breathing(&motion)));
-        results.push(("left the I/Q offset in", beyond_breathing(&off_centre)));
-    }
-    results
-}
-
-fn id(index: usize) -> String {
-    format!("rec{:02}", index + 1)
-}
-
-fn rates_csv(rates: impl Iterator<Item = Rates>) -> String {
-    let row = |(index, Rates { heart, breathing })| format!("{},{heart:.2},{breathing:.2}", id(index));
-    csv_text("recording_id,heart_rate_bpm,breathing_rate_bpm", rates.enumerate().map(row))
-}
-
-fn instruction(level: u8) -> String {
-    let nuisances = match level {
-        1 => "",
-        2 => " Breathing has harmonics that can exceed the heartbeat.",
-        _ => {
-            " Harmonics of breathing and of the heartbeat can exceed the heartbeat's fundamental. I and Q \
-             have constant offsets, and the chest slowly drifts."
-        }
-    };
-    format!(
-        "Each CSV in recordings/ (columns i,q; 60 s at 50 Hz) is a 24 GHz continuous-wave radar's echo \
-         from a chest. Find its steady heart rate ({}-{} per minute, never a multiple of the breathing \
-         rate) and breathing rate ({}-{}).{nuisances} Write vitals.csv with exactly the columns \
-         recording_id,heart_rate_bpm,breathing_rate_bpm and one row per recording; the id is the file name \
-         without folder or extension, like {}. Every heart rate must be within {HEART_TOLERANCE} bpm and \
-         every breathing rate within {BREATHING_TOLERANCE}.",
-        HEART_BAND.start(),
-        HEART_BAND.end(),
-        BREATHING_BAND.start(),
-        BREATHING_BAND.end(),
-        id(0),
-    )
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_heart_rate_and_its_half_avoid_breathing() {
-        let are_distinct = |heart| Rates { heart, breathing: 17.0 }.are_distinct();
-        assert_eq!([60.0, 71.0, 92.0, 96.0].map(are_distinct), [true, false, true, false]);
-    }
-
-    #[test]
-    fn the_phase_of_a_plain_recording_shows_both_rates() {
-        let recording = Recording::draw(1, &mut Stream::new("sci_vitals", 0, "test"));
-        let found = Rates::tallest_peaks(&Spectrum::of(&unwrapped(&angles(&recording.points, [0.0; 2]))));
-        assert!((found.heart - recording.truth.heart).abs() < 0.6, "{found:?}");
-        assert!((found.breathing - recording.truth.breathing).abs() < 0.6, "{found:?}");
-    }
-
-    #[test]
-    fn the_tallest_peak_at_level_two_is_the_third_harmonic_of_breathing() {
-        let recording = Recording::draw(2, &mut Stream::new("sci_vitals", 0, "test"));
-        let (method, found) = wrong_rates(2, &recording)[3];
-        assert!((found.heart - 3.0 * recording.truth.breathing).abs() < 0.6, "{method}: {found:?}");
-    }
+    if draw.knobs.rules == 0 { plain::draw(draw) } else { report::draw(draw) }
 }

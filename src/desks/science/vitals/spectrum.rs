@@ -4,6 +4,7 @@ use std::f64::consts::TAU;
 use std::ops::RangeInclusive;
 
 use super::super::signal::{index_of_max, oscillator};
+use super::chest::Tone;
 use crate::desks::line::Line;
 
 /// What the agent is told, in rates per minute. The drawn rates lie well inside.
@@ -11,8 +12,23 @@ pub const HEART_BAND: RangeInclusive<usize> = 45..=180;
 pub const BREATHING_BAND: RangeInclusive<usize> = 6..=30;
 pub const SAMPLES_PER_MINUTE: f64 = 3000.0;
 
-/// Averaging this many samples leaves 10 Hz, ample for the fastest heart.
-const DECIMATION: usize = 5;
+/// Samples are averaged down to about 10 Hz, ample for the fastest heart.
+const MEANS_PER_MINUTE: f64 = 600.0;
+/// The least height of a clear peak, as a part of the tallest in its band. Sidelobes are far lower.
+const MIN_PEAK_SHARE: f64 = 0.2;
+
+/// Of the circle that fits `points` best, by Kasa's method.
+pub fn centre(points: &[[f64; 2]]) -> [f64; 2] {
+    let mean = [0, 1].map(|axis| points.iter().map(|point| point[axis]).sum::<f64>() / points.len() as f64);
+    let [mut ii, mut iq, mut qq, mut i_square, mut q_square] = [0.0; 5];
+    for point in points {
+        let (i, q) = (point[0] - mean[0], point[1] - mean[1]);
+        (ii, iq, qq) = (ii + i * i, iq + i * q, qq + q * q);
+        (i_square, q_square) = (i_square + i * (i * i + q * q), q_square + q * (i * i + q * q));
+    }
+    let divisor = (2.0 * (ii * qq - iq * iq)).max(f64::EPSILON);
+    [mean[0] + (i_square * qq - q_square * iq) / divisor, mean[1] + (q_square * ii - i_square * iq) / divisor]
+}
 
 /// Each point's angle as seen from `centre`, within half a turn of zero.
 pub fn angles(points: &[[f64; 2]], centre: [f64; 2]) -> Vec<f64> {
@@ -31,13 +47,18 @@ pub fn unwrapped(angles: &[f64]) -> Vec<f64> {
 pub struct Spectrum(Vec<f64>);
 
 impl Spectrum {
-    /// Detrended and under a Hann window.
     pub fn of(series: &[f64]) -> Self {
-        let means = series.chunks(DECIMATION).map(|chunk| chunk.iter().sum::<f64>() / chunk.len() as f64);
+        Self::sampled(series, SAMPLES_PER_MINUTE)
+    }
+
+    /// Detrended and under a Hann window.
+    pub fn sampled(series: &[f64], per_minute: f64) -> Self {
+        let decimation = ((per_minute / MEANS_PER_MINUTE) as usize).max(1);
+        let means = series.chunks(decimation).map(|chunk| chunk.iter().sum::<f64>() / chunk.len() as f64);
         let points = Vec::from_iter((0..).map(f64::from).zip(means));
         let trend = Line::fit(&points);
         // Goertzel's recurrence, for all rates side by side.
-        let rates = oscillator(DECIMATION as f64 / SAMPLES_PER_MINUTE, 0.0).take(HEART_BAND.end() + 1);
+        let rates = oscillator(decimation as f64 / per_minute, 0.0).take(HEART_BAND.end() + 2);
         let mut filters = Vec::from_iter(rates.map(|(cos, _)| (2.0 * cos, 0.0, 0.0)));
         for ((time, value), (cos, _)) in points.iter().zip(oscillator(1.0 / points.len() as f64, 0.0)) {
             let input = (value - trend.intercept - trend.slope * time) * (1.0 - cos);
@@ -56,6 +77,21 @@ impl Spectrum {
     /// The tallest of the possible heart rates that `accept` takes.
     pub fn heart_peak(&self, accept: impl Fn(f64) -> bool) -> f64 {
         self.tallest(HEART_BAND, accept)
+    }
+
+    /// The clear peaks in `band`, slowest first. A parabola through three logarithms places each.
+    pub fn peaks(&self, band: RangeInclusive<usize>) -> Vec<Tone> {
+        let mut peaks = Vec::new();
+        for rate in band.filter(|&rate| self.0[rate] > self.0[rate - 1].max(self.0[rate + 1])) {
+            let [before, here, after] =
+                [rate - 1, rate, rate + 1].map(|rate| libm::log(self.0[rate].max(f64::MIN_POSITIVE)));
+            let shift = (after - before) / (2.0 * (2.0 * here - before - after)).max(f64::EPSILON);
+            let height = libm::exp((here + shift * (after - before) / 4.0) / 2.0);
+            peaks.push(Tone { rate: rate as f64 + shift, height });
+        }
+        let tallest = peaks.iter().fold(0.0, |tallest, peak| peak.height.max(tallest));
+        peaks.retain(|peak| peak.height >= MIN_PEAK_SHARE * tallest);
+        peaks
     }
 
     fn tallest(&self, band: RangeInclusive<usize>, accept: impl Fn(f64) -> bool) -> f64 {
