@@ -10,6 +10,7 @@ const STATUSES: [(&str, &[&str]); 3] = [
     ("in force", &["proposed", "withdrawn"]),
     ("signed", &["unsigned", "cancelled"]),
 ];
+const RESTORING_CHANCE: f64 = 0.3;
 const NOTICE_FILES: [&str; 4] = ["notices.txt", "amendments.txt", "bulletins.txt", "change_log.txt"];
 
 /// Sets `${handbook}` to the procedure's file name. The level's `hops` is how many rules a notice amends, and
@@ -52,12 +53,17 @@ impl Handbook<'_> {
         let mut open = Vec::from_iter((0..rules.len()).filter(|&place| !others[place].is_empty()));
         stream.shuffle(&mut open);
 
+        let amended = open.len().min(knobs.hops);
         let mut notices = Vec::new();
-        for &place in open.iter().take(knobs.hops) {
-            let wording = std::mem::replace(&mut rules[place], other(place, stream));
-            notices.push(Notice { place, wording, flaw: None });
+        for (number, &place) in open[..amended].iter().enumerate() {
+            notices.push(Notice { place, wording: rules[place].clone(), flaw: None });
+            // Some notices restore a rule, or one that repeats the procedure could be discarded unread.
+            if number > 0 && stream.chance(RESTORING_CHANCE) {
+                notices.push(Notice { place, wording: other(place, stream), flaw: Some(Flaw::Superseded) });
+            } else {
+                rules[place] = other(place, stream);
+            }
         }
-        let amended = notices.len();
         let distractors = if amended > 0 { knobs.distractors } else { 0 };
         for _ in 0..distractors {
             let flaw = stream.pick(&[Flaw::Status, Flaw::Site, Flaw::Superseded]);
