@@ -30,7 +30,7 @@ pub const FAMILY: BuiltIn = BuiltIn {
 
 const BRIEF: &str = include_str!("brief.md");
 const SOLUTION: &str = include_str!("solution.py");
-const MISREADINGS_PLAYED: usize = 3;
+const MISREADINGS_PLAYED: usize = 2;
 
 fn draw(draw: &mut Draw) -> Option<Instance> {
     // The same in each redraw, which would otherwise favour the drops that are easiest to see.

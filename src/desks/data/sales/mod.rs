@@ -43,7 +43,7 @@ const SAMPLE_ORDERS: u32 = 2000;
 const GRADED_ORDERS: u32 = 500_000;
 /// The graded orders on which each wrong policy must already show.
 const TELLING_ORDERS: usize = 600;
-const MISREADINGS_PLAYED: usize = 2;
+const MISREADINGS_PLAYED: usize = 1;
 
 // The two deviations of n values differ by a part in 2n, and no category has a fifth of the orders.
 const _: () = assert!(1.0 / (2.0 * (GRADED_ORDERS / 5) as f64) > 3.0 * summaries::TOLERANCE);

@@ -33,7 +33,7 @@ pub const FAMILY: BuiltIn = BuiltIn {
 const LOOK: &str = "head -n 4 data/customer_spending.csv; \
     awk -F, '{print $NF}' data/customer_spending.csv | sort | uniq -c";
 const UNSEEN_FREQUENCIES: [&str; 5] = ["Occasionally", "Rarely", "Seasonally", "Irregularly", "Once"];
-const MISREADINGS_PLAYED: usize = 2;
+const MISREADINGS_PLAYED: usize = 1;
 
 fn draw(draw: &mut Draw) -> Option<Instance> {
     let rulebook = Rulebook::draw(draw, RULES)?;
