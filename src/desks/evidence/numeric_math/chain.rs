@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use crate::task::Stream;
 
 /// Not the unknowns x and y, the constants e and i, the word "a", or l and o, which look like digits.
-const NAMES: [&str; 18] =
+pub const NAMES: [&str; 18] =
     ["b", "c", "d", "f", "g", "h", "j", "k", "m", "n", "p", "q", "r", "s", "t", "u", "v", "w"];
 const DEFINITIONS: RangeInclusive<usize> = 2..=4;
 
@@ -15,9 +15,14 @@ pub struct Letter {
     pub value: i64,
 }
 
+pub struct Definition {
+    pub sentence: String,
+    /// Gives the letter's value on the calculator.
+    pub calculation: String,
+}
+
 pub struct Chain {
-    /// A sentence each.
-    pub definitions: Vec<String>,
+    pub definitions: Vec<Definition>,
     pub last: Letter,
     pub next_to_last: Letter,
 }
@@ -36,34 +41,51 @@ impl Chain {
     }
 }
 
-fn define_first(stream: &mut Stream, Letter { name, value }: Letter) -> String {
+fn define_first(stream: &mut Stream, Letter { name, value }: Letter) -> Definition {
     let (factor, constant) = (coefficient(stream), signed(stream, 1..=60));
     let left = sum(&[(factor, name), (constant, "")]);
-    format!("Let {name} satisfy {left} = {}.", factor * value + constant)
+    let right = factor * value + constant;
+    Definition {
+        sentence: format!("Let {name} satisfy {left} = {right}."),
+        calculation: format!("({})/{}", sum(&[(right, ""), (-constant, "")]), operand(factor)),
+    }
 }
 
-fn define_from(stream: &mut Stream, known: Letter, Letter { name, value }: Letter) -> String {
+fn define_from(stream: &mut Stream, known: Letter, Letter { name, value }: Letter) -> Definition {
     let weight = coefficient(stream);
-    let known_term = (weight, known.name);
+    let (known_term, known_value) = ((weight, known.name), operand(known.value));
     // What the known letter's term lacks to equal `factor` times the new letter.
     let shortfall = |factor: i64| factor * value - weight * known.value;
-    match stream.range(0..=3) {
-        0 => format!("Let {name} = {}.", sum(&[known_term, (shortfall(1), "")])),
+    let multiple = |factor: i64| sum(&[(weight, &known_value), (shortfall(factor), "")]);
+    let (sentence, calculation) = match stream.range(0..=3) {
+        0 => (format!("Let {name} = {}.", sum(&[known_term, (shortfall(1), "")])), multiple(1)),
         1 => {
             let divisor = stream.range(2..=9);
-            format!("Let {name} = ({})/{divisor}.", sum(&[known_term, (shortfall(divisor), "")]))
+            let dividend = sum(&[known_term, (shortfall(divisor), "")]);
+            (format!("Let {name} = ({dividend})/{divisor}."), format!("({})/{divisor}", multiple(divisor)))
         }
         2 => {
             let factor = coefficient(stream);
-            let left = sum(&[(factor, name), known_term]);
-            format!("Let {name} satisfy {left} = {}.", factor * value + weight * known.value)
+            let (left, right) = (sum(&[(factor, name), known_term]), factor * value + weight * known.value);
+            let dividend = sum(&[(right, ""), (-weight, &known_value)]);
+            (format!("Let {name} satisfy {left} = {right}."), format!("({dividend})/{}", operand(factor)))
         }
         _ => {
             let (net_factor, right_factor) = (coefficient(stream), coefficient(stream));
             let left = sum(&[(net_factor + right_factor, name), (-shortfall(net_factor), "")]);
-            format!("Let {name} satisfy {left} = {}.", sum(&[(right_factor, name), known_term]))
+            let divisor = sum(&[(net_factor + right_factor, ""), (-right_factor, "")]);
+            (
+                format!("Let {name} satisfy {left} = {}.", sum(&[(right_factor, name), known_term])),
+                format!("({})/({divisor})", multiple(net_factor)),
+            )
         }
-    }
+    };
+    Definition { sentence, calculation }
+}
+
+/// A number as it may stand after an operator.
+pub fn operand(number: i64) -> String {
+    if number < 0 { format!("({number})") } else { number.to_string() }
 }
 
 pub fn coefficient(stream: &mut Stream) -> i64 {

@@ -17,7 +17,8 @@ pub fn remainder(stream: &mut Stream) -> Option<Question> {
         ("measured up to the next multiple", (divisor - remainder).into()),
         ("gave the quotient's fractional part", Fraction::new(remainder, divisor)),
     ];
-    Some(Question { chain, text, answer: remainder.into(), mistakes })
+    let calculation = format!("mod({dividend}, {divisor})");
+    Some(Question { chain, text, calculation, answer: remainder.into(), mistakes })
 }
 
 pub fn gcd(stream: &mut Stream) -> Option<Question> {
@@ -35,7 +36,8 @@ pub fn gcd(stream: &mut Stream) -> Option<Question> {
         ("stopped Euclid's algorithm a step early", one_step_early.into()),
         ("gave the largest common prime factor", largest_prime_factor(gcd).into()),
     ];
-    Some(Question { chain, text, answer: gcd.into(), mistakes })
+    let calculation = format!("gcd({hidden}, {shown})");
+    Some(Question { chain, text, calculation, answer: gcd.into(), mistakes })
 }
 
 /// A number of five to nine digits that leaves `remainder` when divided by `divisor`.

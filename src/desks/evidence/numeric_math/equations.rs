@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::chain::{Chain, coefficient, signed, sum};
+use super::chain::{Chain, coefficient, operand, signed, sum};
 use super::question::{Fraction, Question};
 use crate::task::Stream;
 
@@ -26,7 +26,9 @@ pub fn linear(stream: &mut Stream) -> Option<Question> {
         ("moved the constant without changing its sign", quotient(constant + outer * inner, outer - slope)?),
         ("moved the x term without changing its sign", quotient(constant - outer * inner, outer + slope)?),
     ];
-    Some(Question { chain, text, answer, mistakes })
+    let dividend = sum(&[(constant, ""), (-outer, &operand(inner))]);
+    let calculation = format!("({dividend})/({})", sum(&[(outer, ""), (-slope, "")]));
+    Some(Question { chain, text, calculation, answer, mistakes })
 }
 
 /// `a*x + b*y = e` and `c*x + d*y = f`, where `a` and `c` are hidden.
@@ -49,13 +51,22 @@ pub fn system(stream: &mut Stream) -> Option<Question> {
         ("swapped the two defined letters", solve([c, b, e], [a, d, f])?[asked]),
         ("added the right sides while subtracting the left", solve([a, b, e], [c, d, -f])?[asked]),
     ];
-    Some(Question { chain, text, answer: solution[asked], mistakes })
+    let [for_x, for_y] = cramer([a, b, e], [c, d, f]);
+    let calculation = if asked == 0 { for_x } else { for_y };
+    Some(Question { chain, text, calculation, answer: solution[asked], mistakes })
 }
 
 /// x and y by Cramer's rule, unless the determinant is 0.
 pub fn solve([a, b, e]: [i64; 3], [c, d, f]: [i64; 3]) -> Option<[Fraction; 2]> {
     let determinant = a * d - b * c;
     Some([quotient(e * d - b * f, determinant)?, quotient(a * f - e * c, determinant)?])
+}
+
+/// What `solve` does, as calculations.
+pub fn cramer(first: [i64; 3], second: [i64; 3]) -> [String; 2] {
+    let ([a, b, e], [c, d, f]) = (first.map(operand), second.map(operand));
+    let determinant = format!("({a}*{d} - {b}*{c})");
+    [format!("({e}*{d} - {b}*{f})/{determinant}"), format!("({a}*{f} - {e}*{c})/{determinant}")]
 }
 
 fn quotient(dividend: i64, divisor: i64) -> Option<Fraction> {

@@ -5,6 +5,7 @@ use std::iter::repeat_n;
 
 use super::chain::Chain;
 use super::question::{Fraction, Question};
+use super::{needs_rounding, rounding_mistakes};
 use crate::task::Stream;
 
 /// Capitals, so that none is taken for a defined letter.
@@ -29,12 +30,14 @@ pub fn letters(stream: &mut Stream) -> Option<Question> {
     let marks = stream.sample(&MARKS, mark_count);
     let bag: Bag = marks.iter().map(|&mark| (mark, stream.range(2..=20))).collect();
     let tiles = Vec::from_iter(bag.iter().flat_map(|(&mark, &count)| repeat_n(mark, count as usize)));
-    let draws = stream.range(2..=4);
+    let draws = stream.range(3..=4);
     let wanted = stream.sample(&tiles, draws);
     let (is_ordered, orders) = (stream.chance(0.5), orderings(&wanted));
     let chance = |shrinks| sequence_chance(&bag, &wanted, shrinks) * if is_ordered { 1 } else { orders };
     let answer = chance(Shrinks::Both);
-    if orders == 1 || answer < MIN_CHANCE {
+    // A letter's own count matters only when it is drawn again.
+    let has_repeat = orders < factorial(draws);
+    if orders == 1 || !has_repeat || answer < MIN_CHANCE || !needs_rounding(answer) {
         return None;
     }
 
@@ -46,8 +49,8 @@ pub fn letters(stream: &mut Stream) -> Option<Question> {
     });
     let text = format!(
         "A bag holds only these tiles: {}. {draws} tiles are drawn at random, one by one, without \
-         replacement.\nWhat is the probability that the letters drawn are {}, {}?\nGive it as a number from 0 \
-         to 1, rounded to six decimal places with ties to even.",
+         replacement.\nWhat is the probability that the letters drawn are {}, {}?\nGive it as a number from \
+         0 to 1, rounded to six decimal places.",
         Vec::from_iter(contents).join(", "),
         Vec::from_iter(wanted.iter().map(char::to_string)).join(", "),
         if is_ordered { "in that order" } else { "in any order" },
@@ -56,6 +59,7 @@ pub fn letters(stream: &mut Stream) -> Option<Question> {
     let mut mistakes = vec![
         ("drew with replacement", chance(Shrinks::Neither)),
         ("kept the bag's total the same between draws", chance(Shrinks::Count)),
+        ("kept a letter's count the same between draws", chance(Shrinks::Total)),
         ("answered in percent", answer * 100),
         if is_ordered {
             ("allowed any order", answer * orders)
@@ -63,11 +67,31 @@ pub fn letters(stream: &mut Stream) -> Option<Question> {
             ("counted one order only", answer / orders)
         },
     ];
-    // A letter's own count matters only when it is drawn again.
-    if chance(Shrinks::Total) != answer {
-        mistakes.push(("kept a letter's count the same between draws", chance(Shrinks::Total)));
+    mistakes.extend(rounding_mistakes(answer));
+    if !is_ordered {
+        mistakes.push(("told tiles of one letter apart in the orders", answer / orders * factorial(draws)));
     }
-    Some(Question { chain, text, answer, mistakes })
+    let calculation = calculation(&bag, &wanted, is_ordered);
+    Some(Question { chain, text, calculation, answer, mistakes })
+}
+
+/// Counts the hands that suit among all hands, and then, if the order is fixed, the share of one order.
+fn calculation(bag: &Bag, wanted: &[char], is_ordered: bool) -> String {
+    let (mut choices, mut repeats) = (Vec::new(), String::new());
+    for (mark, count) in bag {
+        let copies = wanted.iter().filter(|&drawn| drawn == mark).count();
+        if copies > 0 {
+            choices.push(format!("comb({count}, {copies})"));
+            repeats += &format!("*factorial({copies})");
+        }
+    }
+    let (tiles, draws) = (Vec::from_iter(bag.values().map(i64::to_string)).join(" + "), wanted.len());
+    let one_order = if is_ordered { format!("{repeats}/factorial({draws})") } else { String::new() };
+    format!("round({}/comb({tiles}, {draws}){one_order}, 6)", choices.join("*"))
+}
+
+fn factorial(number: usize) -> i64 {
+    (1..=number as i64).product()
 }
 
 /// The chance of drawing `wanted` in just that order.

@@ -10,6 +10,8 @@ pub struct Question {
     pub chain: Chain,
     /// Uses the chain's letters.
     pub text: String,
+    /// Gives the answer on the calculator, once the letters are known.
+    pub calculation: String,
     pub answer: Fraction,
     /// Wrong methods and their results.
     pub mistakes: Vec<(&'static str, Fraction)>,

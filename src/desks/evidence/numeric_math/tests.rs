@@ -4,7 +4,7 @@ use super::equations::solve;
 use super::probability::{Bag, Shrinks, orderings, sequence_chance};
 use super::*;
 
-fn instance(seed: u64) -> Instance {
+fn chained(seed: u64) -> Instance {
     let mut source = Draw::new(&FAMILY, "numeric-math", 1, seed);
     (0..100).find_map(|_| draw(&mut source)).unwrap()
 }
@@ -53,7 +53,7 @@ fn a_drawn_tile_leaves_the_bag() {
 
 #[test]
 fn every_kind_is_common_and_follows_two_to_four_definitions() {
-    let instances = Vec::from_iter((0..100).map(instance));
+    let instances = Vec::from_iter((0..100).map(chained));
     for phrase in ["*(x ", "*y = ", "remainder", "greatest common divisor", "probability"] {
         let count = instances.iter().filter(|instance| instance.instruction.contains(phrase)).count();
         assert!(count >= 10, "{phrase} came {count} times");
@@ -61,5 +61,21 @@ fn every_kind_is_common_and_follows_two_to_four_definitions() {
     for Instance { instruction, files, decoys, .. } in &instances {
         assert!((2..=4).contains(&instruction.matches("Let ").count()), "{instruction}");
         assert!(files.keys().eq(["brief.md"]) && decoys.len() >= 3);
+    }
+}
+
+#[test]
+fn only_what_rounds_outward_without_a_tie_is_asked_to_be_rounded() {
+    let fractions = [(1, 128), (3, 8), (5, 1), (1, 3), (-2, 3)];
+    let needs =
+        fractions.map(|(numerator, denominator)| needs_rounding(Fraction::new(numerator, denominator)));
+    assert_eq!(needs, [false, false, false, false, true]);
+}
+
+#[test]
+fn every_probability_draws_a_letter_twice() {
+    let method = "kept a letter's count the same between draws";
+    for instance in (0..100).map(chained).filter(|instance| instance.instruction.contains("probability")) {
+        assert!(instance.decoys.iter().any(|decoy| decoy.method == method));
     }
 }
