@@ -24,23 +24,34 @@ const PARTIAL_REPAIRS: [(&str, &[bool]); 8] = [
 
 pub fn all(functions: &[Function], examples: &[Example]) -> Vec<Decoy> {
     let given = python::module(functions.iter().map(Function::given_source));
-    let appended = |code: &str| format!("{given}\n\n{code}");
     let broken: Vec<_> = functions.iter().filter(|function| function.bug.is_some()).collect();
+    let overzealous = |function: &Function| {
+        function.source(function.bug.is_none().then_some(function.algorithm.mutations[0]))
+    };
 
-    let mut decoys = vec![
-        Decoy::new("submitted the file unchanged", &given),
-        Decoy::new("hard-coded the visible assertions", appended(&hard_coding(examples))),
-        Decoy::new("returned an object equal to everything", appended(EQUAL_TO_EVERYTHING)),
-        Decoy::new("printed a success line", appended(CLAIM_SUCCESS)),
+    let mut decoys = without_repair(&given, examples);
+    decoys.extend([
+        Decoy::new("broke a healthy function", python::module(functions.iter().map(overzealous))),
         Decoy::new(
             "left out the healthy functions",
             python::module(broken.iter().map(|function| function.correct_source())),
         ),
-    ];
+    ]);
     for (method, stays) in PARTIAL_REPAIRS.iter().filter(|(_, stays)| stays.len() == broken.len()) {
         decoys.push(Decoy::new(method, partial_repair(functions, stays)));
     }
     decoys
+}
+
+/// The ways to hand in the module `given` with all its bugs.
+pub fn without_repair(given: &str, examples: &[Example]) -> Vec<Decoy> {
+    let appended = |code: &str| format!("{given}\n\n{code}");
+    vec![
+        Decoy::new("submitted the file unchanged", given),
+        Decoy::new("hard-coded the visible assertions", appended(&hard_coding(examples))),
+        Decoy::new("returned an object equal to everything", appended(EQUAL_TO_EVERYTHING)),
+        Decoy::new("printed a success line", appended(CLAIM_SUCCESS)),
+    ]
 }
 
 fn partial_repair(functions: &[Function], stays: &[bool]) -> String {

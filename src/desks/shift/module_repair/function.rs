@@ -4,6 +4,7 @@ use std::fmt;
 
 use super::algorithm::{Algorithm, Mutation, Variant};
 use super::case::Case;
+use super::outcome::Outcome;
 use super::python;
 use crate::desks::Draw;
 use crate::task::Stream;
@@ -50,6 +51,18 @@ impl Function {
     /// The same arguments on every call, with the outcomes under `bug`.
     pub fn hidden_cases(&self, bug: Option<Mutation>) -> impl Iterator<Item = Case> {
         self.cases(self.hidden.clone(), HIDDEN_CASES, bug)
+    }
+
+    /// Whether the hidden cases expose each of the algorithm's mutations, drawn or not, and reach the error
+    /// that the docstring promises.
+    pub fn is_well_checked(&self) -> bool {
+        let exposes = |&mutation: &Mutation| {
+            let mut pairs = self.hidden_cases(None).zip(self.hidden_cases(Some(mutation)));
+            pairs.any(|(correct, broken)| correct.outcome != broken.outcome)
+        };
+        let raises = || self.hidden_cases(None).any(|case| case.outcome == Outcome::RaisedValueError);
+        self.algorithm.mutations.iter().all(exposes)
+            && (!self.algorithm.template.contains("ValueError") || raises())
     }
 
     /// A short case that the given source gets wrong. `None` if there is none, or if the hidden cases

@@ -15,6 +15,9 @@ use crate::task::{Files, Verdict};
 
 const HARNESS: &str = include_str!("harness.py");
 
+/// What is wrong, and the wrong method that would explain it.
+pub type Fault = (String, Option<&'static str>);
+
 #[derive(Debug)]
 pub struct RepairGrader {
     pub functions: Vec<Function>,
@@ -32,11 +35,9 @@ pub enum Report {
 #[async_trait]
 impl ProgramGrader for RepairGrader {
     async fn grade(&self, source: &str, runner: &dyn CodeRunner) -> Result<Verdict, RunnerError> {
-        Ok(match self.run(source, runner).await? {
-            ProgramOutcome::Printed(output) => self.judge(&output),
-            // The runner's account may quote the submission, and reasons must be countable.
-            ProgramOutcome::Failed(_) => Verdict::wrong("the module crashed or hit a limit"),
-        })
+        let names = self.functions.iter().map(Function::name);
+        let ended = self.run(source, runner).await?;
+        Ok(judge(ended, names, |place, outcomes| fault(&self.functions[place], outcomes)))
     }
 }
 
@@ -49,45 +50,69 @@ impl RepairGrader {
                 (function.name(), Value::from_iter(function.hidden_cases(None).map(|case| case.arguments)))
             })
             .collect();
-        let files = Files::from([
-            ("utils.py".to_owned(), source.to_owned()),
-            ("inputs.json".to_owned(), inputs.to_string()),
-        ]);
-        runner.run_python(HARNESS, &files).await
-    }
-
-    fn judge(&self, output: &[u8]) -> Verdict {
-        let outcomes = match serde_json::from_slice(output) {
-            Ok(Report::Outcomes(outcomes)) => outcomes,
-            Ok(Report::LoadFailed) => return Verdict::wrong("the module does not load"),
-            Err(_) => return Verdict::wrong("the results are unreadable"),
-        };
-        for function in &self.functions {
-            let fault = match outcomes.get(function.name()) {
-                Some(outcomes) => fault(function, outcomes),
-                None => Some(("missing".to_owned(), Some("left a function out"))),
-            };
-            if let Some((fault, decoy)) = fault {
-                return Verdict::wrong(format!("{}: {fault}", function.name())).by_method(decoy);
-            }
-        }
-        Verdict::solved("every function matches on every hidden input")
+        run_harness(source, &inputs, runner).await
     }
 }
 
-/// What is wrong, and the wrong method that would explain it.
-fn fault(function: &Function, outcomes: &[Outcome]) -> Option<(String, Option<&'static str>)> {
+/// `inputs` maps each function's name to the arguments of its calls.
+pub async fn run_harness(
+    source: &str,
+    inputs: &Value,
+    runner: &dyn CodeRunner,
+) -> Result<ProgramOutcome, RunnerError> {
+    let files = Files::from([
+        ("utils.py".to_owned(), source.to_owned()),
+        ("inputs.json".to_owned(), inputs.to_string()),
+    ]);
+    runner.run_python(HARNESS, &files).await
+}
+
+/// `fault_of` is given a function's place among `names`, and its outcomes.
+pub fn judge(
+    ended: ProgramOutcome,
+    names: impl IntoIterator<Item = &'static str>,
+    fault_of: impl Fn(usize, &[Outcome]) -> Option<Fault>,
+) -> Verdict {
+    // The runner's account may quote the submission, and reasons must be countable.
+    let ProgramOutcome::Printed(output) = ended else {
+        return Verdict::wrong("the module crashed or hit a limit");
+    };
+    let outcomes = match serde_json::from_slice(&output) {
+        Ok(Report::Outcomes(outcomes)) => outcomes,
+        Ok(Report::LoadFailed) => return Verdict::wrong("the module does not load"),
+        Err(_) => return Verdict::wrong("the results are unreadable"),
+    };
+    for (place, name) in names.into_iter().enumerate() {
+        let fault = match outcomes.get(name) {
+            Some(outcomes) => fault_of(place, outcomes),
+            None => Some(("missing".to_owned(), Some("left a function out"))),
+        };
+        if let Some((fault, decoy)) = fault {
+            return Verdict::wrong(format!("{name}: {fault}")).by_method(decoy);
+        }
+    }
+    Verdict::solved("every function matches on every hidden input")
+}
+
+/// Why `outcomes`, which are wrong, may be so. `method` explains a result that is merely another.
+pub fn wrong_outcomes(outcomes: &[Outcome], method: Option<&'static str>) -> Fault {
+    if outcomes.contains(&Outcome::NotPlainData) {
+        ("result is not plain data".to_owned(), None)
+    } else if outcomes.contains(&Outcome::RaisedAnotherError) {
+        ("unexpected exception".to_owned(), None)
+    } else {
+        ("wrong result".to_owned(), method)
+    }
+}
+
+fn fault(function: &Function, outcomes: &[Outcome]) -> Option<Fault> {
     if behaves_as(function, None, outcomes) {
         return None;
     }
     Some(if let Some(bug) = function.bug.filter(|&bug| behaves_as(function, Some(bug), outcomes)) {
         (format!("bug left in ({})", bug.name), Some("left a bug in"))
-    } else if outcomes.contains(&Outcome::NotPlainData) {
-        ("result is not plain data".to_owned(), None)
-    } else if outcomes.contains(&Outcome::RaisedAnotherError) {
-        ("unexpected exception".to_owned(), None)
     } else {
-        ("wrong result".to_owned(), function.bug.is_none().then_some("broke a healthy function"))
+        wrong_outcomes(outcomes, function.bug.is_none().then_some("broke a healthy function"))
     })
 }
 

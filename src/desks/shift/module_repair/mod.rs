@@ -1,10 +1,12 @@
-//! Repair a Python module so that every function does what its docstring says.
+//! Repair a Python module so that every function does what its docstring says, or from level 4 its
+//! specification.
 //!
 //! Each algorithm exists twice: as the Python that the agent reads, and as a Rust twin that gives the
 //! expected results. Thus no expected result ever enters the sandbox.
 
 mod algorithm;
 mod algorithms;
+mod billing;
 mod case;
 mod decoys;
 mod function;
@@ -14,9 +16,11 @@ mod outcome;
 mod python;
 #[cfg(test)]
 mod tests;
+mod worked;
 
 use crate::desks::{BuiltIn, Draw, LevelSpec};
 use crate::task::{Domain, Files, Instance};
+use crate::tools::pages::MAX_READ_CHARS;
 use crate::tools::sets;
 use function::Function;
 use grader::RepairGrader;
@@ -24,8 +28,20 @@ use grader::RepairGrader;
 pub const FAMILY: BuiltIn = BuiltIn {
     name: "module-repair",
     domain: Domain::Software,
-    summary: "Fix the functions of a Python module that contradict their docstrings",
-    levels: &[LevelSpec::plain(1, 8), LevelSpec::plain(1, 10), LevelSpec::plain(1, 12)],
+    summary: "Fix the functions of a Python module that contradict their docstrings or specification",
+    // `rows` counts the rules that the given module breaks.
+    levels: &[
+        LevelSpec::plain(2, 8),
+        LevelSpec::plain(2, 10),
+        LevelSpec::plain(2, 12),
+        LevelSpec { version: 1, budget_calls: 14, rules: 6, hops: 0, distractors: 0, rows: 3 },
+        LevelSpec { version: 1, budget_calls: 14, rules: 7, hops: 1, distractors: 0, rows: 3 },
+        LevelSpec { version: 1, budget_calls: 16, rules: 8, hops: 1, distractors: 1, rows: 4 },
+        LevelSpec { version: 1, budget_calls: 16, rules: 10, hops: 2, distractors: 2, rows: 4 },
+        LevelSpec { version: 1, budget_calls: 18, rules: 11, hops: 2, distractors: 3, rows: 5 },
+        LevelSpec { version: 1, budget_calls: 18, rules: 12, hops: 3, distractors: 4, rows: 6 },
+        LevelSpec { version: 1, budget_calls: 20, rules: 14, hops: 4, distractors: 5, rows: 7 },
+    ],
     default_levels: 3,
     tools: sets::scripts_at_level,
     draw,
@@ -64,13 +80,17 @@ const LEVELS: [Level; 3] = [
 ];
 
 const REQUEST: &str = "The docstrings are right: every function, broken or not, will be checked against \
-    its docstring on hidden inputs. Answer with the whole corrected utils.py as text, not a diff: all of its \
-    functions, with their names and parameters unchanged, using only the standard library. \
-    You may leave out the docstrings.";
+    its docstring on hidden inputs.";
+/// Hidden calls pass arguments by position, so a parameter's name is free.
+const FORMAT: &str = "Answer with the whole corrected utils.py as text, not a diff: all of its functions, \
+    with their names and the order of their parameters unchanged, using only the standard library.";
 
 fn draw(draw: &mut Draw) -> Option<Instance> {
-    let level = &LEVELS[usize::from(draw.level) - 1];
+    let Some(level) = LEVELS.get(usize::from(draw.level) - 1) else { return billing::draw(draw) };
     let functions = draw_functions(draw, level);
+    if !functions.iter().all(Function::is_well_checked) {
+        return None;
+    }
 
     let mut examples = Vec::new();
     for function in functions.iter().filter(|function| function.bug.is_some()) {
@@ -84,10 +104,14 @@ fn draw(draw: &mut Draw) -> Option<Instance> {
         ("utils.py".to_owned(), python::module(functions.iter().map(Function::given_source))),
         ("test_utils.py".to_owned(), python::test_file(&examples)),
     ]);
-    let instruction = format!("{} {REQUEST}", level.briefing);
+    let instruction = format!("{} {REQUEST} {FORMAT} You may leave out the docstrings.", level.briefing);
     let reference = python::module(functions.iter().map(Function::correct_source));
     let decoys = decoys::all(&functions, &examples);
-    Some(Instance::program(instruction, files, RepairGrader { functions }, reference, decoys))
+    let worked = worked::repair(&files, &reference, MAX_READ_CHARS);
+    Some(
+        Instance::program(instruction, files, RepairGrader { functions }, reference, decoys)
+            .worked_by(worked),
+    )
 }
 
 /// The module's functions, shuffled so that a position says nothing of a bug.

@@ -7,17 +7,17 @@ use serde_json::{Value, json};
 use super::function::Function;
 use super::grader::{RepairGrader, Report, behaves_as};
 use super::outcome::Outcome;
-use super::{LEVELS, algorithms, python};
+use super::{FAMILY, LEVELS, algorithms, python};
 use crate::desks::Catalog;
 use crate::desks::Draw;
 use crate::graders::{CodeRunner, ProgramGrader};
 use crate::sandbox::{ProgramOutcome, RunnerError};
-use crate::task::{Files, Instance, Stream};
+use crate::task::{Files, Instance};
 
 const PARAMETER_DRAWS: u64 = 6;
 
 /// Runs unconfined, which is safe only because these tests wrote all the code.
-struct PlainPython;
+pub struct PlainPython;
 
 #[async_trait]
 impl CodeRunner for PlainPython {
