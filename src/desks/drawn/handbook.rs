@@ -5,7 +5,9 @@ use crate::desks::Draw;
 use crate::task::{Files, Stream};
 
 /// How a notice is marked when it counts, and when it does not.
-const STATUSES: [(&str, &[&str]); 3] = [
+type Statuses = (&'static str, &'static [&'static str]);
+
+const STATUSES: [Statuses; 3] = [
     ("approved", &["draft", "rejected"]),
     ("in force", &["proposed", "withdrawn"]),
     ("signed", &["unsigned", "cancelled"]),
@@ -78,19 +80,23 @@ impl Handbook<'_> {
         if amended > 0 {
             let name = stream.pick(&NOTICE_FILES);
             let sites = stream.sample(self.sites, self.sites.len());
-            text += &format!("\n{}\n", self.which_notices_count(&notices, name, sites[0]));
-            files.insert(name.into(), notices_text(notices, &sites, stream, &mut text));
+            let statuses = stream.pick(&STATUSES);
+            text += &format!("\n{}\n", self.which_notices_count(&notices, name, sites[0], statuses.0));
+            files.insert(name.into(), notices_text(notices, &sites, statuses, stream));
         }
         files.insert(terms.get("handbook").into(), text);
     }
 
-    fn which_notices_count(&self, notices: &[Notice], file_name: &str, site: &str) -> String {
+    fn which_notices_count(&self, notices: &[Notice], file_name: &str, site: &str, status: &str) -> String {
         let mut text = format!("A notice in {file_name} replaces the rule that it names.");
         if has_flaw(notices, Flaw::Site) {
             text += &format!(" Our {} is {site}; ignore the notices for any other.", self.site_kind);
         }
+        if has_flaw(notices, Flaw::Status) {
+            text += &format!(" Ignore a notice that is not marked \"{status}\".");
+        }
         if has_flaw(notices, Flaw::Superseded) {
-            text += " Of several that count for one rule, the latest by date holds.";
+            text += " Where several replace one rule, the latest by date holds.";
         }
         text
     }
@@ -100,18 +106,14 @@ fn has_flaw(notices: &[Notice], flaw: Flaw) -> bool {
     notices.iter().any(|notice| notice.flaw == Some(flaw))
 }
 
-/// The first of `sites` is the instance's. Where statuses matter, `procedure` is told which one counts.
+/// The first of `sites` is the instance's.
 fn notices_text(
     mut notices: Vec<Notice>,
     sites: &[&str],
+    (valid, void): Statuses,
     stream: &mut Stream,
-    procedure: &mut String,
 ) -> String {
-    let (valid, void) = stream.pick(&STATUSES);
     let (has_statuses, has_sites) = (has_flaw(&notices, Flaw::Status), has_flaw(&notices, Flaw::Site));
-    if has_statuses {
-        *procedure += &format!("Only a notice marked \"{valid}\" counts.\n");
-    }
     // A superseded notice comes before the one that holds, and the other flawed ones after it, where they tempt.
     notices.sort_by_key(|notice| match notice.flaw {
         Some(Flaw::Superseded) => 0,
