@@ -22,7 +22,9 @@ planned time = the shift's length, less the time that a rule excuses
 run time = its time in RUN
 ideal time = the sum of cycles * `${cycle}` over its lots, at one cycle a part
 parts = the sum of `${parts}`, and good parts = `${parts}` - `${scrap}`
-availability = run time / planned time; performance = ideal time / run time; quality = good parts / parts",
+availability = run time / planned time; performance = ideal time / run time; quality = good parts / parts
+
+Where two rules disagree, the later one is an exception to the earlier.",
     site_kind: "plant",
     sites: &["Aalen", "Brno", "Gent", "Lodz", "Porto", "Turku"],
 };
@@ -82,10 +84,11 @@ impl Question {
             Self::Cell(cell) => {
                 terms.set("asked_cell", CELLS[cell]);
                 let code = r#"answer = report([row for row in totals if row["cell"] == "${asked_cell}"])"#;
-                ("the machines whose `${cell}` in ${machines} is ${asked_cell}", "", code)
+                ("the machines that have ${asked_cell} in the column `${cell}` of ${machines}", "", code)
             }
             Self::WorstCell => (
-                "the `${cell}` of ${machines} whose OEE, the product of the three, is lowest",
+                "the work cell (a group of machines, named in the column `${cell}` of ${machines}) whose \
+                 OEE, the product of the three, is lowest",
                 r#""cell": "packing", "#,
                 include_str!("worst_cell.py.in"),
             ),

@@ -190,15 +190,16 @@ pub const RULES: &[Rule<Policy>] = &[
             Variant {
                 method: "excused the start of a long break",
                 is_held_out: false,
-                wording: "Of a BREAK row that is longer than ${break_limit} minutes, only ${break_limit} \
-                          are excused.",
+                wording: "As an exception, of a BREAK row that is longer than ${break_limit} minutes, only \
+                          ${break_limit} are excused.",
                 effect: |policy| policy.overruns = Excused::UpToLimit,
                 code: "if state == \"BREAK\":\n    excused = min(minutes, ${break_limit})",
             },
             Variant {
                 method: "excused none of a long break",
                 is_held_out: false,
-                wording: "Of a BREAK row that is longer than ${break_limit} minutes, nothing is excused.",
+                wording: "As an exception, of a BREAK row that is longer than ${break_limit} minutes, \
+                          nothing is excused.",
                 effect: |policy| policy.overruns = Excused::AllIfAtMost,
                 code: "if state == \"BREAK\" and minutes > ${break_limit}:\n    excused = 0",
             },
@@ -242,7 +243,7 @@ pub const RULES: &[Rule<Policy>] = &[
             Variant {
                 method: "excused only a starved machine",
                 is_held_out: false,
-                wording: "An IDLE row is excused if ${reasons} gives its `${reason}` the `${group}` \
+                wording: "An IDLE row is excused if, in ${reasons}, the `${group}` of its `${reason}` is \
                           upstream.",
                 effect: |policy| policy.excuses_starved = true,
                 code: "${read_groups}\n---\n\
@@ -252,8 +253,8 @@ pub const RULES: &[Rule<Policy>] = &[
             Variant {
                 method: "excused a starved or blocked machine",
                 is_held_out: false,
-                wording: "An IDLE row is excused unless ${reasons} gives its `${reason}` the `${group}` \
-                          own.",
+                wording: "An IDLE row is excused unless, in ${reasons}, the `${group}` of its `${reason}` is \
+                          \"own\".",
                 effect: |policy| (policy.excuses_starved, policy.excuses_blocked) = (true, true),
                 code: "${read_groups}\n---\n\
                        if state == \"IDLE\" and groups[row[\"${reason}\"]] != \"own\":\n    \
@@ -262,7 +263,7 @@ pub const RULES: &[Rule<Policy>] = &[
             Variant {
                 method: "excused only a blocked machine",
                 is_held_out: true,
-                wording: "An IDLE row is excused if ${reasons} gives its `${reason}` the `${group}` \
+                wording: "An IDLE row is excused if, in ${reasons}, the `${group}` of its `${reason}` is \
                           downstream.",
                 effect: |policy| policy.excuses_blocked = true,
                 code: "${read_groups}\n---\n\
@@ -332,7 +333,8 @@ pub const RULES: &[Rule<Policy>] = &[
             Variant {
                 method: "left out the trial lots",
                 is_held_out: false,
-                wording: "A lot whose `${kind}` is trial adds neither parts nor ideal time.",
+                wording: "Leave out each lot whose `${kind}` is trial. It adds nothing to its machine's \
+                          parts, good parts or ideal time, wherever these are used.",
                 effect: |policy| policy.trials = Trials::Dropped,
                 code: "if lot[\"${kind}\"] == \"trial\":\n    continue",
             },
@@ -385,7 +387,7 @@ pub const RULES: &[Rule<Policy>] = &[
             Variant {
                 method: "capped ideal time at run time",
                 is_held_out: false,
-                wording: "A machine whose ideal time exceeds its run time is given its run time as ideal \
+                wording: "If a machine's ideal time exceeds its run time, lower the ideal time to the run \
                           time.",
                 effect: |policy| policy.cap = Cap::RunTime,
                 code: "ideal = min(ideal, run)",
@@ -431,7 +433,7 @@ pub const RULES: &[Rule<Policy>] = &[
                 method: "weighted the machines' factors by their parts",
                 is_held_out: true,
                 wording: "For several machines, each factor is the mean of theirs, weighted by each one's \
-                          parts.",
+                          parts, as they are counted for its quality.",
                 effect: |policy| policy.pooling = Pooling::ByParts,
                 code: "weighted = sum(row[top] / row[bottom] * row[\"parts\"] for row in group)\n\
                        return weighted / sum(row[\"parts\"] for row in group)",
