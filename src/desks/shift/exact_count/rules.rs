@@ -312,8 +312,8 @@ run = min(run + 1, ${run_limit} + 1) if move == "right" else 0
             Variant {
                 method: "asked for one leap at a turntable",
                 is_held_out: true,
-                wording: "If a move starts on a turntable, marked `${turntable}`, then exactly one of it \
-                          and the move before it must be a leap.",
+                wording: "A route that lands on a turntable, marked `${turntable}`, by a step may leave it \
+                          only by a leap. One that lands on it by a leap may leave it only by a step.",
                 effect: |policy| policy.turntables = Some(Turntables::OneLeap),
                 code: r#"if here == "${turntable}" and (move == "leap") == (last == "leap"):
     continue"#,
@@ -380,8 +380,8 @@ if there == "${key}":
             Variant {
                 method: "charged every landing once",
                 is_held_out: false,
-                wording: "Landing on a cell whose mark is listed in ${zones} costs its ${toll}. A route's \
-                          total cost must leave the remainder ${toll_remainder} when divided by \
+                wording: "Landing on a cell whose mark is listed in ${zones} costs that mark's `${toll}`. A \
+                          route's total cost must leave the remainder ${toll_remainder} when divided by \
                           ${toll_modulus}.",
                 effect: |policy| policy.tolls = Some(Tolls::Plain),
                 code: "${read_tolls}\n---\npaid = (paid + tolls.get(there, 0)) % ${toll_modulus}\n---\n \
@@ -390,8 +390,8 @@ if there == "${key}":
             Variant {
                 method: "banned the stated remainder",
                 is_held_out: false,
-                wording: "Landing on a cell whose mark is listed in ${zones} costs its ${toll}. A route's \
-                          total cost must not leave the remainder ${toll_remainder} when divided by \
+                wording: "Landing on a cell whose mark is listed in ${zones} costs that mark's `${toll}`. A \
+                          route's total cost must not leave the remainder ${toll_remainder} when divided by \
                           ${toll_modulus}.",
                 effect: |policy| policy.tolls = Some(Tolls::OtherRemainder),
                 code: "${read_tolls}\n---\npaid = (paid + tolls.get(there, 0)) % ${toll_modulus}\n---\n \
@@ -400,8 +400,8 @@ if there == "${key}":
             Variant {
                 method: "let leaps land free",
                 is_held_out: false,
-                wording: "Landing on a cell whose mark is listed in ${zones} costs its ${toll}, or nothing \
-                          if the move is a leap. A route's total cost must leave the remainder \
+                wording: "Landing on a cell whose mark is listed in ${zones} costs that mark's `${toll}`, or \
+                          nothing if the move is a leap. A route's total cost must leave the remainder \
                           ${toll_remainder} when divided by ${toll_modulus}.",
                 effect: |policy| policy.tolls = Some(Tolls::LeapsFree),
                 code: r#"${read_tolls}
@@ -414,8 +414,8 @@ if move != "leap":
             Variant {
                 method: "charged leaps twice",
                 is_held_out: true,
-                wording: "Landing on a cell whose mark is listed in ${zones} costs its ${toll}, or twice \
-                          that if the move is a leap. A route's total cost must leave the remainder \
+                wording: "Landing on a cell whose mark is listed in ${zones} costs that mark's `${toll}`, or \
+                          twice that if the move is a leap. A route's total cost must leave the remainder \
                           ${toll_remainder} when divided by ${toll_modulus}.",
                 effect: |policy| policy.tolls = Some(Tolls::LeapsDouble),
                 code: r#"${read_tolls}
@@ -471,8 +471,9 @@ paid = (paid + times * tolls.get(there, 0)) % ${toll_modulus}
             Variant {
                 method: "doubled every move from a ramp",
                 is_held_out: false,
-                wording: "Any move that starts on a ramp, marked `${ramp}`, goes twice as many rows and \
-                          columns as usual. It is still one move of its kind.",
+                wording: "Any move that starts on a ramp, marked `${ramp}`, must go twice as many rows and \
+                          columns as usual: its usual length is not allowed from there. It is still one move \
+                          of its kind.",
                 effect: |policy| policy.ramps = Some(&[Move::Right, Move::Down, Move::Leap]),
                 code: r#"if here == "${ramp}":
     down, right = 2 * down, 2 * right"#,
@@ -480,8 +481,9 @@ paid = (paid + times * tolls.get(there, 0)) % ${toll_modulus}
             Variant {
                 method: "doubled only the steps from a ramp",
                 is_held_out: false,
-                wording: "A step, but not a leap, that starts on a ramp, marked `${ramp}`, goes twice as \
-                          far as usual. It is still one move of its kind.",
+                wording: "A step, but not a leap, that starts on a ramp, marked `${ramp}`, must go two \
+                          cells: a step of one cell is not allowed from there. It is still one move of its \
+                          kind.",
                 effect: |policy| policy.ramps = Some(&[Move::Right, Move::Down]),
                 code: r#"if here == "${ramp}" and move != "leap":
     down, right = 2 * down, 2 * right"#,
@@ -489,8 +491,9 @@ paid = (paid + times * tolls.get(there, 0)) % ${toll_modulus}
             Variant {
                 method: "doubled only the leaps from a ramp",
                 is_held_out: true,
-                wording: "A leap, but not a step, that starts on a ramp, marked `${ramp}`, goes twice as \
-                          many rows and columns as usual. It is still one leap.",
+                wording: "A leap, but not a step, that starts on a ramp, marked `${ramp}`, must go twice as \
+                          many rows and columns as usual: its usual length is not allowed from there. It is \
+                          still one leap.",
                 effect: |policy| policy.ramps = Some(&[Move::Leap]),
                 code: r#"if here == "${ramp}" and move == "leap":
     down, right = 2 * down, 2 * right"#,
