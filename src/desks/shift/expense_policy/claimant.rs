@@ -76,6 +76,17 @@ impl Claimant<'_> {
         }
     }
 
+    /// A category of small claims that is neither capped nor barred. It is drawn so that none marks a plant.
+    fn sundry(&mut self) -> &'static str {
+        let categories = ["taxi", "office_supplies", "alcohol", "parking"].into_iter();
+        self.stream.pick(&Vec::from_iter(categories.filter(|&category| category != self.policy.barred)))
+    }
+
+    fn sundry_claim(&mut self, usd_cents: RangeInclusive<i64>) -> Claim {
+        let category = self.sundry();
+        self.claim(category, usd_cents)
+    }
+
     fn ordinary(&mut self) -> Claim {
         let (category, usd_cents) = self.stream.pick(CATEGORIES);
         // Level 1 has no receipt rule, and a missing receipt would invite the reader to make one up.
@@ -87,10 +98,11 @@ impl Claimant<'_> {
     fn around_receipt_limit(&mut self) -> [Claim; 3] {
         let limit = self.policy.receipt_limit_cents;
         let [.., weakest] = self.policy.foreign;
+        let (on_limit, below_limit) = (self.sundry(), self.sundry());
         [
-            self.claim("taxi", limit + 100..=limit + 3000),
-            self.claim_in(USD, "taxi", limit..=limit),
-            self.claim_in(weakest, "taxi", 500..=limit - 100),
+            self.sundry_claim(limit + 100..=limit + 3000),
+            self.claim_in(USD, on_limit, limit..=limit),
+            self.claim_in(weakest, below_limit, 500..=limit - 100),
         ]
         .map(|claim| Claim { has_receipt: false, ..claim })
     }
@@ -107,10 +119,10 @@ impl Claimant<'_> {
 
     /// Pairs of duplicates. Where only one of a pair has a receipt, it matters which of them is kept.
     fn duplicates(&mut self) -> Vec<Claim> {
-        let small = self.claim("taxi", 500..=self.policy.receipt_limit_cents - 100);
+        let small = self.sundry_claim(500..=self.policy.receipt_limit_cents - 100);
         let hotel = self.claim("hotel", 7000..=32_000);
         let mut claims = vec![hotel, hotel, small, Claim { has_receipt: false, ..small }];
-        for category in ["hotel", "airfare", "taxi", "taxi"] {
+        for category in ["hotel", "airfare", self.sundry(), self.sundry()] {
             let large = self.claim(category, self.policy.receipt_limit_cents + 100..=20_000);
             claims.extend([large, Claim { has_receipt: false, ..large }]);
         }
@@ -120,10 +132,11 @@ impl Claimant<'_> {
     /// For each field that duplicates share, claims that differ in it alone.
     fn lookalikes(&mut self) -> Vec<Claim> {
         let mut claims = Vec::new();
-        let fare = self.claim_in(USD, "taxi", 2000..=6500);
-        claims.extend([fare, Claim { currency: self.stream.pick(&self.policy.foreign), ..fare }]);
-        let fare = self.claim("taxi", 2000..=6500);
-        claims.extend([fare, Claim { amount: fare.amount + self.stream.range(100..=900), ..fare }]);
+        let category = self.sundry();
+        let small = self.claim_in(USD, category, 2000..=6500);
+        claims.extend([small, Claim { currency: self.stream.pick(&self.policy.foreign), ..small }]);
+        let small = self.sundry_claim(2000..=6500);
+        claims.extend([small, Claim { amount: small.amount + self.stream.range(100..=900), ..small }]);
         let night = self.claim("hotel", 12_000..=32_000);
         claims.extend([
             night,
@@ -131,7 +144,7 @@ impl Claimant<'_> {
             Claim { category: "airfare", ..night },
         ]);
         for _ in 0..2 {
-            let shared = self.claim("taxi", 700..=6500);
+            let shared = self.sundry_claim(700..=6500);
             claims.extend([shared, Claim { employee: self.colleague, ..shared }]);
         }
         claims

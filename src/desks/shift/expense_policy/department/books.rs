@@ -14,9 +14,10 @@ pub const DAYS: RangeInclusive<i32> = -16..=66;
 /// Places in `Books::currencies`. The foreign ones lie between these two.
 pub const HOME: usize = 0;
 pub const KM: usize = 4;
-/// Each with its usual worth in parts of a US cent. The last is never the home currency.
+/// Each with its usual worth in parts of a US cent. The last is never the home currency. The others divide
+/// into cents, of which the rules speak.
 const CURRENCIES: [(&str, i64); 5] =
-    [("USD", 10_000), ("EUR", 11_000), ("GBP", 13_000), ("CAD", 7400), ("SEK", 1000)];
+    [("USD", 10_000), ("EUR", 11_000), ("AUD", 6600), ("CAD", 7400), ("SEK", 1000)];
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Category {

@@ -20,11 +20,11 @@ use rules::{Policy, RULES};
 const HANDBOOK: Handbook = Handbook {
     names: &["expense_policy.txt", "travel_rules.txt", "reimbursement.txt"],
     opening: "\
-${claims} lists the expense claims, and ${staff} the employees. A claim's ${spent} is the date of the \
-expense, and its ${submitted} the date on which it was handed in. We pay in ${home}. The currencies in \
+${claims} lists the expense claims, and ${staff} the employees. A claim's `${spent}` is the date of the \
+expense, and its `${submitted}` the date on which it was handed in. We pay in ${home}. The currencies in \
 ${rates} are the foreign ones.
 
-A claim's value starts as its ${amount}. Apply the rules in order, each to the claims that no earlier rule \
+A claim's value starts as its `${amount}`. Apply the rules in order, each to the claims that no earlier rule \
 has dropped, and to their values as the earlier rules left them. A claim that is not dropped pays its final \
 value.",
     site_kind: "office",
@@ -88,7 +88,7 @@ impl Question {
                 ("each of these employees", r#"{"E1": 12.34, "E2": 0}"#, "dict.fromkeys(members, 0)", "who")
             }
             Grouping::Category => (
-                "each ${category} that occurs in ${claims}, even one that pays nothing",
+                "each `${category}` that occurs in ${claims}, even one that pays nothing",
                 r#"{"taxi": 12.34, "rail": 0}"#,
                 r#"{claim["${category}"]: 0 for claim in claims}"#,
                 "category",
@@ -100,8 +100,8 @@ impl Question {
         terms.set_passage("grouping", grouping);
         terms.fill(&format!(
             "Under ${{handbook}}, what is reimbursed for the month ${{month}} to the employees whose \
-             ${{department}} in ${{staff}} is ${{asked}}? Answer with a JSON object that gives the total in \
-             ${{home}}, exact to the cent, for {keys}, like {example}."
+             `${{department}}` in ${{staff}} is ${{asked}}? Answer with a JSON object that gives the total \
+             in ${{home}}, exact to the cent, for {keys}, like {example}."
         ))
     }
 

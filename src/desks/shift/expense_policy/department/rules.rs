@@ -192,14 +192,14 @@ pub const RULES: &[Rule<Policy>] = &[
             Variant {
                 method: "went by the date of the expense",
                 is_held_out: false,
-                wording: "Drop a claim unless its ${spent} is in the month asked for.",
+                wording: "Drop a claim unless its `${spent}` is in the month asked for.",
                 effect: |policy| policy.period = Period::Spent,
                 code: r#"claims = [claim for claim in claims if claim["${spent}"].startswith("${month}")]"#,
             },
             Variant {
                 method: "went by the date of submission",
                 is_held_out: false,
-                wording: "Drop a claim unless its ${submitted} is in the month asked for.",
+                wording: "Drop a claim unless its `${submitted}` is in the month asked for.",
                 effect: |policy| policy.period = Period::Submitted,
                 code: "\
 claims = [claim for claim in claims if claim[\"${submitted}\"].startswith(\"${month}\")]",
@@ -207,7 +207,7 @@ claims = [claim for claim in claims if claim[\"${submitted}\"].startswith(\"${mo
             Variant {
                 method: "closed the month on the 25th",
                 is_held_out: true,
-                wording: "Drop a claim unless its ${spent} lies from the 26th of the month before the one \
+                wording: "Drop a claim unless its `${spent}` lies from the 26th of the month before the one \
                           asked for to the 25th of the month asked for, both included.",
                 effect: |policy| policy.period = Period::Cycle,
                 code: r#"opens = (as_date("${month}-01") - timedelta(days=1)).replace(day=26)
@@ -224,8 +224,9 @@ claims = [claim for claim in claims if opens <= as_date(claim["${spent}"]) <= as
             Variant {
                 method: "kept the first of the duplicates",
                 is_held_out: false,
-                wording: "Claims with the same ${employee}, ${spent}, ${category}, ${amount} and ${currency} \
-                          are duplicates, whatever else differs. Keep only the first of them in the file.",
+                wording: "Claims with the same `${employee}`, `${spent}`, `${category}`, `${amount}` and \
+                          `${currency}` are duplicates, whatever else differs. Keep only the first of them \
+                          in the file.",
                 effect: |policy| policy.copies = Copies::First,
                 code: "\
 identity = itemgetter(\"${employee}\", \"${spent}\", \"${category}\", \"${amount}\", \"${currency}\")
@@ -235,8 +236,9 @@ claims = [claim for claim in claims if first[identity(claim)] is claim]",
             Variant {
                 method: "kept the last of the duplicates",
                 is_held_out: false,
-                wording: "Claims with the same ${employee}, ${spent}, ${category}, ${amount} and ${currency} \
-                          are duplicates, whatever else differs. Keep only the last of them in the file.",
+                wording: "Claims with the same `${employee}`, `${spent}`, `${category}`, `${amount}` and \
+                          `${currency}` are duplicates, whatever else differs. Keep only the last of them in \
+                          the file.",
                 effect: |policy| policy.copies = Copies::Last,
                 code: "\
 identity = itemgetter(\"${employee}\", \"${spent}\", \"${category}\", \"${amount}\", \"${currency}\")
@@ -246,8 +248,8 @@ claims = [claim for claim in claims if last[identity(claim)] is claim]",
             Variant {
                 method: "dropped every one of the duplicates",
                 is_held_out: true,
-                wording: "Claims with the same ${employee}, ${spent}, ${category}, ${amount} and ${currency} \
-                          are duplicates, whatever else differs. Drop them all, the first too.",
+                wording: "Claims with the same `${employee}`, `${spent}`, `${category}`, `${amount}` and \
+                          `${currency}` are duplicates, whatever else differs. Drop them all, the first too.",
                 effect: |policy| policy.copies = Copies::None,
                 code: "\
 identity = itemgetter(\"${employee}\", \"${spent}\", \"${category}\", \"${amount}\", \"${currency}\")
@@ -272,7 +274,7 @@ claims = [claim for claim in claims if copies[identity(claim)] == 1]",
             Variant {
                 method: "paid one rate for every kilometre",
                 is_held_out: false,
-                wording: "A claim whose ${currency} is km gives a distance as its ${amount}. It is worth \
+                wording: "A claim whose `${currency}` is km gives a distance as its `${amount}`. It is worth \
                           ${km_cents} cents a km.",
                 effect: |policy| policy.mileage = Mileage::Flat,
                 code: r#"if currency == "km":
@@ -282,7 +284,7 @@ claims = [claim for claim in claims if copies[identity(claim)] == 1]",
             Variant {
                 method: "paid less for an employee's later kilometres",
                 is_held_out: false,
-                wording: "A claim whose ${currency} is km gives a distance as its ${amount}. Taking an \
+                wording: "A claim whose `${currency}` is km gives a distance as its `${amount}`. Taking an \
                           employee's claims in the file's order, the first ${km_tier} km in all are worth \
                           ${km_cents} cents each, and every further one ${far_km_cents} cents.",
                 effect: |policy| policy.mileage = Mileage::Tiered,
@@ -295,8 +297,8 @@ claims = [claim for claim in claims if copies[identity(claim)] == 1]",
             Variant {
                 method: "took the commute off each distance",
                 is_held_out: true,
-                wording: "A claim whose ${currency} is km gives a distance as its ${amount}. It is worth \
-                          ${km_cents} cents for each km beyond the employee's ${commute} in ${staff}.",
+                wording: "A claim whose `${currency}` is km gives a distance as its `${amount}`. It is worth \
+                          ${km_cents} cents for each km beyond the employee's `${commute}` in ${staff}.",
                 effect: |policy| policy.mileage = Mileage::LessCommute,
                 code: r#"if currency == "km":
     km = value // 100
@@ -317,9 +319,10 @@ claims = [claim for claim in claims if copies[identity(claim)] == 1]",
             Variant {
                 method: "converted at the rate of the expense's date or before",
                 is_held_out: false,
-                wording: "A claim in a foreign currency is worth its ${amount} times the ${rate} that \
-                          ${rates} has for that currency on the date of its ${spent}, to the nearest cent. \
-                          If that date has no row, take the latest earlier date that has one.",
+                wording: "A claim in a foreign currency is worth its `${amount}` times the `${rate}` that \
+                          ${rates} has for that currency on the date of its `${spent}`, to the nearest cent \
+                          (no tie occurs). If that date has no row, take the latest earlier date that has \
+                          one.",
                 effect: |policy| policy.rate_day = RateDay::SpentOrBefore,
                 code: "if currency in foreign:
     day = spent
@@ -330,9 +333,10 @@ claims = [claim for claim in claims if copies[identity(claim)] == 1]",
             Variant {
                 method: "converted at the rate of the submission's date",
                 is_held_out: false,
-                wording: "A claim in a foreign currency is worth its ${amount} times the ${rate} that \
-                          ${rates} has for that currency on the date of its ${submitted}, to the nearest \
-                          cent. If that date has no row, take the latest earlier date that has one.",
+                wording: "A claim in a foreign currency is worth its `${amount}` times the `${rate}` that \
+                          ${rates} has for that currency on the date of its `${submitted}`, to the nearest \
+                          cent (no tie occurs). If that date has no row, take the latest earlier date that \
+                          has one.",
                 effect: |policy| policy.rate_day = RateDay::SubmittedOrBefore,
                 code: r#"if currency in foreign:
     day = as_date(claim["${submitted}"])
@@ -343,9 +347,9 @@ claims = [claim for claim in claims if copies[identity(claim)] == 1]",
             Variant {
                 method: "converted at the rate of the expense's date or after",
                 is_held_out: true,
-                wording: "A claim in a foreign currency is worth its ${amount} times the ${rate} that \
-                          ${rates} has for that currency on the date of its ${spent}, to the nearest cent. \
-                          If that date has no row, take the next later date that has one.",
+                wording: "A claim in a foreign currency is worth its `${amount}` times the `${rate}` that \
+                          ${rates} has for that currency on the date of its `${spent}`, to the nearest cent \
+                          (no tie occurs). If that date has no row, take the next later date that has one.",
                 effect: |policy| policy.rate_day = RateDay::SpentOrAfter,
                 code: "if currency in foreign:
     day = spent
@@ -376,7 +380,7 @@ claims = [claim for claim in claims if copies[identity(claim)] == 1]",
             Variant {
                 method: "paid the barred category to senior grades",
                 is_held_out: false,
-                wording: "Drop a claim for ${barred} unless the employee's ${grade} in ${staff} is 3 or \
+                wording: "Drop a claim for ${barred} unless the employee's `${grade}` in ${staff} is 3 or \
                           higher.",
                 effect: |policy| policy.barred = Barred::SeniorsOnly,
                 code: r#"if category == "${barred}" and int(staff[who]["${grade}"]) < 3:
@@ -401,8 +405,8 @@ claims = [claim for claim in claims if copies[identity(claim)] == 1]",
             Variant {
                 method: "dropped a claim without a receipt only above the limit",
                 is_held_out: false,
-                wording: "Drop a claim whose ${receipt} is \"no\" if it is worth more than ${receipt_limit} \
-                          ${home}.",
+                wording: "Drop a claim whose `${receipt}` is \"no\" if it is worth more than \
+                          ${receipt_limit} ${home}.",
                 effect: |policy| policy.receipts = Receipts::Above,
                 code: r#"if claim["${receipt}"] == "no" and value > 100 * ${receipt_limit}:
     continue"#,
@@ -410,8 +414,8 @@ claims = [claim for claim in claims if copies[identity(claim)] == 1]",
             Variant {
                 method: "refused a claim exactly at the receipt limit",
                 is_held_out: false,
-                wording: "Drop a claim whose ${receipt} is \"no\" if it is worth ${receipt_limit} ${home} or \
-                          more.",
+                wording: "Drop a claim whose `${receipt}` is \"no\" if it is worth ${receipt_limit} ${home} \
+                          or more.",
                 effect: |policy| policy.receipts = Receipts::FromLimit,
                 code: r#"if claim["${receipt}"] == "no" and value >= 100 * ${receipt_limit}:
     continue"#,
@@ -419,7 +423,7 @@ claims = [claim for claim in claims if copies[identity(claim)] == 1]",
             Variant {
                 method: "paid a claim without a receipt up to the limit",
                 is_held_out: false,
-                wording: "A claim whose ${receipt} is \"no\" is worth at most ${receipt_limit} ${home}.",
+                wording: "A claim whose `${receipt}` is \"no\" is worth at most ${receipt_limit} ${home}.",
                 effect: |policy| policy.receipts = Receipts::Capped,
                 code: r#"if claim["${receipt}"] == "no":
     value = min(value, 100 * ${receipt_limit})"#,
@@ -427,8 +431,8 @@ claims = [claim for claim in claims if copies[identity(claim)] == 1]",
             Variant {
                 method: "halved a large claim without a receipt",
                 is_held_out: true,
-                wording: "If a claim whose ${receipt} is \"no\" is worth more than ${receipt_limit} ${home}, \
-                          halve its value, rounding down to the cent.",
+                wording: "If a claim whose `${receipt}` is \"no\" is worth more than ${receipt_limit} \
+                          ${home}, halve its value, rounding down to the cent.",
                 effect: |policy| policy.receipts = Receipts::Halved,
                 code: r#"if claim["${receipt}"] == "no" and value > 100 * ${receipt_limit}:
     value //= 2"#,
@@ -449,8 +453,8 @@ claims = [claim for claim in claims if copies[identity(claim)] == 1]",
             Variant {
                 method: "wanted the manager's approval",
                 is_held_out: false,
-                wording: "Drop a claim worth more than ${approval_limit} ${home} unless its ${approver} is \
-                          the employee's ${manager} in ${staff}.",
+                wording: "Drop a claim worth more than ${approval_limit} ${home} unless its `${approver}` is \
+                          the employee's `${manager}` in ${staff}.",
                 effect: |policy| policy.approver = Approver::Manager,
                 code: r#"approver = staff[claim["${approver}"]]
 may_approve = approver["${employee}"] == staff[who]["${manager}"]
@@ -460,8 +464,8 @@ if value > 100 * ${approval_limit} and not may_approve:
             Variant {
                 method: "wanted the approval of a higher grade",
                 is_held_out: false,
-                wording: "Drop a claim worth more than ${approval_limit} ${home} unless its ${approver} has \
-                          a higher ${grade} number in ${staff} than the employee.",
+                wording: "Drop a claim worth more than ${approval_limit} ${home} unless its `${approver}` \
+                          has a higher `${grade}` number in ${staff} than the employee.",
                 effect: |policy| policy.approver = Approver::HigherGrade,
                 code: r#"approver = staff[claim["${approver}"]]
 may_approve = int(approver["${grade}"]) > int(staff[who]["${grade}"])
@@ -471,8 +475,8 @@ if value > 100 * ${approval_limit} and not may_approve:
             Variant {
                 method: "wanted the approval of a colleague",
                 is_held_out: true,
-                wording: "Drop a claim worth more than ${approval_limit} ${home} unless its ${approver} is \
-                          another person of the employee's own ${department} in ${staff}.",
+                wording: "Drop a claim worth more than ${approval_limit} ${home} unless its `${approver}` is \
+                          another person of the employee's own `${department}` in ${staff}.",
                 effect: |policy| policy.approver = Approver::Colleague,
                 code: r#"approver = staff[claim["${approver}"]]
 may_approve = approver is not staff[who] and approver["${department}"] == staff[who]["${department}"]
@@ -501,8 +505,8 @@ if value > 100 * ${approval_limit} and not may_approve:
             Variant {
                 method: "wanted a trip for each meal",
                 is_held_out: false,
-                wording: "Drop a meal whose ${spent} lies in none of its employee's trips in ${trips_file}. \
-                          A trip includes its first and last days.",
+                wording: "Drop a meal whose `${spent}` lies in none of its employee's trips in \
+                          ${trips_file}. A trip includes its first and last days.",
                 effect: |policy| policy.trips = Trips::ForMeals,
                 code: r#"trips = defaultdict(list)
 for row in rows("${trips_file}", ${trips_file.sep}):
@@ -515,7 +519,7 @@ if category == "meal" and not is_away:
             Variant {
                 method: "wanted a trip for each weekend claim",
                 is_held_out: false,
-                wording: "Drop a claim for a Saturday or Sunday (by its ${spent}) that lies in none of its \
+                wording: "Drop a claim for a Saturday or Sunday (by its `${spent}`) that lies in none of its \
                           employee's trips in ${trips_file}. A trip includes its first and last days.",
                 effect: |policy| policy.trips = Trips::ForWeekends,
                 code: r#"trips = defaultdict(list)
@@ -529,9 +533,9 @@ if spent.weekday() >= 5 and not is_away:
             Variant {
                 method: "reduced the meals of a trip's first and last days",
                 is_held_out: true,
-                wording: "Drop a meal whose ${spent} lies in none of its employee's trips in ${trips_file}. \
-                          A trip includes its first and last days. On those two days a meal keeps 75% of its \
-                          value, rounded down to the cent.",
+                wording: "Drop a meal whose `${spent}` lies in none of its employee's trips in \
+                          ${trips_file}. A trip includes its first and last days. On those two days a meal \
+                          keeps 75% of its value, rounded down to the cent.",
                 effect: |policy| policy.trips = Trips::ForMealsReduced,
                 code: r#"trips = defaultdict(list)
 for row in rows("${trips_file}", ${trips_file.sep}):
@@ -554,7 +558,8 @@ if category == "meal" and any(spent in ends for ends in trips[who]):
             Variant {
                 method: "dropped a claim only after the deadline",
                 is_held_out: false,
-                wording: "Drop a claim whose ${submitted} is more than ${deadline} days after its ${spent}.",
+                wording: "Drop a claim whose `${submitted}` is more than ${deadline} days after its \
+                          `${spent}`.",
                 effect: |policy| policy.late = Late::After,
                 code: r#"if (as_date(claim["${submitted}"]) - spent).days > ${deadline}:
     continue"#,
@@ -562,7 +567,8 @@ if category == "meal" and any(spent in ends for ends in trips[who]):
             Variant {
                 method: "dropped a claim on the deadline too",
                 is_held_out: false,
-                wording: "Drop a claim whose ${submitted} is ${deadline} or more days after its ${spent}.",
+                wording: "Drop a claim whose `${submitted}` is ${deadline} or more days after its \
+                          `${spent}`.",
                 effect: |policy| policy.late = Late::FromLimit,
                 code: r#"if (as_date(claim["${submitted}"]) - spent).days >= ${deadline}:
     continue"#,
@@ -570,8 +576,8 @@ if category == "meal" and any(spent in ends for ends in trips[who]):
             Variant {
                 method: "halved late claims",
                 is_held_out: false,
-                wording: "Halve the value of a claim whose ${submitted} is more than ${deadline} days after \
-                          its ${spent}, rounding down to the cent.",
+                wording: "Halve the value of a claim whose `${submitted}` is more than ${deadline} days \
+                          after its `${spent}`, rounding down to the cent.",
                 effect: |policy| policy.late = Late::Halved,
                 code: r#"if (as_date(claim["${submitted}"]) - spent).days > ${deadline}:
     value //= 2"#,
@@ -579,8 +585,8 @@ if category == "meal" and any(spent in ends for ends in trips[who]):
             Variant {
                 method: "docked late claims by the day",
                 is_held_out: true,
-                wording: "Count the days from a claim's ${spent} to its ${submitted}. For each day beyond \
-                          ${deadline}, take 1 ${home} off its value, but not below 0.",
+                wording: "Count the days from a claim's `${spent}` to its `${submitted}`. For each day \
+                          beyond ${deadline}, take 1 ${home} off its value, but not below 0.",
                 effect: |policy| policy.late = Late::ByTheDay,
                 code: r#"days_late = max(0, (as_date(claim["${submitted}"]) - spent).days - ${deadline})
 value = max(0, value - 100 * days_late)"#,
@@ -596,7 +602,7 @@ value = max(0, value - 100 * days_late)"#,
             Variant {
                 method: "dropped card claims before the limits",
                 is_held_out: false,
-                wording: "Drop a claim whose ${paid_with} is company_card.",
+                wording: "Drop a claim whose `${paid_with}` is company_card.",
                 effect: |policy| policy.cards = Cards::Dropped,
                 code: r#"if claim["${paid_with}"] == "company_card":
     continue"#,
@@ -604,8 +610,8 @@ value = max(0, value - 100 * days_late)"#,
             Variant {
                 method: "let card claims use up the limits",
                 is_held_out: false,
-                wording: "A claim whose ${paid_with} is company_card pays nothing in the end. It still goes \
-                          through the later rules, and uses up their limits like any other claim.",
+                wording: "A claim whose `${paid_with}` is company_card pays nothing in the end. It still \
+                          goes through the later rules, and uses up their limits like any other claim.",
                 effect: |policy| policy.cards = Cards::UseLimits,
                 code: r#"# A card claim uses up the limits below.
 ---
@@ -623,8 +629,8 @@ if claim["${paid_with}"] == "company_card":
             Variant {
                 method: "capped hotels at their limit",
                 is_held_out: false,
-                wording: "A hotel claim's limit in ${home} is its ${nights} times the ${nightly} of its \
-                          ${city} in ${cities}. It is worth at most that.",
+                wording: "A hotel claim's limit in ${home} is its `${nights}` times the `${nightly}` of its \
+                          `${city}` in ${cities}. It is worth at most that.",
                 effect: |policy| policy.hotels = Hotels::Capped,
                 code: "\
 nightly = {row[\"${city}\"]: int(row[\"${nightly}\"]) for row in rows(\"${cities}\", ${cities.sep})}
@@ -636,8 +642,8 @@ if category == \"hotel\":
             Variant {
                 method: "paid half of a hotel's excess",
                 is_held_out: false,
-                wording: "A hotel claim's limit in ${home} is its ${nights} times the ${nightly} of its \
-                          ${city} in ${cities}. Of its value above that, only half counts, rounded down to \
+                wording: "A hotel claim's limit in ${home} is its `${nights}` times the `${nightly}` of its \
+                          `${city}` in ${cities}. Of its value above that, only half counts, rounded down to \
                           the cent.",
                 effect: |policy| policy.hotels = Hotels::ExcessHalved,
                 code: "\
@@ -651,8 +657,8 @@ if category == \"hotel\":
             Variant {
                 method: "dropped hotels above their limit",
                 is_held_out: true,
-                wording: "A hotel claim's limit in ${home} is its ${nights} times the ${nightly} of its \
-                          ${city} in ${cities}. Drop it if it is worth more.",
+                wording: "A hotel claim's limit in ${home} is its `${nights}` times the `${nightly}` of its \
+                          `${city}` in ${cities}. Drop it if it is worth more.",
                 effect: |policy| policy.hotels = Hotels::Dropped,
                 code: "\
 nightly = {row[\"${city}\"]: int(row[\"${nightly}\"]) for row in rows(\"${cities}\", ${cities.sep})}
@@ -683,8 +689,8 @@ if category == \"hotel\":
             Variant {
                 method: "capped each day's meals",
                 is_held_out: false,
-                wording: "An employee's meals with one ${spent} are together worth at most ${meal_cap} \
-                          ${home}. They use this up in the file's order.",
+                wording: "An employee's meals with the same `${spent}` are together worth at most \
+                          ${meal_cap} ${home}. They use this up in the file's order.",
                 effect: |policy| policy.meals = Meals::Daily,
                 code: r#"if category == "meal":
     value = min(value, 100 * ${meal_cap} - used[who, spent])
@@ -693,9 +699,9 @@ if category == \"hotel\":
             Variant {
                 method: "raised the daily meal cap by grade",
                 is_held_out: false,
-                wording: "An employee's meals with one ${spent} are together worth at most ${meal_cap} \
-                          ${home} plus ${meal_step} ${home} times the employee's ${grade} in ${staff}. They \
-                          use this up in the file's order.",
+                wording: "An employee's meals with the same `${spent}` are together worth at most \
+                          ${meal_cap} + (${meal_step} * g) ${home}, where g is the employee's `${grade}` in \
+                          ${staff}. They use this up in the file's order.",
                 effect: |policy| policy.meals = Meals::DailyByGrade,
                 code: r#"if category == "meal":
     cap = 100 * (${meal_cap} + ${meal_step} * int(staff[who]["${grade}"]))
@@ -705,7 +711,7 @@ if category == \"hotel\":
             Variant {
                 method: "capped each week's meals",
                 is_held_out: true,
-                wording: "An employee's meals whose ${spent} lies in one week, Monday to Sunday, are \
+                wording: "An employee's meals whose `${spent}` lies in one week, Monday to Sunday, are \
                           together worth at most ${week_cap} ${home}. They use this up in the file's order.",
                 effect: |policy| policy.meals = Meals::Weekly,
                 code: r#"if category == "meal":
@@ -735,7 +741,7 @@ if category == \"hotel\":
                 method: "scaled the budget for supplies by grade",
                 is_held_out: false,
                 wording: "An employee's claims for office_supplies are together worth at most \
-                          ${grade_budget} ${home} times the employee's ${grade} in ${staff}. They use this \
+                          ${grade_budget} ${home} times the employee's `${grade}` in ${staff}. They use this \
                           up in the file's order.",
                 effect: |policy| policy.supplies = Supplies::ByGrade,
                 code: r#"if category == "office_supplies":
@@ -746,8 +752,9 @@ if category == \"hotel\":
             Variant {
                 method: "left the first supplies to the employee",
                 is_held_out: true,
-                wording: "The first ${grade_budget} ${home} of an employee's claims for office_supplies, \
-                          taken together in the file's order, are taken off their values.",
+                wording: "Each employee has one deductible of ${grade_budget} ${home} for office_supplies. \
+                          In the file's order, subtract what is left of it from each such claim's value, but \
+                          not below 0, until it is used up.",
                 effect: |policy| policy.supplies = Supplies::Deductible,
                 code: r#"if category == "office_supplies":
     borne = min(value, 100 * ${grade_budget} - used[who, category])
