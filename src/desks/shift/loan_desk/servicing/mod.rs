@@ -20,19 +20,20 @@ use rules::{Discount, Policy, RULES, Review, Rounding};
 const HANDBOOK: Handbook = Handbook {
     names: &["loan_terms.txt", "servicing_rules.txt", "conditions.txt"],
     opening: "\
-${loans} has several rows for each loan. Money is in ${money}. A loan's balance starts at its ${principal}, \
-its yearly rate in percent is its ${apr}, and its term is ${term_length} instalments. Instalment n is due n \
-months after the loan's ${opened}, on the same day of the month.${about_events}
+${loans} has several rows for each loan. Money is in ${money}. A loan's balance starts at its \
+`${principal}`, its yearly rate in percent is its `${apr}`, and its term is ${term_length} instalments. \
+Instalment n is due n months after the date in the loan's column `${opened}`, on the same day of the \
+month.${about_events}
 
 Unless a rule below says otherwise, each instalment has these steps, in this order:
 a. Find its rate.
-b. If it is instalment 1${repricing}, or if a rule says so, calculate the regular payment: \
-B * r / (1 - (1 + r)^(-m)), rounded to the nearest cent. B is the balance, r is the rate / 1200, and m is \
-the number of instalments left of the term, this one included. Otherwise the regular payment stays as it \
-was.
+b. If it is instalment 1${repricing}, or if a rule says so, calculate the regular payment: B * r / (1 - (1 + \
+r)^(-m)), rounded to the nearest cent. B is the balance, r is the rate / 1200, and m is the number of \
+instalments left of the term, this one included. Otherwise the regular payment stays as it was.
 c. Add its interest, rounded to the nearest cent, to the balance.
 d. Add its fees, if it has any, to the balance. They are never paid separately.
-e. The borrower pays the regular payment, which is subtracted from the balance.",
+e. The borrower pays the regular payment, which is subtracted from the balance.
+For the loans asked about, no rounding to the nearest cent meets a tie.",
     site_kind: "lending company",
     sites: &["Alder", "Birch", "Cedar", "Larch", "Maple", "Rowan"],
 };
@@ -105,9 +106,9 @@ impl Question {
         };
         terms.set_passage("question", code);
         terms.fill(&format!(
-            "Following ${{handbook}}, run each loan whose ${{branch}} in ${{loans}} is ${{asked}} up to and \
-             including its instalment due in ${{month}}. {asked}. Answer with one JSON object, in ${{money}} \
-             and exact to the cent."
+            "Following ${{handbook}}, run each loan whose `${{branch}}` in ${{loans}} is ${{asked}} up to \
+             and including its instalment due in ${{month}}. {asked}. Answer with one JSON object, in \
+             ${{money}} and exact to the cent."
         ))
     }
 

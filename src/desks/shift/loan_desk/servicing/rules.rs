@@ -194,15 +194,15 @@ pub const RULES: &[Rule<Policy>] = &[
                 method: "took the latest signed revision",
                 is_held_out: false,
                 wording: "Of a loan's rows in ${loans}, its terms are in the one with the highest \
-                          ${revision} among those whose ${status} is signed.",
+                          `${revision}` among those whose `${status}` is signed.",
                 effect: |policy| policy.revision = Revision::LatestSigned,
                 code: r#"loan = [row for row in revisions if row["${status}"] == "signed"][-1]"#,
             },
             Variant {
                 method: "took the first signed revision",
                 is_held_out: false,
-                wording: "Of a loan's rows in ${loans}, its terms are in the one with the lowest ${revision} \
-                          among those whose ${status} is signed.",
+                wording: "Of a loan's rows in ${loans}, its terms are in the one with the lowest \
+                          `${revision}` among those whose `${status}` is signed.",
                 effect: |policy| policy.revision = Revision::FirstSigned,
                 code: r#"loan = [row for row in revisions if row["${status}"] == "signed"][0]"#,
             },
@@ -210,7 +210,7 @@ pub const RULES: &[Rule<Policy>] = &[
                 method: "took the latest revision that was not declined",
                 is_held_out: true,
                 wording: "Of a loan's rows in ${loans}, its terms are in the one with the highest \
-                          ${revision} among those whose ${status} is not declined.",
+                          `${revision}` among those whose `${status}` is not declined.",
                 effect: |policy| policy.revision = Revision::LatestNotDeclined,
                 code: r#"loan = [row for row in revisions if row["${status}"] != "declined"][-1]"#,
             },
@@ -228,15 +228,15 @@ pub const RULES: &[Rule<Policy>] = &[
             Variant {
                 method: "charged a plain percentage as the opening fee",
                 is_held_out: false,
-                wording: "A fee of ${fee_percent}% of ${principal} is added to the balance before the first \
-                          instalment.",
+                wording: "A fee of ${fee_percent}% of `${principal}` is added to the balance before the \
+                          first instalment.",
                 effect: |policy| policy.opening_fee = OpeningFee::Percent,
                 code: "balance += principal * ${fee_percent} // 100",
             },
             Variant {
                 method: "raised the opening fee to a minimum",
                 is_held_out: false,
-                wording: "A fee of ${fee_percent}% of ${principal}, but at least ${fee_bound} ${money}, is \
+                wording: "A fee of ${fee_percent}% of `${principal}`, but at least ${fee_bound} ${money}, is \
                           added to the balance before the first instalment.",
                 effect: |policy| policy.opening_fee = OpeningFee::AtLeast,
                 code: "balance += max(principal * ${fee_percent} // 100, 100 * ${fee_bound})",
@@ -244,7 +244,7 @@ pub const RULES: &[Rule<Policy>] = &[
             Variant {
                 method: "capped the opening fee",
                 is_held_out: true,
-                wording: "A fee of ${fee_percent}% of ${principal}, but at most ${fee_bound} ${money}, is \
+                wording: "A fee of ${fee_percent}% of `${principal}`, but at most ${fee_bound} ${money}, is \
                           added to the balance before the first instalment.",
                 effect: |policy| policy.opening_fee = OpeningFee::AtMost,
                 code: "balance += min(principal * ${fee_percent} // 100, 100 * ${fee_bound})",
@@ -260,9 +260,9 @@ pub const RULES: &[Rule<Policy>] = &[
             Variant {
                 method: "set the index every six instalments",
                 is_held_out: false,
-                wording: "For a loan whose ${rate_type} is floating, an index is added to the rate. The \
+                wording: "For a loan whose `${rate_type}` is floating, an index is added to the rate. The \
                           index is set at instalment 1 and then at every sixth (7, 13, ...), and holds until \
-                          it is next set. It is the ${index} in ${indexes} of the month in which that \
+                          it is next set. It is the `${index}` in ${indexes} of the month in which that \
                           instalment is due.",
                 effect: |policy| policy.review = Review::HalfYearly,
                 code: r#"indexes = {}
@@ -279,10 +279,10 @@ if loan["${rate_type}"] == "floating":
             Variant {
                 method: "set the index every twelve instalments",
                 is_held_out: false,
-                wording: "For a loan whose ${rate_type} is floating, an index is added to the rate. The \
+                wording: "For a loan whose `${rate_type}` is floating, an index is added to the rate. The \
                           index is set at instalment 1 and then at every twelfth (13, 25, ...), and holds \
-                          until it is next set. It is the ${index} in ${indexes} of the month in which that \
-                          instalment is due.",
+                          until it is next set. It is the `${index}` in ${indexes} of the month in which \
+                          that instalment is due.",
                 effect: |policy| policy.review = Review::Yearly,
                 code: r#"indexes = {}
 for row in rows("${indexes}", ${indexes.sep}):
@@ -298,10 +298,10 @@ if loan["${rate_type}"] == "floating":
             Variant {
                 method: "read the index of two months before",
                 is_held_out: false,
-                wording: "For a loan whose ${rate_type} is floating, an index is added to the rate. The \
+                wording: "For a loan whose `${rate_type}` is floating, an index is added to the rate. The \
                           index is set at instalment 1 and then at every sixth (7, 13, ...), and holds until \
-                          it is next set. It is the ${index} in ${indexes} of two months before the month in \
-                          which that instalment is due.",
+                          it is next set. It is the `${index}` in ${indexes} of two months before the month \
+                          in which that instalment is due.",
                 effect: |policy| policy.review = Review::Lagged,
                 code: r#"indexes = {}
 for row in rows("${indexes}", ${indexes.sep}):
@@ -317,9 +317,9 @@ if loan["${rate_type}"] == "floating":
             Variant {
                 method: "read the highest index of three months",
                 is_held_out: true,
-                wording: "For a loan whose ${rate_type} is floating, an index is added to the rate. The \
+                wording: "For a loan whose `${rate_type}` is floating, an index is added to the rate. The \
                           index is set at instalment 1 and then at every third (4, 7, ...), and holds until \
-                          it is next set. It is the highest ${index} in ${indexes} of the month in which \
+                          it is next set. It is the highest `${index}` in ${indexes} of the month in which \
                           that instalment is due and the two months before.",
                 effect: |policy| policy.review = Review::Highest,
                 code: r#"indexes = {}
@@ -383,8 +383,8 @@ new_index = min(new_index, ceiling)"#,
             Variant {
                 method: "gave the discount at first",
                 is_held_out: false,
-                wording: "A loan's rate is lower by the ${discount_points} (in percentage points) of its \
-                          ${product} in ${products} for instalments 1 to ${offer_months}.",
+                wording: "A loan's rate is lower by the `${discount_points}` (in percentage points) of its \
+                          `${product}` in ${products} for instalments 1 to ${offer_months}.",
                 effect: |policy| policy.discount = Discount::AtFirst,
                 code: r#"if number <= ${offer_months}:
     rate -= Fraction(products[loan["${product}"]]["${discount_points}"])"#,
@@ -392,8 +392,8 @@ new_index = min(new_index, ceiling)"#,
             Variant {
                 method: "gave the discount later",
                 is_held_out: false,
-                wording: "A loan's rate is lower by the ${discount_points} (in percentage points) of its \
-                          ${product} in ${products} for every instalment after number ${offer_months}.",
+                wording: "A loan's rate is lower by the `${discount_points}` (in percentage points) of its \
+                          `${product}` in ${products} for every instalment after number ${offer_months}.",
                 effect: |policy| policy.discount = Discount::Later,
                 code: r#"if number > ${offer_months}:
     rate -= Fraction(products[loan["${product}"]]["${discount_points}"])"#,
@@ -401,8 +401,8 @@ new_index = min(new_index, ceiling)"#,
             Variant {
                 method: "halved the discount later",
                 is_held_out: true,
-                wording: "A loan's rate is lower by the ${discount_points} (in percentage points) of its \
-                          ${product} in ${products} for instalments 1 to ${offer_months}, and by half of \
+                wording: "A loan's rate is lower by the `${discount_points}` (in percentage points) of its \
+                          `${product}` in ${products} for instalments 1 to ${offer_months}, and by half of \
                           that afterwards.",
                 effect: |policy| policy.discount = Discount::Halved,
                 code: r#"discount = Fraction(products[loan["${product}"]]["${discount_points}"])
@@ -431,8 +431,8 @@ rate -= discount if number <= ${offer_months} else discount / 2"#,
                 method: "counted actual days out of 365",
                 is_held_out: false,
                 wording: "An instalment's interest is the balance times the rate / 100, times the days from \
-                          the due date before (for instalment 1, from ${opened}) to this one, divided by \
-                          365.",
+                          the due date before (for instalment 1, from the date in `${opened}`) to this one, \
+                          divided by 365.",
                 effect: |policy| policy.day_count = DayCount::Of365,
                 code: "days = monthrange((month - 1) // 12, (month - 1) % 12 + 1)[1]
 interest = round(balance * rate / 100 * days / 365)",
@@ -441,8 +441,8 @@ interest = round(balance * rate / 100 * days / 365)",
                 method: "counted actual days out of 360",
                 is_held_out: false,
                 wording: "An instalment's interest is the balance times the rate / 100, times the days from \
-                          the due date before (for instalment 1, from ${opened}) to this one, divided by \
-                          360.",
+                          the due date before (for instalment 1, from the date in `${opened}`) to this one, \
+                          divided by 360.",
                 effect: |policy| policy.day_count = DayCount::Of360,
                 code: "days = monthrange((month - 1) // 12, (month - 1) % 12 + 1)[1]
 interest = round(balance * rate / 100 * days / 360)",
@@ -451,8 +451,8 @@ interest = round(balance * rate / 100 * days / 360)",
                 method: "counted actual days out of the year's",
                 is_held_out: true,
                 wording: "An instalment's interest is the balance times the rate / 100, times the days from \
-                          the due date before (for instalment 1, from ${opened}) to this one, divided by the \
-                          number of days in the calendar year of this due date.",
+                          the due date before (for instalment 1, from the date in `${opened}`) to this one, \
+                          divided by the number of days in the calendar year of this due date.",
                 effect: |policy| policy.day_count = DayCount::OfYear,
                 code: "days = monthrange((month - 1) // 12, (month - 1) % 12 + 1)[1]
 interest = round(balance * rate / 100 * days / (366 if isleap(month // 12) else 365))",
@@ -479,7 +479,7 @@ interest = round(balance * rate / 100 * days / (366 if isleap(month // 12) else 
                 method: "rounded the regular payment up to a cent",
                 is_held_out: false,
                 wording: "Each time that the regular payment is calculated, it is rounded not to the nearest \
-                          cent but up to the next cent.",
+                          cent but up to a whole cent. An exact number of cents stays as it is.",
                 effect: |policy| policy.rounding = Rounding::UpToCent,
                 code: "payment = math.ceil(exact)",
             },
@@ -487,7 +487,7 @@ interest = round(balance * rate / 100 * days / (366 if isleap(month // 12) else 
                 method: "rounded the regular payment up to a whole unit",
                 is_held_out: false,
                 wording: "Each time that the regular payment is calculated, it is rounded not to the nearest \
-                          cent but up to the next whole ${money}.",
+                          cent but up to a whole ${money}. An exact number of ${money} stays as it is.",
                 effect: |policy| policy.rounding = Rounding::UpToUnit,
                 code: "payment = 100 * math.ceil(exact / 100)",
             },
@@ -510,9 +510,9 @@ interest = round(balance * rate / 100 * days / (366 if isleap(month // 12) else 
             Variant {
                 method: "had only interest paid in the grace period",
                 is_held_out: false,
-                wording: "A loan's first instalments, as many as the ${grace_months} of its ${product} in \
-                          ${products}, are its grace period. At each, just its interest is paid. The regular \
-                          payment is calculated anew at the first instalment after them.",
+                wording: "A loan's first instalments, as many as the `${grace_months}` of its `${product}` \
+                          in ${products}, are its grace period. At each, just its interest is paid. The \
+                          regular payment is calculated anew at the first instalment after them.",
                 effect: |policy| policy.grace = Grace::InterestOnly,
                 code: r#"grace = int(products[loan["${product}"]]["${grace_months}"])
 ---
@@ -525,10 +525,10 @@ if number <= grace:
             Variant {
                 method: "had nothing paid in the grace period",
                 is_held_out: false,
-                wording: "A loan's first instalments, as many as the ${grace_months} of its ${product} in \
-                          ${products}, are its grace period. At each, nothing is paid, although its interest \
-                          and any fees are added. The regular payment is calculated anew at the first \
-                          instalment after them.",
+                wording: "A loan's first instalments, as many as the `${grace_months}` of its `${product}` \
+                          in ${products}, are its grace period. At each, nothing is paid, although its \
+                          interest and any fees are added. The regular payment is calculated anew at the \
+                          first instalment after them.",
                 effect: |policy| policy.grace = Grace::Deferred,
                 code: r#"grace = int(products[loan["${product}"]]["${grace_months}"])
 ---
@@ -541,9 +541,9 @@ if number <= grace:
             Variant {
                 method: "added the grace period to the term",
                 is_held_out: true,
-                wording: "A loan's first instalments, as many as the ${grace_months} of its ${product} in \
-                          ${products}, are its grace period. The term is longer by that many instalments. At \
-                          each, just its interest is paid. The regular payment is calculated anew at the \
+                wording: "A loan's first instalments, as many as the `${grace_months}` of its `${product}` \
+                          in ${products}, are its grace period. The term is longer by that many instalments. \
+                          At each, just its interest is paid. The regular payment is calculated anew at the \
                           first instalment after them.",
                 effect: |policy| policy.grace = Grace::Extended,
                 code: r#"grace = int(products[loan["${product}"]]["${grace_months}"])
@@ -566,8 +566,9 @@ if number <= grace:
             Variant {
                 method: "charged a flat premium on a high balance",
                 is_held_out: false,
-                wording: "With each instalment, insurance of ${premium} ${money} is added as a fee if the \
-                          balance at the start of step c is above ${ltv}% of the loan's ${collateral}.",
+                wording: "With each instalment, insurance of ${premium} ${money} is added as a fee in step d \
+                          if the balance at the start of step c is above ${ltv}% of the loan's \
+                          `${collateral}`.",
                 effect: |policy| policy.insurance = Insurance::Flat,
                 code: r#"if balance > ${ltv} * int(loan["${collateral}"]):
     fees += 100 * ${premium}"#,
@@ -576,8 +577,8 @@ if number <= grace:
                 method: "charged a premium in proportion to a high balance",
                 is_held_out: false,
                 wording: "If the balance at the start of step c is above ${ltv}% of the loan's \
-                          ${collateral}, insurance of 1/${premium_divisor} of that balance, rounded down to \
-                          the cent, is added as a fee.",
+                          `${collateral}`, insurance of 1/${premium_divisor} of that balance, rounded down \
+                          to the cent, is added as a fee in step d.",
                 effect: |policy| policy.insurance = Insurance::OnBalance,
                 code: r#"if balance > ${ltv} * int(loan["${collateral}"]):
     fees += balance // ${premium_divisor}"#,
@@ -585,8 +586,8 @@ if number <= grace:
             Variant {
                 method: "charged a premium by the principal for the loan's life",
                 is_held_out: true,
-                wording: "With each instalment, insurance of ${premium} ${money} is added as a fee if the \
-                          loan's ${principal} is above ${ltv}% of its ${collateral}.",
+                wording: "With each instalment, insurance of ${premium} ${money} is added as a fee in step d \
+                          if the loan's `${principal}` is above ${ltv}% of its `${collateral}`.",
                 effect: |policy| policy.insurance = Insurance::ByPrincipal,
                 code: r#"if principal > ${ltv} * int(loan["${collateral}"]):
     fees += 100 * ${premium}"#,
@@ -602,8 +603,9 @@ if number <= grace:
             Variant {
                 method: "kept the regular payment after an extra one",
                 is_held_out: false,
-                wording: "The event \"extra\" is a further payment of its ${amount}. It is subtracted after \
-                          that instalment's payment, and causes no new calculation of the regular payment.",
+                wording: "The event \"extra\" is a further payment of its `${amount}`. It is subtracted \
+                          after that instalment's payment, and causes no new calculation of the regular \
+                          payment.",
                 effect: |policy| policy.extras = Extras::KeepPayment,
                 code: r#"
 ---
@@ -615,9 +617,9 @@ if kind == "extra":
             Variant {
                 method: "lowered the regular payment after an extra one",
                 is_held_out: false,
-                wording: "The event \"extra\" is a further payment of its ${amount}. It is subtracted after \
-                          that instalment's payment, and the regular payment is calculated anew at the next \
-                          instalment.",
+                wording: "The event \"extra\" is a further payment of its `${amount}`. It is subtracted \
+                          after that instalment's payment, and the regular payment is calculated anew at the \
+                          next instalment.",
                 effect: |policy| policy.extras = Extras::Recast,
                 code: r#"
 ---
@@ -629,7 +631,7 @@ if kind == "extra":
             Variant {
                 method: "subtracted an extra payment before the interest",
                 is_held_out: true,
-                wording: "The event \"extra\" is a further payment of its ${amount}. It is subtracted \
+                wording: "The event \"extra\" is a further payment of its `${amount}`. It is subtracted \
                           between steps b and c of that instalment, and causes no new calculation of the \
                           regular payment.",
                 effect: |policy| policy.extras = Extras::BeforeInterest,
@@ -649,24 +651,25 @@ if kind == "extra":
             Variant {
                 method: "charged a penalty on the whole extra payment",
                 is_held_out: false,
-                wording: "Each extra payment costs a fee of ${penalty_percent}% of its ${amount}.",
+                wording: "An extra payment costs a fee, added in step d of its own instalment, of \
+                          ${penalty_percent}% of its `${amount}`.",
                 effect: |policy| policy.penalty = Penalty::OnAll,
                 code: "fees += extra * ${penalty_percent} // 100",
             },
             Variant {
                 method: "charged a penalty above an allowance for each payment",
                 is_held_out: false,
-                wording: "Each extra payment costs a fee of ${penalty_percent}% of the part of it above \
-                          ${allowance} ${money}.",
+                wording: "An extra payment costs a fee, added in step d of its own instalment, of \
+                          ${penalty_percent}% of the part of it above ${allowance} ${money}.",
                 effect: |policy| policy.penalty = Penalty::AboveEach,
                 code: "fees += max(0, extra - 100 * ${allowance}) * ${penalty_percent} // 100",
             },
             Variant {
                 method: "charged a penalty above a yearly allowance",
                 is_held_out: true,
-                wording: "Each extra payment costs a fee of ${penalty_percent}% of the part of it that is \
-                          not free. The first ${allowance} ${money} of a loan's extra payments in each \
-                          calendar year are free.",
+                wording: "An extra payment costs a fee, added in step d of its own instalment, of \
+                          ${penalty_percent}% of the part of it that is not free. The first ${allowance} \
+                          ${money} of a loan's extra payments in each calendar year are free.",
                 effect: |policy| policy.penalty = Penalty::AboveYearly,
                 code: "free = min(extra, allowances.get(month // 12, 100 * ${allowance}))
 allowances[month // 12] = allowances.get(month // 12, 100 * ${allowance}) - free
@@ -727,9 +730,10 @@ arrears = 0"#,
             Variant {
                 method: "charged a flat fee only beyond the days allowed",
                 is_held_out: false,
-                wording: "The event \"late\" means that the instalment was paid late, by as many days as its \
-                          ${days_late}. It counts as paid when due, but costs a fee of ${late_fee} ${money} \
-                          if it was more than ${days_allowed} days late.",
+                wording: "The event \"late\" means that the instalment was paid late, by the number of days \
+                          in the column `${days_late}`. It counts as paid when due, but costs a fee of \
+                          ${late_fee} ${money} if it was more than ${days_allowed} days late. The fee is \
+                          added in step d of that instalment.",
                 effect: |policy| policy.late = Late::After,
                 code: r#"if kind == "late" and int(event["${days_late}"]) > ${days_allowed}:
     fees += 100 * ${late_fee}"#,
@@ -737,9 +741,10 @@ arrears = 0"#,
             Variant {
                 method: "charged a flat fee on the last day allowed too",
                 is_held_out: false,
-                wording: "The event \"late\" means that the instalment was paid late, by as many days as its \
-                          ${days_late}. It counts as paid when due, but costs a fee of ${late_fee} ${money} \
-                          if it was ${days_allowed} or more days late.",
+                wording: "The event \"late\" means that the instalment was paid late, by the number of days \
+                          in the column `${days_late}`. It counts as paid when due, but costs a fee of \
+                          ${late_fee} ${money} if it was ${days_allowed} or more days late. The fee is added \
+                          in step d of that instalment.",
                 effect: |policy| policy.late = Late::FromLimit,
                 code: r#"if kind == "late" and int(event["${days_late}"]) >= ${days_allowed}:
     fees += 100 * ${late_fee}"#,
@@ -747,10 +752,11 @@ arrears = 0"#,
             Variant {
                 method: "charged a share of the payment as the late fee",
                 is_held_out: false,
-                wording: "The event \"late\" means that the instalment was paid late, by as many days as its \
-                          ${days_late}. It counts as paid when due, but if it was more than ${days_allowed} \
-                          days late it costs a fee of ${late_percent}% of that instalment's regular payment, \
-                          rounded down to the cent.",
+                wording: "The event \"late\" means that the instalment was paid late, by the number of days \
+                          in the column `${days_late}`. It counts as paid when due, but if it was more than \
+                          ${days_allowed} days late it costs a fee of ${late_percent}% of that instalment's \
+                          regular payment, rounded down to the cent. The fee is added in step d of that \
+                          instalment.",
                 effect: |policy| policy.late = Late::Percent,
                 code: r#"if kind == "late" and int(event["${days_late}"]) > ${days_allowed}:
     fees += payment * ${late_percent} // 100"#,
@@ -758,9 +764,10 @@ arrears = 0"#,
             Variant {
                 method: "charged the late fee by the day",
                 is_held_out: true,
-                wording: "The event \"late\" means that the instalment was paid late, by as many days as its \
-                          ${days_late}. It counts as paid when due, but costs a fee of ${daily_fee} ${money} \
-                          for each day beyond the first ${days_allowed}.",
+                wording: "The event \"late\" means that the instalment was paid late, by the number of days \
+                          in the column `${days_late}`. It counts as paid when due, but costs a fee of \
+                          ${daily_fee} ${money} for each day beyond the first ${days_allowed}. The fee is \
+                          added in step d of that instalment.",
                 effect: |policy| policy.late = Late::ByTheDay,
                 code: r#"if kind == "late":
     fees += 100 * ${daily_fee} * max(0, int(event["${days_late}"]) - ${days_allowed})"#,
@@ -776,9 +783,10 @@ arrears = 0"#,
             Variant {
                 method: "let interest run during a holiday",
                 is_held_out: false,
-                wording: "The event \"holiday\" adds one instalment to the term, and the regular payment is \
-                          calculated anew at the next instalment. At the holiday's own instalment nothing is \
-                          paid, although its interest and any fees are added.",
+                wording: "The event \"holiday\" adds one instalment to the term after step e of its own \
+                          instalment, and the regular payment is calculated anew at the next instalment. At \
+                          the holiday's own instalment nothing is paid, although its interest and any fees \
+                          are added.",
                 effect: |policy| policy.holidays = Holidays::Accruing,
                 code: r#"if kind == "holiday":
     due = 0
@@ -787,9 +795,10 @@ arrears = 0"#,
             Variant {
                 method: "charged no interest during a holiday",
                 is_held_out: false,
-                wording: "The event \"holiday\" adds one instalment to the term, and the regular payment is \
-                          calculated anew at the next instalment. At the holiday's own instalment nothing is \
-                          paid and there is no interest, although any fees are added.",
+                wording: "The event \"holiday\" adds one instalment to the term after step e of its own \
+                          instalment, and the regular payment is calculated anew at the next instalment. At \
+                          the holiday's own instalment nothing is paid and there is no interest, although \
+                          any fees are added.",
                 effect: |policy| policy.holidays = Holidays::Frozen,
                 code: r#"if kind == "holiday":
     due = interest = 0
@@ -816,16 +825,16 @@ arrears = 0"#,
             Variant {
                 method: "charged the yearly fee at every twelfth instalment",
                 is_held_out: true,
-                wording: "A service fee of ${service_fee} ${money} is added at instalments 12, 24, and so \
-                          on.",
+                wording: "A service fee of ${service_fee} ${money} is added in step d of instalments 12, 24, \
+                          and so on.",
                 effect: |policy| policy.yearly_fee = YearlyFee::EveryTwelfth,
                 code: "if number % 12 == 0:\n    fees += 100 * ${service_fee}",
             },
             Variant {
                 method: "charged the yearly fee each January",
                 is_held_out: true,
-                wording: "A service fee of ${service_fee} ${money} is added at each instalment that is due \
-                          in January.",
+                wording: "A service fee of ${service_fee} ${money} is added in step d of each instalment \
+                          that is due in January.",
                 effect: |policy| policy.yearly_fee = YearlyFee::January,
                 code: "if month % 12 == 0:\n    fees += 100 * ${service_fee}",
             },

@@ -36,7 +36,7 @@ pub fn write(book: &Book, policy: &Policy, stream: &mut Stream, terms: &mut Term
         (["term_months", "tenor_months"], r#"int(loan["${term}"])"#)
     };
     terms.set_passage("term_months", months);
-    terms.set_passage("term_length", if is_in_years { "12 * ${term}" } else { "${term}" });
+    terms.set_passage("term_length", if is_in_years { "12 * `${term}`" } else { "`${term}`" });
     Sheet::new("loans", &["loans", "contracts", "loan_book"])
         .column("loan", &["loan_id", "account", "contract"], |(loan, _): &(&Loan, &Offer)| loan.name.clone())
         .column("branch", &["branch", "office", "outlet"], |(loan, _)| BRANCHES[loan.branch])
