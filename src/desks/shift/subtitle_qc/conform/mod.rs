@@ -23,8 +23,9 @@ dialogue, on one line or two. Times are whole milliseconds (ms), and a cue's dur
 start.
 
 Apply the rules once each and in order, each to all the cues as the earlier rules left them. A later rule \
-may undo what an earlier one achieved. Deleting a cue moves no other. Cues keep their order, and may overlap \
-along the way. Use exact arithmetic.",
+may move a start or end that an earlier one set. The rules about counting characters change no cue: taken \
+together, they define its character count. Deleting a cue moves no other. Cues keep their order, and may \
+overlap along the way. Use exact arithmetic.",
     site_kind: "channel",
     sites: &["Arts", "Classic", "Family", "Nature", "News", "World"],
 };

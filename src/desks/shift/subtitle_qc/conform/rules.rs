@@ -218,9 +218,9 @@ pub const RULES: &[Rule<Policy>] = &[
             Variant {
                 method: "inserted the picture after the cue",
                 is_held_out: false,
-                wording: "Each row of ${inserts_file} adds new picture, as many ms as its ${inserted}, after \
-                          the cue whose number is its ${insert_cue}: every cue with a higher number starts \
-                          and ends that much later.",
+                wording: "Each row of ${inserts_file} adds new picture, as many ms as its `${inserted}`, \
+                          after the cue whose number is its `${insert_cue}`: every cue with a higher number \
+                          starts and ends that much later.",
                 effect: |policy| policy.inserts = Inserts::After,
                 code: r#"for row in rows("${inserts_file}", ${inserts_file.sep}):
     number, ms = int(row["${insert_cue}"]), int(row["${inserted}"])
@@ -231,8 +231,8 @@ pub const RULES: &[Rule<Policy>] = &[
             Variant {
                 method: "inserted the picture before the cue",
                 is_held_out: false,
-                wording: "Each row of ${inserts_file} adds new picture, as many ms as its ${inserted}, \
-                          before the cue whose number is its ${insert_cue}: that cue and every one with a \
+                wording: "Each row of ${inserts_file} adds new picture, as many ms as its `${inserted}`, \
+                          before the cue whose number is its `${insert_cue}`: that cue and every one with a \
                           higher number start and end that much later.",
                 effect: |policy| policy.inserts = Inserts::Before,
                 code: r#"for row in rows("${inserts_file}", ${inserts_file.sep}):
@@ -244,8 +244,8 @@ pub const RULES: &[Rule<Policy>] = &[
             Variant {
                 method: "inserted the picture within the cue",
                 is_held_out: true,
-                wording: "Each row of ${inserts_file} adds new picture, as many ms as its ${inserted}, \
-                          within the cue whose number is its ${insert_cue}: that cue ends that much later, \
+                wording: "Each row of ${inserts_file} adds new picture, as many ms as its `${inserted}`, \
+                          within the cue whose number is its `${insert_cue}`: that cue ends that much later, \
                           and every one with a higher number starts and ends that much later.",
                 effect: |policy| policy.inserts = Inserts::Within,
                 code: r#"for row in rows("${inserts_file}", ${inserts_file.sep}):
@@ -322,8 +322,8 @@ cues = kept",
             Variant {
                 method: "counted no characters in a sound cue",
                 is_held_out: false,
-                wording: "A cue whose dialogue is in square brackets describes a sound. Keep it, but count \
-                          none of its characters.",
+                wording: "A cue whose dialogue is in square brackets describes a sound. Keep it, but never \
+                          count any of its characters, whatever a later rule says about counting.",
                 effect: |policy| policy.sounds = Sounds::Unread,
                 code: r#"for cue in cues:
     if cue.parts[0].startswith("["):
@@ -350,9 +350,10 @@ cues = [cue for cue in cues if not cue.parts[0].startswith(\"[\") or cue.duratio
                 method: "merged whole runs of close cues",
                 is_held_out: false,
                 wording: "Go through the cues from the first. Merge a cue into the one before it if they \
-                          have one speaker and the pause between them is less than ${merge_ms} ms, even if \
-                          the one before is already a merged cue. A merged cue runs from the first start to \
-                          the last end, and its character count is the sum of its parts' counts.",
+                          have the same speaker and the pause between them is less than ${merge_ms} ms. A \
+                          cue that came from a merge may take in the next cue too. A merged cue runs from \
+                          the first start to the last end. Where later rules count its characters, count \
+                          each part as if it stood alone, and add up the counts.",
                 effect: |policy| policy.merging = Merging::Runs,
                 code: "kept = []
 for cue in cues:
@@ -368,9 +369,10 @@ cues = kept",
                 method: "merged close cues only in pairs",
                 is_held_out: false,
                 wording: "Go through the cues from the first. Merge a cue into the one before it if they \
-                          have one speaker and the pause between them is less than ${merge_ms} ms, unless \
-                          the one before is already a merged cue. A merged cue runs from the first start to \
-                          the last end, and its character count is the sum of its parts' counts.",
+                          have the same speaker and the pause between them is less than ${merge_ms} ms. \
+                          Merge in pairs only: a cue that came from a merge takes in no further cue. A \
+                          merged cue runs from the first start to the last end. Where later rules count its \
+                          characters, count each part as if it stood alone, and add up the counts.",
                 effect: |policy| policy.merging = Merging::Pairs,
                 code: "kept = []
 for cue in cues:
@@ -386,10 +388,11 @@ cues = kept",
                 method: "merged close cues only while the result was short",
                 is_held_out: true,
                 wording: "Go through the cues from the first. Merge a cue into the one before it if they \
-                          have one speaker and the pause between them is less than ${merge_ms} ms, even if \
-                          the one before is already a merged cue, but not if the result would last more than \
-                          ${merged_ms} ms. A merged cue runs from the first start to the last end, and its \
-                          character count is the sum of its parts' counts.",
+                          have the same speaker and the pause between them is less than ${merge_ms} ms, but \
+                          not if the result would last more than ${merged_ms} ms. A cue that came from a \
+                          merge may take in the next cue too. A merged cue runs from the first start to the \
+                          last end. Where later rules count its characters, count each part as if it stood \
+                          alone, and add up the counts.",
                 effect: |policy| policy.merging = Merging::WhileShort,
                 code: "kept = []
 for cue in cues:
@@ -509,24 +512,24 @@ cues = kept",
             Variant {
                 method: "counted italics like other text",
                 is_held_out: false,
-                wording: "The tags <i> and </i> mark italics, and are not counted. What stands between them \
-                          counts as usual.",
+                wording: "The tags <i> and </i> mark italics, and are left out of the character count. What \
+                          stands between them counts as usual.",
                 effect: |policy| policy.italics = Italics::TagsSkipped,
                 code: r#"text = re.sub("</?i>", "", text)"#,
             },
             Variant {
                 method: "counted italics twice",
                 is_held_out: false,
-                wording: "The tags <i> and </i> mark italics, and are not counted. Each character between \
-                          them counts twice.",
+                wording: "The tags <i> and </i> mark italics, and are left out of the character count. Each \
+                          character between them counts twice.",
                 effect: |policy| policy.italics = Italics::Doubled,
                 code: r#"text = re.sub("<i>(.*?)</i>", r"\1\1", text)"#,
             },
             Variant {
                 method: "counted no italics",
                 is_held_out: true,
-                wording: "The tags <i> and </i> mark italics, and are not counted. Nor is what stands \
-                          between them; the spaces around them count as any other.",
+                wording: "The tags <i> and </i> mark italics, and are left out of the character count. So is \
+                          what stands between them; the spaces around them count as any other.",
                 effect: |policy| policy.italics = Italics::Skipped,
                 code: r#"text = re.sub("<i>.*?</i>", "", text)"#,
             },
@@ -541,14 +544,14 @@ cues = kept",
             Variant {
                 method: "counted an ellipsis as one character",
                 is_held_out: false,
-                wording: "`...` counts as one character.",
+                wording: "In the character count, `...` is one character.",
                 effect: |policy| policy.ellipsis = Ellipsis::One,
                 code: r#"text = text.replace("...", ".")"#,
             },
             Variant {
                 method: "counted no ellipsis",
                 is_held_out: false,
-                wording: "`...` is not counted.",
+                wording: "`...` is left out of the character count.",
                 effect: |policy| policy.ellipsis = Ellipsis::Nothing,
                 code: r#"text = text.replace("...", "")"#,
             },
@@ -573,8 +576,8 @@ cues = kept",
                 method: "used each speaker's reading speed",
                 is_held_out: false,
                 wording: "A cue's reading time in ms is 1000 times its character count divided by its \
-                          speaker's ${cps} in ${cast}, rounded up to a whole ms. If a cue's duration is less \
-                          than that, move its end later until the two are equal.",
+                          speaker's `${cps}` in ${cast}, rounded up to a whole ms. If a cue's duration is \
+                          less than that, move its end later until the two are equal.",
                 effect: |policy| policy.speed = Speed::BySpeaker,
                 code: r#"return math.ceil(1000 * count / limits[cue.speaker])
 ---
@@ -643,10 +646,10 @@ limits = {row["${speaker}"]: int(row["${cps}"]) for row in rows("${cast}", ${cas
             Variant {
                 method: "moved starts to shot changes",
                 is_held_out: false,
-                wording: "${cuts} has the frame number of each shot change, in the column ${cut}. Frame n is \
-                          at n * ${frame_ms} ms, and no rule moves or converts a shot change. Move a start \
-                          that is at most ${snap_ms} ms from a shot change, on either side, onto it. Ends \
-                          stay.",
+                wording: "${cuts} has the frame number of each shot change, in the column `${cut}`. Frame n \
+                          is at n * ${frame_ms} ms, and no rule moves or converts a shot change. Move a \
+                          start that is at most ${snap_ms} ms from a shot change, on either side, onto it. \
+                          Ends stay.",
                 effect: |policy| policy.snapping = Snapping::Starts,
                 code: r#"cuts = [int(row["${cut}"]) * ${frame_ms} for row in rows("${cuts}", ${cuts.sep})]
 for cue in cues:
@@ -657,8 +660,8 @@ for cue in cues:
             Variant {
                 method: "moved starts and ends to shot changes",
                 is_held_out: false,
-                wording: "${cuts} has the frame number of each shot change, in the column ${cut}. Frame n is \
-                          at n * ${frame_ms} ms, and no rule moves or converts a shot change. Move each \
+                wording: "${cuts} has the frame number of each shot change, in the column `${cut}`. Frame n \
+                          is at n * ${frame_ms} ms, and no rule moves or converts a shot change. Move each \
                           start and each end that is at most ${snap_ms} ms from a shot change, on either \
                           side, onto it.",
                 effect: |policy| policy.snapping = Snapping::Both,
@@ -673,8 +676,8 @@ for cue in cues:
             Variant {
                 method: "moved ends to shot changes",
                 is_held_out: true,
-                wording: "${cuts} has the frame number of each shot change, in the column ${cut}. Frame n is \
-                          at n * ${frame_ms} ms, and no rule moves or converts a shot change. Move an end \
+                wording: "${cuts} has the frame number of each shot change, in the column `${cut}`. Frame n \
+                          is at n * ${frame_ms} ms, and no rule moves or converts a shot change. Move an end \
                           that is at most ${snap_ms} ms from a shot change, on either side, onto it. Starts \
                           stay.",
                 effect: |policy| policy.snapping = Snapping::Ends,
@@ -708,7 +711,7 @@ for cue in cues:
                 method: "closed short pauses within one speaker's cues",
                 is_held_out: false,
                 wording: "If a cue ends before the next one starts, by less than ${chain_ms} ms, and both \
-                          have one speaker, move its end to that start.",
+                          have the same speaker, move its end to that start.",
                 effect: |policy| policy.chaining = Chaining::SameSpeaker,
                 code: "for cue, following in zip(cues, cues[1:]):
     if 0 < following.start - cue.end < ${chain_ms} and following.speaker == cue.speaker:
@@ -735,8 +738,8 @@ for cue in cues:
             Variant {
                 method: "kept one gap before every cue",
                 is_held_out: false,
-                wording: "A cue must end at least ${gap_ms} ms before the next one starts. Where it does \
-                          not, move its end earlier until it just does.",
+                wording: "A cue must end at least ${gap_ms} ms before the next one starts. If it ends too \
+                          late, move its end to exactly that long before the next start.",
                 effect: |policy| policy.gap = Gap::Flat,
                 code: "for cue, following in zip(cues, cues[1:]):
     cue.end = min(cue.end, following.start - ${gap_ms})",
@@ -745,7 +748,8 @@ for cue in cues:
                 method: "doubled the gap between speakers",
                 is_held_out: false,
                 wording: "A cue must end at least ${gap_ms} ms before the next one starts, or twice that if \
-                          their speakers differ. Where it does not, move its end earlier until it just does.",
+                          their speakers differ. If it ends too late, move its end to exactly that long \
+                          before the next start.",
                 effect: |policy| policy.gap = Gap::DoubledAtTurns,
                 code: "for cue, following in zip(cues, cues[1:]):
     gap = ${gap_ms} if following.speaker == cue.speaker else 2 * ${gap_ms}
