@@ -38,21 +38,21 @@ excludes b.
 
 Review the edits one at a time, from the top of ${lists}. Take each through these steps. A numbered rule \
 changes the step that it names, and the rules of one step apply in their order.
-Asset: the edit's ${asset} is an id in ${assets}. If no asset has the id, reject the edit with \
-missing_asset as its only reason.
-Range: it takes the asset's frames [from, to), where from = ${in} and to = ${out}.
-Duration: (to - from) * delivery fps / (asset fps * speed), computed exactly and then rounded once. The \
-asset's fps is its ${fps}, and speed is ${speed_meaning}.
-Place: it would occupy the delivery's frames [begin, end), where begin = ${start} and end = begin + \
+Asset: look up the id from the edit's column `${asset}` in ${assets}. If no asset has that id, reject the \
+edit with missing_asset as its only reason.
+Range: it takes the asset's frames [from, to), where from = `${in}` and to = `${out}`.
+Duration: (to - from) * delivery fps / (asset fps * speed), computed exactly and then rounded once. Read \
+asset fps from the column `${fps}` of ${assets}, and speed from the edit's column `${speed}`${speed_scale}.
+Place: it would occupy the delivery's frames [begin, end), where begin = `${start}` and end = begin + \
 duration.
-Checks: with the asset and the values that those steps ended with, give every reason that applies, of \
-these and of the rules':
-- bad_range: from < 0, to <= from, or to > the asset's ${frames}. Such an edit has no place, so give it \
+Checks: with the asset and the values that those steps ended with, give every reason that applies. Numbered \
+rules may add further reasons to this list:
+- bad_range: from < 0, to <= from, or to > the asset's `${frames}`. Such an edit has no place, so give it \
 neither past_end nor too_short, but still check the rest.
-- low_resolution: the asset's ${width} < ${min_width}, or its ${height} < ${min_height}.
+- low_resolution: the asset's `${width}` < ${min_width}, or its `${height}` < ${min_height}.
 - past_end: end > ${total_frames}.
 - too_short: end - begin < ${min_frames}.
-- unlicensed: the asset's ${licensed} is no.
+- unlicensed: the asset's `${licensed}` is no.
 Accept an edit that has no reason. Only accepted edits cover frames, and they may overlap unless a rule \
 forbids it.",
     site_kind: "channel",
@@ -123,12 +123,12 @@ impl Question {
     fn instruction(self, terms: &mut Terms) -> String {
         let (asked, example) = match self {
             Self::Gaps => (
-                "- gaps: the ranges within [0, ${total_frames}) that no edit covers.\n\
-                 - covered_frames: how many frames at least one edit covers.",
+                "- gaps: the ranges within [0, ${total_frames}) that no accepted edit covers.\n\
+                 - covered_frames: how many frames at least one accepted edit covers.",
                 r#""gaps": [[15, 20]], "covered_frames": 15"#,
             ),
             Self::Overlaps => (
-                "- overlaps: the ranges of the delivery that two or more edits cover.\n\
+                "- overlaps: the ranges of the delivery that two or more accepted edits cover.\n\
                  - overlapped_frames: how many frames lie in those ranges.",
                 r#""overlaps": [[7, 10]], "overlapped_frames": 3"#,
             ),

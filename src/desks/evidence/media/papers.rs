@@ -25,10 +25,7 @@ impl Papers<'_> {
         let (delivery, terms) = (&self.project.delivery, &mut self.terms);
         terms.set("delivery_fps", delivery.fps);
         terms.set("max_speed", shown_speed(delivery.max_speed, has_percentages));
-        terms.set_passage(
-            "speed_meaning",
-            if has_percentages { "the edit's ${speed} / 100" } else { "the edit's ${speed}" },
-        );
+        terms.set_passage("speed_scale", if has_percentages { ", divided by 100" } else { "" });
         for (name, value) in [
             ("total_frames", delivery.total_frames),
             ("min_width", delivery.min_width),

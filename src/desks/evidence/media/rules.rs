@@ -15,20 +15,20 @@ pub const RULES: &[Rule<Policy>] = &[
         variants: &[
             stated(
                 "relinked each asset once",
-                "Asset: an id in the column ${old} of ${relinks} is first replaced by that row's ${new}, \
+                "Asset: an id in the column `${old}` of ${relinks} is first replaced by that row's `${new}`, \
                  once only.",
                 |policy| policy.relinks = Relinks::Once,
             ),
             stated(
                 "followed relinks to their end",
-                "Asset: an id in the column ${old} of ${relinks} is first replaced by that row's ${new}, \
+                "Asset: an id in the column `${old}` of ${relinks} is first replaced by that row's `${new}`, \
                  again and again until it is not in that column.",
                 |policy| policy.relinks = Relinks::ToTheEnd,
             ),
             held_out(
                 "relinked only missing assets",
-                "Asset: an id in the column ${old} of ${relinks} is first replaced by that row's ${new}, \
-                 once only, but not if ${assets} has that id itself.",
+                "Asset: if the edit's asset id is missing from ${assets} but is in the column `${old}` of \
+                 ${relinks}, it is first replaced by that row's `${new}`, once only.",
                 |policy| policy.relinks = Relinks::IfMissing,
             ),
         ],
@@ -41,17 +41,17 @@ pub const RULES: &[Rule<Policy>] = &[
         variants: &[
             stated(
                 "took the out mark for the last frame",
-                "Range: ${out} is the last frame taken, so to = ${out} + 1.",
+                "Range: `${out}` is the last frame taken, so to = `${out}` + 1.",
                 |policy| policy.out_shift = 1,
             ),
             stated(
                 "counted marks from 1, both included",
-                "Range: the marks count from 1 and both are taken, so from = ${in} - 1 and to = ${out}.",
+                "Range: the marks count from 1 and both are taken, so from = `${in}` - 1 and to = `${out}`.",
                 |policy| policy.in_shift = -1,
             ),
             held_out(
                 "counted marks from 1, the out mark excluded",
-                "Range: the marks count from 1, so from = ${in} - 1 and to = ${out} - 1.",
+                "Range: the marks count from 1, so from = `${in}` - 1 and to = `${out}` - 1.",
                 |policy| (policy.in_shift, policy.out_shift) = (-1, -1),
             ),
         ],
@@ -64,20 +64,20 @@ pub const RULES: &[Rule<Policy>] = &[
         variants: &[
             stated(
                 "trimmed a range that runs past its asset",
-                "Range: if to exceeds the asset's ${frames} by at most ${source_slack}, lower to by that \
-                 excess.",
+                "Range: if `to` exceeds the asset's `${frames}` by at most ${source_slack}, lower `to` by \
+                 that excess.",
                 |policy| policy.overrun = Overrun::Trimmed,
             ),
             stated(
                 "slipped a range that runs past its asset",
-                "Range: if to exceeds the asset's ${frames} by at most ${source_slack}, lower both from \
-                 and to by that excess.",
+                "Range: if `to` exceeds the asset's `${frames}` by at most ${source_slack}, lower both \
+                 `from` and `to` by that excess.",
                 |policy| policy.overrun = Overrun::Slipped,
             ),
             held_out(
                 "held an asset's last frame",
-                "Range: if to exceeds the asset's ${frames} by at most ${source_slack}, its last frame is \
-                 held: from and to stay, and the excess is no bad_range.",
+                "Range: if `to` exceeds the asset's `${frames}` by at most ${source_slack}, its last frame \
+                 is held: `from` and `to` stay, and the excess is no bad_range.",
                 |policy| policy.overrun = Overrun::Frozen,
             ),
         ],
@@ -95,20 +95,20 @@ pub const RULES: &[Rule<Policy>] = &[
         variants: &[
             stated(
                 "played assets of a near rate frame for frame",
-                "Duration: an asset whose ${fps} differs from the delivery's by less than 2 plays frame \
-                 for frame, so take its fps to be the delivery's.",
+                "Duration: an asset whose `${fps}` differs from the delivery fps by less than 2 plays frame \
+                 for frame, so asset fps = delivery fps.",
                 |policy| policy.rates = Rates::NearOnesConformed,
             ),
             stated(
                 "played high-speed assets frame for frame",
-                "Duration: an asset whose ${fps} is ${high_fps} or more plays frame for frame, so take \
-                 its fps to be the delivery's.",
+                "Duration: an asset whose `${fps}` is ${high_fps} or more plays frame for frame, so asset \
+                 fps = delivery fps.",
                 |policy| policy.rates = Rates::HighOnesConformed,
             ),
             held_out(
                 "halved the high rates",
-                "Duration: an asset's ${fps} of ${high_fps} or more counts fields, so take its fps to be \
-                 half of that.",
+                "Duration: an asset's `${fps}` of ${high_fps} or more counts fields, so asset fps is half of \
+                 that.",
                 |policy| policy.rates = Rates::HighOnesHalved,
             ),
         ],
@@ -121,17 +121,17 @@ pub const RULES: &[Rule<Policy>] = &[
         variants: &[
             stated(
                 "rejected fast edits",
-                "Checks: give too_fast if the edit's ${speed} is above ${max_speed}.",
+                "Checks: give too_fast if the edit's `${speed}` is above ${max_speed}.",
                 |policy| policy.fast_motion = FastMotion::Rejected,
             ),
             stated(
                 "capped the speeds",
-                "Duration: an edit whose ${speed} is above ${max_speed} plays at ${max_speed} instead.",
+                "Duration: an edit whose `${speed}` is above ${max_speed} plays at ${max_speed} instead.",
                 |policy| policy.fast_motion = FastMotion::Capped,
             ),
             held_out(
                 "played fast edits at normal speed",
-                "Duration: an edit whose ${speed} is above ${max_speed} plays at normal speed instead.",
+                "Duration: an edit whose `${speed}` is above ${max_speed} plays at normal speed instead.",
                 |policy| policy.fast_motion = FastMotion::Reset,
             ),
         ],
@@ -175,20 +175,20 @@ pub const RULES: &[Rule<Policy>] = &[
         variants: &[
             stated(
                 "chained an edit to the end of the last accepted one",
-                "Place: if the edit's ${placement} is chained and any edit has been accepted so far, \
-                 begin = the end of the one that was accepted most recently.",
+                "Place: if the edit's `${placement}` is chained and any edit has been accepted so far, it \
+                 begins where the most recently accepted edit ends.",
                 |policy| policy.chaining = Chaining::PreviousEnd,
             ),
             stated(
                 "chained an edit to the greatest end so far",
-                "Place: if the edit's ${placement} is chained and any edit has been accepted so far, \
-                 begin = the greatest end of those accepted so far.",
+                "Place: if the edit's `${placement}` is chained and any edit has been accepted so far, it \
+                 begins at the greatest `end` of those accepted so far.",
                 |policy| policy.chaining = Chaining::GreatestEnd,
             ),
             held_out(
                 "began a chained edit with the last accepted one",
-                "Place: if the edit's ${placement} is chained and any edit has been accepted so far, \
-                 begin = the begin of the one that was accepted most recently.",
+                "Place: if the edit's `${placement}` is chained and any edit has been accepted so far, it \
+                 begins on the same frame as the most recently accepted edit.",
                 |policy| policy.chaining = Chaining::PreviousBegin,
             ),
         ],
@@ -201,19 +201,19 @@ pub const RULES: &[Rule<Policy>] = &[
         variants: &[
             stated(
                 "snapped edits down",
-                "Place: if the edit's ${placement} is snapped, begin = ${start} rounded down to a \
+                "Place: if the edit's `${placement}` is snapped, begin = `${start}` rounded down to a \
                  multiple of ${grid}.",
                 |policy| policy.snapping = Some(Rounding::Down),
             ),
             stated(
                 "snapped edits up",
-                "Place: if the edit's ${placement} is snapped, begin = ${start} rounded up to a multiple \
+                "Place: if the edit's `${placement}` is snapped, begin = `${start}` rounded up to a multiple \
                  of ${grid}.",
                 |policy| policy.snapping = Some(Rounding::Up),
             ),
             held_out(
                 "snapped edits to the nearest line",
-                "Place: if the edit's ${placement} is snapped, begin = ${start} rounded to the nearest \
+                "Place: if the edit's `${placement}` is snapped, begin = `${start}` rounded to the nearest \
                  multiple of ${grid}, with ties up.",
                 |policy| policy.snapping = Some(Rounding::HalfUp),
             ),
@@ -227,19 +227,19 @@ pub const RULES: &[Rule<Policy>] = &[
         variants: &[
             stated(
                 "trimmed a clip that runs past the delivery",
-                "Place: if end exceeds ${total_frames} by at most ${tail_slack}, lower end by that \
+                "Place: if `end` exceeds ${total_frames} by at most ${tail_slack}, lower `end` by that \
                  excess.",
                 |policy| policy.tail = Tail::Trimmed,
             ),
             stated(
                 "moved a clip that runs past the delivery",
-                "Place: if end exceeds ${total_frames} by at most ${tail_slack}, lower both begin and end \
-                 by that excess.",
+                "Place: if `end` exceeds ${total_frames} by at most ${tail_slack}, lower both `begin` and \
+                 `end` by that excess.",
                 |policy| policy.tail = Tail::Moved,
             ),
             held_out(
                 "trimmed up to half of a clip",
-                "Place: if end exceeds ${total_frames} by at most half the duration, lower end by that \
+                "Place: if `end` exceeds ${total_frames} by at most half the duration, lower `end` by that \
                  excess.",
                 |policy| policy.tail = Tail::TrimmedByUpToHalf,
             ),
@@ -261,13 +261,13 @@ pub const RULES: &[Rule<Policy>] = &[
         variants: &[
             stated(
                 "took a repeat of an accepted range for a duplicate",
-                "Checks: give duplicate if an earlier accepted edit has the same asset, from and to.",
+                "Checks: give duplicate if an earlier accepted edit has the same asset, `from` and `to`.",
                 |policy| policy.repeats = Repeats::BothEnds,
             ),
             stated(
                 "took a repeat of any earlier range for a duplicate",
-                "Checks: give duplicate if an earlier edit, accepted or rejected, has the same asset, \
-                 from and to.",
+                "Checks: give duplicate if an earlier edit, accepted or rejected, has the same asset, `from` \
+                 and `to`.",
                 |policy| policy.repeats_rejected = true,
             ),
             stated(
@@ -278,8 +278,8 @@ pub const RULES: &[Rule<Policy>] = &[
             ),
             held_out(
                 "took a shared first frame for a duplicate",
-                "Checks: give duplicate if an earlier accepted edit has the same asset and from, whatever \
-                 its to.",
+                "Checks: give duplicate if an earlier accepted edit has the same asset and `from`, whatever \
+                 its `to`.",
                 |policy| policy.repeats = Repeats::FirstFrame,
             ),
         ],
@@ -299,20 +299,20 @@ pub const RULES: &[Rule<Policy>] = &[
         variants: &[
             stated(
                 "wanted handles on both sides",
-                "Checks: unless it has bad_range, give no_handles to an edit whose ${transition} is \
-                 dissolve if from < ${handle}, or to + ${handle} > the asset's ${frames}.",
+                "Checks: unless it has bad_range, give no_handles to an edit whose `${transition}` is \
+                 dissolve if from < ${handle}, or to + ${handle} > the asset's `${frames}`.",
                 |policy| (policy.needs_head_handle, policy.needs_tail_handle) = (true, true),
             ),
             stated(
                 "wanted a handle before the range only",
-                "Checks: unless it has bad_range, give no_handles to an edit whose ${transition} is \
+                "Checks: unless it has bad_range, give no_handles to an edit whose `${transition}` is \
                  dissolve if from < ${handle}.",
                 |policy| policy.needs_head_handle = true,
             ),
             held_out(
                 "wanted a handle after the range only",
-                "Checks: unless it has bad_range, give no_handles to an edit whose ${transition} is \
-                 dissolve if to + ${handle} > the asset's ${frames}.",
+                "Checks: unless it has bad_range, give no_handles to an edit whose `${transition}` is \
+                 dissolve if to + ${handle} > the asset's `${frames}`.",
                 |policy| policy.needs_tail_handle = true,
             ),
         ],
@@ -331,19 +331,19 @@ pub const RULES: &[Rule<Policy>] = &[
         variants: &[
             stated(
                 "let one side that is long enough do",
-                "Checks: in place of the test above, give low_resolution only if both ${width} < \
-                 ${min_width} and ${height} < ${min_height}.",
+                "Checks: the test for low_resolution is replaced. Give it only if both `${width}` < \
+                 ${min_width} and `${height}` < ${min_height}.",
                 |policy| policy.sizing = Sizing::OneSide,
             ),
             stated(
                 "turned upright assets on their side",
-                "Checks: in place of the test above, give low_resolution only if the asset's longer side \
-                 < ${min_width}, or its shorter side < ${min_height}.",
+                "Checks: the test for low_resolution is replaced. Give it only if the asset's longer side < \
+                 ${min_width}, or its shorter side < ${min_height}.",
                 |policy| policy.sizing = Sizing::Turned,
             ),
             held_out(
                 "counted the pixels",
-                "Checks: in place of the test above, give low_resolution only if ${width} * ${height} < \
+                "Checks: the test for low_resolution is replaced. Give it only if `${width}` * `${height}` < \
                  ${min_width} * ${min_height}.",
                 |policy| policy.sizing = Sizing::Pixels,
             ),
@@ -357,26 +357,26 @@ pub const RULES: &[Rule<Policy>] = &[
         variants: &[
             stated(
                 "wanted a contract to reach the first day on air",
-                "Checks: give expired if the ${expires} that ${contracts} lists for the asset's \
-                 ${contract} is before the first day on air.",
+                "Checks: give expired if the `${expires}` that ${contracts} lists for the asset's \
+                 `${contract}` is before the first day on air.",
                 |policy| policy.expiry = Expiry::BeforeFirstDay,
             ),
             stated(
                 "wanted a contract to outlast the first day on air",
-                "Checks: give expired if the ${expires} that ${contracts} lists for the asset's \
-                 ${contract} is on or before the first day on air.",
+                "Checks: give expired if the `${expires}` that ${contracts} lists for the asset's \
+                 `${contract}` is on or before the first day on air.",
                 |policy| policy.expiry = Expiry::ByFirstDay,
             ),
             stated(
                 "wanted a contract to reach the last day on air",
-                "Checks: give expired if the ${expires} that ${contracts} lists for the asset's \
-                 ${contract} is before the last day on air.",
+                "Checks: give expired if the `${expires}` that ${contracts} lists for the asset's \
+                 `${contract}` is before the last day on air.",
                 |policy| policy.expiry = Expiry::BeforeLastDay,
             ),
             held_out(
                 "wanted a contract to outlast the last day on air",
-                "Checks: give expired if the ${expires} that ${contracts} lists for the asset's \
-                 ${contract} is on or before the last day on air.",
+                "Checks: give expired if the `${expires}` that ${contracts} lists for the asset's \
+                 `${contract}` is on or before the last day on air.",
                 |policy| policy.expiry = Expiry::ByLastDay,
             ),
         ],
@@ -390,20 +390,20 @@ pub const RULES: &[Rule<Policy>] = &[
             stated(
                 "let no edits of a track overlap",
                 "Checks: unless it has bad_range, give collision if [begin, end) shares a frame with an \
-                 earlier accepted edit of the same ${track}.",
+                 earlier accepted edit of the same `${track}`.",
                 |policy| policy.collisions = Collisions::AnyFrame,
             ),
             stated(
                 "let edits of a track overlap a little",
                 "Checks: unless it has bad_range, give collision if [begin, end) shares more than \
-                 ${clearance} frames with any one earlier accepted edit of the same ${track}.",
+                 ${clearance} frames with any one earlier accepted edit of the same `${track}`.",
                 |policy| policy.collisions = Collisions::OverClearance,
             ),
             held_out(
                 "kept the edits of a track apart",
                 "Checks: unless it has bad_range, give collision if [begin, end) overlaps an earlier \
-                 accepted edit of the same ${track}, or has fewer than ${clearance} frames between itself \
-                 and one.",
+                 accepted edit of the same `${track}`, or if the gap between the two is shorter than \
+                 ${clearance} frames.",
                 |policy| policy.collisions = Collisions::WithinClearance,
             ),
         ],
@@ -422,17 +422,17 @@ pub const RULES: &[Rule<Policy>] = &[
         variants: &[
             stated(
                 "waived low_resolution",
-                "Checks: an edit whose ${waiver} is yes is never given low_resolution.",
+                "Checks: an edit whose `${waiver}` is yes is never given low_resolution.",
                 |policy| policy.waived = Some(Reason::LowResolution),
             ),
             stated(
                 "waived too_short",
-                "Checks: an edit whose ${waiver} is yes is never given too_short.",
+                "Checks: an edit whose `${waiver}` is yes is never given too_short.",
                 |policy| policy.waived = Some(Reason::TooShort),
             ),
             held_out(
                 "waived duplicate",
-                "Checks: an edit whose ${waiver} is yes is never given duplicate.",
+                "Checks: an edit whose `${waiver}` is yes is never given duplicate.",
                 |policy| policy.waived = Some(Reason::Duplicate),
             ),
         ],
