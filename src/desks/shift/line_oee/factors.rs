@@ -30,6 +30,12 @@ pub fn factors(plant: &Plant, cell: Option<usize>, policy: &Policy) -> [f64; 3] 
     ]
 }
 
+pub fn has_machine_at_ideal_speed(plant: &Plant, policy: &Policy) -> bool {
+    let uncapped = Policy { cap: Cap::None, ..*policy };
+    let mut all = plant.machines.iter().map(|machine| totals(plant, machine, &uncapped));
+    all.any(|totals| (totals.ideal - totals.run).abs() < 1e-6)
+}
+
 fn totals(plant: &Plant, machine: &Machine, policy: &Policy) -> Totals {
     let mut totals = Totals::default();
     add_times(&mut totals, plant, machine, policy);

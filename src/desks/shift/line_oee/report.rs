@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use super::factors::factors;
+use super::factors::{factors, has_machine_at_ideal_speed};
 use super::plant::{CELLS, Change, GROUPS, Lot, Machine, Plant, Product, Reason, State};
-use super::rules::{Policy, RULES, Repeats, Rework, Shots, Trials};
+use super::rules::{Cap, Policy, RULES, Repeats, Rework, Shots, Trials};
 use crate::desks::Draw;
 use crate::desks::drawn::{Handbook, Rulebook, Sheet, Terms};
 use crate::graders::Numbers;
@@ -14,8 +14,9 @@ const HANDBOOK: Handbook = Handbook {
     names: &["oee_procedure.txt", "kpi_rules.txt", "reporting.txt"],
     opening: "\
 The shift runs from ${start} to ${end}. ${log} has the machines' state changes. A row holds from its time \
-until the same machine's next row, and its length is the part of that which lies within the shift. ${lots} \
-has the shift's lots, and ${products} the seconds that one cycle of each product takes.
+until the same machine's next row or, with none, until the shift is over. Its length is the part of that \
+which lies within the shift. ${lots} has the shift's lots, and ${products} the seconds that one cycle of \
+each product takes.
 
 For one machine, unless a rule below says otherwise:
 planned time = the shift's length, less the time that a rule excuses
@@ -48,6 +49,10 @@ pub fn draw(draw: &mut Draw) -> Option<Instance> {
     let question = steady.pick(&[Question::WholePlant, Question::Cell(cell), Question::WorstCell]);
     let plant = Arc::new(Plant::draw(&mut draw.stream, draw.knobs, &policy));
     if !question.is_clear(&plant, &policy) {
+        return None;
+    }
+    // A float's error would decide whether such a machine keeps its ideal time.
+    if policy.cap == Cap::Zeroed && has_machine_at_ideal_speed(&plant, &policy) {
         return None;
     }
 
