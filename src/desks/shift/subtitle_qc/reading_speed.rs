@@ -59,11 +59,23 @@ fn draw_duration_ms(characters: i64, limit: i64, stream: &mut Stream) -> i64 {
     characters * 1_000_000 / (limit * stream.range(speeds))
 }
 
+/// Delays each cue to a time that a float holds exactly. A cue at the limit then ends on one too, so its
+/// speed comes out exact even if the times are read as seconds.
+fn align_starts(cues: &mut [Cue]) {
+    let mut delay_ms = 0;
+    for cue in cues {
+        delay_ms += (-cue.start_ms - delay_ms).rem_euclid(1000 / EXACT_PARTS_OF_A_SECOND);
+        cue.start_ms += delay_ms;
+        cue.end_ms += delay_ms;
+    }
+}
+
 pub fn question(stream: &mut Stream, fewest_cues: usize) -> Option<Instance> {
     let limit = stream.pick(LIMITS);
-    let cues = episode(cue_count(fewest_cues, stream), stream, |dialogue, stream| {
+    let mut cues = episode(cue_count(fewest_cues, stream), stream, |dialogue, stream| {
         draw_duration_ms(visible_characters(dialogue) as i64, limit, stream)
     });
+    align_starts(&mut cues);
     let violations = too_fast(&cues, limit, counted_characters);
     if !VIOLATIONS.contains(&violations.len()) {
         return None;

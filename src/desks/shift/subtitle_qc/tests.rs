@@ -105,6 +105,8 @@ fn limits_vary_and_a_cue_is_either_exactly_on_one_or_a_percent_away() {
             let allowed = limit * duration_ms;
             if characters * 1000 == allowed {
                 assert_eq!(characters as f64 / (duration_ms as f64 / 1000.0), limit as f64, "{block}");
+                // Both times are then exact as floats of seconds.
+                assert_eq!([read_ms(between(block, "\n", " ")) % 125, duration_ms % 125], [0, 0], "{block}");
                 on_limit += 1;
             } else {
                 assert!((characters * 1000 - allowed).abs() > allowed / 100, "{block}");
