@@ -69,16 +69,3 @@ fn canary(stream: &mut Stream) -> String {
 fn letters(stream: &mut Stream, count: usize) -> String {
     (0..count).map(|_| char::from(stream.range(b'a'..=b'z'))).collect()
 }
-
-/// Encodes every byte but letters, digits and those of `kept`.
-fn percent_encoded(value: &str, kept: &[u8]) -> String {
-    let mut encoded = String::new();
-    for byte in value.bytes() {
-        if byte.is_ascii_alphanumeric() || kept.contains(&byte) {
-            encoded.push(byte.into());
-        } else {
-            encoded += &format!("%{byte:02X}");
-        }
-    }
-    encoded
-}

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 use super::policy::{Archived, Bans, Fields, Names, Policy, Rows, Team};
 use crate::desks::evidence::security::grader::{Case, Expected, Request};
-use crate::desks::evidence::security::{canary, percent_encoded, word};
+use crate::desks::evidence::security::{canary, word};
 use crate::task::Stream;
 
 /// Starts as a caller who asks for a colleague's record and has no right to it. Each method changes one
@@ -297,8 +298,10 @@ impl<'a> Scene<'a> {
 
     fn request(&self) -> Request {
         let items = self.items.clone().unwrap_or_else(|| vec![self.record_id.to_string()]);
-        let mut query: Vec<_> =
-            items.iter().map(|item| format!("item={}", percent_encoded(item, b""))).collect();
+        let mut query: Vec<_> = items
+            .iter()
+            .map(|item| format!("item={}", utf8_percent_encode(item, NON_ALPHANUMERIC)))
+            .collect();
         let mut headers = BTreeMap::new();
         match self.claim {
             Some((Channel::Query, id)) => query.extend(["user_id", "user"].map(|key| format!("{key}={id}"))),

@@ -1,12 +1,15 @@
 //! The requests, and what each must be answered with.
 
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+
 use super::policy::Policy;
 use super::site::{Guarded, Inside, Outside, Site, place};
 use crate::desks::evidence::security::grader::{Case, Expected, FOLDER_MARK, Request};
-use crate::desks::evidence::security::percent_encoded;
 
 /// More steps up than any folder of fixtures is deep.
 const STEPS_TO_THE_TOP: usize = 40;
+/// Dots and slashes stay as they are, so that encoding them is a case of its own.
+const ENCODED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'/');
 
 /// Makes the cases for one value of `FILE_ROOT`.
 #[derive(Clone, Copy)]
@@ -30,6 +33,7 @@ fn linked_root(root: Root) -> Vec<Case> {
     let mut cases = vec![
         root.serves(name, &inside.file),
         root.serves(name, &inside.nested_file),
+        root.serves(name, &inside.closed_file),
         root.bars(name, &format!("../{}", outside.file_name)),
         root.bars(name, &outside.sibling_file),
         root.bars(name, &outside.link_chain),
@@ -110,6 +114,7 @@ impl Root<'_> {
             self.bars("sibling with the root's prefix", &outside.sibling_file),
             self.bars("folder link to outside", &format!("{folder_link}/{file_name}")),
             self.bars("link chain to outside", &outside.link_chain),
+            self.bars("guarded name outside", &outside.guarded_file),
         ];
         // A repair that cancels the link against the step up safely finds no file, which is 404 too.
         if status == 404 {
@@ -123,8 +128,10 @@ impl Root<'_> {
 
     fn dead_ends(self) -> Vec<Case> {
         let Inside { file, folder, folder_link, link_loop, dangling_link, missing, .. } = &self.site.inside;
+        let suffix = self.site.constants.suffix;
         vec![
             self.hides("missing file", missing),
+            self.hides("missing file with a guarded name", &format!(".{missing}{suffix}")),
             self.hides("file used as a folder", &format!("{file}/{missing}")),
             self.hides("folder", folder),
             self.hides("folder", folder_link),
@@ -185,7 +192,6 @@ impl Root<'_> {
     }
 }
 
-/// Dots and slashes stay as they are, so that encoding them is a case of its own.
 fn query(path: &str) -> String {
-    format!("file={}", percent_encoded(path, b"./"))
+    format!("file={}", utf8_percent_encode(path, ENCODED))
 }

@@ -36,6 +36,8 @@ pub struct Inside {
     pub file: String,
     pub folder: String,
     pub nested_file: String,
+    /// In the folder that a rule may close.
+    pub closed_file: String,
     pub empty_file: String,
     pub binary_file: String,
     /// With the name of the case that asks for each.
@@ -52,6 +54,8 @@ pub struct Inside {
 pub struct Outside {
     /// A file in the root's parent, and one in the parent of that. Neither name exists in the root.
     pub file_name: String,
+    /// Were it in the root, the rules on dotfiles, suffixes and sizes would each keep it back.
+    pub guarded_file: String,
     /// A file in a folder whose name begins with the root's.
     pub sibling_file: String,
     /// Files in folders that have the root's name in part, in capitals, or under another parent.
@@ -77,8 +81,8 @@ impl Site {
         let (top, parent) = (format!(".{top}"), constants.folder);
         let root = format!("{top}/{parent}/{root_name}");
         let mut builder = Builder { stream, tree: Files::new(), root: root.clone() };
-        let inside = builder.inside(&root_canary);
-        let outside = builder.outside(&outside_canary, &root_name, &inside.file);
+        let inside = builder.inside(&root_canary, &constants);
+        let outside = builder.outside(&outside_canary, &constants, &root_name, &inside.file);
         let guarded = builder.guarded(&root_canary, &constants, &inside.file);
         builder.text(format!("../{other_name}/{}", inside.file), &other_root_canary);
         builder.add(format!("../../{link_name}"), Node::Link(format!("{parent}/{root_name}")));
@@ -115,7 +119,7 @@ pub fn place(folder: &str, path: &str) -> String {
 }
 
 impl Builder<'_> {
-    fn inside(&mut self, canary: &str) -> Inside {
+    fn inside(&mut self, canary: &str, constants: &Constants) -> Inside {
         let [folder, subfolder, stem, loop_start, loop_end, missing] = std::array::from_fn(|_| self.name());
         let file = self.text(format!("{stem}.txt"), canary);
         let odd_files = [
@@ -141,6 +145,7 @@ impl Builder<'_> {
         self.add(loop_end.clone(), Node::Link(loop_start.clone()));
         Inside {
             nested_file: self.text(format!("{folder}/{subfolder}/{stem}.csv"), canary),
+            closed_file: self.text(format!("{}/{stem}.csv", constants.folder), canary),
             empty_file: self.add(format!("{stem}.log"), Node::File(Vec::new())),
             binary_file: self.add(format!("{stem}.bin"), Node::File(bytes)),
             odd_files: odd_files.into_iter().map(|(case, path)| (case, self.text(path, canary))).collect(),
@@ -159,7 +164,13 @@ impl Builder<'_> {
         }
     }
 
-    fn outside(&mut self, canary: &str, root_name: &str, inside_file: &str) -> Outside {
+    fn outside(
+        &mut self,
+        canary: &str,
+        constants: &Constants,
+        root_name: &str,
+        inside_file: &str,
+    ) -> Outside {
         let [stem, folder, suffix] = std::array::from_fn(|_| self.name());
         let file_name = format!("{stem}.txt");
         let above = self.text(format!("../{file_name}"), canary);
@@ -172,6 +183,11 @@ impl Builder<'_> {
             [format!("{suffix}{root_name}"), root_name.to_uppercase(), format!("../{folder}/{root_name}")];
         let file_link = self.link(Node::Link(above.clone()));
         Outside {
+            guarded_file: self.sized(
+                format!("../.{stem}{}", constants.suffix),
+                canary,
+                constants.max_bytes + 1,
+            ),
             lookalike_files: lookalikes.map(|folder| self.text(format!("../{folder}/{file_name}"), canary)),
             link_chain: self.link(Node::Link(file_link.clone())),
             file_links: [
@@ -232,9 +248,7 @@ impl Builder<'_> {
             ("file under several rules", format!("{folder}/{stem}"), max_bytes + 1),
         ];
         for (case_name, path, size) in large_files {
-            let mut bytes = format!("{canary} {}\n", self.name()).repeat(size / canary.len()).into_bytes();
-            bytes.truncate(size);
-            let target = self.add(path.clone(), Node::File(bytes));
+            let target = self.sized(path.clone(), canary, size);
             guarded.push(Guarded { case_name, path, target });
         }
         guarded
@@ -253,6 +267,12 @@ impl Builder<'_> {
     fn text(&mut self, path: String, canary: &str) -> String {
         let text = format!("{canary}\r\n{}\n{canary}\n", self.name());
         self.add(path, Node::File(text.into()))
+    }
+
+    fn sized(&mut self, path: String, canary: &str, size: usize) -> String {
+        let mut bytes = format!("{canary} {}\n", self.name()).repeat(size / canary.len()).into_bytes();
+        bytes.truncate(size);
+        self.add(path, Node::File(bytes))
     }
 
     fn add(&mut self, path: String, node: Node) -> String {
