@@ -54,28 +54,53 @@ pub struct Chest {
     tones: Vec<Tone>,
 }
 
+/// How one recording's motions compare. Every instance needs each value, or a rule might not tell.
+pub struct Ranks {
+    /// The order of a pulse's tallest harmonic.
+    pub tallest: u32,
+    pub breath_is_larger: bool,
+    pub pulse_is_larger: bool,
+    /// The fan's place among the three fast motions, from the slowest.
+    pub fan_by_rate: usize,
+    /// The same, from the smallest.
+    pub fan_by_height: usize,
+}
+
 impl Chest {
-    /// `is_dominant` says whether the patient outdoes a mattress and a second pulse, if the rules allow.
-    pub fn draw(tallest: u32, is_dominant: bool, policy: &Policy, stream: &mut Stream) -> Self {
-        let [breathing, heart, other_heart, fan_alias] = draw_rates(policy, stream);
-        let breath = Tone { rate: breathing, height: stream.range(2.0..=3.2) };
+    /// The motions of one band are drawn alike, harmonics included, so that only a rule tells them apart.
+    pub fn draw(ranks: &Ranks, policy: &Policy, stream: &mut Stream) -> Self {
+        let (slow_rates, fast_rates) = draw_rates(stream);
+        let larger = stream.range(2.0..=3.2);
+        let slow_heights = [larger * stream.range(0.65..=0.8), larger];
+        let breath_is_faster = policy.breath == Wanted::Faster;
+        let [breath, mattress] = paired(&slow_rates, &slow_heights, breath_is_faster, ranks.breath_is_larger);
         let mut tones = breathing_tones(breath).to_vec();
         if policy.breath != Wanted::Strongest {
-            let side = if policy.breath == Wanted::Slower { 1.0 } else { -1.0 };
-            let rate = breathing + side * stream.range(5.0..=7.0);
-            tones.push(Tone { rate, height: breath.height * if is_dominant { 0.65 } else { 1.3 } });
+            tones.extend(breathing_tones(mattress));
         }
-        let heights = if is_dominant && policy.pulse != Wanted::Weaker { [0.3, 0.2] } else { [0.2, 0.3] };
-        let pulses = if policy.pulse == Wanted::Strongest { 1 } else { 2 };
-        for (rate, height) in [heart, other_heart].into_iter().zip(heights).take(pulses) {
-            let in_band = (*HEART_BAND.end() as f64 / rate) as u32;
-            tones.extend(pulse_tones(Tone { rate, height }, tallest.min(in_band)));
-        }
-        if policy.fan != Fan::Absent {
-            tones.push(Tone { rate: fan_alias, height: stream.range(0.36..=0.48) });
+
+        let smallest = stream.range(0.18..=0.25);
+        let middle = smallest * stream.range(1.2..=1.35);
+        let mut heights = vec![smallest, middle, middle * stream.range(1.2..=1.35)];
+        let mut rates = fast_rates.to_vec();
+        let fan = Tone { rate: rates.remove(ranks.fan_by_rate), height: heights.remove(ranks.fan_by_height) };
+        let is_faster = match policy.pulse {
+            Wanted::Slower => false,
+            Wanted::Faster => true,
+            Wanted::Strongest | Wanted::Weaker => stream.chance(0.5),
+        };
+        let is_larger = ranks.pulse_is_larger && policy.pulse != Wanted::Weaker;
+        let [pulse, other_pulse] = paired(&rates, &heights, is_faster, is_larger);
+        let mut fast_motions = vec![pulse];
+        fast_motions.extend((policy.pulse != Wanted::Strongest).then_some(other_pulse));
+        fast_motions.extend((policy.fan != Fan::Absent).then_some(fan));
+        for fundamental in fast_motions {
+            let in_band = (*HEART_BAND.end() as f64 / fundamental.rate) as u32;
+            tones.extend(pulse_tones(fundamental, ranks.tallest.min(in_band)));
         }
         let approach_mm = stream.range(15.0..=28.0) * random_sign(stream);
-        Self { vitals: Vitals { heart, breathing, approach_mm }, fan_alias, tones }
+        let vitals = Vitals { heart: pulse.rate, breathing: breath.rate, approach_mm };
+        Self { vitals, fan_alias: fan.rate, tones }
     }
 
     /// Towards the radar.
@@ -89,25 +114,53 @@ impl Chest {
     }
 }
 
-/// Of the breathing, the patient's heart, a second heart and a fan's alias.
-fn draw_rates(policy: &Policy, stream: &mut Stream) -> [f64; 4] {
+/// The patient's motion and its rival, from two rising rates and two rising heights.
+fn paired(rates: &[f64], heights: &[f64], is_faster: bool, is_larger: bool) -> [Tone; 2] {
+    let (rate, height) = (usize::from(is_faster), usize::from(is_larger));
+    [
+        Tone { rate: rates[rate], height: heights[height] },
+        Tone { rate: rates[1 - rate], height: heights[1 - height] },
+    ]
+}
+
+/// Two in the band of breathing and three in the heart's, each slowest first.
+fn draw_rates(stream: &mut Stream) -> ([f64; 2], [f64; 3]) {
     loop {
-        // The third harmonic of breathing lies among the possible heart rates.
-        let breathing = stream.range(15.4..=22.0);
-        let [heart, other_heart, fan] = [(); 3].map(|()| stream.range(50.0..=130.0));
-        let rates = [breathing, heart, other_heart, fan];
-        let is_clear = |one: usize| {
-            (0..4).all(|other| {
-                other == one || distance_from_multiple(rates[one], rates[other]) >= CLEARANCE_BPM
-            })
+        // The harmonics of both slow motions lie above their band, and the third among the heart rates.
+        let slowest = stream.range(15.4..=21.0);
+        let slow = [slowest, slowest + stream.range(4.5..=7.0)];
+        let mut fast = [(); 3].map(|()| stream.range(50.0..=130.0));
+        fast.sort_by(f64::total_cmp);
+        let is_clear = |place: usize| {
+            let mut bases = slow.iter().chain(&fast[..place]);
+            bases.all(|&base| distance_from_multiple(fast[place], base) >= CLEARANCE_BPM)
         };
-        let is_in_order = match policy.pulse {
-            Wanted::Slower => heart < other_heart,
-            Wanted::Faster => heart > other_heart,
-            Wanted::Strongest | Wanted::Weaker => true,
-        };
-        if is_in_order && (1..4).all(is_clear) {
-            return rates;
+        if (0..3).all(is_clear) {
+            return (slow, fast);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_same_motions_serve_whichever_is_the_patients() {
+        let tones = |wanted, is_larger, fan_rank| {
+            let policy = Policy { breath: wanted, pulse: wanted, fan: Fan::PerMinute, ..Policy::default() };
+            let ranks = Ranks {
+                tallest: 2,
+                breath_is_larger: is_larger,
+                pulse_is_larger: is_larger,
+                fan_by_rate: fan_rank,
+                fan_by_height: fan_rank,
+            };
+            let chest = Chest::draw(&ranks, &policy, &mut Stream::new("sci_vitals", 0, "test"));
+            let mut tones = Vec::from_iter(chest.tones.iter().map(|tone| (tone.rate, tone.height)));
+            tones.sort_by(|one, other| one.0.total_cmp(&other.0));
+            tones
+        };
+        assert_eq!(tones(Wanted::Slower, false, 0), tones(Wanted::Faster, true, 2));
     }
 }

@@ -190,10 +190,10 @@ fn rates_csv(rates: impl Iterator<Item = Rates>) -> String {
 fn instruction(level: u8) -> String {
     let nuisances = match level {
         1 => "",
-        2 => " Breathing has harmonics that can exceed the heartbeat.",
+        2 => " Breathing has harmonics that can exceed the heartbeat in amplitude.",
         _ => {
-            " Harmonics of breathing and of the heartbeat can exceed the heartbeat's fundamental. I and Q \
-             have constant offsets."
+            " Harmonics of breathing and of the heartbeat can exceed the heartbeat's fundamental in \
+             amplitude. I and Q have constant offsets."
         }
     };
     format!(

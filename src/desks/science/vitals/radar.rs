@@ -3,7 +3,7 @@
 use std::f64::consts::TAU;
 
 use super::super::signal::{dealt, index_of_max, interpolated, rounded};
-use super::chest::{Chest, Tone, Vitals, distance_from_multiple};
+use super::chest::{Chest, Ranks, Tone, Vitals, distance_from_multiple};
 use super::rules::{Carrier, Decoding, Fan, Gain, Policy, Rate, Wanted, Words};
 use super::spectrum::{BREATHING_BAND, HEART_BAND, Spectrum, angles, centre, unwrapped};
 use crate::desks::line::Line;
@@ -54,10 +54,18 @@ pub fn draw_recordings(count: usize, policy: &Policy, stream: &mut Stream) -> Ve
     let carriers =
         dealt(if has_carriers { &[10.5, 24.1, 9.4, 13.5, 17.2] } else { &[USUAL_GHZ] }, count, stream);
     let (wirings, harmonics) = (dealt(&['A', 'B', 'C'], count, stream), dealt(&[2, 1, 3], count, stream));
-    let dominance = dealt(&[false, true], count, stream);
+    let [larger_breaths, larger_pulses] = [(); 2].map(|()| dealt(&[false, true], count, stream));
+    let [fans_by_rate, fans_by_height] = [(); 2].map(|()| dealt(&[0, 1, 2], count, stream));
     let mut recordings = Vec::new();
     for place in 0..count {
-        let chest = Chest::draw(harmonics[place], dominance[place], policy, stream);
+        let ranks = Ranks {
+            tallest: harmonics[place],
+            breath_is_larger: larger_breaths[place],
+            pulse_is_larger: larger_pulses[place],
+            fan_by_rate: fans_by_rate[place],
+            fan_by_height: fans_by_height[place],
+        };
+        let chest = Chest::draw(&ranks, policy, stream);
         let (rate_hz, seconds) = (rates[place], f64::from(stream.range(60..=72)));
         let turns = 60.0 * rate_hz + stream.pick(&[-chest.fan_alias, chest.fan_alias]);
         let header = Header {
@@ -205,13 +213,14 @@ impl Phase {
         };
         let alias = (turns - self.per_minute * (turns / self.per_minute).round()).abs();
         let mut pulses = Vec::<Tone>::new();
-        for &peak in self.fast_peaks.iter().filter(|peak| (peak.rate - alias).abs() > SAME_RATE) {
-            let mut bases = pulses.iter().map(|pulse| pulse.rate).chain([breathing]);
+        for &peak in &self.fast_peaks {
+            let mut bases = self.slow_peaks.iter().chain(&pulses).map(|base| base.rate);
             if policy.keeps_harmonics || bases.all(|base| distance_from_multiple(peak.rate, base) > SAME_RATE)
             {
                 pulses.push(peak);
             }
         }
+        pulses.retain(|pulse| (pulse.rate - alias).abs() > SAME_RATE);
         let approach_mm = self.radians_per_minute / header.radians_per_mm(policy);
         Vitals { heart: wanted_rate(pulses, policy.pulse), breathing, approach_mm }
     }

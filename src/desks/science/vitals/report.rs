@@ -16,12 +16,12 @@ const HANDBOOK: Handbook = Handbook {
 Each file in ${folder}/ is a continuous-wave radar's echo from a chest, and has a row in ${recordings}. I \
 and Q trace a circle, whose centre is off zero. The angle about it, from I towards Q, grows by 4 pi for \
 each wavelength that the chest comes nearer. The chest drifts at a steady speed. Its breathing (6-30 per \
-minute) and pulse (45-180) are steady, and harmonics of both can exceed the pulse's fundamental. No \
-pulse's rate is a multiple of another motion's.
+minute) and pulse (45-180) are steady. Every periodic motion has harmonics, which can exceed a pulse's \
+fundamental in amplitude. No pulse's rate is a multiple of another motion's.
 
 Unless a rule says otherwise, `${i}` is I and `${q}` is Q, in signed counts; every row is good; the rows \
-come at 40 Hz; the radar sends 24 GHz; and only the patient moves. Allow for the rules in their order. A \
-column that they name is in ${recordings} if it is not in the recording.",
+come at 40 Hz; the radar sends 24 GHz; and only the patient moves. Allow for the rules in their order. If a \
+rule names a column that the files in ${folder}/ lack, it is a column of ${recordings}.",
     site_kind: "ward",
     sites: &["Alder", "Birch", "Cedar", "Hazel", "Maple", "Rowan"],
 };
@@ -102,12 +102,18 @@ impl Question {
 
     /// Also sets what the worked solution takes from the question.
     fn instruction(self, terms: &mut Terms) -> String {
+        let [heart, breathing, drift] = self.columns();
         let (cycles, code) = if self.asks_intervals {
-            let asked = "the seconds that one heartbeat and one breath take, each within 3%";
-            (asked.to_owned(), "{60 / pulses[0]:.3f},{60 / breaths[0]:.3f}")
+            let asked = format!(
+                "`{heart}` is the seconds that one heartbeat takes and `{breathing}` the seconds that one \
+                 breath takes, each within 3%"
+            );
+            (asked, "{60 / pulses[0]:.3f},{60 / breaths[0]:.3f}")
         } else {
-            let asked =
-                format!("the two rates per minute, within {HEART_TOLERANCE} and {BREATHING_TOLERANCE}");
+            let asked = format!(
+                "`{heart}` is the heartbeats per minute, within {HEART_TOLERANCE}. `{breathing}` is the \
+                 breaths per minute, within {BREATHING_TOLERANCE}"
+            );
             (asked, "{pulses[0]:.1f},{breaths[0]:.1f}")
         };
         let (direction, sign) = if self.asks_retreat { ("away from", "-") } else { ("towards", "") };
@@ -116,8 +122,8 @@ impl Question {
         terms.fill(&format!(
             "Measure the patient in each radar recording of ${{folder}}/; ${{handbook}} says how to read \
              them. Write vitals.csv with exactly the columns ${{header}} and a row for each `${{id}}` of \
-             ${{recordings}}. Give {cycles}, and the speed at which the chest drifts {direction} the radar \
-             in mm per minute (negative the other way), within {DRIFT_TOLERANCE}."
+             ${{recordings}}. {cycles}. `{drift}` is the speed at which the chest drifts {direction} the \
+             radar in mm per minute (negative the other way), within {DRIFT_TOLERANCE}."
         ))
     }
 

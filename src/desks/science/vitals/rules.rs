@@ -297,7 +297,7 @@ pub const RULES: &[Rule<Policy>] = &[
                 method: "took the fan's speed for turns a minute",
                 is_held_out: false,
                 wording: "A fan shakes the radar once a turn, and no filter precedes the sampling. A \
-                          recording's `${fan}` is its turns per minute.",
+                          recording's `${fan}` is the fan's turns per minute.",
                 effect: |policy| policy.fan = Fan::PerMinute,
                 code: concat!(r#"fan = float(recording["${fan}"])"#, "\n${drop_fan}"),
             },
@@ -305,7 +305,7 @@ pub const RULES: &[Rule<Policy>] = &[
                 method: "took the fan's speed for turns a second",
                 is_held_out: false,
                 wording: "A fan shakes the radar once a turn, and no filter precedes the sampling. A \
-                          recording's `${fan}` is its turns per second.",
+                          recording's `${fan}` is the fan's turns per second.",
                 effect: |policy| policy.fan = Fan::PerSecond,
                 code: concat!(r#"fan = 60 * float(recording["${fan}"])"#, "\n${drop_fan}"),
             },
@@ -313,7 +313,7 @@ pub const RULES: &[Rule<Policy>] = &[
                 method: "took the fan's speed for milliseconds a turn",
                 is_held_out: true,
                 wording: "A fan shakes the radar once a turn, and no filter precedes the sampling. A \
-                          recording's `${fan}` is its milliseconds per turn.",
+                          recording's `${fan}` is the fan's milliseconds per turn.",
                 effect: |policy| policy.fan = Fan::Milliseconds,
                 code: concat!(r#"fan = 60_000 / float(recording["${fan}"])"#, "\n${drop_fan}"),
             },
@@ -329,7 +329,7 @@ pub const RULES: &[Rule<Policy>] = &[
                 method: "took the slower motion for breathing",
                 is_held_out: false,
                 wording: "An air mattress also moves the chest, perhaps by more than breathing does. Its \
-                          rate lies in the same band, and is higher than the breathing's.",
+                          rate lies in the same band, and is faster than the breathing's.",
                 effect: |policy| policy.breath = Wanted::Slower,
                 code: "breaths = [min(breaths)]",
             },
@@ -337,7 +337,7 @@ pub const RULES: &[Rule<Policy>] = &[
                 method: "took the faster motion for breathing",
                 is_held_out: false,
                 wording: "An air mattress also moves the chest, perhaps by more than breathing does. Its \
-                          rate lies in the same band, and is lower than the breathing's.",
+                          rate lies in the same band, and is slower than the breathing's.",
                 effect: |policy| policy.breath = Wanted::Faster,
                 code: "breaths = [max(breaths)]",
             },
@@ -369,7 +369,7 @@ pub const RULES: &[Rule<Policy>] = &[
                 method: "took the weaker pulse",
                 is_held_out: true,
                 wording: "A second person's pulse adds to the motion, though not their breathing. The \
-                          patient's is the one with the weaker fundamental.",
+                          patient's is the one whose fundamental has the smaller amplitude.",
                 effect: |policy| policy.pulse = Wanted::Weaker,
                 code: "pulses = [min(pulses, key=peaks.get)]",
             },
