@@ -14,7 +14,7 @@ if "the most failed password attempts" in INSTRUCTION:
     culprits = {address for address, count in counts.items() if count == max(counts.values())}
 else:
     needed = int(re.search(r"at least (\d+) failed", INSTRUCTION)[1])
-    span, delay = (60 * int(minutes) for minutes in re.findall(r"at most (\d+) minute", INSTRUCTION))
+    span, delay = (60 * int(minutes) for minutes in re.findall(r"within (\d+) minute", INSTRUCTION))
     failures, culprits = defaultdict(list), set()
     for time, outcome, user, address in attempts:
         source = address.rpartition(".")[0] + ".0/24" if "/24 subnet" in INSTRUCTION else address

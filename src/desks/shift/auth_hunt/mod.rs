@@ -112,8 +112,8 @@ fn break_in_instruction(rule: &Rule) -> String {
     let (failures, window, delay) = (rule.failures, rule.window / MINUTE, rule.max_delay / MINUTE);
     format!(
         "auth.log is a server's authentication log for part of one day. A break-in is at least {failures} \
-         failed passwords for one user from one {source}, the first and last of them at most {window} \
-         minutes apart, followed by an accepted password for that user from that {source} at most {delay} \
+         failed passwords for one user from one {source}, all within {window} minutes of the first of \
+         them, followed by an accepted password for that user from that {source} within {delay} \
          minutes after the last of them.{grouping} Exactly one {source} broke in. Which? {format}"
     )
 }

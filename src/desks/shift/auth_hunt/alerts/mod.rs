@@ -21,13 +21,15 @@ use rules::{Policy, RULES};
 const HANDBOOK: Handbook = Handbook {
     names: &["detection.txt", "runbook.txt", "alert_rules.txt"],
     opening: "\
-${log} has the sign-in attempts on our hosts, with ${time} ${stamps}. An attempt is a success if its \
-${outcome} is ${accepted}, and otherwise a failure. ${hosts} lists the hosts, and ${accounts} the accounts.
+${log} has the sign-in attempts on our hosts, with `${time}` ${stamps}. An attempt is a success if its \
+`${outcome}` is ${accepted}, and otherwise a failure. ${hosts} lists the hosts, and ${accounts} the accounts.
 
-Take the attempts in order of time. A success's trail is made of earlier failures that have its key, and may \
-make it raise an alert. An alert has its success's time, host, address and account. Its size is the number \
-of failures in its trail. Its risk is its points times its account's ${weight}, and its points are its size \
-unless a rule says otherwise. Apply the rules in order, each to what those before it have left.",
+Take the attempts in order of time. Apply the rules in order, each to what those before it have left.
+The rules give each attempt a key, and each success a trail. A trail holds only failures that came before \
+the success and have the same key as it; the rules say which of those. The trail decides whether the success \
+raises an alert.
+An alert has its success's time, host, address and account. Its size is the number of failures in its trail. \
+Its risk is its points times its account's `${weight}`.${plain_points}",
     site_kind: "tenant",
     sites: &["Alder", "Birch", "Cedar", "Larch", "Maple", "Rowan"],
 };
@@ -55,7 +57,7 @@ pub fn draw(draw: &mut Draw) -> Option<Instance> {
     terms.set("cooldown_min", fleet.limits.cooldown / MINUTE);
     terms.set("needed", fleet.limits.threshold);
     terms.set("cap", fleet.limits.cap);
-    rules::add_shared_passages(&mut terms);
+    rules::add_shared_passages(&policy, &mut terms);
     HANDBOOK.write(&rulebook, draw, &mut terms, &mut files);
     rulebook.add_code(&mut terms);
     let instruction = question.instruction(&mut terms);
@@ -87,8 +89,8 @@ for alert in alerts:
     answer[alert["${host}"]] += alert["risk"]"#,
             ),
             Self::RiskByTeam => (
-                "What is their total risk for each ${team} of ${accounts}? Answer with a JSON object that \
-                 has every ${team}, like {\"audit\": 89, \"press\": 0}.",
+                "What is their total risk for each `${team}` of ${accounts}? Answer with a JSON object \
+                 that has every `${team}`, like {\"audit\": 89, \"press\": 0}.",
                 r#"answer = dict.fromkeys(sorted(account["${team}"] for account in accounts.values()), 0)
 for alert in alerts:
     answer[accounts[alert["${user}"]]["${team}"]] += alert["risk"]"#,

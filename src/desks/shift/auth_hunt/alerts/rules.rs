@@ -145,11 +145,22 @@ impl Policy {
     }
 }
 
-/// The wording and the code that several variants of a rule have in common.
-pub fn add_shared_passages(terms: &mut Terms) {
+/// The wording and the code that several variants of a rule have in common, and the words that depend on
+/// which rules were drawn.
+pub fn add_shared_passages(policy: &Policy, terms: &mut Terms) {
+    terms.set_passage(
+        "plain_points",
+        if policy.risk == Risk::Size { " Its points are its size." } else { "" },
+    );
+    terms.set_passage("in_true_time", if policy.clock_sign == 0 { "" } else { ", in true time," });
+    terms.set_passage(
+        "earlier_success",
+        "Any success that the rules on attempts have left counts for this, even one that raised no alert or \
+         whose alert is dropped.",
+    );
     terms.set_passage(
         "scanner_address",
-        "An address is a scanner's if the narrowest network of ${networks} that holds it has the ${zone} \
+        "An address is a scanner's if the narrowest network of ${networks} that holds it has the `${zone}` \
          scanner.",
     );
     terms.set_passage(
@@ -167,8 +178,8 @@ for address in map(ip_address, {row["${address}"] for row in log}):
     terms.set_passage("import_networks", "from ipaddress import ip_address, ip_network");
     terms.set_passage(
         "change_window",
-        "A host's change window in ${windows} runs, in true time, from ${opens} up to but not including \
-         ${closes}.",
+        "A host's change window in ${windows} runs${in_true_time} from `${opens}` up to but not including \
+         `${closes}`.",
     );
     terms.set_passage(
         "find_changes",
@@ -191,16 +202,16 @@ pub const RULES: &[Rule<Policy>] = &[
             Variant {
                 method: "subtracted the clock's offset",
                 is_held_out: false,
-                wording: "A host's clock, which stamps its attempts, is ${offset} seconds ahead of the true \
-                          time. Use true times.",
+                wording: "A host's clock, which stamps its attempts, is ahead of the true time by its \
+                          `${offset}`, in seconds. Use true times.",
                 effect: |policy| policy.clock_sign = -1,
                 code: r#"row["t"] -= int(hosts[row["${host}"]]["${offset}"])"#,
             },
             Variant {
                 method: "added the clock's offset",
                 is_held_out: false,
-                wording: "A host's clock, which stamps its attempts, is ${offset} seconds behind the true \
-                          time. Use true times.",
+                wording: "A host's clock, which stamps its attempts, is behind the true time by its \
+                          `${offset}`, in seconds. Use true times.",
                 effect: |policy| policy.clock_sign = 1,
                 code: r#"row["t"] += int(hosts[row["${host}"]]["${offset}"])"#,
             },
@@ -215,7 +226,7 @@ pub const RULES: &[Rule<Policy>] = &[
             Variant {
                 method: "kept the earlier row of a relayed attempt",
                 is_held_out: false,
-                wording: "Of two rows that share their ${id}, keep only the earlier.",
+                wording: "Of two rows that share their `${id}`, keep only the earlier.",
                 effect: |policy| policy.relays = Some(Relays::KeepFirst),
                 code: r#"copies = defaultdict(list)
 for row in log:
@@ -225,7 +236,7 @@ log = [row for row in log if row is copies[row["${id}"]][0]]"#,
             Variant {
                 method: "kept the later row of a relayed attempt",
                 is_held_out: false,
-                wording: "Of two rows that share their ${id}, keep only the later, with its own time.",
+                wording: "Of two rows that share their `${id}`, keep only the later, with its own time.",
                 effect: |policy| policy.relays = Some(Relays::KeepSecond),
                 code: r#"copies = defaultdict(list)
 for row in log:
@@ -235,7 +246,7 @@ log = [row for row in log if row is copies[row["${id}"]][-1]]"#,
             Variant {
                 method: "dropped both rows of a relayed attempt",
                 is_held_out: true,
-                wording: "Two rows that share their ${id} are a test of the relay. Drop both.",
+                wording: "Two rows that share their `${id}` are a test of the relay. Drop both.",
                 effect: |policy| policy.relays = Some(Relays::DropBoth),
                 code: r#"copies = defaultdict(list)
 for row in log:
@@ -294,21 +305,21 @@ ${import_networks}"#,
             Variant {
                 method: "dropped the failures by key",
                 is_held_out: false,
-                wording: "Drop the failures whose ${method} is publickey.",
+                wording: "Drop the failures whose `${method}` is publickey.",
                 effect: |policy| policy.methods = Some(Methods::DropKeyFailures),
                 code: r#"log = [row for row in log if row["ok"] or row["${method}"] != "publickey"]"#,
             },
             Variant {
                 method: "kept only the failures by password",
                 is_held_out: false,
-                wording: "Drop the failures whose ${method} is not password.",
+                wording: "Drop the failures whose `${method}` is not password.",
                 effect: |policy| policy.methods = Some(Methods::KeepPasswordFailures),
                 code: r#"log = [row for row in log if row["ok"] or row["${method}"] == "password"]"#,
             },
             Variant {
                 method: "dropped every attempt by key",
                 is_held_out: true,
-                wording: "Drop every attempt whose ${method} is publickey.",
+                wording: "Drop every attempt whose `${method}` is publickey.",
                 effect: |policy| policy.methods = Some(Methods::DropKeys),
                 code: r#"log = [row for row in log if row["${method}"] != "publickey"]"#,
             },
@@ -323,7 +334,7 @@ ${import_networks}"#,
             Variant {
                 method: "gave an admin account's attempts to its owner",
                 is_held_out: false,
-                wording: "An admin account is one whose ${owner} is filled in. Every attempt on it becomes \
+                wording: "An admin account is one whose `${owner}` is filled in. Every attempt on it becomes \
                           an attempt on the account named there.",
                 effect: |policy| policy.admins = Some(Admins::AllToOwner),
                 code: r#"for row in log:
@@ -332,7 +343,7 @@ ${import_networks}"#,
             Variant {
                 method: "gave only an admin account's failures to its owner",
                 is_held_out: false,
-                wording: "An admin account is one whose ${owner} is filled in. A failure on it becomes a \
+                wording: "An admin account is one whose `${owner}` is filled in. A failure on it becomes a \
                           failure on the account named there; a success stays its own.",
                 effect: |policy| policy.admins = Some(Admins::FailuresToOwner),
                 code: r#"for row in log:
@@ -342,7 +353,7 @@ ${import_networks}"#,
             Variant {
                 method: "dropped the attempts on admin accounts",
                 is_held_out: true,
-                wording: "An admin account is one whose ${owner} is filled in. Drop every attempt on it.",
+                wording: "An admin account is one whose `${owner}` is filled in. Drop every attempt on it.",
                 effect: |policy| policy.admins = Some(Admins::Dropped),
                 code: r#"log = [row for row in log if not accounts[row["${user}"]]["${owner}"]]"#,
             },
@@ -450,25 +461,25 @@ log = kept[::-1]"#,
             Variant {
                 method: "looked back from the success, to the limit",
                 is_held_out: false,
-                wording: "A trail has the failures that came at most ${window_min} minutes before the \
-                          success.",
+                wording: "A trail has the failures with the success's key that came at most ${window_min} \
+                          minutes before the success.",
                 effect: |policy| policy.window = Window::AtMost,
                 code: r#"trail = [old for old in earlier if row["t"] - old["t"] <= ${window_min} * 60]"#,
             },
             Variant {
                 method: "looked back from the success, short of the limit",
                 is_held_out: false,
-                wording: "A trail has the failures that came less than ${window_min} minutes before the \
-                          success.",
+                wording: "A trail has the failures with the success's key that came less than ${window_min} \
+                          minutes before the success.",
                 effect: |policy| policy.window = Window::LessThan,
                 code: r#"trail = [old for old in earlier if row["t"] - old["t"] < ${window_min} * 60]"#,
             },
             Variant {
                 method: "looked back from the latest failure",
                 is_held_out: false,
-                wording: "A trail has the latest failure before the success, and those at most \
-                          ${window_min} minutes before that failure. It is empty if that failure came more \
-                          than ${gap_s} seconds before the success.",
+                wording: "Of the earlier failures with the success's key, a trail has the latest, and those \
+                          that came at most ${window_min} minutes before the latest. It is empty if the \
+                          latest came more than ${gap_s} seconds before the success.",
                 effect: |policy| policy.window = Window::FromLatest,
                 code: r#"trail = []
 if earlier and row["t"] - earlier[-1]["t"] <= ${gap_s}:
@@ -477,8 +488,8 @@ if earlier and row["t"] - earlier[-1]["t"] <= ${gap_s}:
             Variant {
                 method: "chained failures gap by gap",
                 is_held_out: true,
-                wording: "A trail goes back from the success, failure by failure, for as long as each step, \
-                          the first included, is at most ${gap_s} seconds.",
+                wording: "A trail goes back from the success through the failures with its key, one by one, \
+                          for as long as each step, the first included, is at most ${gap_s} seconds.",
                 effect: |policy| policy.window = Window::Chained,
                 code: r#"trail, reached = [], row["t"]
 for old in reversed(earlier):
@@ -513,7 +524,7 @@ for old in reversed(earlier):
                 method: "took the threshold from the account",
                 is_held_out: false,
                 wording: "A success raises an alert if its trail has at least as many failures as the \
-                          ${own_limit} of the success's account.",
+                          `${own_limit}` of the success's account.",
                 effect: |policy| policy.threshold = Threshold::OfAccount,
                 code: r#"len(trail) >= int(accounts[row["${user}"]]["${own_limit}"])"#,
             },
@@ -567,8 +578,8 @@ for old in reversed(earlier):
             Variant {
                 method: "excused an address that the account had used",
                 is_held_out: true,
-                wording: "Drop an alert if its account had an earlier success from the same address, with \
-                          or without an alert.",
+                wording: "Drop an alert if an earlier success has the same account and address. \
+                          ${earlier_success}",
                 effect: |policy| policy.known = Some(Known::Address),
                 code: r#"origins = set()
 ---
@@ -579,8 +590,8 @@ origins.add(origin)"#,
             Variant {
                 method: "excused an address only on a host it had reached",
                 is_held_out: true,
-                wording: "Drop an alert if its account had an earlier success from the same address on the \
-                          same host, with or without an alert.",
+                wording: "Drop an alert if an earlier success has the same account, address and host. \
+                          ${earlier_success}",
                 effect: |policy| policy.known = Some(Known::AddressAndHost),
                 code: r#"origins = set()
 ---
