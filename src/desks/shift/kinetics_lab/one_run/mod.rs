@@ -239,8 +239,8 @@ fn minutes(seconds: f64) -> String {
 
 fn long_run_files(samples: &[Sample], method: &str) -> Files {
     let protocol = format!(
-        "run.csv gives time in seconds and the reactant's concentration C. Use every row whose qc is PASS, \
-         and no other.\n{method}"
+        "run.csv gives time in seconds and the reactant's concentration C. Use every row whose `qc` is \
+         PASS, and no other.\n{method}"
     );
     files("time_s", samples, protocol)
 }

@@ -16,15 +16,15 @@ use study::{Batch, PACKS, Study};
 const HANDBOOK: Handbook = Handbook {
     names: &["protocol.txt", "stability_sop.txt", "shelf_life.txt"],
     opening: "\
-${results} has a row for each injection into the chromatograph. Those that share a ${batch} and a ${pulled} \
-are one pull. ${batches} describes the batches, and ${products} their products.
+${results} has a row for each injection into the chromatograph. Those that share a `${batch}` and a \
+`${pulled}` are one pull. ${batches} describes the batches, and ${products} their products.
 
 Apply the rules in order, each to what those before it have left. Unless a rule says otherwise:
-An injection's potency is its ${assay} (${assay_unit}) as a percentage of its product's ${claim} (mg).
-A pull's potency is the mean of its injections'. A pull without any injection left is dropped.
+An injection's potency is its `${assay}` (${assay_unit}) as a percentage of its product's `${claim}` (mg).
+A pull's potency is the mean potency of its injections. A pull without any injection left is dropped.
 Each batch gets its own line of y against x through its pulls, by unweighted least squares with a free \
 intercept.
-A batch's life is the age at which its last line gives the potency that is the limit.
+A batch's life is the age at which its ${final_line} gives the potency that is the limit.
 The shelf life of a group of batches is the mean of their lives.",
     site_kind: "laboratory",
     sites: &["Basel", "Cork", "Leiden", "Lund", "Parma", "Pune"],
@@ -62,7 +62,7 @@ pub fn draw(draw: &mut Draw) -> Option<Instance> {
 
     let (mut terms, mut files) = (Terms::default(), Files::new());
     sheets::write(&study, &policy, &mut draw.stream, &mut terms, &mut files);
-    rules::add_shared_passages(&mut terms);
+    rules::add_shared_passages(&policy, &mut terms);
     HANDBOOK.write(&rulebook, draw, &mut terms, &mut files);
     rulebook.add_code(&mut terms);
     if policy.pooling == Pooling::Mean {
@@ -89,8 +89,8 @@ impl Question {
 for batch in batches:
     groups[batch["${grouping}"]].append(batch)
 answer = {name: shelf_life(groups[name]) for name in sorted(groups)}"#;
-        const EACH: &str = "What is the shelf life of each ${grouping} in ${batches}, taking its batches \
-            as a group? Use their names as keys.";
+        const EACH: &str = "Group the batches of ${batches} by `${grouping}`. What is the shelf life of \
+            each group? Use the values of `${grouping}` as keys.";
         let (asked, example, code) = match self.asked {
             Asked::EachProduct => (EACH, r#"{"zolamin": 7.25, "zuvatil": 98.5}"#, EACH_GROUP),
             Asked::EachPack => (EACH, r#"{"tube": 7.25, "vial": 98.5}"#, EACH_GROUP),

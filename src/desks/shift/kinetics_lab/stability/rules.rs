@@ -138,13 +138,17 @@ impl Policy {
     }
 }
 
-/// The wording and the code that several variants of a rule have in common.
-pub fn add_shared_passages(terms: &mut Terms) {
+/// The wording and the code that several variants of a rule have in common, and the words that depend on
+/// which rules were drawn.
+pub fn add_shared_passages(policy: &Policy, terms: &mut Terms) {
+    terms.set_passage("final_line", if policy.outliers.is_some() { "last fitted line" } else { "line" });
+    terms.set_passage("corrected_age", "From here on, its age always means this corrected age.");
     terms.set_passage(
         "excursion_days",
-        "An excursion in ${excursions_file} lasts ${days} days from the start of the day ${began}. A pull's \
-         exposure is the time of its ${chamber}'s excursions that lies between the starts of its batch's \
-         ${stored} day and its ${pulled} day.",
+        "An excursion in ${excursions_file} covers as many whole days as its `${days}`, of which the first \
+         is its `${began}`. Take the days from a batch's `${stored}`, included, to a pull's `${pulled}`, not \
+         included. The pull's exposure is those of them that an excursion of the batch's `${chamber}` \
+         covers.",
     );
     terms.set_passage(
         "each_excursion",
@@ -178,21 +182,21 @@ pub const RULES: &[Rule<Policy>] = &[
             Variant {
                 method: "dropped every flagged injection",
                 is_held_out: false,
-                wording: "Drop each injection whose ${flag} is not none.",
+                wording: "Drop each injection whose `${flag}` is not none.",
                 effect: |policy| policy.flags = Some(Flags::DropAll),
                 code: r#"injections = [row for row in injections if row["${flag}"] == "none"]"#,
             },
             Variant {
                 method: "dropped only the injections with a bubble",
                 is_held_out: false,
-                wording: "Drop each injection whose ${flag} is bubble.",
+                wording: "Drop each injection whose `${flag}` is bubble.",
                 effect: |policy| policy.flags = Some(Flags::DropBubbles),
                 code: r#"injections = [row for row in injections if row["${flag}"] != "bubble"]"#,
             },
             Variant {
                 method: "dropped a whole pull for a bubble",
                 is_held_out: true,
-                wording: "If the ${flag} of any injection of a pull is bubble, drop all its injections.",
+                wording: "If the `${flag}` of any injection of a pull is bubble, drop all its injections.",
                 effect: |policy| policy.flags = Some(Flags::BubblesVoidPull),
                 code: r#"if any(row["${flag}"] == "bubble" for row in injections):
     continue"#,
@@ -208,7 +212,7 @@ pub const RULES: &[Rule<Policy>] = &[
             Variant {
                 method: "dropped sequences above the RSD limit",
                 is_held_out: false,
-                wording: "Drop the injections of each ${sequence} whose ${rsd} in ${sequences} is above \
+                wording: "Drop the injections of each `${sequence}` whose `${rsd}` in ${sequences} is above \
                           ${rsd_limit}.",
                 effect: |policy| policy.suitability = Some(Suitability::RsdAbove),
                 code: r#"injections = [
@@ -218,7 +222,7 @@ pub const RULES: &[Rule<Policy>] = &[
             Variant {
                 method: "dropped sequences at the RSD limit too",
                 is_held_out: false,
-                wording: "Drop the injections of each ${sequence} whose ${rsd} in ${sequences} is \
+                wording: "Drop the injections of each `${sequence}` whose `${rsd}` in ${sequences} is \
                           ${rsd_limit} or more.",
                 effect: |policy| policy.suitability = Some(Suitability::RsdFrom),
                 code: r#"injections = [
@@ -228,8 +232,8 @@ pub const RULES: &[Rule<Policy>] = &[
             Variant {
                 method: "dropped sequences for their tailing too",
                 is_held_out: true,
-                wording: "Drop the injections of each ${sequence} of ${sequences} whose ${rsd} is above \
-                          ${rsd_limit} or whose ${tailing} is above ${tailing_limit}.",
+                wording: "Drop the injections of each `${sequence}` of ${sequences} whose `${rsd}` is above \
+                          ${rsd_limit} or whose `${tailing}` is above ${tailing_limit}.",
                 effect: |policy| policy.suitability = Some(Suitability::EitherAbove),
                 code: r#"injections = [
     row
@@ -249,7 +253,8 @@ pub const RULES: &[Rule<Policy>] = &[
             Variant {
                 method: "let retests replace the originals",
                 is_held_out: false,
-                wording: "If a pull has injections left whose ${kind} is retest, drop its other injections.",
+                wording: "If a pull has injections left whose `${kind}` is retest, drop its other \
+                          injections.",
                 effect: |policy| policy.retests = Some(Retests::Replace),
                 code: r#"retests = [row for row in injections if row["${kind}"] == "retest"]
 injections = retests or injections"#,
@@ -257,15 +262,15 @@ injections = retests or injections"#,
             Variant {
                 method: "dropped every retest",
                 is_held_out: false,
-                wording: "Drop each injection whose ${kind} is retest.",
+                wording: "Drop each injection whose `${kind}` is retest.",
                 effect: |policy| policy.retests = Some(Retests::Dropped),
                 code: r#"injections = [row for row in injections if row["${kind}"] != "retest"]"#,
             },
             Variant {
                 method: "kept retests only beside few originals",
                 is_held_out: true,
-                wording: "If a pull has 3 or more injections left whose ${kind} is original, drop its other \
-                          injections.",
+                wording: "If a pull has 3 or more injections left whose `${kind}` is original, drop its \
+                          other injections.",
                 effect: |policy| policy.retests = Some(Retests::OnlyIfNeeded),
                 code: r#"originals = [row for row in injections if row["${kind}"] == "original"]
 if len(originals) >= 3:
@@ -282,24 +287,24 @@ if len(originals) >= 3:
             Variant {
                 method: "divided by the recovery",
                 is_held_out: false,
-                wording: "Multiply an injection's potency by 100 / r, where r is its ${sequence}'s \
-                          ${recovered} in ${sequences}.",
+                wording: "Multiply an injection's potency by 100 / r, where r is the `${recovered}` of its \
+                          `${sequence}` in ${sequences}.",
                 effect: |policy| policy.recovery = Some(Recovery::Divide),
                 code: r#"potency *= 100 / float(sequences[row["${sequence}"]]["${recovered}"])"#,
             },
             Variant {
                 method: "subtracted the recovery's bias",
                 is_held_out: false,
-                wording: "Add 100 - r to an injection's potency, where r is its ${sequence}'s ${recovered} \
-                          in ${sequences}.",
+                wording: "Add 100 - r to an injection's potency, where r is the `${recovered}` of its \
+                          `${sequence}` in ${sequences}.",
                 effect: |policy| policy.recovery = Some(Recovery::Subtract),
                 code: r#"potency += 100 - float(sequences[row["${sequence}"]]["${recovered}"])"#,
             },
             Variant {
                 method: "divided only by a recovery that is far off",
                 is_held_out: true,
-                wording: "Multiply an injection's potency by 100 / r, where r is its ${sequence}'s \
-                          ${recovered} in ${sequences}, but only if r is below 99 or above 101.",
+                wording: "Multiply an injection's potency by 100 / r, where r is the `${recovered}` of its \
+                          `${sequence}` in ${sequences}, but only if r is below 99 or above 101.",
                 effect: |policy| policy.recovery = Some(Recovery::DivideIfFarOff),
                 code: r#"recovery = float(sequences[row["${sequence}"]]["${recovered}"])
 if not 99 <= recovery <= 101:
@@ -316,8 +321,8 @@ if not 99 <= recovery <= 101:
             Variant {
                 method: "corrected for the water of the pull",
                 is_held_out: false,
-                wording: "Multiply an injection's potency by 100 / (100 - w), where w is its ${moisture} in \
-                          ${results}.",
+                wording: "Multiply an injection's potency by 100 / (100 - w), where w is its `${moisture}` \
+                          in ${results}.",
                 effect: |policy| policy.water = Some(Water::OfPull),
                 code: r#"potency *= 100 / (100 - float(row["${moisture}"]))"#,
             },
@@ -325,7 +330,7 @@ if not 99 <= recovery <= 101:
                 method: "corrected for the water at release",
                 is_held_out: false,
                 wording: "Multiply an injection's potency by 100 / (100 - w), where w is its batch's \
-                          ${release_moisture} in ${batches}.",
+                          `${release_moisture}` in ${batches}.",
                 effect: |policy| policy.water = Some(Water::OfBatch),
                 code: r#"potency *= 100 / (100 - float(batch["${release_moisture}"]))"#,
             },
@@ -333,7 +338,7 @@ if not 99 <= recovery <= 101:
                 method: "corrected for the water gained since release",
                 is_held_out: true,
                 wording: "Multiply an injection's potency by (100 - v) / (100 - w), where w is its \
-                          ${moisture} in ${results} and v its batch's ${release_moisture} in ${batches}.",
+                          `${moisture}` in ${results} and v its batch's `${release_moisture}` in ${batches}.",
                 effect: |policy| policy.water = Some(Water::SinceRelease),
                 code: r#"potency *= 100 - float(batch["${release_moisture}"])
 potency /= 100 - float(row["${moisture}"])"#,
@@ -349,23 +354,23 @@ potency /= 100 - float(row["${moisture}"])"#,
             Variant {
                 method: "took a pull's median injection",
                 is_held_out: false,
-                wording: "A pull's potency is the median of its injections' (of an even number, the mean of \
-                          the middle two).",
+                wording: "A pull's potency is the median potency of its injections (of an even number, the \
+                          mean of the middle two).",
                 effect: |policy| policy.replicates = Replicates::Median,
                 code: "potencies = [median(potencies)]",
             },
             Variant {
                 method: "took a pull's lowest injection",
                 is_held_out: false,
-                wording: "A pull's potency is the lowest of its injections'.",
+                wording: "A pull's potency is the lowest potency of its injections.",
                 effect: |policy| policy.replicates = Replicates::Lowest,
                 code: "potencies = [min(potencies)]",
             },
             Variant {
                 method: "averaged a pull without its highest injection",
                 is_held_out: true,
-                wording: "If a pull has 3 or more injections left, its potency is the mean of all but the \
-                          one highest of theirs. That one still counts as left.",
+                wording: "If a pull has 3 or more injections left, leave the highest of their potencies out \
+                          of its mean (only one, if several tie). This drops no injection.",
                 effect: |policy| policy.replicates = Replicates::WithoutHighest,
                 code: "if len(potencies) >= 3:\n    potencies.remove(max(potencies))",
             },
@@ -380,21 +385,21 @@ potency /= 100 - float(row["${moisture}"])"#,
             Variant {
                 method: "counted age from manufacture",
                 is_held_out: false,
-                wording: "A pull's age is the days from its batch's ${made} to its ${pulled}.",
+                wording: "A pull's age is the days from its batch's `${made}` to its `${pulled}`.",
                 effect: |policy| policy.origin = Origin::Made,
                 code: r#"age = pulled - day(batch["${made}"])"#,
             },
             Variant {
                 method: "counted age from storage",
                 is_held_out: false,
-                wording: "A pull's age is the days from its batch's ${stored} to its ${pulled}.",
+                wording: "A pull's age is the days from its batch's `${stored}` to its `${pulled}`.",
                 effect: |policy| policy.origin = Origin::Stored,
                 code: r#"age = pulled - day(batch["${stored}"])"#,
             },
             Variant {
                 method: "counted age from packing",
                 is_held_out: true,
-                wording: "A pull's age is the days from its batch's ${packed} to its ${pulled}.",
+                wording: "A pull's age is the days from its batch's `${packed}` to its `${pulled}`.",
                 effect: |policy| policy.origin = Origin::Packed,
                 code: r#"age = pulled - day(batch["${packed}"])"#,
             },
@@ -409,8 +414,8 @@ potency /= 100 - float(row["${moisture}"])"#,
             Variant {
                 method: "aged a batch by each excursion's factor",
                 is_held_out: false,
-                wording: "${excursion_days} In the pull's age, each day of exposure counts as its \
-                          excursion's ${factor} days instead of one.",
+                wording: "${excursion_days} In the pull's age, a day of exposure counts not as one day but \
+                          as many as its excursion's `${factor}`. ${corrected_age}",
                 effect: |policy| policy.excursions = Some(Excursions::Accelerate),
                 code: r#"${each_excursion}
     age += exposure * (int(excursion["${factor}"]) - 1)
@@ -420,7 +425,7 @@ ${read_excursions}"#,
             Variant {
                 method: "stopped a batch's age during excursions",
                 is_held_out: false,
-                wording: "${excursion_days} Take the exposure off the pull's age.",
+                wording: "${excursion_days} Take the exposure off the pull's age. ${corrected_age}",
                 effect: |policy| policy.excursions = Some(Excursions::Pause),
                 code: "${each_excursion}\n    age -= exposure\n---\n${read_excursions}",
             },
@@ -428,7 +433,7 @@ ${read_excursions}"#,
                 method: "counted each day of an excursion twice",
                 is_held_out: true,
                 wording: "${excursion_days} Add the exposure to the pull's age, so that those days count \
-                          twice.",
+                          twice. ${corrected_age}",
                 effect: |policy| policy.excursions = Some(Excursions::Double),
                 code: "${each_excursion}\n    age += exposure\n---\n${read_excursions}",
             },
@@ -588,14 +593,14 @@ slope, intercept = fit(pulls)"#,
             Variant {
                 method: "took each product's own limit",
                 is_held_out: false,
-                wording: "The limit is the potency that is the product's ${own_limit} in ${products}.",
+                wording: "The limit is a potency equal to the product's `${own_limit}` in ${products}.",
                 effect: |policy| policy.limit = Limit::OfProduct,
                 code: r#"limit = float(product["${own_limit}"])"#,
             },
             Variant {
                 method: "took a share of the release potency for the limit",
                 is_held_out: false,
-                wording: "The limit is a potency of ${limit_percent}% of the batch's ${release}, as \
+                wording: "The limit is a potency of ${limit_percent}% of the batch's `${release}`, as \
                           ${batches} lists it.",
                 effect: |policy| policy.limit = Limit::ShareOfRelease,
                 code: r#"limit = float(batch["${release}"]) * ${limit_percent} / 100"#,
@@ -603,7 +608,7 @@ slope, intercept = fit(pulls)"#,
             Variant {
                 method: "took a fixed loss from the release potency",
                 is_held_out: true,
-                wording: "The limit is a potency of the batch's ${release}, as ${batches} lists it, minus \
+                wording: "The limit is a potency of the batch's `${release}`, as ${batches} lists it, minus \
                           ${loss}.",
                 effect: |policy| policy.limit = Limit::BelowRelease,
                 code: r#"limit = float(batch["${release}"]) - ${loss}"#,
@@ -627,7 +632,7 @@ slope, intercept = fit(pulls)"#,
                 method: "weighted the batches by their size",
                 is_held_out: false,
                 wording: "The shelf life of a group of batches is the mean of their lives, weighted by \
-                          ${units}.",
+                          `${units}`.",
                 effect: |policy| policy.pooling = Pooling::ByUnits,
                 code: r#"(
     sum(batch["life"] * int(batch["${units}"]) for batch in group)
