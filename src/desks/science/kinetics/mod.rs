@@ -62,7 +62,7 @@ const ARRHENIUS_JOB: &str = "Following README.txt, write kinetics.json with exac
     ea_kj_mol (activation energy, kJ/mol) and k_298 (fitted rate constant at 298.15 K, in mol/L and \
     seconds). Keep at least 4 significant digits.";
 const ARRHENIUS_METHOD: &str = "\
-Use only rows whose qc is PASS. Convert time to seconds; time_unit is s, min or h.
+Use only rows whose `qc` is PASS. Convert `time` to seconds; `time_unit` is s, min or h.
 Every fit is an unweighted least-squares line with a free intercept.
 1. For each run, fit ${forms} against time.
 2. order is the one with the highest R^2, which is the same in every run.

@@ -24,15 +24,18 @@ const MIN_R_SQUARED_LEAD: f64 = 0.001;
 const HANDBOOK: Handbook = Handbook {
     names: &["method.txt", "README.txt", "workup.txt"],
     opening: "\
-${runs} lists the runs, with temperatures in ${scale}. ${readings} has their readings, each with a ${time} \
-in its run's ${time_unit} (s, min or h) and an ${absorbance}, which is its A. ${standards} has calibration \
-standards, whose concentration is ${standard} (${standard_unit}); no rule drops or corrects a standard.
+${runs} lists the runs, with temperatures in ${scale}. ${readings} has their readings. A reading's `${time}` \
+is in its run's `${time_unit}` (s, min or h), and its A starts as its `${absorbance}`. ${standards} has \
+calibration standards, whose concentration is `${standard}` (${standard_unit}); no rule drops or corrects a \
+standard.
 
-Work in seconds, mol/L and kelvin. A fit is by unweighted least squares with a free intercept, unless a \
-rule says otherwise. Apply the rules in order, each to what those before it have left.
-Once all rules that drop readings or runs are done, fit C (order 0), ln C (order 1) and 1/C (order 2) \
-against time for each run. A ${catalyst}'s order is the one with the highest mean R^2 over its runs. A \
-run's k is the absolute value of its slope at its ${catalyst}'s order. Each run then gives one point (T, k).",
+Work in seconds, mol/L and kelvin. A fit is by unweighted least squares with a free intercept, unless a rule \
+says otherwise. Apply the rules in order, each to what those before it have left.
+Between rules ${last_before_fit} and ${first_after_fit}, fit C (order 0), ln C (order 1) and 1/C (order 2) \
+against time for each run. A catalyst's order is the one with the highest mean R^2 over its runs. A run's k \
+is the absolute value of its slope at its catalyst's order.
+From rule ${first_after_fit} on, each run is one point (T, k), and the rules work on the points. A \
+catalyst's points are those that the last rule leaves.",
     site_kind: "laboratory",
     sites: &["Delft", "Graz", "Jena", "Leeds", "Lyon", "Umea"],
 };
@@ -63,7 +66,7 @@ pub fn draw(draw: &mut Draw) -> Option<Instance> {
 
     let (mut terms, mut files) = (Terms::default(), Files::new());
     sheets::write(&campaign, &policy, &mut draw.stream, &mut terms, &mut files);
-    rules::add_shared_passages(&mut terms);
+    rules::add_shared_passages(&policy, &mut terms);
     HANDBOOK.write(&rulebook, draw, &mut terms, &mut files);
     rulebook.add_code(&mut terms);
     if policy.slope == Slope::Whole {
