@@ -29,7 +29,7 @@ pub const FAMILY: BuiltIn = BuiltIn {
     name: "module-repair",
     domain: Domain::Software,
     summary: "Fix the functions of a Python module that contradict their docstrings or specification",
-    // `rows` counts the rules that the given module breaks.
+    // `rows` counts the rules that the given module breaks, besides its stale tax rates.
     levels: &[
         LevelSpec::plain(2, 8),
         LevelSpec::plain(2, 10),

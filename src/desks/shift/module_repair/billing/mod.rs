@@ -42,7 +42,8 @@ pub fn draw(draw: &mut Draw) -> Option<Instance> {
     let shop = Shop::draw(&mut draw.stream);
     let bugs = source::draw_bugs(&mut draw.stream, &policy, draw.knobs.rows);
     let (asserted, unasserted) = bugs.split_at(bugs.len().div_ceil(2));
-    let (broken, half_repaired) = (source::with_bugs(&policy, &bugs), source::with_bugs(&policy, unasserted));
+    let broken = source::with_stale_rates(&source::with_bugs(&policy, &bugs));
+    let half_repaired = source::with_bugs(&policy, unasserted);
 
     let (mut terms, mut files) = (Terms::default(), Files::new());
     let names = FUNCTIONS.map(|function| draw.stream.pick(function.names()));
@@ -86,8 +87,8 @@ pub fn draw(draw: &mut Draw) -> Option<Instance> {
     Some(instance.with_rules(rulebook, move |policy| source::module(policy, &shop, &terms)))
 }
 
-/// For each of `asserted`, a short call that fails until that bug is mended, and then passes in spite of
-/// `unasserted`.
+/// For each of `asserted`, a short call that fails until that bug is mended, and that passes in spite of
+/// `unasserted` once all else is.
 fn draw_examples(
     stream: &mut Stream,
     shop: &Shop,
@@ -96,7 +97,7 @@ fn draw_examples(
     unasserted: &[Bug],
     names: &[&'static str],
 ) -> Option<Vec<Example>> {
-    let broken = source::with_bugs(policy, &[asserted, unasserted].concat());
+    let broken = source::with_stale_rates(&source::with_bugs(policy, &[asserted, unasserted].concat()));
     let half_repaired = source::with_bugs(policy, unasserted);
     let mut candidates = Call::draw_each(stream, shop, EXAMPLE_CANDIDATES);
     candidates.sort_by_key(|call| call.lines.len());

@@ -11,7 +11,8 @@ const ITEMS: usize = 6;
 pub struct Item {
     pub name: &'static str,
     pub tax_rate: i64,
-    /// The rate in a module that has missed a change. It differs for one item.
+    /// The rate in a module that has missed a change. Two items have each other's, so that the module's
+    /// table alone does not show which are wrong.
     pub stale_tax_rate: i64,
     pub grams: i64,
 }
@@ -42,7 +43,7 @@ impl Shop {
         for (place, name) in stream.sample(&ITEM_NAMES, ITEMS).into_iter().enumerate() {
             // Two items share each rate, so that a sum by rate differs from a sum by item.
             let tax_rate = rates[place % rates.len()];
-            let stale_tax_rate = if place == 0 { rates[1] } else { tax_rate };
+            let stale_tax_rate = if place < 2 { rates[1 - place] } else { tax_rate };
             items.push(Item { name, tax_rate, stale_tax_rate, grams: 10 * stream.range(2..=40) });
         }
         stream.shuffle(&mut items);

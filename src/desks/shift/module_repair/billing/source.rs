@@ -36,6 +36,8 @@ fn changed(policy: &Policy, effect: Effect) -> Policy {
 
 /// A bug in each of `count` rules. None is a variant that is held out, whose code a train seed must not show.
 pub fn draw_bugs(stream: &mut Stream, policy: &Policy, count: usize) -> Vec<Bug> {
+    // Stale rates are no bug to draw, as every given module has them.
+    let policy = &with_stale_rates(policy);
     let mut bugs = Vec::new();
     for (place, rule) in RULES.iter().enumerate().filter(|(_, rule)| variant_of(rule, policy).is_some()) {
         let matters = |effect: &Effect| changed(policy, *effect) != *policy;
@@ -47,6 +49,11 @@ pub fn draw_bugs(stream: &mut Stream, policy: &Policy, count: usize) -> Vec<Bug>
         bugs.push(Bug { place, kind: stream.pick(&kinds) });
     }
     stream.sample(&bugs, count)
+}
+
+/// Without them, a module could be repaired without a look at the table of items.
+pub fn with_stale_rates(policy: &Policy) -> Policy {
+    Policy { has_stale_rate: true, ..*policy }
 }
 
 pub fn with_bugs(policy: &Policy, bugs: &[Bug]) -> Policy {

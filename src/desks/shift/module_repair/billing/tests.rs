@@ -1,5 +1,6 @@
 use super::super::tests::PlainPython;
 use super::*;
+use crate::desks::Catalog;
 use crate::graders::ProgramGrader;
 
 /// Otherwise a decoy could lose for a slip in its Python, and the twin would prove nothing.
@@ -28,6 +29,16 @@ async fn python_and_twin_agree_on_every_variant_and_misreading() {
             let verdict = grader.grade(&source::module(&policy, &shop, &terms), &PlainPython).await.unwrap();
             assert!(verdict.is_solved(), "variant {variant}: {}", verdict.reason);
         }
+    }
+}
+
+#[test]
+fn every_given_module_has_tax_rates_that_only_the_table_of_items_corrects() {
+    let task = Catalog::built_in().get("module-repair-L4").unwrap().clone();
+    for seed in 0..5 {
+        let instance = task.generate(seed).unwrap();
+        let given = instance.files["utils.py"].lines().next().unwrap();
+        assert!(given.starts_with("TAX_RATES") && !instance.reference.text().contains(given));
     }
 }
 
