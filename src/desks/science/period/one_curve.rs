@@ -225,12 +225,12 @@ fn stands_out(period_d: f64, periodogram: &Periodogram) -> bool {
 fn instruction(level: u8) -> String {
     let nuisances = match level {
         1 => "",
-        2 => " Rows with a nonzero quality are bad.",
-        _ => " Rows with a nonzero quality are bad. There are also unflagged flares.",
+        2 => " Rows with a nonzero `quality` are bad.",
+        _ => " Rows with a nonzero `quality` are bad. There are also unflagged flares.",
     };
     format!(
         "lightcurve.csv (time_d,flux,flux_err,quality) holds a star's relative brightness over 27 days; \
-         time_d is in days. One planet transits the star, dimming it for about 2-3 hours once per orbit. \
+         `time_d` is in days. One planet transits the star, dimming it for about 2-3 hours once per orbit. \
          The brightness also varies smoothly as the star rotates.{nuisances} Find the planet's orbital \
          period, which lies between {} and {} days, to within 0.5%. Write it to period.txt as one number, \
          in days, and nothing else.",

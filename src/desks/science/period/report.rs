@@ -2,7 +2,7 @@
 
 use super::super::signal::policy_decoys;
 use super::camera::Sector;
-use super::rules::{Filled, Gain, Origin, Planet, Policy, RULES, Sky};
+use super::rules::{Filled, Gain, Origin, Policy, RULES, Side, Sky};
 use super::survey::{Row, Survey, Transit};
 use crate::desks::Draw;
 use crate::desks::drawn::{Handbook, Misreading, Rulebook, Sheet, Terms};
@@ -12,10 +12,10 @@ use crate::task::{Decoy, Files, Instance, Stream};
 const HANDBOOK: Handbook = Handbook {
     names: &["README.txt", "data_notes.txt", "release_notes.txt"],
     opening: "\
-${curve} has a row for every ten minutes of each `${sector}`. Our star's light varies smoothly as it \
-rotates, and it flares. A transit is a flat-bottomed dip of 2 to 3.5 hours, once an orbit. Every series of \
-dips has a period between 1.5 and 8 days. A transit's depth is the part of our star's own light that it \
-hides.
+${curve} has a row for every ten minutes of each ${sector}, a stretch of observing whose number is in the \
+column `${sector}`. Our star's light varies smoothly as it rotates, and it flares. A transit is a \
+flat-bottomed dip of 2 to 3.5 hours, once an orbit. Every series of dips has a period between 1.5 and 8 \
+days. A transit's depth is the fraction of our star's own light that it hides.
 
 Unless a rule below says otherwise, `${time}` is the true time in days since day 0, every row is a \
 measurement, `${reading}` is in counts of one electron each, all the light is our star's, and it has one \
@@ -68,8 +68,13 @@ pub fn draw(draw: &mut Draw) -> Option<Instance> {
     HANDBOOK.write(&rulebook, draw, &mut terms, &mut files);
     rulebook.add_code(&mut terms);
     terms.set_passage("search", include_str!("search.py.in").trim_end());
-    let planets = if policy.planet == Planet::Strongest { "1" } else { "3" };
-    terms.set_passage("series", format!("{planets}{}", if policy.binary_side == 0 { "" } else { " + 1" }));
+    terms.set_passage("sort_by_shift", include_str!("centroid.py.in").trim_end());
+    let find_planet = if policy.has_rivals() {
+        include_str!("three_series.py.in").trim_end()
+    } else {
+        "period, mid = strongest_dips(time, residual)"
+    };
+    terms.set_passage("find_planet", find_planet);
 
     let mut decoys = policy_decoys(&rulebook, SLIPS, |policy| question.answer(survey.measure(policy)));
     for (method, period_d) in [
@@ -122,9 +127,9 @@ impl Question {
         terms.fill(&format!(
             "${{curve}} is a star's light curve, and ${{handbook}} says how to read it. Measure the \
              transits of the star's planet. Write planet.json, an object of exactly three numbers: \
-             period_d, the orbital period in days, within 0.5%; transit_d, the true day of the middle of \
+             `period_d`, the orbital period in days, within 0.5%; `transit_d`, the true day of the middle of \
              the transit that comes {side} day ${{day}}, observed or not, within {TIME_TOLERANCE_D}; and \
-             {key}, {size}."
+             `{key}`, {size}."
         ))
     }
 
@@ -154,7 +159,7 @@ impl Question {
 }
 
 fn write_tables(survey: &Survey, policy: &Policy, stream: &mut Stream, terms: &mut Terms, files: &mut Files) {
-    let (has_status, has_centroid) = (policy.filled != Filled::Never, policy.binary_side != 0);
+    let (has_status, has_centroid) = (policy.filled != Filled::Never, policy.side != Side::NoBinaries);
     Sheet::new("curve", &["lightcurve", "photometry", "timeseries"])
         .column("sector", &["sector", "visit", "segment"], |row: &Row| survey.sectors[row.sector].number)
         .column("time", &["time", "stamp", "epoch"], |row| row.stamp)

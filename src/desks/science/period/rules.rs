@@ -16,8 +16,7 @@ pub struct Policy {
     pub gain: Gain,
     pub sky: Sky,
     pub crowding: Crowding,
-    /// The sign of the centroid's shift from the star towards the binary, or 0 without one.
-    pub binary_side: i8,
+    pub side: Side,
     pub planet: Planet,
     pub keeps_flares: bool,
 }
@@ -87,6 +86,16 @@ pub enum Crowding {
     Ratio,
 }
 
+/// Where the star lies beside two eclipsing binaries, along the centroid's axis.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Side {
+    #[default]
+    NoBinaries,
+    Lowest,
+    Between,
+    Highest,
+}
+
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Planet {
     #[default]
@@ -98,9 +107,16 @@ pub enum Planet {
 
 impl Policy {
     /// A gain cancels out of a depth unless the sky is taken off, and a binary's light must be accounted for.
+    /// Beside three planets, a binary would be known as the odd one out, wherever it was said to lie.
     pub fn is_coherent(&self) -> bool {
+        let allows_binaries = self.crowding != Crowding::Alone && self.planet == Planet::Strongest;
         (self.gain == Gain::One || self.sky != Sky::Absent)
-            && (self.binary_side == 0 || self.crowding != Crowding::Alone)
+            && (self.side == Side::NoBinaries || allows_binaries)
+    }
+
+    /// Whether three series of dips show, or one.
+    pub fn has_rivals(&self) -> bool {
+        self.side != Side::NoBinaries || self.planet != Planet::Strongest
     }
 }
 
@@ -142,14 +158,14 @@ pub const RULES: &[Rule<Policy>] = &[
             Variant {
                 method: "corrected for a fast counter",
                 is_held_out: false,
-                wording: "The counter runs fast: `${time}` is ${drift}% larger in size than it should be.",
+                wording: "The counter runs fast: each `${time}` is the right value times (1 + ${drift}/100).",
                 effect: |policy| policy.rate_sign = 1,
                 code: "time /= 1 + ${drift} / 100",
             },
             Variant {
                 method: "corrected for a slow counter",
                 is_held_out: false,
-                wording: "The counter runs slow: `${time}` is ${drift}% smaller in size than it should be.",
+                wording: "The counter runs slow: each `${time}` is the right value times (1 - ${drift}/100).",
                 effect: |policy| policy.rate_sign = -1,
                 code: "time /= 1 - ${drift} / 100",
             },
@@ -164,14 +180,14 @@ pub const RULES: &[Rule<Policy>] = &[
             Variant {
                 method: "counted from the sector's start",
                 is_held_out: false,
-                wording: "`${time}` counts from the sector's `${start}`, a day in ${sectors}.",
+                wording: "`${time}` counts from the ${sector}'s `${start}`, a day in ${sectors}.",
                 effect: |policy| policy.origin = Origin::SectorStart,
                 code: r#"time += sector["${start}"]"#,
             },
             Variant {
                 method: "counted from the sector's end",
                 is_held_out: false,
-                wording: "`${time}` counts from the sector's `${end}`, a day in ${sectors}, and is \
+                wording: "`${time}` counts from the ${sector}'s `${end}`, a day in ${sectors}, and is \
                           negative before it.",
                 effect: |policy| policy.origin = Origin::SectorEnd,
                 code: r#"time += sector["${end}"]"#,
@@ -179,7 +195,7 @@ pub const RULES: &[Rule<Policy>] = &[
             Variant {
                 method: "counted down to the sector's end",
                 is_held_out: true,
-                wording: "`${time}` is the time left until the sector's `${end}`, a day in ${sectors}.",
+                wording: "`${time}` is the time left until the ${sector}'s `${end}`, a day in ${sectors}.",
                 effect: |policy| policy.origin = Origin::Countdown,
                 code: r#"time = sector["${end}"] - time"#,
             },
@@ -195,7 +211,7 @@ pub const RULES: &[Rule<Policy>] = &[
                 method: "subtracted the clock's error",
                 is_held_out: false,
                 wording: "Once converted to a day, a row's time is still ahead of the true time by its \
-                          sector's `${error}` in ${sectors}, in hours.",
+                          ${sector}'s `${error}` in ${sectors}, in hours.",
                 effect: |policy| policy.clock_sign = 1,
                 code: r#"time -= sector["${error}"] / 24"#,
             },
@@ -203,7 +219,7 @@ pub const RULES: &[Rule<Policy>] = &[
                 method: "added the clock's error",
                 is_held_out: false,
                 wording: "Once converted to a day, a row's time is still behind the true time by its \
-                          sector's `${error}` in ${sectors}, in hours.",
+                          ${sector}'s `${error}` in ${sectors}, in hours.",
                 effect: |policy| policy.clock_sign = -1,
                 code: r#"time += sector["${error}"] / 24"#,
             },
@@ -218,8 +234,8 @@ pub const RULES: &[Rule<Policy>] = &[
             Variant {
                 method: "dropped the rows with the bit set",
                 is_held_out: false,
-                wording: "A row whose `${status}` has the bit of value ${bit} set was filled in from a \
-                          model of the star's rotation, and is no measurement.",
+                wording: "A row whose `${status}` has the bit of value ${bit} set was filled in from a model \
+                          of the star's rotation, and is no measurement.",
                 effect: |policy| policy.filled = Filled::BitSet,
                 code: r#"good &= curve["${status}"].astype(int) & ${bit} == 0"#,
             },
@@ -242,8 +258,8 @@ pub const RULES: &[Rule<Policy>] = &[
             Variant {
                 method: "dropped the rows with an odd status",
                 is_held_out: true,
-                wording: "A row whose `${status}` is odd was filled in from a model of the star's \
-                          rotation, and is no measurement.",
+                wording: "A row whose `${status}` is odd was filled in from a model of the star's rotation, \
+                          and is no measurement.",
                 effect: |policy| policy.filled = Filled::OddStatus,
                 code: r#"good &= curve["${status}"] % 2 == 0"#,
             },
@@ -288,14 +304,14 @@ pub const RULES: &[Rule<Policy>] = &[
             Variant {
                 method: "multiplied by the gain",
                 is_held_out: false,
-                wording: "A sector's `${gain}` in ${sectors} is in electrons per count.",
+                wording: "A ${sector}'s `${gain}` in ${sectors} is in electrons per count.",
                 effect: |policy| policy.gain = Gain::ElectronsPerCount,
                 code: r#"light *= sector["${gain}"]"#,
             },
             Variant {
                 method: "divided by the gain",
                 is_held_out: false,
-                wording: "A sector's `${gain}` in ${sectors} is in counts per electron.",
+                wording: "A ${sector}'s `${gain}` in ${sectors} is in counts per electron.",
                 effect: |policy| policy.gain = Gain::CountsPerElectron,
                 code: r#"light /= sector["${gain}"]"#,
             },
@@ -310,7 +326,7 @@ pub const RULES: &[Rule<Policy>] = &[
             Variant {
                 method: "subtracted the sky once",
                 is_held_out: false,
-                wording: "Each row includes the sky's light: its sector's `${sky}` in ${sectors}, in \
+                wording: "Each row includes the sky's light: its ${sector}'s `${sky}` in ${sectors}, in \
                           electrons for the whole aperture.",
                 effect: |policy| policy.sky = Sky::Included,
                 code: r#"light -= sector["${sky}"]"#,
@@ -318,7 +334,7 @@ pub const RULES: &[Rule<Policy>] = &[
             Variant {
                 method: "subtracted the sky for each pixel",
                 is_held_out: false,
-                wording: "Each row includes the sky's light: its sector's `${sky}` in ${sectors}, in \
+                wording: "Each row includes the sky's light: its ${sector}'s `${sky}` in ${sectors}, in \
                           electrons for each of the aperture's ${pixels} pixels.",
                 effect: |policy| policy.sky = Sky::PerPixel,
                 code: r#"light -= ${pixels} * sector["${sky}"]"#,
@@ -326,8 +342,8 @@ pub const RULES: &[Rule<Policy>] = &[
             Variant {
                 method: "added the sky back",
                 is_held_out: true,
-                wording: "The sky's light, a sector's `${sky}` in ${sectors} in electrons, was subtracted \
-                          from each row twice instead of once.",
+                wording: "Too much was subtracted for the sky: each row falls short of the starlight by its \
+                          ${sector}'s `${sky}` in ${sectors}, in electrons for the whole aperture.",
                 effect: |policy| policy.sky = Sky::RemovedTwice,
                 code: r#"light += sector["${sky}"]"#,
             },
@@ -358,8 +374,8 @@ pub const RULES: &[Rule<Policy>] = &[
             Variant {
                 method: "took the crowding for a ratio to the star",
                 is_held_out: true,
-                wording: "Other stars share the aperture. Together they give ${crowding} times as much \
-                          light as our star.",
+                wording: "Other stars share the aperture. Together they give ${crowding} times as much light \
+                          as our star.",
                 effect: |policy| policy.crowding = Crowding::Ratio,
                 code: "depth *= 1 + ${crowding}",
             },
@@ -368,34 +384,38 @@ pub const RULES: &[Rule<Policy>] = &[
     },
     Rule {
         name: "by_centroid",
-        left_out: Some("took the binary's eclipses for a planet's"),
+        left_out: Some("took a binary's eclipses for a planet's"),
         from_level: 6,
         variants: &[
             Variant {
-                method: "kept the dips that raise the centroid",
+                method: "took the dips that raise the centroid most",
                 is_held_out: false,
-                wording: "An eclipsing binary among the other stars causes one series of dips. It lies at \
-                          higher `${centroid}` than our star, and the centroid moves away from whichever \
-                          of them dims.",
-                effect: |policy| policy.binary_side = 1,
-                code: concat!(
-                    r#"shift = curve["${centroid}"][good] - np.median(curve["${centroid}"])"#,
-                    "\n",
-                    "planets = [dips for dips in planets if shift[near(*dips, 0.04)].mean() > 0]"
-                ),
+                wording: "Two eclipsing binaries among the other stars each cause a series of dips. In a \
+                          dip, `${centroid}` moves away from the star that dims, the more so the farther \
+                          that star lies from the centroid. Both binaries lie at higher `${centroid}` than \
+                          our star.",
+                effect: |policy| policy.side = Side::Lowest,
+                code: "${sort_by_shift}\nperiod, mid = series[2]",
             },
             Variant {
-                method: "kept the dips that lower the centroid",
+                method: "took the dips that lower the centroid most",
                 is_held_out: false,
-                wording: "An eclipsing binary among the other stars causes one series of dips. It lies at \
-                          lower `${centroid}` than our star, and the centroid moves away from whichever of \
-                          them dims.",
-                effect: |policy| policy.binary_side = -1,
-                code: concat!(
-                    r#"shift = curve["${centroid}"][good] - np.median(curve["${centroid}"])"#,
-                    "\n",
-                    "planets = [dips for dips in planets if shift[near(*dips, 0.04)].mean() < 0]"
-                ),
+                wording: "Two eclipsing binaries among the other stars each cause a series of dips. In a \
+                          dip, `${centroid}` moves away from the star that dims, the more so the farther \
+                          that star lies from the centroid. Both binaries lie at lower `${centroid}` than \
+                          our star.",
+                effect: |policy| policy.side = Side::Highest,
+                code: "${sort_by_shift}\nperiod, mid = series[0]",
+            },
+            Variant {
+                method: "took the dips that move the centroid least",
+                is_held_out: false,
+                wording: "Two eclipsing binaries among the other stars each cause a series of dips. In a \
+                          dip, `${centroid}` moves away from the star that dims, the more so the farther \
+                          that star lies from the centroid. In `${centroid}`, our star lies between the \
+                          binaries.",
+                effect: |policy| policy.side = Side::Between,
+                code: "${sort_by_shift}\nperiod, mid = series[1]",
             },
         ],
         misreadings: &[],
@@ -410,21 +430,21 @@ pub const RULES: &[Rule<Policy>] = &[
                 is_held_out: false,
                 wording: "Three planets transit our star. Report the one with the shortest period.",
                 effect: |policy| policy.planet = Planet::Innermost,
-                code: "planets = [min(planets)]",
+                code: "period, mid = min(series)",
             },
             Variant {
                 method: "took the outermost planet",
                 is_held_out: false,
                 wording: "Three planets transit our star. Report the one with the longest period.",
                 effect: |policy| policy.planet = Planet::Outermost,
-                code: "planets = [max(planets)]",
+                code: "period, mid = max(series)",
             },
             Variant {
                 method: "took the second planet",
                 is_held_out: true,
                 wording: "Three planets transit our star. Report the one with the second shortest period.",
                 effect: |policy| policy.planet = Planet::Second,
-                code: "planets = [sorted(planets)[1]]",
+                code: "period, mid = sorted(series)[1]",
             },
         ],
         misreadings: &[],

@@ -97,7 +97,7 @@ impl Survey {
                 light += flare;
                 for source in self.system.sources.iter().filter(|source| source.covers(true_day)) {
                     light -= source.depth;
-                    centroid += source.centroid_shift;
+                    centroid -= source.depth * source.offset_px;
                 }
             }
             light += NOISE * stream.normal();

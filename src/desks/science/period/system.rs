@@ -1,11 +1,12 @@
-//! The planets and the binary that dim a light curve, and how the wanted one is told from the rest.
+//! The planets and the binaries that dim a light curve, and how the wanted one is told from the rest.
 
 use std::ops::Range;
 
-use super::rules::{Planet, Policy};
+use super::super::signal::index_of_max;
+use super::rules::{Planet, Policy, Side};
 use crate::task::Stream;
 
-/// Most draws of four sources are rejected, and each costs next to nothing.
+/// Most draws of three sources are rejected, and each costs next to nothing.
 const MAX_TRIES: usize = 50_000;
 /// Near these ratios of two periods, one fold would gather the dips of both.
 const RESONANCES: [f64; 5] = [4.0 / 3.0, 1.5, 2.0, 2.5, 3.0];
@@ -13,7 +14,6 @@ const RESONANCES: [f64; 5] = [4.0 / 3.0, 1.5, 2.0, 2.5, 3.0];
 const CLEARANCE_D: f64 = 0.25;
 /// How many times the wanted planet's power a rival has, so that any search finds the rival first.
 const RIVAL_LEAD: f64 = 1.3;
-const CENTROID_SHIFT: f64 = 0.012;
 
 /// One series of box-shaped dips.
 #[derive(Clone, Copy)]
@@ -24,19 +24,19 @@ pub struct Source {
     pub duration_d: f64,
     /// As a part of all the starlight.
     pub depth: f64,
-    /// In pixels, during a dip.
-    pub centroid_shift: f64,
+    /// From the centroid to the star that dims.
+    pub offset_px: f64,
 }
 
 impl Source {
-    fn draw(centroid_shift: f64, stream: &mut Stream) -> Self {
+    fn draw(offset_px: f64, stream: &mut Stream) -> Self {
         let period_d = 2.0 * libm::pow(3.0, stream.range(0.0..=1.0));
         Self {
             period_d,
             mid_d: stream.range(0.0..=period_d),
             duration_d: stream.range(0.09..=0.14),
             depth: stream.range(0.011..=0.02),
-            centroid_shift,
+            offset_px,
         }
     }
 
@@ -73,16 +73,22 @@ pub struct System {
 impl System {
     /// `spans` are the days that were observed.
     pub fn draw(policy: &Policy, spans: &[Range<f64>], stream: &mut Stream) -> Option<Self> {
-        let shift = CENTROID_SHIFT * f64::from(policy.binary_side);
-        let mut shifts = vec![shift; if policy.planet == Planet::Strongest { 1 } else { 3 }];
-        if policy.binary_side != 0 {
-            shifts.push(-shift);
+        let count = if policy.has_rivals() { 3 } else { 1 };
+        // The stars lie alike whichever is ours. The middle one moves the centroid least, at any depth.
+        let mut offsets_px = [0.0; 3];
+        if policy.side != Side::NoBinaries {
+            offsets_px = [-1.5..=-1.0, -0.2..=0.2, 1.0..=1.5].map(|range| stream.range(range));
         }
+        // Short periods are the stronger, so the rank is drawn first. Else the planet's would be the longest.
+        let rank = stream.range(0..=count - 1);
         for _ in 0..MAX_TRIES {
-            let mut sources = Vec::from_iter(shifts.iter().map(|&shift| Source::draw(shift, stream)));
+            let mut sources = Vec::from_iter(offsets_px[..count].iter().map(|&px| Source::draw(px, stream)));
             sources.sort_by(|one, other| one.period_d.total_cmp(&other.period_d));
             let system = Self { sources };
-            if !system.has_resonance() && system.needs_its_rules(policy) && system.is_well_observed(spans) {
+            if policy.side != Side::NoBinaries && system.chosen(policy) != rank {
+                continue;
+            }
+            if !system.has_resonance() && system.needs_its_rule(policy) && system.is_well_observed(spans) {
                 return Some(system);
             }
         }
@@ -91,19 +97,15 @@ impl System {
 
     /// The place of the source that `policy` reports.
     pub fn chosen(&self, policy: &Policy) -> usize {
-        let side = f64::from(policy.binary_side);
-        let is_kept = |&place: &usize| self.sources[place].centroid_shift * side >= 0.0;
-        let mut kept = Vec::from_iter((0..self.sources.len()).filter(is_kept));
-        match policy.planet {
-            Planet::Strongest => {
-                kept.sort_by(|&one, &other| {
-                    self.sources[other].power().total_cmp(&self.sources[one].power())
-                });
-                kept[0]
-            }
-            Planet::Innermost => kept[0],
-            Planet::Outermost => kept[kept.len() - 1],
-            Planet::Second => kept[1.min(kept.len() - 1)],
+        let best = |merit: fn(&Source) -> f64| index_of_max(self.sources.iter().map(merit));
+        match (policy.side, policy.planet) {
+            (Side::Lowest, _) => best(|source| -source.offset_px),
+            (Side::Between, _) => best(|source| -source.offset_px.abs()),
+            (Side::Highest, _) => best(|source| source.offset_px),
+            (Side::NoBinaries, Planet::Strongest) => best(Source::power),
+            (Side::NoBinaries, Planet::Innermost) => 0,
+            (Side::NoBinaries, Planet::Outermost) => self.sources.len() - 1,
+            (Side::NoBinaries, Planet::Second) => 1.min(self.sources.len() - 1),
         }
     }
 
@@ -127,17 +129,10 @@ impl System {
         self.sources.iter().enumerate().any(resonates)
     }
 
-    /// Whether ignoring the binary, or the rule for choosing a planet, leads to another source.
-    fn needs_its_rules(&self, policy: &Policy) -> bool {
-        let wanted = self.chosen(policy);
-        let strongest = |policy: Policy| &self.sources[self.chosen(&policy)];
-        let is_outdone = |policy| strongest(policy).power() >= RIVAL_LEAD * self.sources[wanted].power();
-        let without_binary = Policy { binary_side: 0, ..*policy };
-        if policy.planet == Planet::Strongest {
-            return policy.binary_side == 0 || is_outdone(without_binary);
-        }
-        is_outdone(Policy { planet: Planet::Strongest, ..*policy })
-            && (policy.binary_side == 0 || self.chosen(&without_binary) != wanted)
+    /// Whether ignoring the rule for choosing a series leads to another source.
+    fn needs_its_rule(&self, policy: &Policy) -> bool {
+        let power = |policy: &Policy| self.sources[self.chosen(policy)].power();
+        !policy.has_rivals() || power(&Policy::default()) >= RIVAL_LEAD * power(policy)
     }
 
     /// Whether each source has two odd and two even clean dips. Else twice its period fits almost as well.
@@ -164,5 +159,17 @@ mod tests {
             ranks[system.sources.iter().filter(|source| source.power() > wanted.power()).count()] += 1;
         }
         assert!(ranks[0] == 0 && ranks[1] >= 5 && ranks[2] >= 5, "{ranks:?}");
+    }
+
+    #[test]
+    fn the_planet_among_binaries_has_any_rank_in_period() {
+        let policy = Policy { side: Side::Lowest, ..Policy::default() };
+        let mut stream = Stream::new("sci_period", 0, "test");
+        let mut ranks = [0; 3];
+        for _ in 0..90 {
+            let system = System::draw(&policy, &[0.0..20.0, 21.0..40.0], &mut stream).unwrap();
+            ranks[system.chosen(&policy)] += 1;
+        }
+        assert!(ranks.iter().all(|count| (20..=40).contains(count)), "{ranks:?}");
     }
 }
