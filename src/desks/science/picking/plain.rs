@@ -154,7 +154,7 @@ fn instruction(level: u8) -> String {
          (horizontal). After 3 s or more, a P wave arrives, mostly on z; seconds later an S wave, mostly \
          on n and e. There is also {nuisances}. Find each wave's onset (its start, not its peak) as a \
          sample index. Write picks.csv with exactly the columns \
-         file_name,phase,pick_idx and, for each trace, a row for phase P and one for S; file_name has no \
+         file_name,phase,pick_idx and, for each trace, a row for phase P and one for S; `file_name` has no \
          folder, like {}. Every P must be within {P_TOLERANCE} samples and every S within {S_TOLERANCE}.",
         name(0),
     )

@@ -69,8 +69,15 @@ struct Settings {
     rate_hz: f64,
     axes: &'static str,
     wiring: char,
-    /// How many waves come before the calibration pulse.
-    pulse_place: usize,
+    twin: Twin,
+}
+
+/// The P or S that a calibration pulse looks like and lies next to, so that only its rule tells them apart.
+#[derive(Clone, Copy)]
+struct Twin {
+    /// Among the earthquakes' waves.
+    place: usize,
+    precedes_pulse: bool,
 }
 
 impl Constants {
@@ -142,10 +149,10 @@ pub fn draw_records(
         dealt(if policy.rate == Rate::Usual { &[RATE_HZ] } else { &[80.0, 125.0, 100.0] }, count, stream);
     let axes = dealt(&["ZNE", "ENZ", "ZEN", "NEZ", "NZE"], count, stream);
     let wirings = dealt(&['A', 'B', 'C'], count, stream);
-    let pulse_places = dealt(&Vec::from_iter(0..=waves(policy).len()), count, stream);
+    let twins = dealt(&twins(policy), count, stream);
     let record = |place: usize| {
-        let (rate_hz, pulse_place) = (rates[place], pulse_places[place]);
-        let settings = Settings { rate_hz, axes: axes[place], wiring: wirings[place], pulse_place };
+        let (rate_hz, twin) = (rates[place], twins[place]);
+        let settings = Settings { rate_hz, axes: axes[place], wiring: wirings[place], twin };
         Record::draw(format!("ev{:02}", place + 1), &settings, constants, policy, stream)
     };
     (0..count).map(record).collect()
@@ -161,11 +168,22 @@ fn waves(policy: &Policy) -> Vec<Wave> {
     quake.repeat(if policy.quake == Quake::Strongest { 1 } else { 2 })
 }
 
+/// Each P comes first, so that even a few records have a pulse on either side of it.
+fn twins(policy: &Policy) -> Vec<Twin> {
+    let (waves, mut twins) = (waves(policy), Vec::new());
+    for kind in [Wave::P, Wave::S] {
+        for place in (0..waves.len()).filter(|&place| waves[place] == kind) {
+            twins.extend([false, true].map(|precedes_pulse| Twin { place, precedes_pulse }));
+        }
+    }
+    twins
+}
+
 /// Each wave with the second at which it begins. A wave has died down before the next.
 fn draw_timeline(settings: &Settings, policy: &Policy, stream: &mut Stream) -> Vec<(Wave, f64)> {
     let mut waves = waves(policy);
     if policy.pulse != Pulse::Absent {
-        waves.insert(settings.pulse_place, Wave::Pulse);
+        waves.insert(settings.twin.place + usize::from(settings.twin.precedes_pulse), Wave::Pulse);
     }
     loop {
         let (mut timeline, mut second) = (Vec::<(Wave, f64)>::new(), stream.range(6.5..=10.0));
@@ -182,8 +200,7 @@ fn draw_timeline(settings: &Settings, policy: &Policy, stream: &mut Stream) -> V
 }
 
 fn draw_wavelet(wave: Wave, onset: usize, vertical: usize, stream: &mut Stream) -> Wavelet {
-    let is_like_p = wave == Wave::P || (wave == Wave::Pulse && stream.chance(0.5));
-    let (frequencies_hz, decay_s, upright, level) = if is_like_p {
+    let (frequencies_hz, decay_s, upright, level) = if wave == Wave::P {
         (6.0..=8.0, 0.5, 24.0..=30.0, 8.0..=15.0)
     } else {
         (4.0..=5.5, 0.65, 10.0..=24.0, 20.0..=36.0)
@@ -231,7 +248,8 @@ impl Record {
 
         let (mut channels, mut found) = ([(); 3].map(|()| noise(samples, 1.0, stream)), Vec::new());
         for (&(wave, _), &sample) in timeline.iter().zip(&onsets) {
-            let wavelet = draw_wavelet(wave, sample, header.vertical(policy), stream);
+            let look = if wave == Wave::Pulse { waves(policy)[settings.twin.place] } else { wave };
+            let wavelet = draw_wavelet(look, sample, header.vertical(policy), stream);
             wavelet.add_to(&mut channels, rate_hz);
             let first_motion = wavelet.amplitudes.map(|amplitude| -amplitude);
             found.push(Arrival { sample, first_motion, ..Arrival::default() });

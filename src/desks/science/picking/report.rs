@@ -20,8 +20,8 @@ strong, slow ocean swell and a few single-sample spikes. A filter that is not ca
 onset.
 
 Unless a rule says otherwise, a record has one earthquake and a row for each sample, at 100 Hz; `${stamp}` \
-is the true time of its first sample, in seconds after midnight; `${ch1}` is the vertical; and the \
-vertical is positive upward.",
+is the true time of its first sample, in seconds after midnight; `${ch1}` is the vertical \
+channel; and the vertical channel is positive when the ground moves up.",
     site_kind: "network",
     sites: &["Andes", "Baikal", "Iberia", "Kanto", "Rift", "Tonga"],
 };
@@ -130,9 +130,9 @@ impl Question {
         terms.fill(&format!(
             "Pick the earthquake in each seismogram of ${{folder}}/; ${{handbook}} says how to read them. \
              Write picks.csv with exactly the columns record_id,p_time_s,{column},first_motion and a row \
-             for each `${{id}}` of ${{records}}. p_time_s is the true time of the P wave's onset (its \
-             start, not its peak) in seconds after midnight, within {P_TOLERANCE_S}. {column} is \
-             {meaning}, within {tolerance}. first_motion is up or down, as the ground moves in P's first \
+             for each `${{id}}` of ${{records}}. `p_time_s` is the true time of the P wave's onset (its \
+             start, not its peak) in seconds after midnight, within {P_TOLERANCE_S}. `{column}` is \
+             {meaning}, within {tolerance}. `first_motion` is up or down, as the ground moves in P's first \
              half cycle."
         ))
     }

@@ -111,16 +111,16 @@ pub const RULES: &[Rule<Policy>] = &[
             Variant {
                 method: "divided by the step in gain",
                 is_held_out: false,
-                wording: "From a file's data row `${switch}` on (the first is row 0, and every row \
-                          counts), the samples are ${factor} times too large.",
+                wording: "From a file's data row `${switch}` on (the first is row 0, and every row counts), \
+                          the samples are ${factor} times too large.",
                 effect: |policy| policy.cleaning.gain_step = 1,
                 code: r#"trace[int(record["${switch}"]) :] /= ${factor}"#,
             },
             Variant {
                 method: "multiplied by the step in gain",
                 is_held_out: false,
-                wording: "From a file's data row `${switch}` on (the first is row 0, and every row \
-                          counts), the samples are ${factor} times too small.",
+                wording: "From a file's data row `${switch}` on (the first is row 0, and every row counts), \
+                          the samples are ${factor} times too small.",
                 effect: |policy| policy.cleaning.gain_step = -1,
                 code: r#"trace[int(record["${switch}"]) :] *= ${factor}"#,
             },
@@ -225,16 +225,16 @@ pub const RULES: &[Rule<Policy>] = &[
             Variant {
                 method: "took the delay for samples",
                 is_held_out: false,
-                wording: "The digitiser's filter makes a wave show in the record ${delay} of the record's \
-                          samples after it arrived.",
+                wording: "The digitiser's filter delays every wave by ${delay} times the record's interval \
+                          between samples: a wave arrived that long before the record shows it.",
                 effect: |policy| policy.delay = Delay::Samples,
                 code: "start -= ${delay} / rate",
             },
             Variant {
                 method: "took the delay for milliseconds",
                 is_held_out: false,
-                wording: "The digitiser's filter makes a wave show in the record ${delay} ms after it \
-                          arrived.",
+                wording: "The digitiser's filter delays every wave by ${delay} ms: a wave arrived that long \
+                          before the record shows it.",
                 effect: |policy| policy.delay = Delay::Milliseconds,
                 code: "start -= ${delay} / 1000",
             },
@@ -271,16 +271,16 @@ pub const RULES: &[Rule<Policy>] = &[
             Variant {
                 method: "read the axes from the first channel",
                 is_held_out: false,
-                wording: "The letters of `${axes}` are the directions of `${ch1}`, `${ch2}` and `${ch3}`, \
-                          in that order; Z is the vertical.",
+                wording: "The letters of `${axes}` are the directions of `${ch1}`, `${ch2}` and `${ch3}`, in \
+                          that order; Z is the vertical.",
                 effect: |policy| policy.axes = Axes::Forward,
                 code: r#"vertical = record["${axes}"].index("Z")"#,
             },
             Variant {
                 method: "read the axes from the last channel",
                 is_held_out: false,
-                wording: "The letters of `${axes}` are the directions of `${ch3}`, `${ch2}` and `${ch1}`, \
-                          in that order; Z is the vertical.",
+                wording: "The letters of `${axes}` are the directions of `${ch3}`, `${ch2}` and `${ch1}`, in \
+                          that order; Z is the vertical.",
                 effect: |policy| policy.axes = Axes::Backward,
                 code: r#"vertical = 2 - record["${axes}"].index("Z")"#,
             },
@@ -295,21 +295,24 @@ pub const RULES: &[Rule<Policy>] = &[
             Variant {
                 method: "reversed the records of wiring A",
                 is_held_out: false,
-                wording: "Where `${wiring}` is A, the vertical is positive downward.",
+                wording: "Where `${wiring}` is A, the vertical channel is positive when the ground moves \
+                          down.",
                 effect: |policy| policy.reversed = Some('A'),
                 code: r#"is_up ^= record["${wiring}"] == "A""#,
             },
             Variant {
                 method: "reversed the records of wiring B",
                 is_held_out: false,
-                wording: "Where `${wiring}` is B, the vertical is positive downward.",
+                wording: "Where `${wiring}` is B, the vertical channel is positive when the ground moves \
+                          down.",
                 effect: |policy| policy.reversed = Some('B'),
                 code: r#"is_up ^= record["${wiring}"] == "B""#,
             },
             Variant {
                 method: "reversed the records of wiring C",
                 is_held_out: true,
-                wording: "Where `${wiring}` is C, the vertical is positive downward.",
+                wording: "Where `${wiring}` is C, the vertical channel is positive when the ground moves \
+                          down.",
                 effect: |policy| policy.reversed = Some('C'),
                 code: r#"is_up ^= record["${wiring}"] == "C""#,
             },
@@ -324,8 +327,9 @@ pub const RULES: &[Rule<Policy>] = &[
             Variant {
                 method: "timed the pulse from the first sample",
                 is_held_out: false,
-                wording: "A calibration pulse, which looks like a wave and is none, shows in each record \
-                          `${pulse}` seconds after the first sample.",
+                wording: "A calibration pulse, which looks like a wave and is none, begins in each record \
+                          `${pulse}` seconds after the first sample. That is where the record shows it, with \
+                          any delay already included.",
                 effect: |policy| policy.pulse = Pulse::AfterFirst,
                 code: concat!(
                     r#"pulse = float(record["${pulse}"]) * rate"#,
@@ -336,8 +340,9 @@ pub const RULES: &[Rule<Policy>] = &[
             Variant {
                 method: "timed the pulse from the last sample",
                 is_held_out: false,
-                wording: "A calibration pulse, which looks like a wave and is none, shows in each record \
-                          `${pulse}` seconds before the last sample.",
+                wording: "A calibration pulse, which looks like a wave and is none, begins in each record \
+                          `${pulse}` seconds before the last sample. That is where the record shows it, with \
+                          any delay already included.",
                 effect: |policy| policy.pulse = Pulse::BeforeLast,
                 code: concat!(
                     r#"pulse = len(trace) - 1 - float(record["${pulse}"]) * rate"#,
@@ -348,8 +353,9 @@ pub const RULES: &[Rule<Policy>] = &[
             Variant {
                 method: "took the pulse's place for a sample",
                 is_held_out: true,
-                wording: "A calibration pulse, which looks like a wave and is none, shows in each record \
-                          `${pulse}` samples after the first.",
+                wording: "A calibration pulse, which looks like a wave and is none, begins in each record \
+                          `${pulse}` samples after the first. That is where the record shows it, with any \
+                          delay already included.",
                 effect: |policy| policy.pulse = Pulse::AtSample,
                 code: concat!(
                     r#"pulse = float(record["${pulse}"])"#,
@@ -406,8 +412,8 @@ pub const RULES: &[Rule<Policy>] = &[
             Variant {
                 method: "took the nearer earthquake",
                 is_held_out: false,
-                wording: "Each record has two earthquakes, one after the other. Report the nearer, which \
-                          has the shorter time from P to S.",
+                wording: "Each record has two earthquakes, one after the other. Report the nearer, which has \
+                          the shorter time from P to S.",
                 effect: |policy| policy.quake = Quake::Nearer,
                 code: "onsets = min(onsets[:2], onsets[2:], key=lambda quake: quake[1] - quake[0])",
             },
