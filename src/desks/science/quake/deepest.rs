@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::geometry::{EARTH_RADIUS_KM, KM_PER_DEGREE, Point, Ring};
+use super::geometry::{Bounds, EARTH_RADIUS_KM, KM_PER_DEGREE, Point, Ring};
 use super::plates::{Plate, draw_plates, plates_json};
 use crate::desks::Draw;
 use crate::desks::drawn::Terms;
@@ -47,6 +47,10 @@ enum Slip {
     AnyMagnitude,
     AnyKind,
     WrappedRing,
+    /// Keeps the events and the vertices of one side of the antimeridian.
+    OneSide {
+        is_past: bool,
+    },
 }
 
 impl Slip {
@@ -60,6 +64,7 @@ impl Slip {
             Self::AnyMagnitude => "ignored the magnitude limit",
             Self::AnyKind => "ignored the event type",
             Self::WrappedRing => "did not unwrap longitudes at the antimeridian",
+            Self::OneSide { .. } => "cut the plate off at the antimeridian",
         }
     }
 }
@@ -100,10 +105,14 @@ impl Search {
             Some(Slip::NoContainment) => true,
             Some(Slip::ConvexHull) => self.hull.contains(place),
             Some(Slip::WrappedRing) => self.wrapped.contains(&place.wrapped()),
+            Some(Slip::OneSide { is_past }) => {
+                place.is_past_antimeridian() == is_past && ring.contains(place)
+            }
             _ => ring.contains(place),
         };
         is_inside.then(|| match slip {
             Some(Slip::Degrees) => ring.nearest_vertex_degrees(place) * KM_PER_DEGREE,
+            Some(Slip::OneSide { .. }) => ring.nearest_vertex_on_own_side_km(place),
             _ => ring.nearest_vertex_km(place),
         })
     }
@@ -114,14 +123,14 @@ impl Search {
         events.iter().enumerate().filter_map(measure).max_by(|left, right| left.1.total_cmp(&right.1))
     }
 
-    /// An event like `model`, near `plate` but clear of its boundary, that `suits`.
+    /// An event like `model`, in or near `bounds` but clear of the boundary of `plate`, that `suits`.
     fn place(
         stream: &mut Stream,
         plate: &Plate,
+        bounds: Bounds,
         model: Event,
         suits: impl Fn(&Event) -> bool,
     ) -> Option<Event> {
-        let bounds = plate.ring.bounds;
         let candidate = |_| {
             let lon = stream.range(bounds.west - MARGIN..=bounds.east + MARGIN);
             Event {
@@ -149,7 +158,7 @@ impl Search {
         winner_is_past: bool,
     ) -> Option<Vec<Event>> {
         let model = self.earthquake(stream);
-        let winner = Self::place(stream, &self.plates[0], model, |event| {
+        let winner = Self::place(stream, &self.plates[0], self.plates[0].ring.bounds, model, |event| {
             let Some(km) = self.distance_km(event, None) else { return false };
             event.place.is_past_antimeridian() == winner_is_past
                 && WINNER_KM.contains(&km)
@@ -167,14 +176,19 @@ impl Search {
             let tempts =
                 |event: &Event| self.distance_km(event, Some(slip)).is_some_and(|km| km > to_beat * 1.01);
             let plate = &self.plates[usize::from(slip == Slip::EveryPlate)];
-            events.push(Self::place(stream, plate, model, |event| tempts(event) && loses(event))?);
+            let bounds = match slip {
+                // Only an event beside the cut has its nearest vertex across it.
+                Slip::OneSide { .. } => Bounds { west: 180.0, east: 180.0, ..plate.ring.bounds },
+                _ => plate.ring.bounds,
+            };
+            events.push(Self::place(stream, plate, bounds, model, |event| tempts(event) && loses(event))?);
         }
         while events.len() < count {
             let [is_weak, is_other] = [0.35, 0.2].map(|chance| self.level > 1 && stream.chance(chance));
             let model = self.spoiled(stream, is_weak, is_other);
             // The plate asked about gets a double share.
             let plate = &self.plates[stream.pick(&[0, 0, 1, 2]) % self.plates.len()];
-            events.push(Self::place(stream, plate, model, loses)?);
+            events.push(Self::place(stream, plate, plate.ring.bounds, model, loses)?);
         }
         stream.shuffle(&mut events);
         Some(events)
@@ -262,7 +276,8 @@ pub fn draw(draw: &mut Draw) -> Option<Instance> {
         slips.extend([Slip::ConvexHull, Slip::EveryPlate, Slip::AnyMagnitude, Slip::AnyKind]);
     }
     if draw.level >= 3 {
-        slips.push(Slip::WrappedRing);
+        // The other side lacks the winner, and so needs no bait.
+        slips.extend([Slip::WrappedRing, Slip::OneSide { is_past: winner_is_past }]);
     }
     let events = search.draw_events(stream, draw.knobs.rows, &slips, winner_is_past)?;
     let ids = draw_ids(stream, events.len());

@@ -169,6 +169,12 @@ impl Ring {
         arc_km(self.least(|vertex| vertex.squared_chord(point)))
     }
 
+    /// As if the vertices across the antimeridian from `point` were not there.
+    pub fn nearest_vertex_on_own_side_km(&self, point: &Point) -> f64 {
+        let is_across = |vertex: &Point| vertex.is_past_antimeridian() != point.is_past_antimeridian();
+        arc_km(self.least(|vertex| if is_across(vertex) { f64::MAX } else { vertex.squared_chord(point) }))
+    }
+
     /// The edges, taken as arcs. They stray little from the straight ones, as they are short.
     pub fn arcs(&self) -> impl Iterator<Item = Arc> {
         self.vertices.windows(2).map(|ends| Arc::new(ends[0], ends[1]))

@@ -15,11 +15,11 @@ use crate::task::{Files, Instance, Stream};
 const HANDBOOK: Handbook = Handbook {
     names: &["criteria.txt", "selection.txt", "method.txt"],
     opening: "\
-${events} is a catalogue of seismic events, with ${depth} in ${depth_unit}. An event's magnitude is its \
-${mag} unless a rule says otherwise. ${plates} has each plate's vertices in order. An edge is the short \
-great-circle arc from a vertex to the next, or from the last to the first. A plate may cross the \
-antimeridian, and longitudes may run from 0 to 360 in one file and from -180 to 180 in another. Distances \
-are great-circle distances at the surface of a sphere of radius 6371 km.
+${events} is a catalogue of seismic events. An event's magnitude is its `${mag}` unless a rule says \
+otherwise. ${plates} has each plate's vertices in order. An edge is the short great-circle arc from a vertex \
+to the next, or from the last to the first. A plate may cross the antimeridian, and longitudes may run from \
+0 to 360 in one file and from -180 to 180 in another. Distances are great-circle distances at the surface of \
+a sphere of radius 6371 km.
 
 Apply the rules in their order, each to the events that those before it left. Events outside every plate \
 stay in until setbacks are measured, and are dropped then. The events that are left at the end are the \
@@ -29,12 +29,15 @@ intraplate events.",
 };
 
 /// Wording and code that several variants of a rule share.
-const SHARED_PASSAGES: [(&str, &str); 6] = [
+const SHARED_PASSAGES: [(&str, &str); 8] = [
     ("any_mainshock", "The greater one counts even if this rule drops it too."),
     (
-        "row_setting",
-        "A row's ${setting} in ${plates} is that of its vertex and of the edge that starts there.",
+        "measured_rows",
+        "Each row of ${plates} gives a vertex and starts an edge. A setback is measured only to the vertex \
+         or edge of a row",
     ),
+    ("depth_column", "The catalogue gives `${depth}` in ${depth_unit}."),
+    ("stays_reduced", "From here on, and in the answer, the setback is this reduced value."),
     ("keep_last", r#"events = list({event["${id}"]: event for event in events}.values())"#),
     (
         "each_scale",
@@ -105,7 +108,7 @@ impl Question {
     /// Also sets the worked solution's `${group}` and `${question}`.
     fn instruction(self, terms: &mut Terms) -> String {
         let table =
-            "intraplate.csv with a row for each ${key} that has any, and exactly the columns ${key}, ";
+            "intraplate.csv with a row for each ${key} that has any, and exactly the columns `${key}`, ";
         let (output, group, code) = match self {
             Self::Plate => (table, "plate", include_str!("table.py.in")),
             Self::Year => (table, r#"event["when"].year"#, include_str!("table.py.in")),
@@ -120,8 +123,8 @@ impl Question {
         terms.set_passage("question", code.trim_end());
         terms.fill(&format!(
             "Follow ${{handbook}} to find the intraplate events and their setbacks from the boundary. Write \
-             {output}events (how many), mean_km (their mean setback), farthest_id (the event with the \
-             largest setback) and farthest_km (that setback). Give kilometres to at least two decimals."
+             {output}`events` (how many), `mean_km` (their mean setback), `farthest_id` (the event with the \
+             largest setback) and `farthest_km` (that setback). Give kilometres to at least two decimals."
         ))
     }
 

@@ -120,8 +120,8 @@ pub const RULES: &[Rule<Policy>] = &[
             Variant {
                 method: "kept the best-ranked agency's report",
                 is_held_out: false,
-                wording: "Rows with one ${id} are reports of one event. Keep only that whose ${agency} has \
-                          the smallest ${rank} in ${agencies}.",
+                wording: "Rows with the same `${id}` are reports of one event. Keep only that whose \
+                          `${agency}` has the smallest `${rank}` in ${agencies}.",
                 effect: |policy| policy.reports = Some(Reports::BestAgency),
                 code: r#"agencies = rows("${agencies}", ${agencies.sep})
 ranks = {row["${agency}"]: int(row["${rank}"]) for row in agencies}
@@ -131,16 +131,16 @@ ${keep_last}"#,
             Variant {
                 method: "kept each event's latest report",
                 is_held_out: false,
-                wording: "Rows with one ${id} are reports of one event. Keep only that with the highest \
-                          ${issue}.",
+                wording: "Rows with the same `${id}` are reports of one event. Keep only that with the \
+                          highest `${issue}`.",
                 effect: |policy| policy.reports = Some(Reports::Latest),
                 code: "events.sort(key=lambda event: int(event[\"${issue}\"]))\n${keep_last}",
             },
             Variant {
                 method: "kept the report from the most stations",
                 is_held_out: true,
-                wording: "Rows with one ${id} are reports of one event. Keep only that with the highest \
-                          ${stations}.",
+                wording: "Rows with the same `${id}` are reports of one event. Keep only that with the \
+                          highest `${stations}`.",
                 effect: |policy| policy.reports = Some(Reports::MostStations),
                 code: "events.sort(key=lambda event: int(event[\"${stations}\"]))\n${keep_last}",
             },
@@ -157,14 +157,14 @@ ${keep_last}"#,
             Variant {
                 method: "kept only tectonic earthquakes",
                 is_held_out: false,
-                wording: "Keep only events whose ${kind} is earthquake.",
+                wording: "Keep only events whose `${kind}` is earthquake.",
                 effect: |policy| policy.kinds = Kinds::Tectonic,
                 code: r#"events = [event for event in events if event["${kind}"] == "earthquake"]"#,
             },
             Variant {
                 method: "kept tectonic and induced earthquakes",
                 is_held_out: false,
-                wording: "Keep only events whose ${kind} is earthquake or induced.",
+                wording: "Keep only events whose `${kind}` is earthquake or induced.",
                 effect: |policy| policy.kinds = Kinds::AndInduced,
                 code: r#"kinds = ("earthquake", "induced")
 events = [event for event in events if event["${kind}"] in kinds]"#,
@@ -172,7 +172,7 @@ events = [event for event in events if event["${kind}"] in kinds]"#,
             Variant {
                 method: "dropped only the explosions",
                 is_held_out: true,
-                wording: "Drop events whose ${kind} is explosion, and keep every other.",
+                wording: "Drop events whose `${kind}` is explosion, and keep every other.",
                 effect: |policy| policy.kinds = Kinds::AllButBlasts,
                 code: r#"events = [event for event in events if event["${kind}"] != "explosion"]"#,
             },
@@ -187,23 +187,23 @@ events = [event for event in events if event["${kind}"] in kinds]"#,
             Variant {
                 method: "scaled a magnitude and then added the offset",
                 is_held_out: false,
-                wording: "An event's magnitude is ${factor} * ${mag} + ${offset}, rounded to three decimals, \
-                          by the row of ${scales} for its ${scale}.",
+                wording: "An event's magnitude is `${factor}` * `${mag}` + `${offset}`, rounded to three \
+                          decimals, by the row of ${scales} for its `${scale}`.",
                 effect: |policy| policy.scales = Some(Scales::ScaleThenAdd),
                 code: "${each_scale}\n    event[\"size\"] = round(factor * event[\"size\"] + offset, 3)",
             },
             Variant {
                 method: "added a magnitude's offset and then scaled it",
                 is_held_out: false,
-                wording: "An event's magnitude is ${factor} * (${mag} + ${offset}), rounded to three \
-                          decimals, by the row of ${scales} for its ${scale}.",
+                wording: "An event's magnitude is `${factor}` * (`${mag}` + `${offset}`), rounded to three \
+                          decimals, by the row of ${scales} for its `${scale}`.",
                 effect: |policy| policy.scales = Some(Scales::AddThenScale),
                 code: "${each_scale}\n    event[\"size\"] = round(factor * (event[\"size\"] + offset), 3)",
             },
             Variant {
                 method: "kept only moment magnitudes",
                 is_held_out: true,
-                wording: "Convert no magnitude, and keep only events whose ${scale} is Mw.",
+                wording: "Convert no magnitude, and keep only events whose `${scale}` is Mw.",
                 effect: |policy| policy.scales = Some(Scales::OnlyMoment),
                 code: r#"events = [event for event in events if event["${scale}"] == "Mw"]"#,
             },
@@ -249,7 +249,7 @@ events = [event for event in events if event["${kind}"] in kinds]"#,
             Variant {
                 method: "kept the shallow events",
                 is_held_out: false,
-                wording: "Drop events deeper than ${depth_limit} km.",
+                wording: "Drop events deeper than ${depth_limit} km. ${depth_column}",
                 effect: |policy| policy.depths = Some(Depths::Shallow),
                 code: "events = [event for event in events if event[\"h\"] <= ${depth_limit}]",
             },
@@ -257,7 +257,7 @@ events = [event for event in events if event["${kind}"] in kinds]"#,
                 method: "kept the shallow events whose depth was measured",
                 is_held_out: false,
                 wording: "Drop events deeper than ${depth_limit} km, and those at exactly ${fixed_depth} km, \
-                          which is a default.",
+                          which is a default. ${depth_column}",
                 effect: |policy| policy.depths = Some(Depths::ShallowAndMeasured),
                 code: "events = [event for event in events if event[\"h\"] <= ${depth_limit}]\n\
                        events = [event for event in events if event[\"h\"] != ${fixed_depth}]",
@@ -265,7 +265,7 @@ events = [event for event in events if event["${kind}"] in kinds]"#,
             Variant {
                 method: "kept the events below the default depth",
                 is_held_out: true,
-                wording: "Keep only events deeper than ${fixed_depth} km.",
+                wording: "Keep only events deeper than ${fixed_depth} km. ${depth_column}",
                 effect: |policy| policy.depths = Some(Depths::Deep),
                 code: "events = [event for event in events if event[\"h\"] > ${fixed_depth}]",
             },
@@ -280,14 +280,14 @@ events = [event for event in events if event["${kind}"] in kinds]"#,
             Variant {
                 method: "judged a location by its azimuthal gap",
                 is_held_out: false,
-                wording: "Drop events whose ${gap} is above ${gap_limit}.",
+                wording: "Drop events whose `${gap}` is above ${gap_limit}.",
                 effect: |policy| policy.quality = Some(Quality::Gap),
                 code: r#"events = [event for event in events if int(event["${gap}"]) <= ${gap_limit}]"#,
             },
             Variant {
                 method: "judged a location by its stations",
                 is_held_out: false,
-                wording: "Drop events whose ${stations} is below ${station_limit}.",
+                wording: "Drop events whose `${stations}` is below ${station_limit}.",
                 effect: |policy| policy.quality = Some(Quality::Stations),
                 code: r#"events = [event for event in events
           if int(event["${stations}"]) >= ${station_limit}]"#,
@@ -295,8 +295,8 @@ events = [event for event in events if event["${kind}"] in kinds]"#,
             Variant {
                 method: "dropped a location only for both faults",
                 is_held_out: true,
-                wording: "Drop an event only if its ${gap} is above ${gap_limit} and its ${stations} is also \
-                          below ${station_limit}.",
+                wording: "Drop an event only if its `${gap}` is above ${gap_limit} and its `${stations}` is \
+                          also below ${station_limit}.",
                 effect: |policy| policy.quality = Some(Quality::Either),
                 code: r#"events = [event for event in events
           if int(event["${gap}"]) <= ${gap_limit} or int(event["${stations}"]) >= ${station_limit}]"#,
@@ -312,7 +312,7 @@ events = [event for event in events if event["${kind}"] in kinds]"#,
             Variant {
                 method: "dropped every event near a mine",
                 is_held_out: false,
-                wording: "For each site in ${mines}, drop the events that lie within its ${radius}.",
+                wording: "For each site in ${mines}, drop the events that lie within its `${radius}`.",
                 effect: |policy| policy.mines = Some(Mines::Within),
                 code: "${read_mines}\n\
                        events = [event for event in events if (km(sites, event[\"place\"]) > radii).all()]",
@@ -320,8 +320,9 @@ events = [event for event in events if event["${kind}"] in kinds]"#,
             Variant {
                 method: "dropped the events near a mine in blasting hours",
                 is_held_out: false,
-                wording: "For each site in ${mines}, drop the events that lie within its ${radius}, but only \
-                          those whose ${time} of day is from ${first_hour}:00 to ${last_hour}:59.",
+                wording: "For each site in ${mines}, drop the events that lie within its `${radius}`, but \
+                          only those whose `${time}` shows a time of day from ${first_hour}:00 to \
+                          ${last_hour}:59.",
                 effect: |policy| policy.mines = Some(Mines::WithinByDay),
                 code: r#"${read_mines}
 events = [event for event in events
@@ -331,7 +332,7 @@ events = [event for event in events
             Variant {
                 method: "dropped the events within twice a mine's radius",
                 is_held_out: true,
-                wording: "For each site in ${mines}, drop the events that lie within twice its ${radius}.",
+                wording: "For each site in ${mines}, drop the events that lie within twice its `${radius}`.",
                 effect: |policy| policy.mines = Some(Mines::WithinDouble),
                 code: r#"${read_mines}
 events = [event for event in events if (km(sites, event["place"]) > 2 * radii).all()]"#,
@@ -382,7 +383,7 @@ events = [event for event in events if (km(sites, event["place"]) > 2 * radii).a
             Variant {
                 method: "left out the transform faults",
                 is_held_out: false,
-                wording: "${row_setting} Measure to none whose ${setting} is transform.",
+                wording: "${measured_rows} whose `${setting}` is not transform.",
                 effect: |policy| policy.boundaries = Some(Boundaries::NoTransforms),
                 code: r#"counted = np.array([row["${setting}"] != "transform" for row in ring])
 starts, ends = starts[counted], ends[counted]"#,
@@ -390,7 +391,7 @@ starts, ends = starts[counted], ends[counted]"#,
             Variant {
                 method: "measured only to trenches",
                 is_held_out: false,
-                wording: "${row_setting} Measure only to those whose ${setting} is trench.",
+                wording: "${measured_rows} whose `${setting}` is trench.",
                 effect: |policy| policy.boundaries = Some(Boundaries::Trenches),
                 code: r#"counted = np.array([row["${setting}"] == "trench" for row in ring])
 starts, ends = starts[counted], ends[counted]"#,
@@ -398,7 +399,7 @@ starts, ends = starts[counted], ends[counted]"#,
             Variant {
                 method: "measured only to ridges",
                 is_held_out: true,
-                wording: "${row_setting} Measure only to those whose ${setting} is ridge.",
+                wording: "${measured_rows} whose `${setting}` is ridge.",
                 effect: |policy| policy.boundaries = Some(Boundaries::Ridges),
                 code: r#"counted = np.array([row["${setting}"] == "ridge" for row in ring])
 starts, ends = starts[counted], ends[counted]"#,
@@ -422,7 +423,7 @@ starts, ends = starts[counted], ends[counted]"#,
                 method: "measured to the nearest point of an edge",
                 is_held_out: false,
                 wording: "An event's setback is its distance from the nearest point on an edge of its own \
-                          plate, ends included.",
+                          plate. An edge includes both of its end points.",
                 effect: |policy| policy.distance = Distance::Edge,
                 code: "poles = np.cross(starts, ends)
 poles /= np.linalg.norm(poles, axis=1)[:, None]
@@ -436,7 +437,7 @@ setback = np.where(abreast, 6371 * abs(np.arcsin(poles @ place)), to_ends).min()
                 method: "measured from the hypocentre",
                 is_held_out: true,
                 wording: "An event's setback is sqrt(d^2 + h^2), where d is its distance from the nearest \
-                          vertex of its own plate and h its depth, both in km.",
+                          vertex of its own plate and h its depth, both in km. ${depth_column}",
                 effect: |policy| policy.distance = Distance::Hypocentre,
                 code: "\n---\nsetback = np.hypot(km(starts, place).min(), event[\"h\"])",
             },
@@ -454,21 +455,21 @@ setback = np.where(abreast, 6371 * abs(np.arcsin(poles @ place)), to_ends).min()
             Variant {
                 method: "subtracted the location error",
                 is_held_out: false,
-                wording: "Reduce each setback by the event's ${error}.",
+                wording: "Reduce each setback by the event's `${error}`. ${stays_reduced}",
                 effect: |policy| policy.errors = Some(Errors::Subtracted),
                 code: r#"setback -= int(event["${error}"])"#,
             },
             Variant {
                 method: "dropped the events with a large location error",
                 is_held_out: false,
-                wording: "Drop events whose ${error} is ${error_limit} or more.",
+                wording: "Drop events whose `${error}` is ${error_limit} or more.",
                 effect: |policy| policy.errors = Some(Errors::Limited),
                 code: "if int(event[\"${error}\"]) >= ${error_limit}:\n    continue",
             },
             Variant {
                 method: "subtracted twice the location error",
                 is_held_out: true,
-                wording: "Reduce each setback by twice the event's ${error}.",
+                wording: "Reduce each setback by twice the event's `${error}`. ${stays_reduced}",
                 effect: |policy| policy.errors = Some(Errors::SubtractedTwice),
                 code: r#"setback -= 2 * int(event["${error}"])"#,
             },
