@@ -1,6 +1,6 @@
 //! The levels whose rules are fixed: a few batches of one synthesis, with a row of results for each.
 
-use super::chemistry::{Equation, Term, Unit, atomic_mass, elements_of, molar_mass};
+use super::chemistry::{Equation, Term, Unit, atomic_mass, atoms, elements_of, molar_mass};
 use super::reactions::{HYDRATED, PARENTHESISED, PLAIN, Route};
 use crate::desks::Draw;
 use crate::desks::drawn::Terms;
@@ -8,7 +8,8 @@ use crate::desks::table::csv_text;
 use crate::graders::{Field, OutputFile, Tolerance};
 use crate::task::{Decoy, Files, Instance, Stream};
 
-const TOLERANCE: Tolerance = Tolerance::Relative(0.002);
+/// Five significant digits are within this, and what rounded atomic masses give is not.
+const TOLERANCE: Tolerance = Tolerance::Relative(1e-4);
 /// The other reactants' excess: over 10% after rounding, and under any ratio of two unequal coefficients.
 const EXCESS: std::ops::RangeInclusive<f64> = 1.12..=1.4;
 
@@ -67,6 +68,10 @@ impl Portion {
         match slip {
             Some(Slip::NoWater) => molar_mass(species),
             Some(Slip::OneWater) if species != supplied_as => molar_mass(species) + molar_mass("H2O"),
+            Some(Slip::WholeMasses) => {
+                let parts = atoms(supplied_as).into_iter();
+                parts.map(|(element, count)| atomic_mass(element).round() * f64::from(count)).sum()
+            }
             _ => molar_mass(supplied_as),
         }
     }
@@ -95,6 +100,7 @@ enum Slip {
     NoCoefficients,
     TheoreticalMoles,
     YieldAsFraction,
+    WholeMasses,
     NoPurity,
     PureProduct,
     PureReactants,
@@ -113,12 +119,13 @@ enum Slip {
 
 impl Slip {
     /// Each with its name and the level from which it applies.
-    const ALL: [(Self, &str, u8); 19] = [
+    const ALL: [(Self, &str, u8); 20] = [
         (Self::LeastMass, "took the lightest reactant as limiting", 1),
         (Self::FewestMoles, "took the reactant with the fewest moles as limiting", 1),
         (Self::NoCoefficients, "took every coefficient as 1", 1),
         (Self::TheoreticalMoles, "gave the theoretical yield in moles", 1),
         (Self::YieldAsFraction, "gave the yield as a fraction", 1),
+        (Self::WholeMasses, "rounded the atomic masses to whole numbers", 1),
         (Self::PureReactants, "ignored the reactants' purities", 2),
         (Self::PureMillimoles, "took amounts in mmol as pure", 2),
         (Self::DividedByPurity, "divided by the purities", 2),
@@ -223,13 +230,13 @@ impl Synthesis {
     fn readme(&self) -> String {
         format!(
             "Line 1 of reaction.txt is step 1 and line 2 is step 2. Balance each.\n\
-             Units are g, mg or mmol. Every row's true amount is amount * purity, the product's too.\n\
-             amount measures the supplied_as form. A dot adds water of hydration: one mole of BaCl2.2H2O \
-             holds one mole of BaCl2 and two of H2O.\n\
-             limiting is the limiting reactant of step 1.\n\
+             Units are g, mg or mmol. Every row's true amount is `amount` * `purity`, the product's too.\n\
+             `amount` measures the `supplied_as` form. A dot adds water of hydration: one mole of \
+             BaCl2.2H2O holds one mole of BaCl2 and two of H2O.\n\
+             `limiting` is the limiting reactant of step 1.\n\
              Step 1 gives {}% of its theoretical yield of {}, and all of that goes into step 2. Any other \
              reactant of step 2 is in excess.\n\
-             theoretical_g is the mass of final product if step 2 converts all that it receives.\n",
+             `theoretical_g` is the mass of final product if step 2 converts all that it receives.\n",
             self.first_yield_pct,
             self.steps[0].products[0].species()
         )

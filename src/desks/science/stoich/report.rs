@@ -19,12 +19,13 @@ ${equations} has the two unbalanced steps of each synthesis of ${syntheses}, and
 masses. ${weighings} has the step 1 reactants weighed for each batch of ${batches}, from the lots of \
 ${lots}. ${crops} has the crops of final product.
 
-First turn each amount into a mass in grams. An amount in mmol is of the lot's ${form}, in which a dot adds \
-water of hydration: one mole of BaCl2.2H2O holds one mole of BaCl2 and two of H2O.
+First turn each `${amount}` into a mass in grams. One whose `${unit}` is mmol is of the lot's `${form}`, in \
+which a dot adds water of hydration: one mole of BaCl2.2H2O holds one mole of BaCl2 and two of H2O.
 A batch has, of each reactant, the moles of all its weighings together. Its limiting reactant is the one \
 that allows least intermediate. Any other reactant of step 2 is in excess.
-Unless a rule says otherwise, a batch's theoretical_g is the mass of final product if step 2 converts all \
-the intermediate that it receives, and its isolated_g is the sum of mass * ${purity} / 100 over its crops.
+Unless a rule says otherwise, a batch's `theoretical_g` is the mass of final product if step 2 converts all \
+the intermediate that it receives, and its `isolated_g` is the sum of mass * `${purity}` / 100 over its \
+crops.
 
 Apply these rules in order, each to what those before it leave. Round nothing.",
     site_kind: "site",
@@ -100,19 +101,20 @@ impl Question {
     /// Also sets the worked solution's parts.
     fn instruction(self, terms: &mut Terms) -> String {
         let (grouping, code) = match self {
-            Self::Synthesis => ("their ${synthesis}", r#"batch["${synthesis}"]"#),
-            Self::Operator => ("their ${operator}", r#"batch["${operator}"]"#),
+            Self::Synthesis => ("synthesis (column `${synthesis}`)", r#"batch["${synthesis}"]"#),
+            Self::Operator => ("operator (column `${operator}`)", r#"batch["${operator}"]"#),
             Self::Limiting => {
-                ("their limiting reactant, spelt as in the ${species} column of ${lots}", "limiting")
+                ("limiting reactant, spelt as in the `${species}` column of ${lots}", "limiting")
             }
         };
         terms.set("header", self.header());
         terms.set_passage("group", code);
         terms.fill(&format!(
-            "Work out the yields of the batches in ${{batches}} as ${{handbook}} says. Take those that no \
-             rule leaves out, and group them by {grouping}. Write ${{output}}, a row per group, with \
-             exactly the columns ${{header}}. The first column names the group, batches counts its batches, \
-             and theoretical_g and isolated_g are their totals. Keep at least 6 significant digits."
+            "Work out the yields of the batches in ${{batches}} as ${{handbook}} says, grouped by \
+             {grouping}. Write ${{output}}, a row per group, with exactly the columns ${{header}}. The first \
+             column names the group, `batches` counts the batches that go into it, `theoretical_g` and \
+             `isolated_g` are their totals, and `yield_pct` is their yield by ${{handbook}}. Keep at least 6 \
+             significant digits."
         ))
     }
 

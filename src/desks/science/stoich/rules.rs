@@ -168,24 +168,24 @@ pub const RULES: &[Rule<Policy>] = &[
             Variant {
                 method: "kept the last of repeated weighings",
                 is_held_out: false,
-                wording: "Weighings that share ${batch} and ${lot} are of one portion. Keep only the last \
-                          in the file.",
+                wording: "Weighings that share `${batch}` and `${lot}` are of one portion. Keep only the \
+                          last in the file.",
                 effect: |policy| policy.reweighs = Reweighs::Last,
                 code: r#"weighed = by("${lot}", weighed).values()"#,
             },
             Variant {
                 method: "kept the first of repeated weighings",
                 is_held_out: false,
-                wording: "Weighings that share ${batch} and ${lot} are of one portion. Keep only the first \
-                          in the file.",
+                wording: "Weighings that share `${batch}` and `${lot}` are of one portion. Keep only the \
+                          first in the file.",
                 effect: |policy| policy.reweighs = Reweighs::First,
                 code: r#"weighed = by("${lot}", reversed(weighed)).values()"#,
             },
             Variant {
                 method: "kept the heaviest of repeated weighings",
                 is_held_out: true,
-                wording: "Weighings that share ${batch} and ${lot} are of one portion. Keep only that with \
-                          the greatest mass.",
+                wording: "Weighings that share `${batch}` and `${lot}` are of one portion. Keep only that \
+                          with the greatest mass.",
                 effect: |policy| policy.reweighs = Reweighs::Heaviest,
                 code: r#"weighed = by("${lot}", sorted(weighed, key=mass_of)).values()"#,
             },
@@ -200,8 +200,8 @@ pub const RULES: &[Rule<Policy>] = &[
             Variant {
                 method: "divided by the balances' errors",
                 is_held_out: false,
-                wording: "Divide a weighing's mass by 1 + e/100, where e is the ${error} of its ${balance} \
-                          in ${balances}.",
+                wording: "Divide a weighing's mass by 1 + e/100, where e is the `${error}` of its \
+                          `${balance}` in ${balances}.",
                 effect: |policy| policy.balances = Balances::ReadHigh,
                 code: r#"balances = by("${balance}", rows("${balances}", ${balances.sep}))
 ---
@@ -211,8 +211,8 @@ grams /= 1 + error / 100"#,
             Variant {
                 method: "multiplied by the balances' errors",
                 is_held_out: false,
-                wording: "Multiply a weighing's mass by 1 + e/100, where e is the ${error} of its \
-                          ${balance} in ${balances}.",
+                wording: "Multiply a weighing's mass by 1 + e/100, where e is the `${error}` of its \
+                          `${balance}` in ${balances}.",
                 effect: |policy| policy.balances = Balances::ReadLow,
                 code: r#"balances = by("${balance}", rows("${balances}", ${balances.sep}))
 ---
@@ -222,8 +222,8 @@ grams *= 1 + error / 100"#,
             Variant {
                 method: "took the balances' errors as mg per gram",
                 is_held_out: true,
-                wording: "Add e mg for each gram of a weighing's mass, where e is the ${error} of its \
-                          ${balance} in ${balances}.",
+                wording: "Add e mg for each gram of a weighing's mass, where e is the `${error}` of its \
+                          `${balance}` in ${balances}.",
                 effect: |policy| policy.balances = Balances::PerMille,
                 code: r#"balances = by("${balance}", rows("${balances}", ${balances.sep}))
 ---
@@ -241,7 +241,7 @@ grams *= 1 + error / 1000"#,
             Variant {
                 method: "took the residue in mg",
                 is_held_out: false,
-                wording: "A weighing's ${residue} is the mg that stayed in the vessel. Take that off its \
+                wording: "A weighing's `${residue}` is the mg that stayed in the vessel. Take that off its \
                           mass.",
                 effect: |policy| policy.residue = Residue::Milligrams,
                 code: r#"grams -= float(row["${residue}"]) / 1000"#,
@@ -249,7 +249,7 @@ grams *= 1 + error / 1000"#,
             Variant {
                 method: "took the residue as a percentage",
                 is_held_out: false,
-                wording: "A weighing's ${residue} is the percentage of its mass that stayed in the vessel. \
+                wording: "A weighing's `${residue}` is the percentage of its mass that stayed in the vessel. \
                           Take that off.",
                 effect: |policy| policy.residue = Residue::Percent,
                 code: r#"grams *= 1 - float(row["${residue}"]) / 100"#,
@@ -265,7 +265,7 @@ grams *= 1 + error / 1000"#,
             Variant {
                 method: "took moisture on the wet basis",
                 is_held_out: false,
-                wording: "A lot's ${moisture} is its loose water, as a percentage of the moist mass. Take \
+                wording: "A lot's `${moisture}` is its loose water, as a percentage of the moist mass. Take \
                           that water off a weighing's mass. Water of hydration stays.",
                 effect: |policy| policy.moisture = Moisture::WetBasis,
                 code: r#"grams *= 1 - float(lot["${moisture}"]) / 100"#,
@@ -273,7 +273,7 @@ grams *= 1 + error / 1000"#,
             Variant {
                 method: "took moisture on the dry basis",
                 is_held_out: false,
-                wording: "A lot's ${moisture} is its loose water, as a percentage of the dried mass. Take \
+                wording: "A lot's `${moisture}` is its loose water, as a percentage of the dried mass. Take \
                           that water off a weighing's mass. Water of hydration stays.",
                 effect: |policy| policy.moisture = Moisture::DryBasis,
                 code: r#"grams /= 1 + float(lot["${moisture}"]) / 100"#,
@@ -289,24 +289,26 @@ grams *= 1 + error / 1000"#,
             Variant {
                 method: "took the assay as the share of the supplied form",
                 is_held_out: false,
-                wording: "A lot's ${assay} is the percentage of the mass left that is its ${form}, with any \
-                          water of hydration. That gives a weighing's moles.",
+                wording: "A lot's `${assay}` is the percentage of a weighing's mass, at this point, that is \
+                          the lot's `${form}`, with any water of hydration. That gives the weighing's moles.",
                 effect: |policy| policy.assay = Assay::SuppliedForm,
                 code: r#"grams * float(lot["${assay}"]) / 100 / molar_mass(lot["${form}"])"#,
             },
             Variant {
                 method: "took the assay as the share of the anhydrous species",
                 is_held_out: false,
-                wording: "A lot's ${assay} is the percentage of the mass left that is its ${species}, \
-                          without any water of hydration. That gives a weighing's moles.",
+                wording: "A lot's `${assay}` is the percentage of a weighing's mass, at this point, that is \
+                          the lot's `${species}`, without any water of hydration. That gives the weighing's \
+                          moles.",
                 effect: |policy| policy.assay = Assay::Anhydrous,
                 code: r#"grams * float(lot["${assay}"]) / 100 / molar_mass(lot["${species}"])"#,
             },
             Variant {
                 method: "took the assay as the share of impurities",
                 is_held_out: true,
-                wording: "A lot's ${assay} is the percentage of the mass left that is impurities. The rest \
-                          is its ${form}, with any water of hydration. That gives a weighing's moles.",
+                wording: "A lot's `${assay}` is the percentage of a weighing's mass, at this point, that is \
+                          impurities. The rest is the lot's `${form}`, with any water of hydration. That \
+                          gives the weighing's moles.",
                 effect: |policy| policy.assay = Assay::Impurity,
                 code: r#"grams * (1 - float(lot["${assay}"]) / 100) / molar_mass(lot["${form}"])"#,
             },
@@ -327,8 +329,8 @@ grams *= 1 + error / 1000"#,
             Variant {
                 method: "left out batches that used an expired lot",
                 is_held_out: false,
-                wording: "Leave out a batch whose ${run_date} is later than the ${expiry} of any lot that \
-                          it uses.",
+                wording: "Leave out a batch whose `${run_date}` is later than the `${expiry}` of any lot \
+                          that it uses.",
                 effect: |policy| policy.expiry = Expiry::Excludes,
                 code: r#"expiry = min(lots[row["${lot}"]]["${expiry}"] for row in weighed)
 if batch["${run_date}"] > expiry:
@@ -337,8 +339,8 @@ if batch["${run_date}"] > expiry:
             Variant {
                 method: "derated expired lots",
                 is_held_out: false,
-                wording: "If a batch's ${run_date} is later than a lot's ${expiry}, a weighing of that lot \
-                          gives only ${derated}% of its moles.",
+                wording: "If a batch's `${run_date}` is later than a lot's `${expiry}`, a weighing of that \
+                          lot gives only ${derated}% of its moles.",
                 effect: |policy| policy.expiry = Expiry::Derates,
                 code: r#"
 ---
@@ -348,8 +350,8 @@ if batch["${run_date}"] > lot["${expiry}"]:
             Variant {
                 method: "allowed expired lots some days of grace",
                 is_held_out: true,
-                wording: "Leave out a batch whose ${run_date} is more than ${grace} days after the \
-                          ${expiry} of any lot that it uses.",
+                wording: "Leave out a batch whose `${run_date}` is more than ${grace} days after the \
+                          `${expiry}` of any lot that it uses.",
                 effect: |policy| policy.expiry = Expiry::ExcludesAfterGrace,
                 code: r#"expiry = min(lots[row["${lot}"]]["${expiry}"] for row in weighed)
 if np.datetime64(batch["${run_date}"]) > np.datetime64(expiry) + ${grace}:
@@ -366,7 +368,7 @@ if np.datetime64(batch["${run_date}"]) > np.datetime64(expiry) + ${grace}:
             Variant {
                 method: "took the recovered reactant in mmol",
                 is_held_out: false,
-                wording: "A batch's ${recovered} is the mmol of its limiting reactant that came back \
+                wording: "A batch's `${recovered}` is the mmol of its limiting reactant that came back \
                           unreacted. Only the rest counts in step 1.",
                 effect: |policy| policy.recovered = Recovered::Millimoles,
                 code: r#"reacted -= float(batch["${recovered}"]) / 1000"#,
@@ -374,7 +376,7 @@ if np.datetime64(batch["${run_date}"]) > np.datetime64(expiry) + ${grace}:
             Variant {
                 method: "took the recovered reactant as a percentage",
                 is_held_out: false,
-                wording: "A batch's ${recovered} is the percentage of its limiting reactant that came back \
+                wording: "A batch's `${recovered}` is the percentage of its limiting reactant that came back \
                           unreacted. Only the rest counts in step 1.",
                 effect: |policy| policy.recovered = Recovered::Percent,
                 code: r#"reacted *= 1 - float(batch["${recovered}"]) / 100"#,
@@ -390,24 +392,24 @@ if np.datetime64(batch["${run_date}"]) > np.datetime64(expiry) + ${grace}:
             Variant {
                 method: "took the figure as the first step's yield",
                 is_held_out: false,
-                wording: "A synthesis's ${step_pct} is the percentage that step 1 gives of the intermediate \
-                          that its equation allows.",
+                wording: "A synthesis's `${step_pct}` is the percentage that step 1 gives of the \
+                          intermediate that its equation allows.",
                 effect: |policy| policy.step_yield = StepYield::Given,
                 code: r#"float(synthesis["${step_pct}"]) / 100"#,
             },
             Variant {
                 method: "took the figure as the first step's loss",
                 is_held_out: false,
-                wording: "A synthesis's ${step_pct} is the percentage that step 1 loses of the intermediate \
-                          that its equation allows.",
+                wording: "A synthesis's `${step_pct}` is the percentage that step 1 loses of the \
+                          intermediate that its equation allows.",
                 effect: |policy| policy.step_yield = StepYield::Lost,
                 code: r#"(1 - float(synthesis["${step_pct}"]) / 100)"#,
             },
             Variant {
                 method: "took the figure as the yield of each step",
                 is_held_out: true,
-                wording: "A synthesis's ${step_pct} is the percentage that each of its two steps gives of \
-                          what its equation allows. theoretical_g is what is left after both losses.",
+                wording: "A synthesis's `${step_pct}` is the percentage that each of its two steps gives of \
+                          what its equation allows. `theoretical_g` is what is left after both losses.",
                 effect: |policy| policy.step_yield = StepYield::GivenTwice,
                 code: r#"float(synthesis["${step_pct}"]) / 100
 ---
@@ -463,21 +465,21 @@ theoretical *= float(synthesis["${step_pct}"]) / 100"#,
             Variant {
                 method: "counted only first crops",
                 is_held_out: false,
-                wording: "Only a crop whose ${crop} is 1 counts.",
+                wording: "Keep only the crops whose `${crop}` is 1.",
                 effect: |policy| policy.crops = Crops::First,
                 code: r#"collected = [row for row in collected if row["${crop}"] == "1"]"#,
             },
             Variant {
                 method: "counted the first two crops",
                 is_held_out: false,
-                wording: "Only a crop whose ${crop} is 1 or 2 counts.",
+                wording: "Keep only the crops whose `${crop}` is 1 or 2.",
                 effect: |policy| policy.crops = Crops::FirstTwo,
                 code: r#"collected = [row for row in collected if row["${crop}"] in ("1", "2")]"#,
             },
             Variant {
                 method: "counted half of later crops",
                 is_held_out: true,
-                wording: "A crop whose ${crop} is not 1 counts with half of its mass.",
+                wording: "A crop whose `${crop}` is not 1 counts with half of its mass.",
                 effect: |policy| policy.crops = Crops::LaterByHalf,
                 code: r#"
 ---
@@ -495,14 +497,16 @@ if row["${crop}"] != "1":
             Variant {
                 method: "dropped only the crops below the specification",
                 is_held_out: false,
-                wording: "A crop whose ${purity} is below ${spec} does not count.",
+                wording: "Drop each crop whose `${purity}` is below ${spec}. That does not leave its batch \
+                          out.",
                 effect: |policy| policy.off_spec = OffSpec::DropsCrop,
                 code: r#"collected = [row for row in collected if float(row["${purity}"]) >= ${spec}]"#,
             },
             Variant {
                 method: "left out batches with a crop below the specification",
                 is_held_out: false,
-                wording: "Leave out a batch if any of its crops that count has a ${purity} below ${spec}.",
+                wording: "Leave out a batch if, at this point, it has a crop whose `${purity}` is below \
+                          ${spec}.",
                 effect: |policy| policy.off_spec = OffSpec::DropsBatch,
                 code: r#"if any(float(row["${purity}"]) < ${spec} for row in collected):
     continue"#,
@@ -520,7 +524,7 @@ if row["${crop}"] != "1":
             Variant {
                 method: "left out aborted batches",
                 is_held_out: false,
-                wording: "Leave out a batch whose ${status} is aborted.",
+                wording: "Leave out a batch whose `${status}` is aborted.",
                 effect: |policy| policy.aborted = Aborted::LeftOut,
                 code: r#"if batch["${status}"] == "aborted":
     continue"#,
@@ -528,8 +532,8 @@ if row["${crop}"] != "1":
             Variant {
                 method: "counted aborted batches without their product",
                 is_held_out: false,
-                wording: "If a batch's ${status} is aborted, its isolated_g is 0. That does not leave the \
-                          batch out.",
+                wording: "If a batch's `${status}` is aborted, its `isolated_g` is 0. That does not leave \
+                          the batch out.",
                 effect: |policy| policy.aborted = Aborted::NoProduct,
                 code: r#"if batch["${status}"] == "aborted":
     isolated = 0"#,
@@ -545,14 +549,14 @@ if row["${crop}"] != "1":
             Variant {
                 method: "capped yields that seem too high",
                 is_held_out: true,
-                wording: "A batch's isolated_g counts only up to ${ceiling}% of its theoretical_g.",
+                wording: "A batch's `isolated_g` counts only up to ${ceiling}% of its `theoretical_g`.",
                 effect: |policy| policy.ceiling = Ceiling::Capped,
                 code: "isolated = min(isolated, theoretical * ${ceiling} / 100)",
             },
             Variant {
                 method: "left out batches whose yield seems too high",
                 is_held_out: true,
-                wording: "Leave out a batch whose isolated_g is above ${ceiling}% of its theoretical_g.",
+                wording: "Leave out a batch whose `isolated_g` is above ${ceiling}% of its `theoretical_g`.",
                 effect: |policy| policy.ceiling = Ceiling::LeftOut,
                 code: "if isolated > theoretical * ${ceiling} / 100:\n    continue",
             },
@@ -567,24 +571,24 @@ if row["${crop}"] != "1":
             Variant {
                 method: "took the yield of the totals",
                 is_held_out: false,
-                wording: "The yield_pct of several batches is 100 * their total isolated_g / their total \
-                          theoretical_g.",
+                wording: "The `yield_pct` of a group of batches is 100 * their total `isolated_g` / their \
+                          total `theoretical_g`.",
                 effect: |policy| policy.pooling = Pooling::Totals,
                 code: "100 * isolated.sum() / theoretical.sum()",
             },
             Variant {
                 method: "averaged the batches' yields",
                 is_held_out: false,
-                wording: "The yield_pct of several batches is the mean of each one's 100 * isolated_g / \
-                          theoretical_g.",
+                wording: "The `yield_pct` of a group of batches is the mean of each one's 100 * `isolated_g` \
+                          / `theoretical_g`.",
                 effect: |policy| policy.pooling = Pooling::Mean,
                 code: "np.mean(100 * isolated / theoretical)",
             },
             Variant {
                 method: "took the median of the batches' yields",
                 is_held_out: true,
-                wording: "The yield_pct of several batches is the median of each one's 100 * isolated_g / \
-                          theoretical_g.",
+                wording: "The `yield_pct` of a group of batches is the median of each one's 100 * \
+                          `isolated_g` / `theoretical_g`.",
                 effect: |policy| policy.pooling = Pooling::Median,
                 code: "np.median(100 * isolated / theoretical)",
             },
