@@ -14,10 +14,10 @@ use crate::task::{Files, Instance, Stream};
 const HANDBOOK: Handbook = Handbook {
     names: &["flood_procedure.txt", "hydrometry.txt", "method.txt"],
     opening: "\
-${readings} has hourly river levels. ${stations} has each station's flood stage in feet, as ${threshold}. A \
-reading's ${stage} is in its station's ${unit}, ft or ${metric} (1 ft = ${foot} ${metric}). First convert it \
-to feet and round it to the nearest 0.01. From there on, work in whole hundredths of a foot, so that equal \
-heights are equal.
+${readings} has hourly river levels. ${stations} has each station's flood stage in feet, as `${threshold}`. \
+A reading's `${stage}` is in its station's `${unit}`, ft or ${metric} (1 ft = ${foot} ${metric}). First \
+convert it to feet and round it to the nearest 0.01. From there on, work in whole hundredths of a foot, so \
+that equal heights are equal.
 
 Take each station by itself, and apply the rules in their order to its whole record, each to what those \
 before it left. A rule judges all readings or days at once: its own changes do not feed back into it. Only \
@@ -109,18 +109,20 @@ impl Question {
     fn instruction(self, terms: &mut Terms) -> String {
         let (row, counted, code) = match self {
             Self::Station => ("station (keep its id's leading zeros)", "its flood days", "name"),
-            Self::Basin => {
-                ("${basin} of ${stations}", "the flood days of all its stations", r#"station["${basin}"]"#)
-            }
+            Self::Basin => (
+                "basin (column `${basin}` of ${stations})",
+                "the flood days of all its stations",
+                r#"station["${basin}"]"#,
+            ),
             Self::Date => ("date (as YYYY-MM-DD)", "the stations for which it is a flood day", "str(day)"),
         };
         terms.set("key", self.key());
         terms.set_passage("group", code);
         terms.fill(&format!(
-            "Follow ${{handbook}} to find the river gauges' flood days from ${{first}} to ${{last}} \
+            "Follow ${{handbook}} to find the river stations' flood days from ${{first}} to ${{last}} \
              inclusive. Write flood_results.csv with exactly the columns ${{key}},flood_days,excess_ft and a \
-             row for each {row} that has a flood day. flood_days counts {counted}, and excess_ft is the sum \
-             of their excesses in feet, to two decimals."
+             row for each {row} that has a flood day. `flood_days` counts {counted}, and `excess_ft` is the \
+             sum of their excesses in feet, to two decimals."
         ))
     }
 

@@ -122,14 +122,15 @@ pub const RULES: &[Rule<Policy>] = &[
             Variant {
                 method: "kept the last of repeated rows",
                 is_held_out: false,
-                wording: "Of a station's rows with one time, keep only the last in the file.",
+                wording: "Of a station's rows with the same `${time}`, keep only the last in the file.",
                 effect: |policy| policy.repeats = Some(Repeats::Last),
                 code: r#"record = {row["${time}"]: row for row in record}.values()"#,
             },
             Variant {
                 method: "kept the highest version of repeated rows",
                 is_held_out: false,
-                wording: "Of a station's rows with one time, keep only that with the highest ${version}.",
+                wording: "Of a station's rows with the same `${time}`, keep only that with the highest \
+                          `${version}`.",
                 effect: |policy| policy.repeats = Some(Repeats::HighestVersion),
                 code: r#"record.sort(key=lambda row: int(row["${version}"]))
 record = {row["${time}"]: row for row in record}.values()"#,
@@ -137,7 +138,7 @@ record = {row["${time}"]: row for row in record}.values()"#,
             Variant {
                 method: "kept the first of repeated rows",
                 is_held_out: true,
-                wording: "Of a station's rows with one time, keep only the first in the file.",
+                wording: "Of a station's rows with the same `${time}`, keep only the first in the file.",
                 effect: |policy| policy.repeats = Some(Repeats::First),
                 code: r#"record = {row["${time}"]: row for row in reversed(record)}.values()"#,
             },
@@ -154,7 +155,7 @@ record = {row["${time}"]: row for row in record}.values()"#,
             Variant {
                 method: "dropped only the faulty readings",
                 is_held_out: false,
-                wording: "Drop a reading if ${codes} gives its ${code} the ${class} faulty.",
+                wording: "Drop a reading if ${codes} gives its `${code}` the `${class}` faulty.",
                 effect: |policy| policy.flags = Some(Flags::DropFaulty),
                 code: r#"${read_classes}
 ---
@@ -164,7 +165,7 @@ if classes[row["${code}"]] == "faulty":
             Variant {
                 method: "kept only the good readings",
                 is_held_out: false,
-                wording: "Drop a reading unless ${codes} gives its ${code} the ${class} good.",
+                wording: "Drop a reading unless ${codes} gives its `${code}` the `${class}` good.",
                 effect: |policy| policy.flags = Some(Flags::KeepGood),
                 code: r#"${read_classes}
 ---
@@ -174,8 +175,8 @@ if classes[row["${code}"]] != "good":
             Variant {
                 method: "lowered the readings under ice",
                 is_held_out: true,
-                wording: "Drop a reading if ${codes} gives its ${code} the ${class} faulty, and lower it by \
-                          ${backwater} ft if that is ice.",
+                wording: "Drop a reading if ${codes} gives its `${code}` the `${class}` faulty, and lower it \
+                          by ${backwater} ft if the `${class}` is ice.",
                 effect: |policy| policy.flags = Some(Flags::LowerIce),
                 code: r#"${read_classes}
 ---
@@ -196,7 +197,7 @@ if classes[row["${code}"]] == "ice":
                 method: "added the latest datum shift",
                 is_held_out: false,
                 wording: "${surveys} lists datum surveys, by the readings' clock. Add to a reading the \
-                          ${shift} of its station's latest survey before it, if there is one.",
+                          `${shift}` of its station's latest survey before it, if there is one.",
                 effect: |policy| policy.shifts = Some(Shifts::AddLatest),
                 code: "${read_surveys}\n---\n${earlier_shifts}\nstage += shifts[-1] if shifts else 0",
             },
@@ -204,7 +205,7 @@ if classes[row["${code}"]] == "ice":
                 method: "added up the datum shifts",
                 is_held_out: false,
                 wording: "${surveys} lists datum surveys, by the readings' clock. Add to a reading the \
-                          ${shift} of every survey of its station before it.",
+                          `${shift}` of every survey of its station before it.",
                 effect: |policy| policy.shifts = Some(Shifts::AddAll),
                 code: "${read_surveys}\n---\n${earlier_shifts}\nstage += sum(shifts)",
             },
@@ -212,7 +213,7 @@ if classes[row["${code}"]] == "ice":
                 method: "subtracted the latest datum shift",
                 is_held_out: true,
                 wording: "${surveys} lists datum surveys, by the readings' clock. Subtract from a reading \
-                          the ${shift} of its station's latest survey before it, if there is one.",
+                          the `${shift}` of its station's latest survey before it, if there is one.",
                 effect: |policy| policy.shifts = Some(Shifts::SubtractLatest),
                 code: "${read_surveys}\n---\n${earlier_shifts}\nstage -= shifts[-1] if shifts else 0",
             },
@@ -262,14 +263,14 @@ if classes[row["${code}"]] == "ice":
             Variant {
                 method: "added the clock's offset",
                 is_held_out: false,
-                wording: "Local time is a reading's ${time} plus its station's ${offset} hours.",
+                wording: "Local time is a reading's `${time}` plus its station's `${offset}` hours.",
                 effect: |policy| policy.offset_sign = 1,
                 code: r#"time += timedelta(hours=int(station["${offset}"]))"#,
             },
             Variant {
                 method: "subtracted the clock's offset",
                 is_held_out: false,
-                wording: "A reading's ${time} is local time plus its station's ${offset} hours.",
+                wording: "A reading's `${time}` is local time plus its station's `${offset}` hours.",
                 effect: |policy| policy.offset_sign = -1,
                 code: r#"time -= timedelta(hours=int(station["${offset}"]))"#,
             },
@@ -356,7 +357,8 @@ if classes[row["${code}"]] == "ice":
                 method: "gave a day with few readings the previous day's stage",
                 is_held_out: false,
                 wording: "A day that is left with fewer than ${full_day} readings takes instead the stage \
-                          that the day before has by its own readings, however few.",
+                          that the previous day had before this rule, even from few readings. If the \
+                          previous day had no stage, it gets none.",
                 effect: |policy| policy.short_days = Some(ShortDays::LikePrevious),
                 code: "sources = {day: day if len(days[day]) >= ${full_day} else day - DAY for day in days}\n\
                        stages = {day: stages[source] for day, source in sources.items() if source in stages}",
@@ -365,7 +367,8 @@ if classes[row["${code}"]] == "ice":
                 method: "gave a day with few readings the next day's stage",
                 is_held_out: true,
                 wording: "A day that is left with fewer than ${full_day} readings takes instead the stage \
-                          that the day after has by its own readings, however few.",
+                          that the next day had before this rule, even from few readings. If the next day \
+                          had no stage, it gets none.",
                 effect: |policy| policy.short_days = Some(ShortDays::LikeNext),
                 code: "sources = {day: day if len(days[day]) >= ${full_day} else day + DAY for day in days}\n\
                        stages = {day: stages[source] for day, source in sources.items() if source in stages}",
@@ -381,15 +384,15 @@ if classes[row["${code}"]] == "ice":
             Variant {
                 method: "left out the unrated stations",
                 is_held_out: false,
-                wording: "A station whose ${threshold} is -9999 has no flood days.",
+                wording: "A station whose `${threshold}` is -9999 has no flood days.",
                 effect: |policy| policy.unrated = Some(Unrated::LeftOut),
                 code: "if listed == -9999:\n    continue",
             },
             Variant {
                 method: "gave an unrated station its partner's threshold",
                 is_held_out: false,
-                wording: "A station whose ${threshold} is -9999 takes for every day the value that \
-                          ${stations} lists for its ${partner}.",
+                wording: "Where a station's `${threshold}` is -9999, read in its place the one that \
+                          ${stations} lists for the station's `${partner}`.",
                 effect: |policy| policy.unrated = Some(Unrated::Partner),
                 code: r#"if listed == -9999:
     listed = float(stations[station["${partner}"]]["${threshold}"])"#,
@@ -397,8 +400,8 @@ if classes[row["${code}"]] == "ice":
             Variant {
                 method: "gave an unrated station its basin's lowest threshold",
                 is_held_out: true,
-                wording: "A station whose ${threshold} is -9999 takes for every day the lowest value other \
-                          than -9999 that ${stations} lists in its ${basin}.",
+                wording: "Where a station's `${threshold}` is -9999, read in its place the lowest one other \
+                          than -9999 that ${stations} lists for a station with the same `${basin}`.",
                 effect: |policy| policy.unrated = Some(Unrated::BasinLowest),
                 code: r#"if listed == -9999:
     basin = [row for row in stations.values() if row["${basin}"] == station["${basin}"]]
@@ -415,8 +418,9 @@ if classes[row["${code}"]] == "ice":
             Variant {
                 method: "applied a revised flood stage from its date",
                 is_held_out: false,
-                wording: "A row of ${revisions} replaces its station's flood stage from the day that bears \
-                          its ${dated}, until one with a later date takes over.",
+                wording: "A row of ${revisions} replaces the flood stage of its own station, and of no \
+                          other, from the day that bears its `${dated}`, until one with a later date takes \
+                          over.",
                 effect: |policy| policy.revisions = Some(Revisions::FromDate),
                 code: r#"${read_revisions}
 ---
@@ -427,8 +431,8 @@ for row in revisions:
             Variant {
                 method: "applied a revised flood stage from the day after its date",
                 is_held_out: false,
-                wording: "A row of ${revisions} replaces its station's flood stage from the day after its \
-                          ${dated}, until one with a later date takes over.",
+                wording: "A row of ${revisions} replaces the flood stage of its own station, and of no \
+                          other, from the day after its `${dated}`, until one with a later date takes over.",
                 effect: |policy| policy.revisions = Some(Revisions::AfterDate),
                 code: r#"${read_revisions}
 ---
@@ -439,8 +443,8 @@ for row in revisions:
             Variant {
                 method: "applied the latest flood stage to every day",
                 is_held_out: true,
-                wording: "Of a station's rows in ${revisions}, that with the latest ${dated} replaces its \
-                          flood stage on every day, earlier ones too.",
+                wording: "Of a station's rows in ${revisions}, that with the latest `${dated}` replaces its \
+                          flood stage on every day, earlier ones too. It changes no other station's.",
                 effect: |policy| policy.revisions = Some(Revisions::Throughout),
                 code: r#"${read_revisions}
 ---

@@ -13,9 +13,9 @@ use crate::task::{Files, Instance, Stream};
 const HANDBOOK: Handbook = Handbook {
     names: &["pipeline.txt", "methods.txt", "analysis_plan.txt"],
     opening: "\
-${table} has a column of linear intensities for each sample of ${samples}, whose ${group} is control or \
-treated. Zero means missing. Whatever is computed skips missing values, and is missing if all of its values \
-are.
+${table} has a column of linear intensities for each sample of ${samples}, whose `${group}` is control or \
+treated. Zero means missing. Skip missing values in every calculation. A calculation that has only missing \
+values to work on gives a missing value.
 
 Apply these rules in order, each to the samples, rows and values that those before it leave. Round nothing, \
 and make no other correction.",
@@ -97,17 +97,21 @@ impl Question {
         let (targets, code) = if self.lists_targets {
             ("in ${list}", r#"targets = open("${list}").read().split()"#)
         } else {
-            ("whose ${pathway} in ${annotation} is ${asked_pathway}", READ_PATHWAY)
+            ("whose `${pathway}` in ${annotation} is ${asked_pathway}", READ_PATHWAY)
         };
-        let (ratio, reported) =
-            if self.asks_for_ratio { (" fold_change is 2^log2_fc.", "2**change") } else { ("", "change") };
+        let (ratio, reported) = if self.asks_for_ratio {
+            (" `fold_change` is 2^`log2_fc`.", "2**change")
+        } else {
+            ("", "change")
+        };
         terms.set("header", self.header());
         terms.set_passage("targets_code", code);
         terms.set_passage("reported", reported);
         terms.fill(&format!(
             "Compare the treated samples of ${{table}} with the controls, as ${{handbook}} says. Write \
-             ${{output}} with exactly the columns ${{header}}, and a row for each protein {targets}, unless \
-             the rules drop it or all of its rows.{ratio} Keep at least 5 significant digits."
+             ${{output}} with exactly the columns ${{header}}, and a row for each protein {targets}. Omit \
+             any protein that the rules drop, or that has no rows left.{ratio} Keep at least 5 significant \
+             digits."
         ))
     }
 

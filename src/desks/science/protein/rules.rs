@@ -170,14 +170,14 @@ pub const RULES: &[Rule<Policy>] = &[
             Variant {
                 method: "left out only the failed samples",
                 is_held_out: false,
-                wording: "Leave out the samples whose ${qc} is fail.",
+                wording: "Leave out the samples whose `${qc}` is fail.",
                 effect: |policy| policy.quality = Quality::NotFailed,
                 code: r#"samples = [sample for sample in samples if sample["${qc}"] != "fail"]"#,
             },
             Variant {
                 method: "kept only the samples that passed",
                 is_held_out: false,
-                wording: "Use only the samples whose ${qc} is pass.",
+                wording: "Use only the samples whose `${qc}` is pass.",
                 effect: |policy| policy.quality = Quality::OnlyPassed,
                 code: r#"samples = [sample for sample in samples if sample["${qc}"] == "pass"]"#,
             },
@@ -192,8 +192,8 @@ pub const RULES: &[Rule<Policy>] = &[
             Variant {
                 method: "moved mislabelled samples to the other group",
                 is_held_out: false,
-                wording: "The samples listed in ${mixups} were mislabelled: each belongs to the other group \
-                          than ${samples} says.",
+                wording: "The samples listed in ${mixups} were mislabelled: one that ${samples} calls \
+                          control is treated, and the reverse.",
                 effect: |policy| policy.mislabelled = Mislabelled::Moved,
                 code: r#"mixups = {row["${sample}"] for row in rows("${mixups}", ${mixups.sep})}
 for sample in samples:
@@ -219,7 +219,7 @@ samples = [sample for sample in samples if sample["${sample}"] not in mixups]"#,
             Variant {
                 method: "dropped only the contaminants",
                 is_held_out: false,
-                wording: "Drop the rows of the proteins whose ${kind} in ${annotation} is contaminant.",
+                wording: "Drop the rows of the proteins whose `${kind}` in ${annotation} is contaminant.",
                 effect: |policy| policy.drops_contaminants = true,
                 code: r#"${read_kinds}
 table = [row for row in table if kinds[row["${protein}"]] != "contaminant"]"#,
@@ -227,7 +227,7 @@ table = [row for row in table if kinds[row["${protein}"]] != "contaminant"]"#,
             Variant {
                 method: "dropped contaminants and site-only hits",
                 is_held_out: false,
-                wording: "Keep only the rows of the proteins whose ${kind} in ${annotation} is regular.",
+                wording: "Keep only the rows of the proteins whose `${kind}` in ${annotation} is regular.",
                 effect: |policy| (policy.drops_contaminants, policy.drops_site_only) = (true, true),
                 code: r#"${read_kinds}
 table = [row for row in table if kinds[row["${protein}"]] == "regular"]"#,
@@ -235,7 +235,7 @@ table = [row for row in table if kinds[row["${protein}"]] == "regular"]"#,
             Variant {
                 method: "dropped only the site-only hits",
                 is_held_out: true,
-                wording: "Drop the rows of the proteins whose ${kind} in ${annotation} is site_only.",
+                wording: "Drop the rows of the proteins whose `${kind}` in ${annotation} is site_only.",
                 effect: |policy| policy.drops_site_only = true,
                 code: r#"${read_kinds}
 table = [row for row in table if kinds[row["${protein}"]] != "site_only"]"#,
@@ -251,14 +251,14 @@ table = [row for row in table if kinds[row["${protein}"]] != "site_only"]"#,
             Variant {
                 method: "kept rows at the peptide limit",
                 is_held_out: false,
-                wording: "Drop the rows whose ${peptides} is below ${peptide_limit}.",
+                wording: "Drop the rows whose `${peptides}` is below ${peptide_limit}.",
                 effect: |policy| policy.peptides = Peptides::AtLeastLimit,
                 code: r#"table = [row for row in table if int(row["${peptides}"]) >= ${peptide_limit}]"#,
             },
             Variant {
                 method: "dropped rows at the peptide limit",
                 is_held_out: false,
-                wording: "Drop the rows whose ${peptides} is ${peptide_limit} or less.",
+                wording: "Drop the rows whose `${peptides}` is ${peptide_limit} or less.",
                 effect: |policy| policy.peptides = Peptides::AboveLimit,
                 code: r#"table = [row for row in table if int(row["${peptides}"]) > ${peptide_limit}]"#,
             },
@@ -273,7 +273,7 @@ table = [row for row in table if kinds[row["${protein}"]] != "site_only"]"#,
             Variant {
                 method: "took faint intensities as missing",
                 is_held_out: false,
-                wording: "An intensity below its sample's ${loq} is missing.",
+                wording: "An intensity below its sample's `${loq}` is missing.",
                 effect: |policy| policy.faint = Faint::Missing,
                 code: r#"limits = np.array([float(sample["${loq}"]) for sample in samples])
 values = np.where(values < limits, np.nan, values)"#,
@@ -281,7 +281,7 @@ values = np.where(values < limits, np.nan, values)"#,
             Variant {
                 method: "raised faint intensities to the limit",
                 is_held_out: false,
-                wording: "Replace an intensity that is above zero but below its sample's ${loq} by that \
+                wording: "Replace an intensity that is above zero but below its sample's `${loq}` by that \
                           limit.",
                 effect: |policy| policy.faint = Faint::Limit,
                 code: r#"limits = np.array([float(sample["${loq}"]) for sample in samples])
@@ -290,7 +290,7 @@ values = np.where(values < limits, limits, values)"#,
             Variant {
                 method: "set faint intensities to half the limit",
                 is_held_out: true,
-                wording: "Replace an intensity that is above zero but below its sample's ${loq} by half of \
+                wording: "Replace an intensity that is above zero but below its sample's `${loq}` by half of \
                           that limit.",
                 effect: |policy| policy.faint = Faint::HalfLimit,
                 code: r#"limits = np.array([float(sample["${loq}"]) for sample in samples])
@@ -324,7 +324,7 @@ values = np.where(values < limits, limits / 2, values)"#,
                 method: "normalised by the amount loaded",
                 is_held_out: false,
                 wording: "Take log2 of the intensities. From each sample's values subtract log2 of its \
-                          ${load}.",
+                          `${load}`.",
                 effect: |policy| policy.centre = Centre::Load,
                 code: r#"values -= np.log2([float(sample["${load}"]) for sample in samples])"#,
             },
@@ -372,7 +372,7 @@ merged = np.log2(np.where(total > 0, total, np.nan))",
             Variant {
                 method: "kept the repeated row with most peptides",
                 is_held_out: false,
-                wording: "Of a protein's rows, keep only that with the highest ${peptides}.",
+                wording: "Of a protein's rows, keep only that with the highest `${peptides}`.",
                 effect: |policy| policy.repeats = Repeats::MostPeptides,
                 code: r#"merged = values[max(own, key=lambda place: int(table[place]["${peptides}"]))]"#,
             },
@@ -462,7 +462,7 @@ merged = np.log2(np.where(total > 0, total, np.nan))",
             Variant {
                 method: "centred each batch on its mean",
                 is_held_out: false,
-                wording: "From each value subtract the mean of that protein's values in the same ${batch}, \
+                wording: "From each value subtract the mean of that protein's values in the same `${batch}`, \
                           over both groups.",
                 effect: |policy| policy.batches = Batches::Mean,
                 code: r#"batches = np.array([sample["${batch}"] for sample in samples])
@@ -474,7 +474,7 @@ for batch in set(batches):
                 method: "centred each batch on its median",
                 is_held_out: false,
                 wording: "From each value subtract the median of that protein's values in the same \
-                          ${batch}, over both groups.",
+                          `${batch}`, over both groups.",
                 effect: |policy| policy.batches = Batches::Median,
                 code: r#"batches = np.array([sample["${batch}"] for sample in samples])
 ---
@@ -508,8 +508,8 @@ control = np.delete(control, abs(control - control.mean()).argmax())",
             Variant {
                 method: "winsorised each group",
                 is_held_out: true,
-                wording: "For each protein and group, sort the values, then set the first to the second and \
-                          the last to the last but one.",
+                wording: "For each protein and group, replace the lowest value by the second lowest, and the \
+                          highest by the second highest. Equal values each have a rank of their own.",
                 effect: |policy| policy.outliers = Outliers::Winsorised,
                 code: r"treated, control = np.sort(treated), np.sort(control)
 for group in (treated, control):
@@ -526,7 +526,7 @@ for group in (treated, control):
             Variant {
                 method: "subtracted the groups' means",
                 is_held_out: false,
-                wording: "log2_fc is the mean of the treated log2 values minus the mean of the control \
+                wording: "`log2_fc` is the mean of the treated log2 values minus the mean of the control \
                           ones.",
                 effect: |policy| policy.estimate = Estimate::Means,
                 code: "treated.mean() - control.mean()",
@@ -534,7 +534,7 @@ for group in (treated, control):
             Variant {
                 method: "subtracted the groups' medians",
                 is_held_out: false,
-                wording: "log2_fc is the median of the treated log2 values minus the median of the control \
+                wording: "`log2_fc` is the median of the treated log2 values minus the median of the control \
                           ones.",
                 effect: |policy| policy.estimate = Estimate::Medians,
                 code: "np.median(treated) - np.median(control)",
@@ -542,7 +542,7 @@ for group in (treated, control):
             Variant {
                 method: "compared the groups' means on the linear scale",
                 is_held_out: false,
-                wording: "log2_fc is log2 of a ratio: the treated mean of 2^value over the control mean of \
+                wording: "`log2_fc` is log2 of a ratio: the treated mean of 2^value over the control mean of \
                           2^value.",
                 effect: |policy| policy.estimate = Estimate::LinearMeans,
                 code: "np.log2(np.mean(2**treated) / np.mean(2**control))",
@@ -550,7 +550,7 @@ for group in (treated, control):
             Variant {
                 method: "took the median of pairwise differences",
                 is_held_out: true,
-                wording: "log2_fc is the median of treated minus control, over every pair of one treated \
+                wording: "`log2_fc` is the median of treated minus control, over every pair of one treated \
                           and one control log2 value.",
                 effect: |policy| policy.estimate = Estimate::PairwiseMedian,
                 code: "np.median(np.subtract.outer(treated, control))",
@@ -566,14 +566,14 @@ for group in (treated, control):
             Variant {
                 method: "ran a two-sided Welch test",
                 is_held_out: false,
-                wording: "p_value is from a two-sided Welch t-test of the two groups' log2 values.",
+                wording: "`p_value` is from a two-sided Welch t-test of the two groups' log2 values.",
                 effect: |policy| policy.test = Test::Welch,
                 code: "${welch}\n---\n2 * stdtr(freedom, -abs(t))",
             },
             Variant {
                 method: "pooled the variances",
                 is_held_out: false,
-                wording: "p_value is from a two-sided Student t-test, with pooled variance, of the two \
+                wording: "`p_value` is from a two-sided Student t-test, with pooled variance, of the two \
                           groups' log2 values.",
                 effect: |policy| policy.test = Test::Pooled,
                 code: r"freedom = len(treated) + len(control) - 2
@@ -585,8 +585,8 @@ variance = pooled * (1 / len(treated) + 1 / len(control))
             Variant {
                 method: "ran a one-sided test",
                 is_held_out: true,
-                wording: "p_value is from a one-sided Welch t-test of the log2 values, whose alternative is \
-                          that the treated mean is higher.",
+                wording: "`p_value` is from a one-sided Welch t-test of the log2 values, whose alternative \
+                          is that the treated mean is higher.",
                 effect: |policy| policy.test = Test::WelchGreater,
                 code: "${welch}\n---\nstdtr(freedom, -t)",
             },
@@ -601,7 +601,7 @@ variance = pooled * (1 / len(treated) + 1 / len(control))
             Variant {
                 method: "adjusted by Benjamini and Hochberg's method",
                 is_held_out: false,
-                wording: "Replace p_value by its Benjamini-Hochberg adjusted value, over just the proteins \
+                wording: "Replace `p_value` by its Benjamini-Hochberg adjusted value, over just the proteins \
                           that you report.",
                 effect: |policy| policy.adjustment = Adjustment::BenjaminiHochberg,
                 code: r"order = np.argsort(p_values)[::-1]
@@ -611,14 +611,14 @@ p_values = np.minimum.accumulate(scaled)[np.argsort(order)]",
             Variant {
                 method: "adjusted by Bonferroni's method",
                 is_held_out: false,
-                wording: "Multiply p_value by the number of proteins that you report, and cap it at 1.",
+                wording: "Multiply `p_value` by the number of proteins that you report, and cap it at 1.",
                 effect: |policy| policy.adjustment = Adjustment::Bonferroni,
                 code: "p_values = [min(1, p_value * len(p_values)) for p_value in p_values]",
             },
             Variant {
                 method: "adjusted by Holm's method",
                 is_held_out: true,
-                wording: "Replace p_value by its Holm (step-down Bonferroni) adjusted value, at most 1, \
+                wording: "Replace `p_value` by its Holm (step-down Bonferroni) adjusted value, at most 1, \
                           over just the proteins that you report.",
                 effect: |policy| policy.adjustment = Adjustment::Holm,
                 code: r"order = np.argsort(p_values)

@@ -28,8 +28,8 @@ drivers.csv has year and eight variables. categories.csv (variable,category) put
 2. Z-score each variable over those years. A category's index is the mean of its variables' z-scores.
 3. Regress temperature on the four indices (least squares, no detrending).
 4. A category's loss is that fit's R^2 minus the R^2 of a refit without its index.
-dominant is the name of the category with the largest loss.
-contribution_pct is 100 * its loss / the sum of all four losses.
+`dominant` is the name of the category with the largest loss.
+`contribution_pct` is 100 * its loss / the sum of all four losses.
 ";
 
 #[derive(Clone, Copy)]

@@ -16,10 +16,10 @@ use crate::task::{Files, Instance, Stream};
 const HANDBOOK: Handbook = Handbook {
     names: &["protocol.txt", "analysis_plan.txt", "method.txt"],
     opening: "\
-${samples} has water samples of the lakes in ${lakes}. First drop those whose ${temp} is ${missing}, and \
-convert the rest to Celsius if the lake's ${unit} is F. Every other temperature is in Celsius. Analyse each \
-lake by itself. Apply the rules in their order, each to what those before it left, and round nothing on the \
-way.
+${samples} has water samples of the lakes in ${lakes}. First drop those whose `${temp}` is ${missing}, and \
+convert the rest to Celsius if the lake's `${unit}` is F. Every other temperature is in Celsius. Analyse \
+each lake by itself. Apply the rules in their order, each to what those before it left, and round nothing on \
+the way.
 
 Unless a rule says otherwise:
 - A year's temperature is the plain mean of the values of its season's months. A month without samples has \
@@ -28,7 +28,7 @@ no value. n years are kept in the end.
 - Mann-Kendall's S is the number of pairs that warm, less those that cool. V = n(n-1)(2n+5)/18.
 - ${drivers} has each lake's variables by year, and ${categories} puts them in four categories. A variable's \
 scores are the z-scores of its values for the years kept. A category's index is the mean of its variables' \
-scores.
+scores. Whether a score's standard deviation divides by the count or by one less changes no share.
 - A regression is of temperature on indices, by least squares with an intercept. A category's share is 100 * \
 its weight / the sum of the four weights.",
     site_kind: "programme",
@@ -99,19 +99,20 @@ impl Question {
         }
         let (asked, code) = match self {
             Self::Dominant => (
-                "trends.csv with a row for each lake and exactly the columns lake, slope_c_per_year, mk_s \
-                 (S), p_value, dominant (the category with the largest share) and share_pct (that share)",
+                "trends.csv with a row for each lake and exactly the columns `lake`, `slope_c_per_year`, \
+                 `mk_s` (S), `p_value`, `dominant` (the category with the largest share) and `share_pct` \
+                 (that share)",
                 include_str!("dominant_table.py.in"),
             ),
             Self::Share(_) => (
-                "trends.csv with a row for each lake and exactly the columns lake, slope_c_per_decade, mk_s \
-                 (S), p_value and share_pct (the share of the category ${asked})",
+                "trends.csv with a row for each lake and exactly the columns `lake`, `slope_c_per_decade`, \
+                 `mk_s` (S), `p_value` and `share_pct` (the share of the category ${asked})",
                 include_str!("share_table.py.in"),
             ),
             Self::Region(_) => (
-                "trend.json with exactly these keys: mean_slope_c_per_year (over the lakes), total_mk_s (the \
-                 sum of their S), fisher_chi2 (-2 * the sum of the natural logarithms of their p-values) and \
-                 mean_share_pct (the mean of their shares of the category ${asked})",
+                "trend.json with exactly these keys: `mean_slope_c_per_year` (over the lakes), `total_mk_s` \
+                 (the sum of their S), `fisher_chi2` (-2 * the sum of the natural logarithms of their \
+                 p-values) and `mean_share_pct` (the mean of their shares of the category ${asked})",
                 include_str!("region.py.in"),
             ),
         };

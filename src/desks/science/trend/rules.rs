@@ -154,14 +154,14 @@ pub const RULES: &[Rule<Policy>] = &[
             Variant {
                 method: "used the samples above a fixed depth",
                 is_held_out: false,
-                wording: "Keep only samples whose ${depth} is at most ${depth_limit}.",
+                wording: "Keep only samples whose `${depth}` is at most ${depth_limit}.",
                 effect: |policy| policy.depths = Some(Depths::UpToLimit),
                 code: r#"record = [row for row in record if float(row["${depth}"]) <= ${depth_limit}]"#,
             },
             Variant {
                 method: "used each visit's shallowest sample",
                 is_held_out: false,
-                wording: "Of the samples of one date, keep only that with the least ${depth}.",
+                wording: "Of the samples of one date, keep only that with the least `${depth}`.",
                 effect: |policy| policy.depths = Some(Depths::Shallowest),
                 code: r#"record.sort(key=lambda row: -float(row["${depth}"]))
 record = {row["${date}"]: row for row in record}.values()"#,
@@ -169,7 +169,7 @@ record = {row["${date}"]: row for row in record}.values()"#,
             Variant {
                 method: "used the samples in the lake's mixed layer",
                 is_held_out: true,
-                wording: "Keep only samples whose ${depth} is at most the lake's ${mixed}.",
+                wording: "Keep only samples whose `${depth}` is at most the lake's `${mixed}`.",
                 effect: |policy| policy.depths = Some(Depths::MixedLayer),
                 code: r#"deepest = float(lake["${mixed}"])
 record = [row for row in record if float(row["${depth}"]) <= deepest]"#,
@@ -185,21 +185,21 @@ record = [row for row in record if float(row["${depth}"]) <= deepest]"#,
             Variant {
                 method: "subtracted each probe's error",
                 is_held_out: false,
-                wording: "A ${probe} reads too high by its ${error} in ${probes}. Correct its samples.",
+                wording: "A `${probe}` reads too high by its `${error}` in ${probes}. Correct its samples.",
                 effect: |policy| policy.probes = Some(Probes::Subtract),
                 code: "${read_errors}\n---\ntemp -= errors[row[\"${probe}\"]]",
             },
             Variant {
                 method: "added each probe's error",
                 is_held_out: false,
-                wording: "A ${probe} reads too low by its ${error} in ${probes}. Correct its samples.",
+                wording: "A `${probe}` reads too low by its `${error}` in ${probes}. Correct its samples.",
                 effect: |policy| policy.probes = Some(Probes::Add),
                 code: "${read_errors}\n---\ntemp += errors[row[\"${probe}\"]]",
             },
             Variant {
                 method: "corrected the probes only until they were mended",
                 is_held_out: true,
-                wording: "In the years before ${fixed_year}, a ${probe} read too high by its ${error} in \
+                wording: "In the years before ${fixed_year}, a `${probe}` read too high by its `${error}` in \
                           ${probes}. Correct those samples only.",
                 effect: |policy| policy.probes = Some(Probes::SubtractUntilFixed),
                 code: "${read_errors}\n---\nif year < ${fixed_year}:\n    temp -= errors[row[\"${probe}\"]]",
@@ -215,7 +215,7 @@ record = [row for row in record if float(row["${depth}"]) <= deepest]"#,
             Variant {
                 method: "dropped the months with one sample",
                 is_held_out: false,
-                wording: "Where a month is left with only one sample, drop that.",
+                wording: "Where a month is left with only one sample, drop the sample.",
                 effect: |policy| policy.thin_months = Some(ThinMonths::OneSample),
                 code: "if len(values) == 1:\n    continue",
             },
@@ -283,7 +283,7 @@ record = [row for row in record if float(row["${depth}"]) <= deepest]"#,
             Variant {
                 method: "took each lake's own season",
                 is_held_out: false,
-                wording: "The season is the lake's ${onset} and the two months after it.",
+                wording: "The season is the lake's `${onset}` and the two months after it.",
                 effect: |policy| policy.season = Season::LakesOwn,
                 code: r#"season = [int(lake["${onset}"]) + later for later in range(3)]"#,
             },
@@ -312,8 +312,9 @@ record = [row for row in record if float(row["${depth}"]) <= deepest]"#,
             Variant {
                 method: "filled a gap with the month's long-term mean",
                 is_held_out: false,
-                wording: "If just one month of a year's season has no value, give it the mean of the values \
-                          that this month has in the lake's other years. If more have none, drop the year.",
+                wording: "If just one month of a year's season has no value, give it the mean of all the \
+                          values that the lake had for that calendar month before this rule, even in years \
+                          that this rule drops. If two or more months have no value, drop the year.",
                 effect: |policy| policy.gaps = Gaps::LongTermMean,
                 code: "values = [monthly[year, month] for month in season if (year, month) in monthly]
 lacking = [month for month in season if (year, month) not in monthly]
@@ -325,8 +326,10 @@ for month in lacking:
             Variant {
                 method: "filled a gap from the year before",
                 is_held_out: true,
-                wording: "If just one month of a year's season has no value, give it that of the same month \
-                          a year earlier. If that had none of its own, or more have none, drop the year.",
+                wording: "If just one month of a year's season has no value, give it the value that the same \
+                          month of the previous calendar year had before this rule, even if this rule drops \
+                          that year. Drop a year whose gap cannot be filled so, or in which two or more \
+                          months have no value.",
                 effect: |policy| policy.gaps = Gaps::PreviousYear,
                 code: "if sum((year, month) not in monthly for month in season) > 1:
     continue
@@ -343,8 +346,8 @@ values = [monthly.get((year, month), monthly.get((year - 1, month))) for month i
             Variant {
                 method: "subtracted the step after the station moved",
                 is_held_out: false,
-                wording: "The lake's station was moved. Subtract its ${step} from the temperatures of its \
-                          ${moved} and of all later years.",
+                wording: "The lake's station was moved. Subtract its `${step}` from the temperatures of its \
+                          `${moved}` and of all later years.",
                 effect: |policy| policy.relocation = Some(Relocation::SubtractStep),
                 code: r#"if year >= int(lake["${moved}"]):
     temp -= float(lake["${step}"])"#,
@@ -352,7 +355,7 @@ values = [monthly.get((year, month), monthly.get((year - 1, month))) for month i
             Variant {
                 method: "dropped the years before the station moved",
                 is_held_out: false,
-                wording: "The lake's station was moved. Drop the years before its ${moved}, and leave the \
+                wording: "The lake's station was moved. Drop the years before its `${moved}`, and leave the \
                           rest as they are.",
                 effect: |policy| policy.relocation = Some(Relocation::DropEarlier),
                 code: "if year < int(lake[\"${moved}\"]):\n    continue",
@@ -360,8 +363,8 @@ values = [monthly.get((year, month), monthly.get((year - 1, month))) for month i
             Variant {
                 method: "dropped the year in which the station moved",
                 is_held_out: true,
-                wording: "The lake's station was moved. Drop its ${moved}, and subtract its ${step} from the \
-                          temperatures of all later years.",
+                wording: "The lake's station was moved. Drop its `${moved}`, and subtract its `${step}` from \
+                          the temperatures of all later years.",
                 effect: |policy| policy.relocation = Some(Relocation::DropYearAndSubtract),
                 code: r#"if year == int(lake["${moved}"]):
     continue
@@ -541,7 +544,7 @@ if "drawdown" in (works.get((name, year)), works.get((name, year - 1))):
                 method: "shifted each driver by its lag",
                 is_held_out: false,
                 wording: "A variable's value for year Y is that in ${drivers} for Y - L, where L is its \
-                          ${lag} in ${categories}.",
+                          `${lag}` in ${categories}.",
                 effect: |policy| policy.lags = Some(Lags::Shifted),
                 code: r#"values = np.array([column[year - int(entry["${lag}"])] for year in years])"#,
             },
@@ -549,7 +552,7 @@ if "drawdown" in (works.get((name, year)), works.get((name, year - 1))):
                 method: "averaged each driver over its lag",
                 is_held_out: false,
                 wording: "A variable's value for year Y is the mean of those in ${drivers} for Y - L to Y \
-                          inclusive, where L is its ${lag} in ${categories}.",
+                          inclusive, where L is its `${lag}` in ${categories}.",
                 effect: |policy| policy.lags = Some(Lags::Averaged),
                 code: r#"lags = range(int(entry["${lag}"]) + 1)
 values = np.array([np.mean([column[year - lag] for lag in lags]) for year in years])"#,

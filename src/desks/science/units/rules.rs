@@ -151,7 +151,7 @@ pub const RULES: &[Rule<Policy>] = &[
             Variant {
                 method: "kept the last report of a repeated test",
                 is_held_out: false,
-                wording: "Of the rows that share ${specimen} and ${analyte}, keep only the last in the \
+                wording: "Of the rows that share `${specimen}` and `${analyte}`, keep only the last in the \
                           file.",
                 effect: |policy| policy.repeats = Repeats::Last,
                 code: r#"left = list({row["${analyte}"]: row for row in left}.values())"#,
@@ -159,7 +159,7 @@ pub const RULES: &[Rule<Policy>] = &[
             Variant {
                 method: "kept the first report of a repeated test",
                 is_held_out: false,
-                wording: "Of the rows that share ${specimen} and ${analyte}, keep only the first in the \
+                wording: "Of the rows that share `${specimen}` and `${analyte}`, keep only the first in the \
                           file.",
                 effect: |policy| policy.repeats = Repeats::First,
                 code: r#"left = list({row["${analyte}"]: row for row in reversed(left)}.values())"#,
@@ -167,8 +167,8 @@ pub const RULES: &[Rule<Policy>] = &[
             Variant {
                 method: "kept the highest revision of a repeated test",
                 is_held_out: true,
-                wording: "Of the rows that share ${specimen} and ${analyte}, keep only that with the \
-                          highest ${revision}.",
+                wording: "Of the rows that share `${specimen}` and `${analyte}`, keep only that with the \
+                          highest `${revision}`.",
                 effect: |policy| policy.repeats = Repeats::HighestRevision,
                 code: r#"left.sort(key=lambda row: int(row["${revision}"]))
 left = list({row["${analyte}"]: row for row in left}.values())"#,
@@ -186,21 +186,21 @@ left = list({row["${analyte}"]: row for row in left}.values())"#,
             Variant {
                 method: "dropped only cancelled results",
                 is_held_out: false,
-                wording: "Drop the rows whose ${status} is cancelled.",
+                wording: "Drop the rows whose `${status}` is cancelled.",
                 effect: |policy| policy.statuses = Statuses::NotCancelled,
                 code: r#"left = [row for row in left if row["${status}"] != "cancelled"]"#,
             },
             Variant {
                 method: "kept only final results",
                 is_held_out: false,
-                wording: "Keep only the rows whose ${status} is final.",
+                wording: "Keep only the rows whose `${status}` is final.",
                 effect: |policy| policy.statuses = Statuses::OnlyFinal,
                 code: r#"left = [row for row in left if row["${status}"] == "final"]"#,
             },
             Variant {
                 method: "dropped each specimen with a cancelled result",
                 is_held_out: true,
-                wording: "If a row's ${status} is cancelled, drop every row of its specimen.",
+                wording: "If a row's `${status}` is cancelled, drop every row of its specimen.",
                 effect: |policy| policy.statuses = Statuses::NoCancelledSpecimen,
                 code: r#"if any(row["${status}"] == "cancelled" for row in left):
     continue"#,
@@ -216,7 +216,7 @@ left = list({row["${analyte}"]: row for row in left}.values())"#,
             Variant {
                 method: "ended consent on the day of withdrawal",
                 is_held_out: false,
-                wording: "Drop a specimen taken on or after its patient's ${withdrawn} date, if there is \
+                wording: "Drop a specimen taken on or after its patient's `${withdrawn}` date, if there is \
                           one.",
                 effect: |policy| policy.consent = Consent::EndsOnTheDay,
                 code: r#"if patient["${withdrawn}"] and specimen["${taken}"] >= patient["${withdrawn}"]:
@@ -225,7 +225,7 @@ left = list({row["${analyte}"]: row for row in left}.values())"#,
             Variant {
                 method: "dropped all specimens of patients who withdrew",
                 is_held_out: false,
-                wording: "Drop every specimen of a patient who has a ${withdrawn} date.",
+                wording: "Drop every specimen of a patient who has a `${withdrawn}` date.",
                 effect: |policy| policy.consent = Consent::Retroactive,
                 code: r#"if patient["${withdrawn}"]:
     continue"#,
@@ -233,7 +233,7 @@ left = list({row["${analyte}"]: row for row in left}.values())"#,
             Variant {
                 method: "ended consent after the day of withdrawal",
                 is_held_out: true,
-                wording: "Drop a specimen taken later than its patient's ${withdrawn} date, if there is \
+                wording: "Drop a specimen taken later than its patient's `${withdrawn}` date, if there is \
                           one.",
                 effect: |policy| policy.consent = Consent::EndsAfterTheDay,
                 code: r#"if patient["${withdrawn}"] and specimen["${taken}"] > patient["${withdrawn}"]:
@@ -251,7 +251,7 @@ left = list({row["${analyte}"]: row for row in left}.values())"#,
                 method: "began the window on the day of admission",
                 is_held_out: false,
                 wording: "Keep only the specimens taken 0 to ${window_days} days, inclusive, after their \
-                          patient's ${admitted} date.",
+                          patient's `${admitted}` date.",
                 effect: |policy| policy.window = Window::FromAdmission,
                 code: "${days_in}\nif not 0 <= days <= ${window_days}:\n    continue",
             },
@@ -259,7 +259,7 @@ left = list({row["${analyte}"]: row for row in left}.values())"#,
                 method: "began the window on the day after admission",
                 is_held_out: false,
                 wording: "Keep only the specimens taken 1 to ${window_days} days, inclusive, after their \
-                          patient's ${admitted} date.",
+                          patient's `${admitted}` date.",
                 effect: |policy| policy.window = Window::AfterAdmission,
                 code: "${days_in}\nif not 1 <= days <= ${window_days}:\n    continue",
             },
@@ -267,7 +267,7 @@ left = list({row["${analyte}"]: row for row in left}.values())"#,
                 method: "kept specimens from before admission",
                 is_held_out: true,
                 wording: "Drop the specimens taken more than ${window_days} days after their patient's \
-                          ${admitted} date. Those from before that date stay.",
+                          `${admitted}` date. Those from before that date stay.",
                 effect: |policy| policy.window = Window::OpenAtStart,
                 code: "${days_in}\nif days > ${window_days}:\n    continue",
             },
@@ -282,8 +282,8 @@ left = list({row["${analyte}"]: row for row in left}.values())"#,
             Variant {
                 method: "kept results at the hemolysis limit",
                 is_held_out: false,
-                wording: "Drop a row if its specimen's ${hemolysis} is above its analyte's \
-                          ${hemolysis_limit}.",
+                wording: "Drop a row if its specimen's `${hemolysis}` is above its analyte's \
+                          `${hemolysis_limit}`.",
                 effect: |policy| policy.hemolysis = Hemolysis::AboveLimit,
                 code: r#"grade = int(specimen["${hemolysis}"])
 left = [row for row in left if grade <= int(analytes[row["${analyte}"]]["${hemolysis_limit}"])]"#,
@@ -291,8 +291,8 @@ left = [row for row in left if grade <= int(analytes[row["${analyte}"]]["${hemol
             Variant {
                 method: "dropped results at the hemolysis limit",
                 is_held_out: false,
-                wording: "Drop a row if its specimen's ${hemolysis} is at or above its analyte's \
-                          ${hemolysis_limit}.",
+                wording: "Drop a row if its specimen's `${hemolysis}` is at or above its analyte's \
+                          `${hemolysis_limit}`.",
                 effect: |policy| policy.hemolysis = Hemolysis::FromLimit,
                 code: r#"grade = int(specimen["${hemolysis}"])
 left = [row for row in left if grade < int(analytes[row["${analyte}"]]["${hemolysis_limit}"])]"#,
@@ -308,7 +308,7 @@ left = [row for row in left if grade < int(analytes[row["${analyte}"]]["${hemoly
             Variant {
                 method: "required fasting for glucose alone",
                 is_held_out: true,
-                wording: "Drop the glucose rows of a specimen whose ${fasted} is below ${fasting_hours}.",
+                wording: "Drop the glucose rows of a specimen whose `${fasted}` is below ${fasting_hours}.",
                 effect: |policy| policy.fasting = Fasting::Glucose,
                 code: r#"if int(specimen["${fasted}"]) < ${fasting_hours}:
     left = [row for row in left if row["${analyte}"] != "glucose"]"#,
@@ -316,7 +316,7 @@ left = [row for row in left if grade < int(analytes[row["${analyte}"]]["${hemoly
             Variant {
                 method: "required fasting for glucose and triglyceride",
                 is_held_out: true,
-                wording: "Drop the glucose and triglyceride rows of a specimen whose ${fasted} is below \
+                wording: "Drop the glucose and triglyceride rows of a specimen whose `${fasted}` is below \
                           ${fasting_hours}.",
                 effect: |policy| policy.fasting = Fasting::GlucoseAndTriglyceride,
                 code: r#"if int(specimen["${fasted}"]) < ${fasting_hours}:
@@ -335,7 +335,7 @@ left = [row for row in left if grade < int(analytes[row["${analyte}"]]["${hemoly
             Variant {
                 method: "took the dilution as a factor",
                 is_held_out: false,
-                wording: "A row's number was measured on specimen diluted by the factor in its ${dilution} \
+                wording: "A row's number was measured on specimen diluted by the factor in its `${dilution}` \
                           column. Scale it back to the undiluted specimen.",
                 effect: |policy| policy.dilution = Dilution::Factor,
                 code: r#"number *= float(row["${dilution}"])"#,
@@ -344,15 +344,15 @@ left = [row for row in left if grade < int(analytes[row["${analyte}"]]["${hemoly
                 method: "took the dilution as parts of diluent",
                 is_held_out: false,
                 wording: "A row's number was measured on one part of specimen mixed with as many parts of \
-                          diluent as its ${dilution} column says. Scale it back to the undiluted specimen.",
+                          diluent as its `${dilution}` column says. Scale it back to the undiluted specimen.",
                 effect: |policy| policy.dilution = Dilution::PartsAdded,
                 code: r#"number *= 1 + float(row["${dilution}"])"#,
             },
             Variant {
                 method: "took the dilution as a percentage",
                 is_held_out: true,
-                wording: "A row's number was measured on a mixture, and its ${dilution} column is the \
-                          percentage of specimen in that. Scale it back to the undiluted specimen.",
+                wording: "A row's number was measured on a mixture, and its `${dilution}` column is the \
+                          percentage of specimen in the mixture. Scale it back to the undiluted specimen.",
                 effect: |policy| policy.dilution = Dilution::Percent,
                 code: r#"number *= 100 / float(row["${dilution}"])"#,
             },
@@ -367,18 +367,18 @@ left = [row for row in left if grade < int(analytes[row["${analyte}"]]["${hemoly
             Variant {
                 method: "divided by the factor",
                 is_held_out: false,
-                wording: "Drop the rows whose ${value} is blank or NA. A number within its analyte's range \
+                wording: "Drop the rows whose `${value}` is blank or NA. A number within its analyte's range \
                           is in the standard unit. Convert any other from the unit in ${conversions} that \
-                          brings it within the range, where other = standard * ${factor}.",
+                          brings it within the range, where other = standard * `${factor}`.",
                 effect: |policy| policy.factor_gives_standard = false,
                 code: "number / factor",
             },
             Variant {
                 method: "multiplied by the factor",
                 is_held_out: false,
-                wording: "Drop the rows whose ${value} is blank or NA. A number within its analyte's range \
+                wording: "Drop the rows whose `${value}` is blank or NA. A number within its analyte's range \
                           is in the standard unit. Convert any other from the unit in ${conversions} that \
-                          brings it within the range, where standard = other * ${factor}.",
+                          brings it within the range, where standard = other * `${factor}`.",
                 effect: |policy| policy.factor_gives_standard = true,
                 code: "number * factor",
             },
@@ -432,7 +432,7 @@ left = [row for row in left if grade < int(analytes[row["${analyte}"]]["${hemoly
             Variant {
                 method: "halved results below detection",
                 is_held_out: false,
-                wording: "The rules above read a ${value} such as <7 as the number 7. At this step, divide \
+                wording: "The rules above read a `${value}` such as <7 as the number 7. At this step, divide \
                           such a row's value by 2.",
                 effect: |policy| policy.censored = Censored::Half,
                 code: r#"text = text.removeprefix("<")
@@ -443,14 +443,14 @@ if row["${value}"].startswith("<"):
             Variant {
                 method: "took the detection limit as the result",
                 is_held_out: false,
-                wording: "Every rule reads a ${value} such as <7 as the number 7.",
+                wording: "Every rule reads a `${value}` such as <7 as the number 7.",
                 effect: |policy| policy.censored = Censored::Limit,
                 code: r#"text = text.removeprefix("<")"#,
             },
             Variant {
                 method: "divided results below detection by the root of 2",
                 is_held_out: true,
-                wording: "The rules above read a ${value} such as <7 as the number 7. At this step, divide \
+                wording: "The rules above read a `${value}` such as <7 as the number 7. At this step, divide \
                           such a row's value by the square root of 2.",
                 effect: |policy| policy.censored = Censored::OverRootTwo,
                 code: r#"text = text.removeprefix("<")
@@ -469,8 +469,8 @@ if row["${value}"].startswith("<"):
             Variant {
                 method: "applied the calibration line forwards",
                 is_held_out: false,
-                wording: "Replace each value by ${slope} * value + ${intercept}, from the row of \
-                          ${calibrations} for its analyte and its specimen's ${lab}.",
+                wording: "Replace each value by `${slope}` * value + `${intercept}`, from the row of \
+                          ${calibrations} for its analyte and its specimen's `${lab}`.",
                 effect: |policy| policy.calibration = Calibration::Forward,
                 code: r#"${read_lines}
 ---
@@ -480,8 +480,9 @@ value = slope * value + intercept"#,
             Variant {
                 method: "inverted the calibration line",
                 is_held_out: false,
-                wording: "Each value is ${slope} * true value + ${intercept}, by the row of ${calibrations} \
-                          for its analyte and its specimen's ${lab}. Replace it by the true value.",
+                wording: "Each value is `${slope}` * true value + `${intercept}`, by the row of \
+                          ${calibrations} for its analyte and its specimen's `${lab}`. Replace it by the \
+                          true value.",
                 effect: |policy| policy.calibration = Calibration::Inverse,
                 code: r#"${read_lines}
 ---
@@ -491,8 +492,8 @@ value = (value - intercept) / slope"#,
             Variant {
                 method: "added the intercept before applying the slope",
                 is_held_out: true,
-                wording: "Replace each value by ${slope} * (value + ${intercept}), from the row of \
-                          ${calibrations} for its analyte and its specimen's ${lab}.",
+                wording: "Replace each value by `${slope}` * (value + `${intercept}`), from the row of \
+                          ${calibrations} for its analyte and its specimen's `${lab}`.",
                 effect: |policy| policy.calibration = Calibration::InterceptFirst,
                 code: r#"${read_lines}
 ---
@@ -511,7 +512,8 @@ value = slope * (value + intercept)"#,
                 method: "kept calcium that has no albumin",
                 is_held_out: false,
                 wording: "Add ${calcium_slope} * (${normal_albumin} - albumin) to calcium, with the albumin \
-                          of the same specimen. If that has none left, its calcium stays as it is.",
+                          of the same specimen. If the specimen has no albumin value left, its calcium stays \
+                          as it is.",
                 effect: |policy| policy.calcium = Calcium::AdjustedOrKept,
                 code: r#"if "calcium" in values and "albumin" in values:
     values["calcium"] += ${calcium_slope} * (${normal_albumin} - values["albumin"])"#,
@@ -520,7 +522,7 @@ value = slope * (value + intercept)"#,
                 method: "dropped calcium that has no albumin",
                 is_held_out: false,
                 wording: "Add ${calcium_slope} * (${normal_albumin} - albumin) to calcium, with the albumin \
-                          of the same specimen. If that has none left, drop its calcium.",
+                          of the same specimen. If the specimen has no albumin value left, drop its calcium.",
                 effect: |policy| policy.calcium = Calcium::AdjustedOrDropped,
                 code: r#"if "albumin" not in values:
     values.pop("calcium", None)
@@ -530,9 +532,9 @@ elif "calcium" in values:
             Variant {
                 method: "adjusted calcium only for low albumin",
                 is_held_out: true,
-                wording: "If a specimen has an albumin left and it is below ${normal_albumin}, add \
-                          ${calcium_slope} * (${normal_albumin} - albumin) to its calcium. Any other \
-                          calcium stays as it is.",
+                wording: "If a specimen has an albumin value left that is below ${normal_albumin}, add \
+                          ${calcium_slope} * (${normal_albumin} - albumin) to its calcium. Any other calcium \
+                          stays as it is.",
                 effect: |policy| policy.calcium = Calcium::AdjustedIfLow,
                 code: r#"if "calcium" in values and "albumin" in values:
     values["calcium"] += ${calcium_slope} * max(0, ${normal_albumin} - values["albumin"])"#,
@@ -550,14 +552,14 @@ elif "calcium" in values:
             Variant {
                 method: "took each patient's latest value",
                 is_held_out: false,
-                wording: "A patient's value of an analyte is the latest, by ${taken}, of those left.",
+                wording: "A patient's value of an analyte is the latest, by `${taken}`, of those left.",
                 effect: |policy| policy.visits = Visits::Latest,
                 code: "history[-1]",
             },
             Variant {
                 method: "took each patient's earliest value",
                 is_held_out: false,
-                wording: "A patient's value of an analyte is the earliest, by ${taken}, of those left.",
+                wording: "A patient's value of an analyte is the earliest, by `${taken}`, of those left.",
                 effect: |policy| policy.visits = Visits::Earliest,
                 code: "history[0]",
             },

@@ -18,8 +18,8 @@ const HANDBOOK: Handbook = Handbook {
     opening: "\
 ${results} has the reported results, a row each. ${specimens} says whose each specimen is and when it was \
 taken, and ${patients} lists the patients. ${analytes} has each analyte's standard unit and its valid range \
-in that unit, from ${low} to ${high}. The results do not name their units. A number may use a decimal comma \
-or scientific notation, and has no thousands separator.
+in that unit, from `${low}` to `${high}`. The results do not name their units. A number may use a decimal \
+comma or scientific notation, and has no thousands separator.
 
 Apply these rules in order, each to the rows and values that those before it leave. Round nothing.",
     site_kind: "hospital",
@@ -115,19 +115,19 @@ impl Question {
     fn instruction(self, terms: &mut Terms) -> String {
         let (each, group) = match self {
             Self::Spread => ("", "(analyte,)"),
-            Self::ByWard => ("${ward} of ${patients} and each ", r#"patients[name]["${ward}"], analyte"#),
-            Self::BySex => ("${sex} of ${patients} and each ", r#"patients[name]["${sex}"], analyte"#),
+            Self::ByWard => ("`${ward}` of ${patients} and each ", r#"patients[name]["${ward}"], analyte"#),
+            Self::BySex => ("`${sex}` of ${patients} and each ", r#"patients[name]["${sex}"], analyte"#),
         };
         let if_spread = |text| if self == Self::Spread { text } else { "" };
         terms.set("header", self.header());
         terms.set_passage("group", group);
         terms.set_passage("sd_import", if_spread(", stdev"));
         terms.set_passage("sd", if_spread(", stdev(values)"));
-        let sd = if_spread(" sd is their sample standard deviation (n - 1).");
+        let sd = if_spread(" `sd` is their sample standard deviation (n - 1).");
         terms.fill(&format!(
             "Clean the lab results in ${{results}} as ${{handbook}} says, to get at most one value for each \
-             patient and analyte. Write ${{output}} with exactly the columns ${{header}}, and a row for \
-             each {each}analyte. patients counts those who have a value, and mean is the mean of their \
+             patient and analyte. Write ${{output}} with exactly the columns ${{header}}, and a row for each \
+             {each}analyte. `patients` counts those who have a value, and `mean` is the mean of their \
              values, in the standard unit.{sd} Keep at least 6 significant digits."
         ))
     }
