@@ -2,7 +2,6 @@
 
 use super::orders::{CATEGORIES, Order, REGIONS};
 use super::rules::{Cancelled, Discount, Margin, Policy, Tax};
-use super::summaries;
 use crate::desks::drawn::Terms;
 use crate::task::Stream;
 
@@ -90,19 +89,5 @@ impl Books {
             _ => revenue * rates.tax_percent / 100.0,
         };
         [revenue, margin, tax]
-    }
-
-    /// Whether the files that `other` would write for these orders are wrong by these books.
-    pub fn differ_on(&self, orders: &[Order], other: &Self) -> bool {
-        let has_other_row = |&order: &Order| {
-            let mut amounts = self.amounts(order).into_iter().zip(other.amounts(order));
-            self.lists(order) != other.lists(order)
-                || self.lists(order)
-                    && amounts.any(|(right, wrong)| (right - wrong).abs() >= 0.01 * right.max(1.0))
-        };
-        orders.iter().any(has_other_row) || {
-            let [right, wrong] = [self, other].map(|books| summaries::expected(orders, books));
-            right.iter().zip(&wrong).any(|(right, wrong)| right.check(&wrong.text).is_err())
-        }
     }
 }

@@ -11,7 +11,7 @@ mod year_files;
 use std::io::{self, Write};
 
 use self::books::{Books, Rates};
-use self::orders::Ledger;
+use self::orders::{Ledger, Order};
 use self::rules::{Policy, RULES};
 use super::solution::{a_few_of, decoys, fill_by_policy, notebook, save_notebook, worked_notebook};
 use crate::desks::drawn::Rulebook;
@@ -53,7 +53,7 @@ fn draw(draw: &mut Draw) -> Option<Instance> {
     let books = Books { policy: rulebook.policy(), rates: Rates::draw(&mut draw.stream) };
     let ledger = Ledger::draw(&mut draw.hidden, GRADED_ORDERS);
     let first_orders = Vec::from_iter(ledger.orders().take(TELLING_ORDERS));
-    let shows = |&(_, policy): &(&str, Policy)| books.differ_on(&first_orders, &Books { policy, ..books });
+    let shows = |&(_, policy): &(&str, Policy)| differ_on(&first_orders, &books, &Books { policy, ..books });
     if !rulebook.wrong_policies().iter().all(shows) {
         return None;
     }
@@ -78,6 +78,20 @@ fn draw(draw: &mut Draw) -> Option<Instance> {
     instance.decoys = a_few_of(instance.decoys, MISREADINGS_PLAYED, &mut draw.stream);
     instance.decoys.extend(decoys(&solution, include_str!("mistakes.diff"), command));
     Some(instance)
+}
+
+/// Whether the files that `other` would write for these orders are wrong by `books`.
+fn differ_on(orders: &[Order], books: &Books, other: &Books) -> bool {
+    let has_other_row = |&order: &Order| {
+        let mut amounts = books.amounts(order).into_iter().zip(other.amounts(order));
+        books.lists(order) != other.lists(order)
+            || books.lists(order)
+                && amounts.any(|(right, wrong)| (right - wrong).abs() >= 0.01 * right.max(1.0))
+    };
+    orders.iter().any(has_other_row) || {
+        let [right, wrong] = [books, other].map(|books| summaries::expected(orders, books));
+        right.iter().zip(&wrong).any(|(right, wrong)| right.check(&wrong.text).is_err())
+    }
 }
 
 #[derive(Debug)]
