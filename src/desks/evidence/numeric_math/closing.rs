@@ -1,9 +1,9 @@
 //! The question that closes a worksheet. It rests on every letter.
 
+use super::answer::{needs_rounding, rounding_mistakes};
 use super::chain::{coefficient, operand, signed, sum};
 use super::equations::{cramer, solve};
 use super::question::Fraction;
-use super::{needs_rounding, rounding_mistakes};
 use crate::task::Stream;
 
 const MAX_TRIES: usize = 100;

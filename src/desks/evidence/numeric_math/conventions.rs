@@ -1,10 +1,10 @@
 //! The levels whose rules are drawn: a worksheet that is written in an office's own conventions.
 
+use super::answer::{instance, six_places};
 use super::closing::{Closing, Kind};
 use super::operation::{Operation, Revision};
 use super::rules::{Policy, RULES};
 use super::worksheet::Worksheet;
-use super::{instance, six_places};
 use crate::desks::Draw;
 use crate::desks::drawn::{Handbook, Rulebook, Sheet, Terms};
 use crate::task::{Files, Instance};
@@ -13,7 +13,7 @@ const HANDBOOK: Handbook = Handbook {
     names: &["conventions.txt", "house_style.txt", "notation.txt"],
     opening: "\
 Each line of ${worksheet} defines a letter, which may be used above that line as well as below it. A letter \
-has one value, an integer, wherever it is used. The worksheet is ordinary arithmetic but for these \
+has one value, an integer, wherever it is used. The lines use ordinary arithmetic but for these \
 rules, in which x, y and z stand for any numbers and |x| is x without its sign:",
     site_kind: "office",
     sites: &["Bergen", "Delft", "Leeds", "Nantes", "Padua", "Tartu"],

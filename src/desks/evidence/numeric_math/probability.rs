@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::iter::repeat_n;
 
+use super::answer::{needs_rounding, rounding_mistakes};
 use super::chain::Chain;
 use super::question::{Fraction, Question};
-use super::{needs_rounding, rounding_mistakes};
 use crate::task::Stream;
 
 /// Capitals, so that none is taken for a defined letter.

@@ -331,16 +331,16 @@ pub const RULES: &[Rule<Policy>] = &[
             Variant {
                 method: "added a margin",
                 is_held_out: false,
-                wording: "price(x, y) is the amount that gives |x| when it is lowered by y per cent, \
-                          rounded down to an integer.",
+                wording: "price(x, y) is found in two steps: take the exact amount that, lowered by \
+                          y per cent of itself, equals |x|; then round that amount down to an integer.",
                 effect: |policy| policy.state(Operation::Price, Meaning::Margin),
                 code: "floor(abs(${x})*100/(100 - ${y}))",
             },
             Variant {
                 method: "removed a markup",
                 is_held_out: true,
-                wording: "price(x, y) is the amount that gives |x| when it is raised by y per cent, \
-                          rounded down to an integer.",
+                wording: "price(x, y) is found in two steps: take the exact amount that, raised by \
+                          y per cent of itself, equals |x|; then round that amount down to an integer.",
                 effect: |policy| policy.state(Operation::Price, Meaning::BeforeMarkup),
                 code: "floor(abs(${x})*100/(100 + ${y}))",
             },

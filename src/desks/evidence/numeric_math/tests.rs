@@ -1,7 +1,9 @@
+use super::answer::{needs_rounding, six_places};
 use super::chain::sum;
 use super::division::{euclid, largest_prime_factor};
 use super::equations::solve;
 use super::probability::{Bag, Shrinks, orderings, sequence_chance};
+use super::question::Fraction;
 use super::*;
 
 fn chained(seed: u64) -> Instance {
