@@ -1,6 +1,6 @@
 //! A warehouse's floor plan, with the constants of every rule.
 
-use super::MODULI;
+use super::question::MODULI;
 use super::rules::Policy;
 use crate::task::Stream;
 

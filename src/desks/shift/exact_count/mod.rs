@@ -3,14 +3,12 @@
 mod counting;
 mod floor;
 mod puzzles;
+mod question;
 mod routes;
 mod rules;
 
-use std::ops::RangeInclusive;
-
 use crate::desks::{BuiltIn, Draw, LevelSpec};
-use crate::graders::AnswerType;
-use crate::task::{Decoy, Domain, Files, Instance};
+use crate::task::{Domain, Instance};
 use crate::tools::sets;
 
 pub const FAMILY: BuiltIn = BuiltIn {
@@ -35,12 +33,6 @@ pub const FAMILY: BuiltIn = BuiltIn {
     draw,
 };
 
-const MODULI: RangeInclusive<u64> = 100_000_000..=999_999_999;
-/// Its decoy loses only if the count exceeds the stated modulus. So an answer that was not reduced loses too,
-/// and no loop can list what is counted.
-const CUSTOMARY_MODULUS: u64 = 1_000_000_007;
-const CUSTOMARY_MODULUS_METHOD: &str = "reduced modulo 1000000007 instead of the stated modulus";
-
 fn draw(draw: &mut Draw) -> Option<Instance> {
     match draw.level {
         1 => puzzles::multiples_question(&mut draw.stream),
@@ -48,9 +40,4 @@ fn draw(draw: &mut Draw) -> Option<Instance> {
         3 => Some(puzzles::digits_question(&mut draw.stream)),
         _ => routes::draw(draw),
     }
-}
-
-fn count_question(question: &str, files: Files, count: u64, decoys: Vec<Decoy>) -> Instance {
-    let instruction = format!("{question} Answer with one exact integer, for example 12345.");
-    Instance::question(instruction, files, AnswerType::Integer, count, decoys)
 }

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use num_integer::lcm;
 use serde_json::json;
 
-use super::{CUSTOMARY_MODULUS, CUSTOMARY_MODULUS_METHOD, MODULI, count_question};
+use super::question::{CUSTOMARY_MODULUS, CUSTOMARY_MODULUS_METHOD, MODULI, count_question};
 use crate::desks::drawn::Terms;
 use crate::task::{Decoy, Files, Instance, Solution, Stream, ToolCall};
 

@@ -2,8 +2,8 @@
 
 use super::counting::{Goal, count_routes};
 use super::floor::{Cell, Floor, Mark, ZONES};
+use super::question::{CUSTOMARY_MODULUS, CUSTOMARY_MODULUS_METHOD, count_question};
 use super::rules::{Policy, RULES, SHARED_CODE};
-use super::{CUSTOMARY_MODULUS, CUSTOMARY_MODULUS_METHOD, count_question};
 use crate::desks::Draw;
 use crate::desks::drawn::{Handbook, Rulebook, Sheet, Terms};
 use crate::task::{Decoy, Files, Instance, Stream};
