@@ -24,6 +24,7 @@ use crate::tools::pages::MAX_READ_CHARS;
 use crate::tools::sets;
 use function::Function;
 use grader::RepairGrader;
+use python::FORMAT;
 
 pub const FAMILY: BuiltIn = BuiltIn {
     name: "module-repair",
@@ -81,9 +82,6 @@ const LEVELS: [Level; 3] = [
 
 const REQUEST: &str = "The docstrings are right: every function, broken or not, will be checked against \
     its docstring on hidden inputs.";
-/// Hidden calls pass arguments by position, so a parameter's name is free.
-const FORMAT: &str = "Answer with the whole corrected utils.py as text, not a diff: all of its functions, \
-    with their names and the order of their parameters unchanged, using only the standard library.";
 
 fn draw(draw: &mut Draw) -> Option<Instance> {
     let Some(level) = LEVELS.get(usize::from(draw.level) - 1) else { return billing::draw(draw) };

@@ -8,6 +8,11 @@ use serde_json::Value;
 use super::case::Example;
 use super::outcome::Outcome;
 
+/// Hidden calls pass arguments by position, so a parameter's name is free.
+pub const FORMAT: &str = "Answer with the whole corrected utils.py as text, not a diff: all of its \
+    functions, with their names and the order of their parameters unchanged, using only the standard \
+    library.";
+
 const RAISES_HELPER: &str = include_str!("raises_helper.py");
 
 /// Joins top-level blocks, each of which ends in a newline.

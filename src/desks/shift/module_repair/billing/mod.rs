@@ -13,7 +13,8 @@ mod tests;
 mod twin;
 
 use super::case::{Case, Example};
-use super::{FORMAT, decoys, python, worked};
+use super::python::FORMAT;
+use super::{decoys, python, worked};
 use crate::desks::Draw;
 use crate::desks::drawn::{Handbook, Rulebook, Sheet, Terms};
 use crate::task::{Decoy, Files, Instance, Stream};
