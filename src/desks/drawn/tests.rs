@@ -71,9 +71,9 @@ fn read(files: &Files) -> Vec<String> {
     let mut notices = Vec::from_iter(files[&find(r"notice in (\S+)").unwrap()].lines());
     notices.sort_unstable();
     let mut amended = BTreeSet::new();
+    let parts = Regex::new(r"\[(.*)\] Rule (\d+): (.*)").unwrap();
     for notice in notices {
-        let (_, [marks, number, wording]) =
-            Regex::new(r"\[(.*)\] Rule (\d+): (.*)").unwrap().captures(notice).unwrap().extract();
+        let (_, [marks, number, wording]) = parts.captures(notice).unwrap().extract();
         if wanted_marks.iter().flatten().all(|wanted| marks.split(", ").any(|mark| mark == wanted)) {
             assert!(amended.insert(number) || procedure.contains("the latest by date"));
             rules[number.parse::<usize>().unwrap() - 1] = wording.into();
