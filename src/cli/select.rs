@@ -85,6 +85,10 @@ pub async fn run(args: &Args, catalog: &Catalog) -> Result<ExitCode> {
         );
     }
 
+    if let Some(levels) = &args.levels {
+        ensure!(tasks.iter().any(|task| levels.contains(task.level)), "no task is at the levels {levels}");
+    }
+
     let Args { ref named, ref levels, min_chance, per_domain, count, .. } = *args;
     let choices = select(
         &tasks,

@@ -130,6 +130,7 @@ mod tests {
             json!(fenced),
             json!(format!("Here is the corrected utils.py:\n\n{fenced}\n")),
             json!(format!("<answer>\n{fenced}\n</answer>")),
+            json!(format!("**utils.py**\n~~~python\n{SOURCE}~~~\nThe bug was 1 too many.")),
             json!({"utils.py": fenced}),
             json!(named.to_string()),
             json!(format!("Answer:\n```json\n{named}\n```")),
@@ -137,6 +138,12 @@ mod tests {
         ] {
             assert_eq!(submitted_source(&answer, None).as_deref(), Ok(SOURCE), "{answer}");
         }
+    }
+
+    #[test]
+    fn a_fence_in_a_docstring_is_part_of_the_program() {
+        let source = "def f():\n    \"\"\"Use:\n```python\nf()\n```\n\"\"\"\n";
+        assert_eq!(submitted_source(&json!(source), None).as_deref(), Ok(source));
     }
 
     #[test]

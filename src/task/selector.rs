@@ -6,12 +6,14 @@ use std::str::FromStr;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
+use serde_json::Value;
 
 use super::{Task, TaskRef};
+use crate::text::text_of;
 
 /// Levels as users write them: `7`, `4-6`, `4,7,10` or `all`.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
-#[serde(try_from = "String")]
+#[serde(try_from = "Value")]
 #[schemars(with = "String")]
 pub struct Levels(Vec<RangeInclusive<u8>>);
 
@@ -56,11 +58,12 @@ impl FromStr for Levels {
     }
 }
 
-impl TryFrom<String> for Levels {
+/// JSON may give one level as a number.
+impl TryFrom<Value> for Levels {
     type Error = &'static str;
 
-    fn try_from(text: String) -> Result<Self, Self::Error> {
-        text.parse()
+    fn try_from(value: Value) -> Result<Self, Self::Error> {
+        text_of(&value).parse()
     }
 }
 

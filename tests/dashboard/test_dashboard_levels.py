@@ -18,3 +18,4 @@ def test_a_grid_grows_to_the_levels_that_were_played_and_fits_a_phone(start_serv
         page.set_viewport_size({"width": width, "height": 800})
         assert page.evaluate("document.documentElement.scrollWidth") <= width
         assert page.locator("#grid-shift tbody td").first.bounding_box()["width"] >= 50
+        assert page.locator("#grid-shift").bounding_box()["width"] >= 0.8 * width

@@ -33,6 +33,7 @@ def test_the_server_lists_further_levels_only_when_asked(server):
 
     assert [row["task_id"] for row in listed().json()["tasks"]] == task_ids()
     assert [row["task_id"] for row in listed(levels="4-6").json()["tasks"]] == task_ids(levels="4-6")
+    assert listed(levels=7).json() == listed(levels="7").json()
     refused = listed(levels="6-4")
     assert refused.status_code == 422 and "starts with its lowest" in refused.text
     weights = server.http.get("/api/weights", params={"run": "levels", "levels": "10"}).json()

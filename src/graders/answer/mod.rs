@@ -12,9 +12,9 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::Value;
 
-use number::exact_integer;
 pub(super) use number::sole_number;
 pub use number::{Unit, Unreadable};
+use number::{exact_integer, qualifies};
 use wrapping::{bare, plain};
 
 use super::compare::{Compare, Reader};
@@ -140,7 +140,10 @@ impl AnswerType {
     pub(super) fn read(self, answer: &Value) -> Result<Reading, Unreadable> {
         let parts: Vec<&Value> = match answer {
             Value::Array(items) => items.iter().collect(),
-            Value::Object(fields) => fields.values().collect(),
+            Value::Object(fields) => match Vec::from_iter(fields)[..] {
+                [(key, value)] => return self.read_under_key(key, value),
+                _ => fields.values().collect(),
+            },
             _ => return self.read_text(scalar_text(answer)?),
         };
         match (self, parts.as_slice()) {
@@ -151,9 +154,26 @@ impl AnswerType {
         }
     }
 
+    /// A key only names the value, unless it is a label, another answer or a hedge.
+    fn read_under_key(self, key: &str, value: &Value) -> Result<Reading, Unreadable> {
+        if matches!(self, Self::Labelled { .. }) && key.ends_with(|last: char| last.is_ascii_digit()) {
+            return self.read_text(&format!("{key} {}", scalar_text(value)?));
+        }
+        let key = key.to_lowercase();
+        let mut words = key.split(|letter: char| !letter.is_alphabetic());
+        if key.trim().parse::<f64>().is_ok() || words.any(|word| word.len() > 1 && qualifies(word)) {
+            return Err(Unreadable("is qualified by its key"));
+        }
+        self.read(value)
+    }
+
     fn read_text(self, text: &str) -> Result<Reading, Unreadable> {
         if text.len() > MAX_ANSWER_BYTES {
             return Err(Unreadable("is too long"));
+        }
+        // Two lists side by side would read as one.
+        if self == Self::IntegerSet && text.matches("\\boxed").count() > 1 {
+            return Err(Unreadable("holds more than one list"));
         }
         let text = bare(&plain(text)).to_lowercase();
         if text.is_empty() {
@@ -206,6 +226,10 @@ fn labelled(text: &str, unit: Unit) -> Result<Reading, Unreadable> {
         )
     });
     let parts = LABEL.captures(text).ok_or(Unreadable("is not a label and a number"))?;
+    let orders = [("zero order", "0"), ("first order", "1"), ("second order", "2")];
+    if orders.into_iter().any(|(words, order)| text.contains(words) && parts[2] != *order) {
+        return Err(Unreadable("names two orders"));
+    }
     let value = float(&format!("{} {}", &parts[1], &parts[3]), unit)?;
     Ok(Reading::Labelled(parts[2].to_owned(), value))
 }

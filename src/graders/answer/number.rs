@@ -55,11 +55,15 @@ const QUALIFIERS: &[&str] = &[
     "cannot",
     "never",
 ];
+/// Words that take back the answer that follows them, or are another one.
+const HEDGES: &str = "except bound possible possibly guess unsure uncertain probably might could exceed exceeds ln \
+    zero two three four five six seven eight nine ten eleven twelve twenty thirty forty fifty sixty seventy \
+    eighty ninety";
 /// The punctuation that may stand around a number. Any other sign might change its meaning.
 const PLAIN_MARKS: &str = ".,:;=≈~()[]{}\"'’*_";
 /// Units that no task asks for, so an answer in one of them is always wrong.
 const OTHER_UNITS: &[&str] =
-    &["h", "hr", "hour", "hours", "ms", "milliseconds", "cents", "eur", "gbp", "ghs"];
+    &["h", "hr", "hour", "hours", "ms", "milliseconds", "cents", "eur", "euro", "euros", "gbp", "ghs"];
 
 /// Why an answer could not be read as its type.
 #[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
@@ -94,7 +98,7 @@ impl Unit {
     fn symbols(self) -> &'static [&'static str] {
         match self {
             Self::Percent => &["%"],
-            Self::Usd => &["us$", "$"],
+            Self::Usd => &["/month", "us$", "$"],
             Self::PerMinute => {
                 &["min^(-1)", "min^{-1}", "min^-1", "min-1", "min⁻¹", " 1/min", "(1/min", "/min"]
             }
@@ -117,8 +121,8 @@ pub fn sole_number(text: &str, unit: Unit) -> Result<String, Unreadable> {
         pattern(r"\A[+-]?(?:[0-9]*|[1-9][0-9]{0,2}(?:,[0-9]{3})+)(?:\.[0-9]+)?(?:e[+-]?[0-9]+)?\z")
     });
 
-    // "Second order" is no unit, and the hyphen of "half-life" is no sign.
-    let mut text = text.replace("half-life", " ").replace("second order", " ");
+    // "Second order" is no unit and "zero order" no number, and the hyphen of "half-life" is no sign.
+    let mut text = text.replace("half-life", " ").replace("second order", " ").replace("zero order", " ");
     for symbol in unit.symbols() {
         text = text.replace(symbol, " ");
     }
@@ -136,14 +140,17 @@ pub fn sole_number(text: &str, unit: Unit) -> Result<String, Unreadable> {
 
 /// Whether a lead-in, whose `words` are these, can be dropped: it neither qualifies what follows nor names a unit.
 pub(super) fn leaves_number_alone(lead_in: &str, words: &[&str]) -> bool {
-    let is_telling =
-        |word: &&str| word.len() > 1 && (QUALIFIERS.contains(word) || Unit::None.rules_out(word));
+    let is_telling = |word: &&str| word.len() > 1 && (qualifies(word) || Unit::None.rules_out(word));
     let ends_in_bound = words.last().is_some_and(|word| BOUNDS.contains(word));
     !(words.iter().any(is_telling)
         || ends_in_bound
         || lead_in.contains("at least")
         || lead_in.contains("at most")
         || negates_or_halves(lead_in))
+}
+
+pub(super) fn qualifies(word: &str) -> bool {
+    QUALIFIERS.contains(&word) || HEDGES.split_whitespace().any(|hedge| hedge == word)
 }
 
 fn negates_or_halves(before: &str) -> bool {
@@ -162,14 +169,14 @@ fn check_surroundings(before: &str, after: &str, unit: Unit) -> Result<(), Unrea
         return Err(Unreadable("is not a well-formed number"));
     }
     let is_plain = |letter: char| is_letter(letter) || letter.is_whitespace() || PLAIN_MARKS.contains(letter);
-    let is_changed = negates_or_halves(before) || after.contains("a half");
+    let is_changed = negates_or_halves(before) || after.contains("a half") || before.contains("~~");
     if is_changed || !before.chars().chain(after.chars()).all(is_plain) {
         return Err(Unreadable("qualifies its number"));
     }
     // A label before `=` or `:` names the quantity, as in `k = 0.05`, so one letter there is no unit.
     let is_labelled = before.contains(['=', ':', '≈', '\'', '’']);
     for word in words_before.filter(|word| !is_labelled || word.len() > 1).chain(words_after) {
-        if QUALIFIERS.contains(&word) || BOUNDS.contains(&word) {
+        if qualifies(word) || BOUNDS.contains(&word) {
             return Err(Unreadable("qualifies its number"));
         }
         if unit.rules_out(word) {

@@ -152,6 +152,49 @@ fn typeset_numbers() {
 }
 
 #[test]
+fn a_hedge_or_a_second_answer_is_no_wrapping() {
+    for (answer_type, right) in [(number(Unit::Usd), "49.1"), (AnswerType::Text, "10.0.0.1")] {
+        for hedge in [
+            "Anything except: @",
+            "The upper bound is @",
+            "One possible answer is @",
+            "My guess is @",
+            "I am unsure, but the answer is @",
+            "~~@~~",
+            "Probably @",
+            "The answer exceeds @",
+            "Fifty. Answer: @",
+            "ln k = @",
+            "-k = @",
+            "In euros: @",
+            "The answer is 50. \\boxed{@}",
+        ] {
+            assert!(!answer_type.accepts(&hedge.replace('@', right), right), "{hedge}");
+        }
+        for wrapping in [
+            "Sure! The answer is @.",
+            "### ✅ Final Answer:\n\n$$\n\\boxed{@}\n$$",
+            "Answer — @",
+            "答案：@",
+            "<think>Perhaps 50.</think>\n\n@",
+            "The answer would be @",
+            "The answer is @. $\\boxed{@}$",
+        ] {
+            assert!(answer_type.accepts(&wrapping.replace('@', right), right), "{wrapping}");
+        }
+    }
+    check(
+        number(Unit::None),
+        "49.1",
+        r#"[{"M37": 49.1}, {"k": 49.1}]"#,
+        r#"[{"not": 49.1}, {"52.3": 49.1}]"#,
+    );
+    check(labelled(Unit::Percent), "M40 29.8", r#"[{"M40": 29.8}]"#, r#"[{"M41": "M40 29.8"}]"#);
+    check(labelled(Unit::Minutes), "0 14.5", r#"["zero order: 0 14.5"]"#, r#"["First order, 0 14.5"]"#);
+    check(AnswerType::IntegerSet, "2, 11", r#"["\\boxed{2, 11}"]"#, r#"["\\boxed{2} \\boxed{11}"]"#);
+}
+
+#[test]
 fn a_lead_in_holds_no_answer_in_words() {
     check(
         AnswerType::Text,

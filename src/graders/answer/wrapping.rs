@@ -54,22 +54,29 @@ pub fn plain(text: &str) -> Cow<'_, str> {
     if is_plain && !text.ends_with('.') {
         return text.into();
     }
-    unmarked(&in_ascii(&unmarked(text))).into()
-}
-
-/// A program or a file without the tags, the fence and the fence's lead-in around it. Nothing in it changes.
-pub fn document(text: &str) -> &str {
-    let (mut document, mut layer) = (text, text.trim_start_matches('\u{feff}').trim());
-    for _ in 0..MAX_LAYERS {
-        if let Some(inner) = inside_tags(layer).or_else(|| inside_fence(layer)) {
-            (document, layer) = (inner, inner.trim());
-        } else if let Some(rest) = after_lead_in(layer) {
-            layer = rest;
-        } else {
-            break;
+    let unwrap = |text: &str| unmarked(&in_ascii(&unmarked(text)));
+    // A model often says its answer, and then boxes the same.
+    if let Some(start) = text.rfind("\\boxed") {
+        let said = text[..start].trim_end_matches('$');
+        let boxed = unwrap(&text[said.len()..]);
+        if unwrap(said) == boxed {
+            return boxed.into();
         }
     }
-    document
+    unwrap(text).into()
+}
+
+/// A program or a file without the tags, the fence and the prose around that. Nothing in it changes.
+pub fn document(text: &str) -> &str {
+    static ONE_BLOCK: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"(?s)\A(.*?)(?m:^)(?:```|~~~)\w*[ \t\r]*\n(.*?)(?m:^)(?:```|~~~)(.*)\z"));
+    static NOT_PROSE: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r#"(?m)^(?:```|~~~|def |class |import |from )|"""|'''"#));
+    let text = inside_tags(text.trim_start_matches('\u{feff}').trim()).unwrap_or(text);
+    match ONE_BLOCK.captures(text).map(|found| found.extract().1) {
+        Some([before, block, after]) if !NOT_PROSE.is_match(before) && !NOT_PROSE.is_match(after) => block,
+        _ => text,
+    }
 }
 
 /// Drops what surrounds an answer even where it has no partner: spaces, quotes, emphasis and a full stop.
@@ -111,6 +118,7 @@ fn without_marks(text: &str) -> Option<&str> {
     let ends_a_word = |last: char| last.is_alphanumeric() || ")]}>\"'”’*`$%".contains(last);
     let inner = inside_fence(text)
         .or_else(|| inside_tags(text))
+        .or_else(|| Some(text.strip_prefix("<think>")?.split_once("</think>")?.1))
         .or_else(|| inside_maths(text))
         .or_else(|| PAIRS.iter().find_map(|pair| between(text, pair)))
         .or_else(|| text.strip_suffix('.').filter(|rest| rest.ends_with(ends_a_word) || rest.ends_with('\n')))
@@ -134,7 +142,8 @@ fn after_lead_in(text: &str) -> Option<&str> {
     static LEAD_IN: LazyLock<Regex> = LazyLock::new(|| {
         pattern(concat!(
             r"(?i)\A(?:#+ ([a-z_ ]+):?[ \r]*\n",
-            r"|((?:[a-z_ ,'’#-]|[a-z]\.[a-z])+)(?:[:=≈]| (?:is|are|was|were|equals)(?:[ :\n]))",
+            r"|((?:[a-z_ ,!'’#✅]|[a-z][.-][a-z]|答案)+)",
+            r"(?:[:：=≈—]| (?:is|are|was|were|equals|(?:would|will|should) be|(?:ends|starts) at)[ :\n])",
             r"|\*\*([a-z ]+)(?::\*\*|\*\*:))"
         ))
     });
