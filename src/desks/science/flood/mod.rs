@@ -1,6 +1,7 @@
 //! Counts the days on which river gauges reached their flood stage.
 
 mod gauges;
+mod region;
 mod report;
 mod rivers;
 mod rules;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::rivers::{CLASSES, Class, DAYS, Reading, Region, Revision, Station, Survey};
+use super::region::{CLASSES, Class, DAYS, Reading, Region, Revision, Station, Survey};
 use super::rules::{Policy, RULES};
 use super::tally::{NO_THRESHOLD, flood_days};
 use crate::desks::Draw;

@@ -1,7 +1,7 @@
 //! Finds a station's flood days by a policy.
 
 use super::gauges::METRES_PER_FOOT;
-use super::rivers::{Class, DAYS, Limits, Reading, Region, Station};
+use super::region::{Class, DAYS, Limits, Reading, Region, Station};
 use super::rules::{
     AddedDays, Comparison, DayStage, DayStart, Flags, Policy, Repeats, Revisions, Runs, Shifts, ShortDays,
     Spikes, Unrated,

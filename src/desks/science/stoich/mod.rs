@@ -4,6 +4,7 @@ mod campaign;
 mod chemistry;
 mod one_synthesis;
 mod reactions;
+mod records;
 mod report;
 mod rules;
 mod yields;

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::campaign::{Batch, Campaign, Crop, Lot, Synthesis, Weighing};
 use super::chemistry::{atomic_mass, elements_of};
+use super::records::{Batch, Campaign, Crop, Lot, Synthesis, Weighing};
 use super::rules::{Aborted, Balances, Crops, Expiry, Moisture, Policy, RULES, Recovered, Residue};
 use super::yields::{Outcome, outcome, pooled_yield, totals};
 use crate::desks::Draw;

@@ -1,7 +1,7 @@
 //! Applies a policy to a batch.
 
-use super::campaign::{Batch, Campaign, Lot, Weighing};
 use super::chemistry::{Term, Unit};
+use super::records::{Batch, Campaign, Lot, Weighing};
 use super::rules::{
     Aborted, Assay, Balances, Ceiling, Crops, Expiry, Moisture, OffSpec, Policy, Pooling, Recovered, Residue,
     Retained, Reweighs, Slip, StepYield,

@@ -3,11 +3,11 @@
 use super::drivers::{CATEGORIES, indices};
 use super::lake::{Series, has_gap_near, points, temperatures};
 use super::rules::{Detrending, Lags, Policy, Scaling, Serial, Slope, Test, Weights};
+use super::site::{Constants, Site};
 use super::statistics::{
     Trend, centre_and_spread, detrended, kendall_s, lag_one_correlation, mean, median, pair_slopes,
     r_squared, r_squared_losses, upper_tail, variance_of_s,
 };
-use super::survey::{Constants, Site};
 use super::yearly::{outlier_excesses, yearly};
 use crate::desks::line::Line;
 

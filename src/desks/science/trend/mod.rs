@@ -6,6 +6,7 @@ mod lake;
 mod one_lake;
 mod report;
 mod rules;
+mod site;
 mod statistics;
 mod survey;
 mod yearly;

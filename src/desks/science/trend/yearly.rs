@@ -6,8 +6,8 @@ use super::lake::{Series, temperatures};
 use super::rules::{
     Depths, Gaps, MonthValue, Outliers, Policy, Probes, Relocation, Season, ThinMonths, Works,
 };
+use super::site::{Constants, DRAWDOWN, Sample, Site, YEARS};
 use super::statistics::{centre_and_spread, mean, median};
-use super::survey::{Constants, DRAWDOWN, Sample, Site, YEARS};
 
 /// The years that every rule but the one on outliers keeps.
 pub fn yearly(site: &Site, constants: &Constants, policy: &Policy) -> Series {

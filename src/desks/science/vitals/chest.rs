@@ -2,25 +2,11 @@
 
 use super::super::signal::{add_tone, random_sign};
 use super::rules::{Fan, Policy, Wanted};
-use super::spectrum::HEART_BAND;
+use super::spectrum::{HEART_BAND, Tone};
 use crate::task::Stream;
 
 /// How far each fundamental in the heart's band stays from every multiple of any other rate.
 const CLEARANCE_BPM: f64 = 5.0;
-
-/// A sine, or its peak in a spectrum.
-#[derive(Clone, Copy, Debug)]
-pub struct Tone {
-    /// Per minute.
-    pub rate: f64,
-    pub height: f64,
-}
-
-impl Tone {
-    fn harmonic(self, order: u32, share: f64) -> Self {
-        Self { rate: f64::from(order) * self.rate, height: share * self.height }
-    }
-}
 
 pub fn breathing_tones(fundamental: Tone) -> [Tone; 3] {
     [fundamental, fundamental.harmonic(2, 0.15), fundamental.harmonic(3, 0.1)]

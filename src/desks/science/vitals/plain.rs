@@ -3,8 +3,8 @@
 use std::f64::consts::TAU;
 
 use super::super::signal::{add_tone, dealt, numeric_csv, random_sign};
-use super::chest::{Tone, breathing_tones, distance_from_multiple, pulse_tones};
-use super::spectrum::{BREATHING_BAND, HEART_BAND, SAMPLES_PER_MINUTE, Spectrum, angles, unwrapped};
+use super::chest::{breathing_tones, distance_from_multiple, pulse_tones};
+use super::spectrum::{BREATHING_BAND, HEART_BAND, SAMPLES_PER_MINUTE, Spectrum, Tone, angles, unwrapped};
 use crate::desks::Draw;
 use crate::desks::drawn::Terms;
 use crate::desks::table::csv_text;

@@ -3,9 +3,9 @@
 use std::f64::consts::TAU;
 
 use super::super::signal::{dealt, index_of_max, interpolated, rounded};
-use super::chest::{Chest, Ranks, Tone, Vitals, distance_from_multiple};
+use super::chest::{Chest, Ranks, Vitals, distance_from_multiple};
 use super::rules::{Carrier, Decoding, Fan, Gain, Policy, Rate, Wanted, Words};
-use super::spectrum::{BREATHING_BAND, HEART_BAND, Spectrum, angles, centre, unwrapped};
+use super::spectrum::{BREATHING_BAND, HEART_BAND, Spectrum, Tone, angles, centre, unwrapped};
 use crate::desks::line::Line;
 use crate::task::Stream;
 

@@ -4,7 +4,6 @@ use std::f64::consts::TAU;
 use std::ops::RangeInclusive;
 
 use super::super::signal::{index_of_max, oscillator};
-use super::chest::Tone;
 use crate::desks::line::Line;
 
 /// What the agent is told, in rates per minute. The drawn rates lie well inside.
@@ -41,6 +40,20 @@ pub fn unwrapped(angles: &[f64]) -> Vec<f64> {
         Some(*previous)
     };
     angles.iter().scan(0.0, continued).collect()
+}
+
+/// A sine, or its peak in a spectrum.
+#[derive(Clone, Copy, Debug)]
+pub struct Tone {
+    /// Per minute.
+    pub rate: f64,
+    pub height: f64,
+}
+
+impl Tone {
+    pub fn harmonic(self, order: u32, share: f64) -> Self {
+        Self { rate: f64::from(order) * self.rate, height: share * self.height }
+    }
 }
 
 /// Powers indexed by the rate per minute.
