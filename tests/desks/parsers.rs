@@ -111,7 +111,10 @@ proptest! {
     fn a_task_id_is_found_whole_or_refused_briefly(rest in text_of(&["-i¦-I¦-L1", NUMBERS, WORDS], 4), seed: u64) {
         let (catalog, text) = (Catalog::built_in(), format!("line-oee-L1{rest}"));
         match catalog.find(&text) {
-            Ok((task, _)) => prop_assert_eq!(&task.id, "line-oee-L1"),
+            Ok((task, _)) => {
+                let is_tenth = rest.starts_with('0');
+                prop_assert_eq!(&task.id, if is_tenth { "line-oee-L10" } else { "line-oee-L1" });
+            }
             Err(unknown) => prop_assert!(unknown.to_string().len() < 1000),
         }
         let suffixed = format!("{text}-i{seed}");
