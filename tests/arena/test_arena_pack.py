@@ -14,7 +14,7 @@ from harness import ROOT, deskgym, one_of_each_desk, shared_runtime, show, task_
 from private_root import under_root
 
 TASKS = {task["task_id"]: task for task in json.loads(deskgym("tasks").stdout)}
-COLUMNS = {*next(iter(TASKS.values())), "seed", "instruction", "file_count", "files"}
+COLUMNS = {*next(iter(TASKS.values())), "seed", "instruction", "file_count", "files"} - {"is_default"}
 
 
 def packed_ids(entrant):

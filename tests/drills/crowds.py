@@ -22,13 +22,15 @@ RESERVED_MIB = 2 * CORES * 512 + 4 * 256
 
 
 async def rate_of(clients, at_once, count, task_id, action, group_size):
-    """Episodes a second, of one call and its grading."""
+    """Episodes a second, of one call and its grading. Without an `action`, that is the reference."""
+    seeds = [] if action else range(count // group_size + 1)
+    references = [show(task_id, seed)["reference"][0] for seed in seeds]
 
     async def play(number):
         async with clients.session() as session:
             seed = number // group_size
             await session.reset(task_id, seed)
-            assert (await session.ask("step", action))["observation"]["ok"]
+            assert (await session.ask("step", action or references[seed]))["observation"]["ok"]
             reward = (await session.ask("step", END_EPISODE))["reward"]
             assert reward == 1 or task_id != NOTEBOOK_TASK
 
@@ -42,7 +44,7 @@ async def throughput(calls=384, rounds=5, notebooks=16, crowd=64, least_percent=
     kinds = {
         "scripts": (rounds, calls, SCRIPT_TASK, python(WORK)),
         "commands": (rounds, calls // 2, SHELL_TASK, bash(f"python -c '{WORK}' | tee -a out")),
-        "notebooks": (1, notebooks, NOTEBOOK_TASK, show(NOTEBOOK_TASK, 1)["reference"][0]),
+        "notebooks": (1, notebooks, NOTEBOOK_TASK, None),
     }
     figures = {}
     with small_disk(16384) as disk, serving(TMPDIR=disk.path) as server:

@@ -6,7 +6,7 @@ import gzip
 import io
 import json
 
-from harness import ROOT
+from harness import ROOT, deskgym
 
 # A hidden folder, which `openenv push` leaves out.
 FIXTURES = ROOT / "tests/log/format_1/.stored"
@@ -52,4 +52,13 @@ def assert_reports(server, source):
             found = exported(server.http.get(f"/api/export?format={route}").raise_for_status().text, route)
         else:
             found = server.http.get(route).raise_for_status().json()
-        assert_holds(found, then, route)
+        assert_holds(found, weights_today(then) if route.startswith("/api/weights") else then, route)
+
+
+def weights_today(then):
+    """A weight rests on a task's current version, and that commit had version 1 of each."""
+    versions = {task["task_id"]: task["family_version"] for task in json.loads(deskgym("tasks").stdout)}
+    unplayed = {"weight": 0.525, "recent_groups": 0, "recent_mixed_groups": 0}
+    return then | {
+        "tasks": [row if versions[row["task_id"]] == 1 else row | unplayed for row in then["tasks"]]
+    }

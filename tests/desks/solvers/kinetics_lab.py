@@ -7,7 +7,7 @@ from statistics import correlation, linear_regression
 
 protocol = Path("protocol.txt").read_text()
 rows = list(csv.DictReader(Path("run.csv").read_text().splitlines()))
-if wanted := re.search(r"whose qc is (\w+)", protocol):
+if wanted := re.search(r"whose `qc` is (\w+)", protocol):
     rows = [row for row in rows if row["qc"] == wanted[1]]
 
 if "time in seconds" in protocol:
