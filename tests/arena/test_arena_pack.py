@@ -13,8 +13,11 @@ from arena_mocks import DATASET, IMAGE, keeps_the_contract
 from harness import ROOT, deskgym, one_of_each_desk, shared_runtime, show, task_ids
 from private_root import under_root
 
-TASKS = {task["task_id"]: task for task in json.loads(deskgym("tasks").stdout)}
-COLUMNS = {*next(iter(TASKS.values())), "seed", "instruction", "file_count", "files"} - {"is_default"}
+TASKS = {
+    task["task_id"]: {key: value for key, value in task.items() if key != "is_default"}
+    for task in json.loads(deskgym("tasks").stdout)
+}
+COLUMNS = {*next(iter(TASKS.values())), "seed", "instruction", "file_count", "files"}
 
 
 def packed_ids(entrant):
