@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::fleet::{Attempt, Delivery, Fleet, Limits, Method};
 use super::rules::{
-    Admins, Changes, Cooldown, Key, Known, Methods, Policy, Relays, Reset, Retries, Risk, Scanners,
+    Admins, Changes, Cooldown, Edge, Key, Known, Methods, Policy, Relays, Reset, Retries, Risk, Scanners,
     Threshold, Window, Zone,
 };
 
@@ -20,14 +20,14 @@ pub fn alerts(fleet: &Fleet, policy: &Policy) -> Vec<Alert> {
     let mut attempts = Vec::from_iter(fleet.attempts.iter().filter_map(|&row| cleaned(fleet, policy, row)));
     attempts.sort_by_key(|attempt| attempt.second);
     if let Some(retries) = policy.retries {
-        drop_retries(&mut attempts, retries, fleet.limits.retry, policy.key);
+        drop_retries(&mut attempts, retries, fleet.limits.retry - policy.slip(Edge::Retry), policy.key);
     }
     let mut alerts = raise(&attempts, fleet, policy);
     if let Some(cooldown) = policy.cooldown {
-        drop_repeats(&mut alerts, cooldown, fleet.limits.cooldown);
+        drop_repeats(&mut alerts, cooldown, fleet.limits.cooldown - policy.slip(Edge::Cooldown));
     }
     if let Some(changes) = policy.changes {
-        alerts.retain_mut(|alert| stands_during_changes(alert, changes, fleet));
+        alerts.retain_mut(|alert| stands_during_changes(alert, changes, fleet, policy));
     }
     alerts
 }
@@ -110,7 +110,7 @@ fn raise(attempts: &[Attempt], fleet: &Fleet, policy: &Policy) -> Vec<Alert> {
             earlier.push(attempt);
             continue;
         }
-        let trail = trail(earlier, attempt.second, policy.window, &fleet.limits);
+        let trail = trail(earlier, attempt.second, policy, &fleet.limits);
         let (size, account) = (trail.len(), &fleet.accounts[attempt.account]);
         let distinct =
             |part: fn(&Attempt) -> usize| BTreeSet::from_iter(trail.iter().map(|row| part(row))).len();
@@ -144,19 +144,27 @@ fn raise(attempts: &[Attempt], fleet: &Fleet, policy: &Policy) -> Vec<Alert> {
 }
 
 /// The last of `earlier`, as many as the window takes.
-fn trail<'a>(earlier: &'a [&'a Attempt], success: i32, window: Window, limits: &Limits) -> &'a [&'a Attempt] {
+fn trail<'a>(
+    earlier: &'a [&'a Attempt],
+    success: i32,
+    policy: &Policy,
+    limits: &Limits,
+) -> &'a [&'a Attempt] {
     let since = |start: i32| &earlier[earlier.partition_point(|failure| failure.second < start)..];
-    match window {
+    let gap = limits.gap - policy.slip(Edge::Gap);
+    match policy.window {
         Window::AtMost => since(success - limits.window),
         Window::LessThan => since(success - limits.window + 1),
         Window::FromLatest => match earlier.last() {
-            Some(latest) if success - latest.second <= limits.gap => since(latest.second - limits.window),
+            Some(latest) if success - latest.second <= gap => {
+                since(latest.second - limits.window + policy.slip(Edge::WindowFromLatest))
+            }
             _ => &[],
         },
         Window::Chained => {
             let mut start = success;
             for failure in earlier.iter().rev() {
-                if start - failure.second > limits.gap {
+                if start - failure.second > gap {
                     break;
                 }
                 start = failure.second;
@@ -179,10 +187,14 @@ fn drop_repeats(alerts: &mut Vec<Alert>, cooldown: Cooldown, limit: i32) {
 }
 
 /// Lowers the alert's risk where the rule does that in place of dropping it.
-fn stands_during_changes(alert: &mut Alert, changes: Changes, fleet: &Fleet) -> bool {
+fn stands_during_changes(alert: &mut Alert, changes: Changes, fleet: &Fleet, policy: &Policy) -> bool {
     let success = alert.success;
-    let is_changing =
-        |host: usize| fleet.hosts[host].change_windows.iter().any(|window| window.contains(&success.second));
+    let (opening_slip, closing_slip) = (policy.slip(Edge::ChangeOpens), policy.slip(Edge::ChangeCloses));
+    let is_changing = |host: usize| {
+        let mut windows = fleet.hosts[host].change_windows.iter();
+        windows
+            .any(|window| (window.start + opening_slip..window.end + closing_slip).contains(&success.second))
+    };
     match changes {
         Changes::DropOnHost => !is_changing(success.host),
         Changes::DropAnywhere => !(0..fleet.hosts.len()).any(is_changing),

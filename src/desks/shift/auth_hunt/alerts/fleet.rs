@@ -3,7 +3,7 @@
 
 use std::collections::BTreeSet;
 use std::net::Ipv4Addr;
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 use super::super::log::{ACCOUNTS, HOSTS, HOUR, MINUTE};
 use super::super::rule::Scope;
@@ -11,8 +11,9 @@ use super::super::traffic::private_address;
 use super::rules::Policy;
 use crate::task::Stream;
 
-/// Runs of attempts start within this time, and end within the hour that follows it.
 const SPAN: i32 = 12 * HOUR;
+/// A run of attempts takes less than an hour.
+const RUN_ENDS: RangeInclusive<i32> = HOUR + 10 * MINUTE..=SPAN + HOUR;
 const TEAMS: [&str; 6] = ["data", "design", "finance", "legal", "sales", "support"];
 const ADDRESSES_A_SUBNET: usize = 7;
 /// More than any second of the log, so that multiplying modulo it gives each second an id of its own.
@@ -109,6 +110,14 @@ struct Person {
     home_subnet: usize,
 }
 
+/// Whose run of attempts it was, from where, and when its last success came.
+#[derive(Clone, Copy)]
+struct Run {
+    person: usize,
+    subnet: usize,
+    end: i32,
+}
+
 impl Fleet {
     /// The data has only what the rules of `policy` explain.
     pub fn draw(stream: &mut Stream, runs: usize, policy: &Policy) -> Self {
@@ -133,12 +142,30 @@ impl Fleet {
         };
         fleet.add_subnets(stream, runs / 5);
         let people = fleet.add_people(stream, runs / 20, policy);
-        let mut taken = BTreeSet::new();
+        let (mut taken, mut previous) = (BTreeSet::new(), None);
         for _ in 0..runs {
-            fleet.add_run(stream, &people, policy, &mut taken);
+            let run = fleet.draw_run(stream, &people, previous.filter(|_| policy.cooldown.is_some()));
+            fleet.add_run(stream, run, &people, policy, &mut taken);
+            previous = Some(run);
         }
         fleet.attempts.sort_by_key(|attempt| attempt.second);
         fleet
+    }
+
+    /// Gives each host a change window in each third of the day, which opens or closes at one of its `successes`.
+    pub fn add_change_windows(&mut self, stream: &mut Stream, successes: &[Attempt]) {
+        for (place, host) in self.hosts.iter_mut().enumerate() {
+            for third in 0..3 {
+                let period = third * SPAN / 3 + HOUR..third * SPAN / 3 + 3 * HOUR;
+                let suits = |success: &&Attempt| success.host == place && period.contains(&success.second);
+                let edges = Vec::from_iter(successes.iter().filter(suits).map(|success| success.second));
+                if !edges.is_empty() {
+                    let length = stream.range(25..=50) * MINUTE;
+                    let start = stream.pick(&edges) - stream.pick(&[0, length]);
+                    host.change_windows.push(start..start + length);
+                }
+            }
+        }
     }
 
     fn add_subnets(&mut self, stream: &mut Stream, count: usize) {
@@ -190,25 +217,36 @@ impl Fleet {
         stream.range(0..=self.addresses.len() / ADDRESSES_A_SUBNET - 1)
     }
 
+    /// Some runs repeat the `previous` one, exactly a cooldown later.
+    fn draw_run(&self, stream: &mut Stream, people: &[Person], previous: Option<Run>) -> Run {
+        let repeat = previous.map(|run| Run { end: run.end + self.limits.cooldown, ..run });
+        if let Some(run) = repeat.filter(|run| RUN_ENDS.contains(&run.end) && stream.chance(0.35)) {
+            return run;
+        }
+        let person = stream.range(0..=people.len() - 1);
+        let subnet = if stream.chance(0.5) { people[person].home_subnet } else { self.any_subnet(stream) };
+        Run { person, subnet, end: stream.range(RUN_ENDS) }
+    }
+
     /// `taken` has the true times that are in use.
     fn add_run(
         &mut self,
         stream: &mut Stream,
+        run: Run,
         people: &[Person],
         policy: &Policy,
         taken: &mut BTreeSet<i32>,
     ) {
         let any_person = |stream: &mut Stream| &people[stream.range(0..=people.len() - 1)];
         let last_host = self.hosts.len() - 1;
-        let (target, usual_host) = (any_person(stream), stream.range(0..=last_host));
-        let usual_subnet = if stream.chance(0.5) { target.home_subnet } else { self.any_subnet(stream) };
+        let (target, usual_host) = (&people[run.person], stream.range(0..=last_host));
         let admin_share = stream.pick(&[0.2, 0.85]);
-        for (second, is_success) in self.draw_moments(stream) {
+        for (second, is_success) in self.draw_moments(stream, run.end) {
             if !taken.insert(second) {
                 continue;
             }
             let person = if stream.chance(0.08) { any_person(stream) } else { target };
-            let subnet = if stream.chance(0.08) { self.any_subnet(stream) } else { usual_subnet };
+            let subnet = if stream.chance(0.08) { self.any_subnet(stream) } else { run.subnet };
             let host = if stream.chance(0.25) { stream.range(0..=last_host) } else { usual_host };
             let other_method = stream.pick(&[Method::PublicKey, Method::Otp]);
             let mut attempt = Attempt {
@@ -241,29 +279,29 @@ impl Fleet {
         }
     }
 
-    /// The true times of a run's attempts, and which are successes.
-    fn draw_moments(&self, stream: &mut Stream) -> Vec<(i32, bool)> {
+    /// The true times of a run's attempts, from its `end` back, and which are successes. Many fall on a limit.
+    fn draw_moments(&self, stream: &mut Stream, end: i32) -> Vec<(i32, bool)> {
         let Limits { window, gap, retry, threshold, .. } = self.limits;
-        let (mut second, mut moments) = (stream.range(20 * MINUTE..=SPAN), Vec::new());
+        let (mut second, mut moments) = (end, vec![(end, true)]);
         for _ in 0..stream.range(4..=2 * threshold + 13) {
+            let pause = match stream.range(1..=20) {
+                1 => gap..=gap,
+                2..=8 => 1..=retry + 3,
+                _ => retry..=gap * 6 / 5,
+            };
+            second -= stream.range(pause);
             moments.push((second, stream.chance(0.15)));
-            let pause = if stream.chance(0.35) { 1..=retry + 3 } else { retry..=gap * 6 / 5 };
-            second += stream.range(pause);
         }
-        moments.push((second, true));
-        if stream.chance(0.4) {
-            moments.push((second - window, false));
+        for anchor in [end, moments[1].0] {
+            if stream.chance(0.3) {
+                moments.push((anchor - window, false));
+            }
         }
         moments
     }
 }
 
 fn draw_host(stream: &mut Stream, name: &'static str, policy: &Policy) -> Host {
-    let mut change_windows = Vec::new();
-    for third in 0..if policy.changes.is_some() { 3 } else { 0 } {
-        let start = third * SPAN / 3 + stream.range(0..=180) * MINUTE;
-        change_windows.push(start..start + stream.range(25..=50) * MINUTE);
-    }
     let clock_offset = if policy.clock_sign == 0 { 0 } else { stream.range(10..=240) };
-    Host { name, clock_offset, change_windows }
+    Host { name, clock_offset, change_windows: Vec::new() }
 }

@@ -46,7 +46,11 @@ pub fn draw(draw: &mut Draw) -> Option<Instance> {
     let policy = rulebook.policy();
     let questions = [Question::Totals, Question::RiskByHost, Question::RiskByTeam];
     let question = draw.steady_stream("question").pick(&questions);
-    let fleet = Fleet::draw(&mut draw.stream, draw.knobs.rows, &policy);
+    let mut fleet = Fleet::draw(&mut draw.stream, draw.knobs.rows, &policy);
+    if policy.changes.is_some() {
+        let successes = Vec::from_iter(alerts(&fleet, &policy).iter().map(|alert| alert.success));
+        fleet.add_change_windows(&mut draw.stream, &successes);
+    }
 
     let (mut terms, mut files) = (Terms::default(), Files::new());
     write_log(&fleet, &policy, &mut draw.stream, &mut terms, &mut files);

@@ -20,6 +20,18 @@ pub struct Policy {
     pub cooldown: Option<Cooldown>,
     pub risk: Risk,
     pub changes: Option<Changes>,
+    pub misread_edge: Option<Edge>,
+}
+
+/// A limit that a time can fall on exactly.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Edge {
+    Retry,
+    Gap,
+    WindowFromLatest,
+    Cooldown,
+    ChangeOpens,
+    ChangeCloses,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -134,6 +146,11 @@ pub enum Changes {
 }
 
 impl Policy {
+    /// The second that a limit moves by, if the policy has what falls on it on the wrong side.
+    pub fn slip(&self, edge: Edge) -> i32 {
+        (self.misread_edge == Some(edge)).into()
+    }
+
     /// Clocks hardly matter to a key that keeps to one host, nor whose a failure is to a key without an
     /// account.
     pub fn is_coherent(&self) -> bool {
@@ -451,7 +468,7 @@ for row in reversed(log):
 log = kept[::-1]"#,
             },
         ],
-        misreadings: &[],
+        misreadings: &[("kept a retry on the limit", |policy| policy.misread_edge = Some(Edge::Retry))],
     },
     Rule {
         name: "window",
@@ -499,7 +516,15 @@ for old in reversed(earlier):
     reached = old["t"]"#,
             },
         ],
-        misreadings: &[],
+        misreadings: &[
+            ("broke off a trail at a gap on the limit", |policy| {
+                let has_gap = matches!(policy.window, Window::FromLatest | Window::Chained);
+                policy.misread_edge = has_gap.then_some(Edge::Gap);
+            }),
+            ("looked back from the latest failure, short of the limit", |policy| {
+                policy.misread_edge = (policy.window == Window::FromLatest).then_some(Edge::WindowFromLatest);
+            }),
+        ],
     },
     Rule {
         name: "threshold",
@@ -647,7 +672,9 @@ for alert in alerts:
 alerts = kept"#,
             },
         ],
-        misreadings: &[],
+        misreadings: &[("kept a repeated alert on the limit", |policy| {
+            policy.misread_edge = Some(Edge::Cooldown)
+        })],
     },
     Rule {
         name: "risk",
@@ -710,6 +737,13 @@ alerts = [alert for alert in alerts if alert["${host}"] not in alert["changing"]
 alerts = [alert for alert in alerts if not alert["changing"]]"#,
             },
         ],
-        misreadings: &[],
+        misreadings: &[
+            ("left out a change window's opening second", |policy| {
+                policy.misread_edge = Some(Edge::ChangeOpens)
+            }),
+            ("took in a change window's closing second", |policy| {
+                policy.misread_edge = Some(Edge::ChangeCloses)
+            }),
+        ],
     },
 ];
