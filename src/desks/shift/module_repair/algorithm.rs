@@ -36,6 +36,7 @@ impl Mutation {
 pub struct ValueError;
 
 type DrawCase = dyn Fn(&mut Stream, Option<Mutation>) -> Case + Send + Sync;
+type EdgeCases = dyn Fn(Option<Mutation>) -> Vec<Case> + Send + Sync;
 
 /// An algorithm with its parameters drawn.
 pub struct Variant {
@@ -43,25 +44,31 @@ pub struct Variant {
     pub constants: Value,
     /// Draws arguments, and gives the twin's outcome on them under the mutation.
     pub draw_case: Box<DrawCase>,
+    /// The cases that the docstring settles and drawn arguments may miss, under the mutation.
+    pub edge_cases: Box<EdgeCases>,
 }
 
 impl Variant {
-    /// `arguments` draws a tuple, an item for each Python parameter. `twin` does what the Python does,
-    /// with the mutation or without one.
-    pub fn new<Arguments: Serialize, Returned: Serialize>(
+    /// `arguments` draws a tuple, an item for each Python parameter, and `edges` has such tuples. `twin` does
+    /// what the Python does, with the mutation or without one.
+    pub fn new<Arguments: Serialize + Clone + Send + Sync + 'static, Returned: Serialize>(
         constants: Value,
         arguments: impl Fn(&mut Stream) -> Arguments + Send + Sync + 'static,
-        twin: impl Fn(Arguments, Option<Mutation>) -> Result<Returned, ValueError> + Send + Sync + 'static,
+        edges: Vec<Arguments>,
+        twin: impl Fn(Arguments, Option<Mutation>) -> Result<Returned, ValueError> + Copy + Send + Sync + 'static,
     ) -> Self {
-        let draw_case = move |stream: &mut Stream, bug| {
-            let drawn = arguments(stream);
-            let arguments = json!(drawn);
-            let outcome = match twin(drawn, bug) {
+        let case = move |given: Arguments, bug| {
+            let arguments = json!(given);
+            let outcome = match twin(given, bug) {
                 Ok(returned) => Outcome::Returned(json!(returned)),
                 Err(ValueError) => Outcome::RaisedValueError,
             };
             Case { arguments, outcome }
         };
-        Self { constants, draw_case: Box::new(draw_case) }
+        Self {
+            constants,
+            draw_case: Box::new(move |stream, bug| case(arguments(stream), bug)),
+            edge_cases: Box::new(move |bug| edges.iter().map(|edge| case(edge.clone(), bug)).collect()),
+        }
     }
 }

@@ -50,7 +50,7 @@ impl Function {
 
     /// The same arguments on every call, with the outcomes under `bug`.
     pub fn hidden_cases(&self, bug: Option<Mutation>) -> impl Iterator<Item = Case> {
-        self.cases(self.hidden.clone(), HIDDEN_CASES, bug)
+        self.cases(self.hidden.clone(), HIDDEN_CASES, bug).chain((self.variant.edge_cases)(bug))
     }
 
     /// Whether the hidden cases expose each of the algorithm's mutations, drawn or not, and reach the error

@@ -12,6 +12,8 @@ mod decoys;
 mod function;
 mod grader;
 mod inputs;
+#[cfg(test)]
+mod misreadings;
 mod outcome;
 mod python;
 #[cfg(test)]

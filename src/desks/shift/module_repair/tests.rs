@@ -4,10 +4,11 @@ use std::process::Command;
 use async_trait::async_trait;
 use serde_json::{Value, json};
 
+use super::algorithm::Mutation;
 use super::function::Function;
 use super::grader::{RepairGrader, Report, behaves_as};
 use super::outcome::Outcome;
-use super::{FAMILY, LEVELS, algorithms, python};
+use super::{FAMILY, LEVELS, algorithms, misreadings, python};
 use crate::desks::Catalog;
 use crate::desks::Draw;
 use crate::graders::{CodeRunner, ProgramGrader};
@@ -125,6 +126,30 @@ async fn python_and_twin_agree_with_and_without_each_mutation() {
             }
         }
     }
+}
+
+#[tokio::test]
+async fn the_hidden_cases_expose_every_misreading() {
+    let lists = Vec::from_iter(algorithms::ALL.iter().map(|algorithm| misreadings::of(algorithm.name)));
+    let mut unexposed = Vec::new();
+    for seed in 0..PARAMETER_DRAWS {
+        let pool = whole_pool(seed);
+        for index in 0..lists.iter().map(Vec::len).max().unwrap() {
+            let misreading = |function: &Function| misreadings::of(function.name()).get(index).copied();
+            let outcomes = outcomes(&pool, |function| function.source(misreading(function))).await;
+            for function in &pool.functions {
+                let Some(Mutation { name, correct, .. }) = misreading(function) else { continue };
+                assert_eq!(function.algorithm.template.matches(correct).count(), 1, "{name}");
+                let outcomes = &outcomes[function.name()];
+                let mut pairs = function.hidden_cases(None).zip(outcomes);
+                assert!(pairs.any(|(case, outcome)| case.outcome == *outcome), "{name} is never right");
+                if behaves_as(function, None, outcomes) {
+                    unexposed.push((function.name(), name, seed));
+                }
+            }
+        }
+    }
+    assert_eq!(unexposed, []);
 }
 
 #[tokio::test]

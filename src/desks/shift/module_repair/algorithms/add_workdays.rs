@@ -22,7 +22,8 @@ fn draw(stream: &mut Stream) -> Variant {
     let second_rest = stream.range(first_rest + 1..=6);
     let constants = json!({"FIRST_REST": first_rest, "SECOND_REST": second_rest});
     let arguments = |stream: &mut Stream| (stream.range(0_i64..=40), stream.range(-1_i64..=9));
-    Variant::new(constants, arguments, move |(mut day, mut count), bug| {
+    let edges = vec![(first_rest, 0), (second_rest, 0), (0, -1), (0, 23)];
+    Variant::new(constants, arguments, edges, move |(mut day, mut count), bug| {
         if count < i64::from(bug == Some(ZERO_REFUSED)) {
             return Err(ValueError);
         }

@@ -24,7 +24,13 @@ fn draw(stream: &mut Stream) -> Variant {
         let spare = if stream.chance(0.25) { stream.range(-1..=0) } else { stream.range(1..=25) };
         (minimum * weights.len() as i64 + spare, weights)
     };
-    Variant::new(json!({"MINIMUM": minimum}), arguments, move |(seats, weights), bug| {
+    let edges = vec![
+        (3 * minimum + 1, vec![1, 1, 1]),
+        (2 * minimum + 2, vec![1, 3]),
+        (2 * minimum + 2, vec![3, 1]),
+        (2 * minimum - 1, vec![1, 2]),
+    ];
+    Variant::new(json!({"MINIMUM": minimum}), arguments, edges, move |(seats, weights), bug| {
         let spare = seats - minimum * weights.len() as i64;
         if spare < i64::from(bug == Some(EXACT_FIT_REFUSED)) {
             return Err(ValueError);

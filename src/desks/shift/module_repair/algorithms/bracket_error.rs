@@ -24,7 +24,8 @@ pub const ALGORITHM: Algorithm = Algorithm {
 
 fn draw(stream: &mut Stream) -> Variant {
     let max_depth: usize = stream.range(2..=4);
-    Variant::new(json!({"MAX_DEPTH": max_depth}), arguments, move |(brackets,), bug| {
+    let edges = ["", "(", "(]", "x)", "[(x)", "()()()()()"].map(|text| (text.to_owned(),)).into();
+    Variant::new(json!({"MAX_DEPTH": max_depth}), arguments, edges, move |(brackets,), bug| {
         let deepest = max_depth + usize::from(bug == Some(ONE_LEVEL_TOO_DEEP));
         let mut awaited = VecDeque::new();
         for (index, character) in brackets.char_indices() {

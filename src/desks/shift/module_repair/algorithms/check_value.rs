@@ -20,7 +20,8 @@ pub const ALGORITHM: Algorithm = Algorithm {
 fn draw(stream: &mut Stream) -> Variant {
     let (weight, modulus): (u32, u32) = (stream.range(2..=7), stream.range(9..=13));
     let arguments = |stream: &mut Stream| (text(stream, 1..=10, "0123456789"),);
-    Variant::new(json!({"WEIGHT": weight, "MODULUS": modulus}), arguments, move |(code,), bug| {
+    let edges = ["0", "0070", "10000000000"].map(|text| (text.to_owned(),)).into();
+    Variant::new(json!({"WEIGHT": weight, "MODULUS": modulus}), arguments, edges, move |(code,), bug| {
         let mut digits: Vec<_> = code.chars().filter_map(|digit| digit.to_digit(10)).collect();
         if bug != Some(COUNTED_FROM_THE_LEFT) {
             digits.reverse();

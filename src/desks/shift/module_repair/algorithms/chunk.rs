@@ -20,7 +20,14 @@ pub const ALGORITHM: Algorithm = Algorithm {
 fn draw(stream: &mut Stream) -> Variant {
     let min_tail: usize = stream.range(2..=5);
     let arguments = |stream: &mut Stream| (integers(stream, 0..=13, 0..=9), stream.range(-1_i64..=7));
-    Variant::new(json!({"MIN_TAIL": min_tail}), arguments, move |(items, size), bug| {
+    let edges = vec![
+        (vec![], 0),
+        (vec![], 3),
+        (vec![4], 3),
+        (vec![4; min_tail + 2], min_tail as i64 + 1),
+        (vec![4; 2 * min_tail + 1], min_tail as i64 + 1),
+    ];
+    Variant::new(json!({"MIN_TAIL": min_tail}), arguments, edges, move |(items, size), bug| {
         if size < 1 + i64::from(bug == Some(SIZE_ONE_REFUSED)) {
             return Err(ValueError);
         }

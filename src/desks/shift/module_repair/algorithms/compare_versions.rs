@@ -19,7 +19,10 @@ pub const ALGORITHM: Algorithm = Algorithm {
 fn draw(stream: &mut Stream) -> Variant {
     let depth: usize = stream.range(2..=4);
     let arguments = move |stream: &mut Stream| versions(stream, depth);
-    Variant::new(json!({"DEPTH": depth}), arguments, move |(left, right), bug| {
+    let edges = [("9", "10"), ("1.100", "1.99"), ("1", "1.0"), ("1", "1.1")]
+        .map(|(left, right)| (left.to_owned(), right.to_owned()))
+        .into();
+    Variant::new(json!({"DEPTH": depth}), arguments, edges, move |(left, right), bug| {
         let key = |version: &str| {
             let digits =
                 version.split('.').map(|part| if bug == Some(FIRST_DIGIT_ONLY) { &part[..1] } else { part });

@@ -25,7 +25,10 @@ fn draw(stream: &mut Stream) -> Variant {
     let replace = stream.range(2..=insert + delete - 1);
     let constants = json!({"INSERT": insert, "DELETE": delete, "REPLACE": replace});
     let arguments = |stream: &mut Stream| (text(stream, 0..=6, "abcd"), text(stream, 0..=6, "abcd"));
-    Variant::new(constants, arguments, move |(source, target), bug| {
+    let edges = [("", ""), ("", "ab"), ("ab", ""), ("ab", "ba")]
+        .map(|(source, target)| (source.to_owned(), target.to_owned()))
+        .into();
+    Variant::new(constants, arguments, edges, move |(source, target), bug| {
         let first_row = if bug == Some(FIRST_ROW_MISPRICED) { delete } else { insert };
         let (down, across) = if bug == Some(PRICES_SWAPPED) { (insert, delete) } else { (delete, insert) };
         let mut above: Vec<_> = (0..=target.len()).map(|column| column * first_row).collect();

@@ -22,7 +22,8 @@ fn draw(stream: &mut Stream) -> Variant {
     // Spikes of nearly equal height over a low floor put many differences close to the margin.
     let value = move |stream: &mut Stream| stream.range(0..=2) + margin * stream.pick(&[0, 0, 0, 1, 1, 2]);
     let arguments = move |stream: &mut Stream| (list(stream, 0..=16, value),);
-    Variant::new(json!({"RADIUS": radius, "MARGIN": margin}), arguments, move |(values,), bug| {
+    let edges = vec![(vec![],), (vec![0],), (vec![-3],), (vec![margin, 0],), (vec![0, margin],)];
+    Variant::new(json!({"RADIUS": radius, "MARGIN": margin}), arguments, edges, move |(values,), bug| {
         let reach = radius - usize::from(bug == Some(RIGHT_SIDE_SHORT));
         let least = margin + i64::from(bug == Some(MARGIN_EXCLUDED));
         let is_peak = |&index: &usize| {

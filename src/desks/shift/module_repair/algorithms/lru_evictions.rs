@@ -19,7 +19,8 @@ pub const ALGORITHM: Algorithm = Algorithm {
 fn draw(stream: &mut Stream) -> Variant {
     let capacity: usize = stream.range(2..=5);
     let arguments = move |stream: &mut Stream| (integers(stream, 0..=18, 1..=capacity as i64 + 3),);
-    Variant::new(json!({"CAPACITY": capacity}), arguments, move |(keys,), bug| {
+    let edges = vec![(vec![],), (Vec::from_iter(0..=capacity as i64).repeat(3),)];
+    Variant::new(json!({"CAPACITY": capacity}), arguments, edges, move |(keys,), bug| {
         let (mut cache, mut evicted) = (Vec::new(), Vec::new());
         for key in keys {
             if cache.contains(&key) {

@@ -19,7 +19,8 @@ pub const ALGORITHM: Algorithm = Algorithm {
 fn draw(stream: &mut Stream) -> Variant {
     let floor = stream.range(2..=40);
     let arguments = move |stream: &mut Stream| (integers(stream, 0..=9, floor - 4..=floor + 12),);
-    Variant::new(json!({"FLOOR": floor}), arguments, move |(mut values,), bug| {
+    let edges = vec![(vec![],), (vec![floor - 1],), (vec![floor],)];
+    Variant::new(json!({"FLOOR": floor}), arguments, edges, move |(mut values,), bug| {
         values.retain(|&value| value >= floor + i64::from(bug == Some(FLOOR_EXCLUDED)));
         if values.is_empty() {
             return Err(ValueError);

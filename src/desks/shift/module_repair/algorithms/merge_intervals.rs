@@ -24,7 +24,8 @@ fn draw(stream: &mut Stream) -> Variant {
         (start, start + stream.range(0..=9))
     };
     let arguments = move |stream: &mut Stream| (list(stream, 0..=7, interval),);
-    Variant::new(json!({"GAP": gap}), arguments, move |(mut intervals,), bug| {
+    let edges = vec![(vec![],), (vec![(3, 3)],), (vec![(0, 1), (1 + gap, 9), (10 + gap, 20)],)];
+    Variant::new(json!({"GAP": gap}), arguments, edges, move |(mut intervals,), bug| {
         if bug == Some(SORTED_BY_END) {
             intervals.sort_by_key(|&(_, end)| end);
         } else {

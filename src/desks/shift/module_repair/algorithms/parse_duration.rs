@@ -19,7 +19,10 @@ pub const ALGORITHM: Algorithm = Algorithm {
 
 fn draw(stream: &mut Stream) -> Variant {
     let day_hours: u64 = stream.range(5..=12);
-    Variant::new(json!({"DAY_HOURS": day_hours}), arguments, move |(duration,), bug| {
+    let edges = ["", "h", "12", "1h 5m", " 1h", "1h\n", "1H", "-1h", "1.5h", "1hm", "0m", "120m", "5m1d5m"]
+        .map(|text| (text.to_owned(),))
+        .into();
+    Variant::new(json!({"DAY_HOURS": day_hours}), arguments, edges, move |(duration,), bug| {
         let (mut total, mut digits) = (0, String::new());
         for character in duration.chars() {
             let minutes = match character {

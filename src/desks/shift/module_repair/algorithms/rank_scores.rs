@@ -19,7 +19,8 @@ pub const ALGORITHM: Algorithm = Algorithm {
 fn draw(stream: &mut Stream) -> Variant {
     let cap = stream.range(20..=95);
     let arguments = move |stream: &mut Stream| (integers(stream, 0..=8, cap - 8..=cap + 3),);
-    Variant::new(json!({"CAP": cap}), arguments, move |(scores,), bug| {
+    let edges = vec![(vec![],), (vec![0, -2, cap + 1, cap],)];
+    Variant::new(json!({"CAP": cap}), arguments, edges, move |(scores,), bug| {
         let capped: Vec<_> = scores.iter().map(|&score| score.min(cap)).collect();
         let mut ordered = capped.clone();
         ordered.sort_unstable();

@@ -24,7 +24,13 @@ fn draw(stream: &mut Stream) -> Variant {
         times.sort_unstable();
         (times,)
     };
-    Variant::new(json!({"LIMIT": limit, "WINDOW": window}), arguments, move |(times,), bug| {
+    let edges = vec![
+        (vec![],),
+        (vec![0; limit + 1],),
+        ([vec![window - 1; limit], vec![window, 2 * window - 1]].concat(),),
+        ([vec![0; limit], vec![window - 1, window]].concat(),),
+    ];
+    Variant::new(json!({"LIMIT": limit, "WINDOW": window}), arguments, edges, move |(times,), bug| {
         let (mut recent, mut decisions) = (Vec::new(), Vec::new());
         for now in times {
             recent.retain(|time| now - time < window + i64::from(bug == Some(WINDOW_INCLUSIVE)));

@@ -24,7 +24,13 @@ fn draw(stream: &mut Stream) -> Variant {
         stream.pick(&["a", "b", "k", "w", "z"]).repeat(length)
     };
     let arguments = move |stream: &mut Stream| (list(stream, 0..=4, run).concat(),);
-    Variant::new(json!({"MIN_RUN": min_run}), arguments, move |(letters,), bug| {
+    let edges = vec![
+        (String::new(),),
+        ("a".repeat(min_run - 1),),
+        ("a".repeat(12),),
+        (format!("{0}b{0}", "a".repeat(min_run)),),
+    ];
+    Variant::new(json!({"MIN_RUN": min_run}), arguments, edges, move |(letters,), bug| {
         let mut runs: Vec<_> =
             letters.as_bytes().chunk_by(u8::eq).map(|run| (char::from(run[0]), run.len())).collect();
         if bug == Some(LAST_LETTER_LOST) {

@@ -20,7 +20,10 @@ pub const ALGORITHM: Algorithm = Algorithm {
 fn draw(stream: &mut Stream) -> Variant {
     let (first_shift, step): (u32, u32) = (stream.range(1..=20), stream.range(1..=5));
     let arguments = |stream: &mut Stream| (text(stream, 0..=10, "abcemrstxyzABMYZ  -7!"),);
-    Variant::new(json!({"FIRST_SHIFT": first_shift, "STEP": step}), arguments, move |(plain,), bug| {
+    let edges = ["", "aZ[_`{@ z", "The quick brown fox jumps over the lazy dog"]
+        .map(|text| (text.to_owned(),))
+        .into();
+    Variant::new(json!({"FIRST_SHIFT": first_shift, "STEP": step}), arguments, edges, move |(plain,), bug| {
         let alphabet_size = if bug == Some(WRAPS_EARLY) { 25 } else { 26 };
         let (mut result, mut shift) = (String::new(), first_shift);
         for mut byte in plain.bytes() {

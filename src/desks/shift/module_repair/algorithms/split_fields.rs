@@ -26,7 +26,11 @@ fn draw(stream: &mut Stream) -> Variant {
         let line = text(stream, 0..=9, &format!("abcd{separator}{separator}{escape}{escape}"));
         (if stream.chance(0.15) { format!("{line}{escape}{escape}") } else { line },)
     };
-    Variant::new(json!({"SEPARATOR": separator, "ESCAPE": escape}), arguments, move |(line,), bug| {
+    let edges =
+        [String::new(), format!("{escape}"), format!("{escape}a"), format!(" a {separator} \\{separator}")]
+            .map(|line| (line,))
+            .into();
+    Variant::new(json!({"SEPARATOR": separator, "ESCAPE": escape}), arguments, edges, move |(line,), bug| {
         let (mut fields, mut field, mut escaped) = (Vec::new(), String::new(), false);
         for character in line.chars() {
             if character == escape && (!escaped || bug == Some(ESCAPE_NOT_ESCAPABLE)) {

@@ -30,7 +30,8 @@ fn draw(stream: &mut Stream) -> Variant {
         stream.sample(&["ann", "bo", "cy", "dee", "eli"], length)
     };
     let arguments = move |stream: &mut Stream| (list(stream, 0..=4, ballot),);
-    Variant::new(json!({"TOP_POINTS": top_points, "DROP": drop}), arguments, move |(ballots,), bug| {
+    let edges = vec![(vec![],), (vec![vec![]],), (vec![vec!["ann", "bo", "cy", "dee", "eli"]],)];
+    Variant::new(json!({"TOP_POINTS": top_points, "DROP": drop}), arguments, edges, move |(ballots,), bug| {
         let mut totals = BTreeMap::new();
         for ballot in ballots {
             for (place, name) in (i64::from(bug == Some(PLACES_FROM_ONE))..).zip(ballot) {

@@ -23,7 +23,8 @@ fn draw(stream: &mut Stream) -> Variant {
         let largest: i32 = stream.pick(&[2, 40, 700, 9_000, 500_000]);
         (stream.range(-largest..=largest),)
     };
-    Variant::new(json!({"BASE": base}), arguments, move |(number,), bug| {
+    let edges = vec![(0,), (-1,), (base as i32,), (base as i32 - 1,)];
+    Variant::new(json!({"BASE": base}), arguments, edges, move |(number,), bug| {
         let (mut digits, mut rest) = (Vec::new(), number.unsigned_abs());
         while rest > u32::from(bug == Some(LEADING_ONE_LOST)) {
             digits.extend(char::from_digit(rest % base, base));

@@ -20,7 +20,11 @@ pub const ALGORITHM: Algorithm = Algorithm {
 
 fn draw(stream: &mut Stream) -> Variant {
     let min_length: usize = stream.range(2..=5);
-    Variant::new(json!({"MIN_LENGTH": min_length}), arguments, move |(sentence, k), bug| {
+    let edges =
+        [("", 2), ("maple", 0), ("re.read reread", 3), ("maple; (cedar) willow'", 3), ("?aspen!., .,!?", 3)]
+            .map(|(text, k)| (text.to_owned(), k))
+            .into();
+    Variant::new(json!({"MIN_LENGTH": min_length}), arguments, edges, move |(sentence, k), bug| {
         let sentence = if bug == Some(CASE_KEPT) { sentence } else { sentence.to_ascii_lowercase() };
         let mut counts: Vec<(&str, usize)> = Vec::new();
         for token in sentence.split(' ') {

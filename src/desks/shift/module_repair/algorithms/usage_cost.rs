@@ -26,7 +26,9 @@ fn draw(stream: &mut Stream) -> Variant {
     let (low_price, high_price): (i64, i64) = (stream.range(2..=6), stream.range(7..=15));
     let constants = json!({"FREE_UNITS": free_units, "CHEAP_UNITS": cheap_units, "LOW_PRICE": low_price, "HIGH_PRICE": high_price});
     let arguments = |stream: &mut Stream| (integers(stream, 0..=7, -1..=20),);
-    Variant::new(constants, arguments, move |(days,), bug| {
+    let edges =
+        vec![(vec![],), (vec![60, -1],), (vec![free_units + 1],), (vec![free_units + cheap_units + 1],)];
+    Variant::new(constants, arguments, edges, move |(days,), bug| {
         if days.iter().any(|&units| units < i64::from(bug == Some(IDLE_DAY_REFUSED))) {
             return Err(ValueError);
         }

@@ -24,7 +24,12 @@ fn draw(stream: &mut Stream) -> Variant {
         text(stream, length, "aeilmnorst")
     };
     let arguments = move |stream: &mut Stream| (list(stream, 0..=8, word),);
-    Variant::new(json!({"WIDTH": width}), arguments, move |(words,), bug| {
+    let edges = vec![
+        (vec![],),
+        (vec!["a".repeat(width + 1), "i".into()],),
+        (vec!["a".repeat(width - 2), "i".into()],),
+    ];
+    Variant::new(json!({"WIDTH": width}), arguments, edges, move |(words,), bug| {
         let space = usize::from(bug != Some(SPACE_NOT_COUNTED));
         let longest = width - usize::from(bug == Some(FULL_LINE_REFUSED));
         let (mut lines, mut line) = (Vec::new(), String::new());
