@@ -10,55 +10,14 @@ use crate::text::pattern;
 /// "the interest over the loan is".
 const BOUNDS: &[&str] =
     &["between", "least", "most", "than", "over", "under", "above", "below", "up", "times"];
-/// Words that make a number a guess among several, or another number.
-const QUALIFIERS: &[&str] = &[
-    "or",
-    "either",
-    "not",
-    "no",
-    "isn",
-    "maybe",
-    "perhaps",
-    "wrong",
-    "incorrect",
-    "minus",
-    "negative",
-    "plus",
-    "twice",
-    "squared",
-    "sqrt",
-    "nan",
-    "inf",
-    "infinity",
-    "true",
-    "false",
-    "e",
-    "k",
-    "m",
-    "hundred",
-    "thousand",
-    "million",
-    "billion",
-    "trillion",
-    "hundreds",
-    "thousands",
-    "millions",
-    "billions",
-    "trillions",
-    "mn",
-    "bn",
-    "dozen",
-    "dozens",
-    "tenths",
-    "hundredths",
-    "thousandths",
-    "cannot",
-    "never",
-];
-/// Words that take back the answer that follows them, or are another one.
-const HEDGES: &str = "except bound possible possibly guess unsure uncertain probably might could exceed exceeds ln \
-    zero two three four five six seven eight nine ten eleven twelve twenty thirty forty fifty sixty seventy \
-    eighty ninety";
+/// Words that make a number a guess among several, or take it back.
+const HEDGES: &str = "or either not no isn cannot never except bound exceed exceeds wrong incorrect maybe perhaps \
+    possible possibly probably might could guess unsure uncertain";
+/// Words that are another value, or make the number one.
+const OTHER_VALUES: &str = "minus negative plus twice squared sqrt ln nan inf infinity true false e k m mn bn zero two \
+    three four five six seven eight nine ten eleven twelve twenty thirty forty fifty sixty seventy eighty ninety \
+    dozen dozens hundred hundreds thousand thousands million millions billion billions trillion trillions tenths \
+    hundredths thousandths";
 /// The punctuation that may stand around a number. Any other sign might change its meaning.
 const PLAIN_MARKS: &str = ".,:;=≈~()[]{}\"'’*_";
 /// Units that no task asks for, so an answer in one of them is always wrong.
@@ -94,15 +53,27 @@ impl Unit {
         }
     }
 
-    /// Spellings with a sign or a digit in them, longest first.
-    fn symbols(self) -> &'static [&'static str] {
+    /// `text` without this unit's spellings that have a sign or a digit in them.
+    fn without_symbols(self, text: String) -> String {
+        static PER_MINUTE: LazyLock<Regex> = LazyLock::new(|| {
+            pattern(r"min(?:ute)?s?(?:\^\(-1\)|\^\{-1\}|\^?-1|⁻¹)|(?:[ (]1 *)?/ *min(?:ute)?s?\b")
+        });
         match self {
-            Self::Percent => &["%"],
-            Self::Usd => &["/month", "us$", "$"],
-            Self::PerMinute => {
-                &["min^(-1)", "min^{-1}", "min^-1", "min-1", "min⁻¹", " 1/min", "(1/min", "/min"]
-            }
-            Self::None | Self::Seconds | Self::Minutes => &[],
+            Self::Percent => text.replace('%', " "),
+            Self::Usd => text.replace("/month", " ").replace("us$", " ").replace('$', " "),
+            Self::PerMinute => PER_MINUTE.replace_all(&text, " ").into_owned(),
+            Self::None | Self::Seconds | Self::Minutes => text,
+        }
+    }
+
+    /// Whether what comes `after` a number gives a time for a rate, or a rate for a time.
+    fn is_inverted_in(self, after: &str) -> bool {
+        let mut words =
+            after.split(|letter: char| !letter.is_ascii_alphabetic()).filter(|word| !word.is_empty());
+        let names_unit = |word: Option<&str>| word.is_some_and(|word| self.words().contains(&word));
+        match words.next() {
+            Some("per" | "inverse" | "reciprocal") => self != Self::PerMinute && names_unit(words.next()),
+            first => self == Self::PerMinute && names_unit(first),
         }
     }
 
@@ -122,10 +93,8 @@ pub fn sole_number(text: &str, unit: Unit) -> Result<String, Unreadable> {
     });
 
     // "Second order" is no unit and "zero order" no number, and the hyphen of "half-life" is no sign.
-    let mut text = text.replace("half-life", " ").replace("second order", " ").replace("zero order", " ");
-    for symbol in unit.symbols() {
-        text = text.replace(symbol, " ");
-    }
+    let text = text.replace("half-life", " ").replace("second order", " ").replace("zero order", " ");
+    let text = unit.without_symbols(text);
     let mut numerals = NUMERAL.find_iter(&text);
     let numeral = numerals.next().ok_or(Unreadable("holds no number"))?;
     if numerals.next().is_some() {
@@ -150,7 +119,7 @@ pub(super) fn leaves_number_alone(lead_in: &str, words: &[&str]) -> bool {
 }
 
 pub(super) fn qualifies(word: &str) -> bool {
-    QUALIFIERS.contains(&word) || HEDGES.split_whitespace().any(|hedge| hedge == word)
+    [HEDGES, OTHER_VALUES].iter().any(|words| words.split_whitespace().any(|listed| listed == word))
 }
 
 fn negates_or_halves(before: &str) -> bool {
@@ -172,6 +141,9 @@ fn check_surroundings(before: &str, after: &str, unit: Unit) -> Result<(), Unrea
     let is_changed = negates_or_halves(before) || after.contains("a half") || before.contains("~~");
     if is_changed || !before.chars().chain(after.chars()).all(is_plain) {
         return Err(Unreadable("qualifies its number"));
+    }
+    if unit.is_inverted_in(after) {
+        return Err(Unreadable("is in another unit"));
     }
     // A label before `=` or `:` names the quantity, as in `k = 0.05`, so one letter there is no unit.
     let is_labelled = before.contains(['=', ':', '≈', '\'', '’']);

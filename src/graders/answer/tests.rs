@@ -53,18 +53,24 @@ fn a_comma_only_groups_thousands() {
 #[test]
 fn units() {
     check(number(Unit::Percent), "73.5", r#"["73.5 %", "73.5%", "OEE 73.5 percent"]"#, r#"[0.735, "$73.5"]"#);
-    check(number(Unit::Seconds), "12.5", r#"["12.5s", "12.500 seconds"]"#, r#"["12.5 ms", "12.5 minutes"]"#);
+    check(
+        number(Unit::Seconds),
+        "12.5",
+        r#"["12.5s", "12.500 seconds"]"#,
+        r#"["12.5 ms", "12.5 minutes", "12.5 per second"]"#,
+    );
     check(
         number(Unit::Minutes),
         "12.5",
         r#"["half-life: 12.5 min", "half life 12.5", "t_half = 12.5"]"#,
-        r#"["12.5 s", "12.5 hours"]"#,
+        r#"["12.5 s", "12.5 hours", "12.5 per minute", "12.5/min", "12.5 inverse minutes"]"#,
     );
     check(
         number(Unit::PerMinute),
         "0.5",
-        r#"[".5", "5e-1", "5E-1", "k = 0.5 min^-1", "0.5 1/min", "0.5/min", "0.5 per minute"]"#,
-        r#"["0.5 per second", "0.5/s", "1/2"]"#,
+        r#"[".5", "5e-1", "5E-1", "k = 0.5 min^-1", "0.5 1/min", "0.5/min", "0.5 per minute",
+            "0.5 / min", "0.5 1 / min", "0.5/minute", "0.5 minutes^-1", "0.5 inverse minutes", "k (per min) = 0.5"]"#,
+        r#"["0.5 per second", "0.5/s", "1/2", "0.5 min", "0.5min", "k = 0.5 minutes"]"#,
     );
 }
 
