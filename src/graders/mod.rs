@@ -13,7 +13,7 @@ mod work;
 pub use answer::{AnswerType, Tolerance, Unit, Unreadable};
 pub use compare::{Compare, Reader};
 pub use json::{Numbers, read_object};
-pub use output::{Contents, Field, OutputFile};
+pub use output::{Contents, Field, OutputFile, names_an_index};
 pub use program::{CodeRunner, ProgramGrader};
 pub use state::Goal;
 pub use suite::Suite;

@@ -45,6 +45,12 @@ async fn weights(
         let too_long = format!("A run's name has at most {MAX_LABEL_CHARS} characters");
         return Err(HttpError::new(StatusCode::UNPROCESSABLE_ENTITY, too_long).into());
     }
+    if let Some(levels) = &question.levels
+        && service.catalog.tasks_at(Some(levels)).next().is_none()
+    {
+        let no_task = format!("No task is at the levels {levels}");
+        return Err(HttpError::new(StatusCode::UNPROCESSABLE_ENTITY, no_task).into());
+    }
     check_may_read_run(&service, access.role, &run)?;
     let (shared, levels) = (service.clone(), question.levels.clone());
     let mut body =

@@ -87,19 +87,19 @@ pub fn is_named(task: &ServedTask, name: &str) -> bool {
     task.task_id.eq_ignore_ascii_case(name.trim()) || task.is_in(name.trim())
 }
 
+impl Limits<'_> {
+    fn admit(&self, task: &ServedTask, was_played: bool) -> bool {
+        let is_at_level = task.is_at(self.levels) || (self.levels.is_none() && was_played);
+        // An id means its task at any level, unless it is the family's name too.
+        let is_meant = |name: &String| is_named(task, name) && (is_at_level || !task.is_in(name.trim()));
+        if self.named.is_empty() { is_at_level } else { self.named.iter().any(is_meant) }
+    }
+}
+
 /// The selected tasks come first, with the domains taking turns, as a trainer may go through them in order.
 pub fn select(tasks: &[ServedTask], interface: &str, evidence: &Evidence, limits: &Limits) -> Vec<Choice> {
-    let is_wanted =
-        |task: &&ServedTask| limits.named.is_empty() || limits.named.iter().any(|name| is_named(task, name));
-    let mut ranked: Vec<_> =
-        tasks.iter().filter(is_wanted).map(|task| (task, evidence.weigh(task, interface))).collect();
-    ranked.retain(|(task, choice)| {
-        let is_named_outright = limits
-            .named
-            .iter()
-            .any(|name| task.task_id.eq_ignore_ascii_case(name.trim()) && !task.is_in(name.trim()));
-        task.is_at(limits.levels) || is_named_outright || (limits.levels.is_none() && choice.episodes > 0)
-    });
+    let mut ranked = Vec::from_iter(tasks.iter().map(|task| (task, evidence.weigh(task, interface))));
+    ranked.retain(|(task, choice)| limits.admit(task, choice.episodes > 0));
     let chance = |choice: &Choice| choice.mixed_chance.unwrap_or(-1.0);
     ranked.sort_by(|(_, one), (_, other)| chance(other).total_cmp(&chance(one)));
 

@@ -38,6 +38,8 @@ def test_the_server_lists_further_levels_only_when_asked(server):
     assert refused.status_code == 422 and "starts with its lowest" in refused.text
     weights = server.http.get("/api/weights", params={"run": "levels", "levels": "10"}).json()
     assert [row["task_id"] for row in weights["tasks"]] == task_ids(levels="10")
+    beyond = server.http.get("/api/weights", params={"run": "levels", "levels": "11"})
+    assert beyond.status_code == 422 and "No task is at the levels 11" in beyond.text
 
 
 def test_the_client_takes_levels_as_python_spells_them(server):

@@ -11,6 +11,7 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 pub use self::field::Field;
+pub use self::table::names_an_index;
 use super::answer::{Reading, wrapping};
 use super::compare::{Compare, Reader};
 use crate::task::{Decoy, Files, Instance, Solution, Takes};

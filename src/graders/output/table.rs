@@ -10,8 +10,11 @@ use crate::graders::answer::Reading;
 const SEPARATORS: [u8; 3] = [b',', b';', b'\t'];
 /// How far down the header may lie, under a title.
 const HEADER_ROWS: usize = 5;
-/// What pandas calls a frame's index when it writes one.
-const INDEX_NAMES: [&str; 4] = ["", "index", "level_0", "unnamed: 0"];
+
+/// Whether pandas gives this name to a frame's index when it writes one.
+pub fn names_an_index(column: &str) -> bool {
+    ["", "index", "level_0", "unnamed: 0"].iter().any(|name| name.eq_ignore_ascii_case(column))
+}
 
 pub(super) fn read(
     text: &str,
@@ -29,9 +32,7 @@ pub(super) fn read(
         })
         .ok_or("the header is missing")?;
     let columns = fields().map(|field| column_of(field, &header)).collect::<Result<Vec<_>, _>>()?;
-    let is_extra = |(column, name): (usize, &str)| {
-        !columns.contains(&column) && !INDEX_NAMES.contains(&name.to_lowercase().as_str())
-    };
+    let is_extra = |(column, name): (usize, &str)| !columns.contains(&column) && !names_an_index(name);
     if header.iter().enumerate().any(is_extra) {
         return Err("there is an extra column".into());
     }

@@ -5,12 +5,11 @@ use std::io::{BufRead, BufReader, Read};
 use super::books::Books;
 use super::orders::{CALENDAR, CATEGORIES, Order, YEARS};
 use super::summaries::TOLERANCE;
+use crate::graders::names_an_index;
 use crate::sandbox::{Outputs, Rejection};
 
 const COLUMNS: [&str; 8] =
     ["order_id", "date", "category", "year", "month", "revenue", "profit_margin", "tax"];
-/// What pandas calls a frame's index when it writes one.
-const INDEX_NAMES: [&str; 4] = ["", "index", "level_0", "Unnamed: 0"];
 /// Twice what the longest year takes with every digit written out.
 const MAX_BYTES: u64 = 32 << 20;
 const MAX_LINE_BYTES: u64 = 1024;
@@ -114,7 +113,7 @@ impl Header {
     fn of(names: &[&str]) -> Option<Self> {
         let position = |column: &&str| names.iter().position(|name| name == column);
         let positions = COLUMNS.iter().map(position).collect::<Option<Vec<_>>>()?.try_into().ok()?;
-        let indexes = names.iter().filter(|name| INDEX_NAMES.contains(name)).count();
+        let indexes = names.iter().filter(|name| names_an_index(name)).count();
         (names.len() == COLUMNS.len() + indexes).then_some(Self { positions, width: names.len() })
     }
 }
