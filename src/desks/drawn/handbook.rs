@@ -1,5 +1,7 @@
 //! Writes an instance's rules as a workplace keeps them: a numbered procedure, and notices that amend it.
 
+use std::collections::BTreeSet;
+
 use super::{Rulebook, Terms};
 use crate::desks::Draw;
 use crate::task::{Files, Stream};
@@ -16,7 +18,7 @@ const RESTORING_CHANCE: f64 = 0.3;
 const NOTICE_FILES: [&str; 4] = ["notices.txt", "amendments.txt", "bulletins.txt", "change_log.txt"];
 
 /// Sets `${handbook}` to the procedure's file name. The level's `hops` is how many rules a notice amends, and
-/// its `distractors` how many further notices do not count. Whatever does not count states another variant,
+/// its `distractors` the fewest further notices that do not count. Whatever does not count states another variant,
 /// which is a decoy, so missing or misreading a notice loses.
 pub struct Handbook<'a> {
     /// The procedure's possible file names, each ending in `.txt`.
@@ -71,6 +73,11 @@ impl Handbook<'_> {
             let flaw = stream.pick(&[Flaw::Status, Flaw::Site, Flaw::Superseded]);
             let place = stream.pick(if flaw == Flaw::Superseded { &open[..amended] } else { &open });
             notices.push(Notice { place, wording: other(place, stream), flaw: Some(flaw) });
+        }
+        // With one alone, either the first notice in the file or the last would be the latest.
+        if notices.iter().filter(|notice| notice.flaw == Some(Flaw::Superseded)).count() == 1 {
+            let place = stream.pick(&open[..amended]);
+            notices.push(Notice { place, wording: other(place, stream), flaw: Some(Flaw::Superseded) });
         }
 
         let mut text = format!("{}\n\n", terms.fill(self.opening).trim_end());
@@ -130,8 +137,16 @@ fn notices_text(
             }
         }
     }
+    let mut dated = Vec::from_iter(notices.iter().zip(days));
+    loop {
+        stream.shuffle(&mut dated);
+        let in_file = dated.iter().map(|&(notice, _)| notice);
+        if !has_flaw(&notices, Flaw::Superseded) || (misleads(in_file.clone()) && misleads(in_file.rev())) {
+            break;
+        }
+    }
     let mut lines = Vec::new();
-    for (Notice { place, wording, flaw }, day) in notices.into_iter().zip(days) {
+    for (&Notice { place, ref wording, flaw }, day) in dated {
         let mut marks = vec![format!("{year}-{:02}-{:02}", day / 28 + 1, day % 28 + 1)];
         if has_sites {
             let site = if flaw == Some(Flaw::Site) { stream.pick(&sites[1..]) } else { sites[0] };
@@ -142,6 +157,12 @@ fn notices_text(
         }
         lines.push(format!("[{}] Rule {}: {wording}\n", marks.join(", "), place + 1));
     }
-    stream.shuffle(&mut lines);
     lines.concat()
+}
+
+/// Whether a reader who takes each rule's first valid notice in this order takes a superseded one.
+fn misleads<'a>(notices: impl Iterator<Item = &'a Notice>) -> bool {
+    let mut seen = BTreeSet::new();
+    let mut valid = notices.filter(|notice| matches!(notice.flaw, None | Some(Flaw::Superseded)));
+    valid.any(|notice| seen.insert(notice.place) && notice.flaw.is_some())
 }

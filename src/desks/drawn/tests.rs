@@ -59,8 +59,8 @@ fn drawn(seed: u64) -> (Rulebook<Policy>, Files) {
     (rulebook, files)
 }
 
-/// The rules in force, for one who reads the two files as they say.
-fn read(files: &Files) -> Vec<String> {
+/// The rules in force, for one who reads the two files as they say, and takes the notices in `order`.
+fn read(files: &Files, order: fn(&mut [&str])) -> Vec<String> {
     let procedure = &files["rules.txt"];
     let find =
         |pattern: &str| Regex::new(pattern).unwrap().captures(procedure).map(|found| found[1].to_owned());
@@ -69,7 +69,7 @@ fn read(files: &Files) -> Vec<String> {
     let wanted_marks =
         [find(r"Our site is (\w+)").map(|site| format!("for {site}")), find(r#"marked "(.*)""#)];
     let mut notices = Vec::from_iter(files[&find(r"notice in (\S+)").unwrap()].lines());
-    notices.sort_unstable();
+    order(&mut notices);
     let mut amended = BTreeSet::new();
     let parts = Regex::new(r"\[(.*)\] Rule (\d+): (.*)").unwrap();
     for notice in notices {
@@ -86,7 +86,18 @@ fn read(files: &Files) -> Vec<String> {
 fn the_procedure_and_the_notices_that_count_state_the_drawn_rules() {
     for seed in (0..40).chain(TEST_SEEDS.take(40)) {
         let (rulebook, files) = drawn(seed);
-        assert_eq!(read(&files), rulebook.policy(), "{files:?}");
+        assert_eq!(read(&files, |notices| notices.sort_unstable()), rulebook.policy(), "{files:?}");
+    }
+}
+
+#[test]
+fn the_order_of_the_file_never_stands_in_for_the_dates() {
+    let dated = (0..100).map(drawn).filter(|(_, files)| files["rules.txt"].contains("the latest by date"));
+    let dated = Vec::from_iter(dated);
+    assert!(dated.len() > 30);
+    for (rulebook, files) in dated {
+        assert_ne!(read(&files, |_| ()), rulebook.policy(), "{files:?}");
+        assert_ne!(read(&files, |notices| notices.reverse()), rulebook.policy(), "{files:?}");
     }
 }
 
