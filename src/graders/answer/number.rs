@@ -24,6 +24,9 @@ const PLAIN_MARKS: &str = ".,:;=≈~()[]{}\"'’*_";
 const OTHER_UNITS: &[&str] =
     &["h", "hr", "hour", "hours", "ms", "milliseconds", "cents", "eur", "euro", "euros", "gbp", "ghs"];
 
+/// Wrong only where a task asks for seconds, minutes or a rate. Money may be "per month".
+const OTHER_TIMES: &[&str] = &["frame", "day", "week", "month", "year"];
+
 /// Why an answer could not be read as its type.
 #[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
 #[error("the answer {0}")]
@@ -53,28 +56,33 @@ impl Unit {
         }
     }
 
-    /// `text` without this unit's spellings that have a sign or a digit in them.
+    /// `text` without those names of this unit and its quantity that have a sign or a digit in them.
     fn without_symbols(self, text: String) -> String {
         static PER_MINUTE: LazyLock<Regex> = LazyLock::new(|| {
-            pattern(r"min(?:ute)?s?(?:\^\(-1\)|\^\{-1\}|\^?-1|⁻¹)|(?:[ (]1 *)?/ *min(?:ute)?s?\b")
+            pattern(r"min(?:ute)?s?(?:\^\(-1\)|\^\{-1\}|(?:\^|\*\*)?-1|⁻¹)|(?:[ (]1 *)?/ *min(?:ute)?s?\b")
         });
+        static HALF_LIFE: LazyLock<Regex> =
+            LazyLock::new(|| pattern(r"\bt_?[{(]?(?:1/2|½|₁/₂|\\t?frac\{?1\}?\{?2\}?)[})]?"));
         match self {
             Self::Percent => text.replace('%', " "),
             Self::Usd => text.replace("/month", " ").replace("us$", " ").replace('$', " "),
             Self::PerMinute => PER_MINUTE.replace_all(&text, " ").into_owned(),
-            Self::None | Self::Seconds | Self::Minutes => text,
+            Self::Minutes => HALF_LIFE.replace_all(&text, " ").into_owned(),
+            Self::None | Self::Seconds => text,
         }
     }
 
-    /// Whether what comes `after` a number gives a time for a rate, or a rate for a time.
-    fn is_inverted_in(self, after: &str) -> bool {
+    /// Whether what comes `after` a number measures time in another way, as a rate for a time or days for minutes.
+    fn is_contradicted_by(self, after: &str) -> bool {
         let mut words =
             after.split(|letter: char| !letter.is_ascii_alphabetic()).filter(|word| !word.is_empty());
-        let names_unit = |word: Option<&str>| word.is_some_and(|word| self.words().contains(&word));
-        match words.next() {
-            Some("per" | "inverse" | "reciprocal") => self != Self::PerMinute && names_unit(words.next()),
-            first => self == Self::PerMinute && names_unit(first),
-        }
+        let (is_rate, word) = match words.next() {
+            Some("per" | "inverse" | "reciprocal") => (true, words.next().unwrap_or_default()),
+            first => (false, first.unwrap_or_default()),
+        };
+        let is_inverted = self.words().contains(&word) && is_rate != (self == Self::PerMinute);
+        let is_of_time = matches!(self, Self::Seconds | Self::Minutes | Self::PerMinute);
+        is_of_time && (is_inverted || OTHER_TIMES.contains(&word.trim_end_matches('s')))
     }
 
     fn rules_out(self, word: &str) -> bool {
@@ -142,7 +150,7 @@ fn check_surroundings(before: &str, after: &str, unit: Unit) -> Result<(), Unrea
     if is_changed || !before.chars().chain(after.chars()).all(is_plain) {
         return Err(Unreadable("qualifies its number"));
     }
-    if unit.is_inverted_in(after) {
+    if unit.is_contradicted_by(after) {
         return Err(Unreadable("is in another unit"));
     }
     // A label before `=` or `:` names the quantity, as in `k = 0.05`, so one letter there is no unit.

@@ -57,20 +57,23 @@ fn units() {
         number(Unit::Seconds),
         "12.5",
         r#"["12.5s", "12.500 seconds"]"#,
-        r#"["12.5 ms", "12.5 minutes", "12.5 per second"]"#,
+        r#"["12.5 ms", "12.5 minutes", "12.5 per second", "12.5 frames"]"#,
     );
     check(
         number(Unit::Minutes),
         "12.5",
-        r#"["half-life: 12.5 min", "half life 12.5", "t_half = 12.5"]"#,
-        r#"["12.5 s", "12.5 hours", "12.5 per minute", "12.5/min", "12.5 inverse minutes"]"#,
+        r#"["half-life: 12.5 min", "half life 12.5", "t_half = 12.5", "t1/2 = 12.5 min", "t½ = 12.5",
+            "$t_{1/2} \\approx 12.5$", "t₁/₂: 12.5", "t_{\\frac{1}{2}} = 12.5", "The half-life (t1/2) is 12.5 min"]"#,
+        r#"["12.5 s", "12.5 hours", "12.5 per minute", "12.5/min", "12.5 inverse minutes",
+            "12.5 days", "t1/2 = 12.5 or 13", "1/2 = 12.5"]"#,
     );
     check(
         number(Unit::PerMinute),
         "0.5",
         r#"[".5", "5e-1", "5E-1", "k = 0.5 min^-1", "0.5 1/min", "0.5/min", "0.5 per minute",
-            "0.5 / min", "0.5 1 / min", "0.5/minute", "0.5 minutes^-1", "0.5 inverse minutes", "k (per min) = 0.5"]"#,
-        r#"["0.5 per second", "0.5/s", "1/2", "0.5 min", "0.5min", "k = 0.5 minutes"]"#,
+            "0.5 / min", "0.5 1 / min", "0.5/minute", "0.5 minutes^-1", "0.5 inverse minutes", "k (per min) = 0.5",
+            "0.5 min**-1"]"#,
+        r#"["0.5 per second", "0.5/s", "1/2", "0.5 min", "0.5min", "0.5 per day", "k = 0.5 minutes"]"#,
     );
 }
 
@@ -121,7 +124,8 @@ fn labels() {
     check(
         labelled(Unit::Minutes),
         "1 23.45",
-        r#"["1 23.45", "1.0 23.45", "1, 23.5 min", "order 1, half-life 23.45 minutes", "1st order, 23.45", [1, 23.45]]"#,
+        r#"["1 23.45", "1.0 23.45", "1, 23.5 min", "order 1, half-life 23.45 minutes", "1st order, 23.45",
+            "Order 1, t1/2 = 23.45 min", [1, 23.45]]"#,
         r#"["1.9 23.45", "0.1 23.45", ".1 23.45", "-1 23.45", "2 23.45", "123.45", "1 2 23.45", [true, 23.45]]"#,
     );
 }
