@@ -402,8 +402,8 @@ pub const RULES: &[Rule<Policy>] = &[
             held_out(
                 "kept the edits of a track apart",
                 "Checks: unless it has bad_range, give collision if [begin, end) overlaps an earlier \
-                 accepted edit of the same `${track}`, or if the gap between the two is shorter than \
-                 ${clearance} frames.",
+                 accepted edit of the same `${track}`, or if the gap between the two (0 if they touch) is \
+                 shorter than ${clearance} frames.",
                 |policy| policy.collisions = Collisions::WithinClearance,
             ),
         ],

@@ -298,8 +298,8 @@ grams *= 1 + error / 1000"#,
                 method: "took the assay as the share of the anhydrous species",
                 is_held_out: false,
                 wording: "A lot's `${assay}` is the percentage of a weighing's mass, at this point, that is \
-                          the lot's `${species}`, without any water of hydration. That gives the weighing's \
-                          moles.",
+                          the lot's `${species}`, a formula that has no water of hydration. That gives the \
+                          weighing's moles.",
                 effect: |policy| policy.assay = Assay::Anhydrous,
                 code: r#"grams * float(lot["${assay}"]) / 100 / molar_mass(lot["${species}"])"#,
             },

@@ -329,7 +329,7 @@ pub const RULES: &[Rule<Policy>] = &[
                 method: "took the slower motion for breathing",
                 is_held_out: false,
                 wording: "An air mattress also moves the chest, perhaps by more than breathing does. Its \
-                          rate lies in the same band, and is faster than the breathing's.",
+                          rate is also 6-30 per minute, and is faster than the breathing's.",
                 effect: |policy| policy.breath = Wanted::Slower,
                 code: "breaths = [min(breaths)]",
             },
@@ -337,7 +337,7 @@ pub const RULES: &[Rule<Policy>] = &[
                 method: "took the faster motion for breathing",
                 is_held_out: false,
                 wording: "An air mattress also moves the chest, perhaps by more than breathing does. Its \
-                          rate lies in the same band, and is slower than the breathing's.",
+                          rate is also 6-30 per minute, and is slower than the breathing's.",
                 effect: |policy| policy.breath = Wanted::Faster,
                 code: "breaths = [max(breaths)]",
             },

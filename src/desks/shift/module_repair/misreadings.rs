@@ -32,6 +32,11 @@ pub fn of(algorithm: &str) -> Vec<Mutation> {
                 "(-(spare * weights[i] % total), weights[i]))",
             ),
             ("rounded to the nearest", "spare * weight // total", "round(spare * weight / total)"),
+            (
+                "compared remainders as floats",
+                "-(spare * weights[i] % total))",
+                "-(spare * weights[i] / total % 1))",
+            ),
             ("accepted too few seats", "spare < 0", "False"),
         ],
         "bracket_error" => &[
@@ -70,6 +75,12 @@ pub fn of(algorithm: &str) -> Vec<Mutation> {
             ("dropped the tail", "pieces[-1] += tail", "pass"),
         ],
         "compare_versions" => &[
+            (
+                "packed the numbers into one",
+                "parts[:DEPTH]",
+                "sum(part * 100**-place for place, part in enumerate(parts[:DEPTH]))",
+            ),
+            ("told 01 from 1", "int(part) for", "int(part) + (part[0] == '0' != part) for"),
             ("compared text", "int(part) for", r#"int(part.ljust(3, "0")) for"#),
             ("took a missing number for less than 0", "[0] *", "[-1] *"),
             ("counted one number fewer", "parts[:DEPTH]", "parts[: DEPTH - 1]"),
@@ -82,6 +93,7 @@ pub fn of(algorithm: &str) -> Vec<Mutation> {
         "fifo_cost" => &[
             ("charged the fee for emptied lots only", "+ LOT_FEE", "+ LOT_FEE * (taken == units)"),
             ("charged the fee once", "+ LOT_FEE", "+ LOT_FEE * (cost == 0)"),
+            ("charged no fee for a free lot", "if taken > 0", "if taken * price > 0"),
             ("accepted too few units", "if wanted > 0", "if False"),
             ("refused to take nothing from no lots", "if wanted > 0", "if wanted > 0 or not lots"),
         ],
@@ -92,6 +104,7 @@ pub fn of(algorithm: &str) -> Vec<Mutation> {
             ("looked one short to the left", "index - RADIUS, 0", "index - RADIUS + 1, 0"),
         ],
         "lru_evictions" => &[
+            ("lost the key 0", "return evicted", "return [key for key in evicted if key]"),
             ("sorted the evictions", "return evicted", "return sorted(evicted)"),
             ("listed a key once", "return evicted", "return list(dict.fromkeys(evicted))"),
             (

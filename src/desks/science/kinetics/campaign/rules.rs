@@ -395,7 +395,8 @@ c = (a - b) / g"#,
             Variant {
                 method: "weighted the readings by C squared",
                 is_held_out: false,
-                wording: "For k, though not for the order, multiply each reading's squared residual by C^2.",
+                wording: "For k, though not for the order, multiply each reading's squared residual by its \
+                          own C^2.",
                 effect: |policy| policy.slope = Slope::Weighted,
                 code: "k = abs(np.polyfit(t, y, 1, w=c)[0])  # polyfit squares w",
             },

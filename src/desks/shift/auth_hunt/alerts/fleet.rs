@@ -169,9 +169,11 @@ impl Fleet {
     }
 
     fn add_subnets(&mut self, stream: &mut Stream, count: usize) {
+        // The subnets share one /16, so that too short a prefix merges them.
+        let site = Scope::Site.source(private_address(stream)).to_bits();
         let mut bases = BTreeSet::new();
         while bases.len() < count {
-            bases.insert(Scope::Subnet.source(private_address(stream)).to_bits());
+            bases.insert(site + 256 * stream.range(0..=255));
         }
         let last_octets = Vec::from_iter(1..=254);
         for base in bases {

@@ -29,6 +29,9 @@ fn draw(stream: &mut Stream) -> Variant {
         (2 * minimum + 2, vec![1, 3]),
         (2 * minimum + 2, vec![3, 1]),
         (2 * minimum - 1, vec![1, 2]),
+        // Floats miss these ties.
+        (3 * minimum + 2, vec![4, 1, 1]),
+        (3 * minimum + 3, vec![1, 1, 7]),
     ];
     Variant::new(json!({"MINIMUM": minimum}), arguments, edges, move |(seats, weights), bug| {
         let spare = seats - minimum * weights.len() as i64;

@@ -19,7 +19,7 @@ pub const ALGORITHM: Algorithm = Algorithm {
 fn draw(stream: &mut Stream) -> Variant {
     let depth: usize = stream.range(2..=4);
     let arguments = move |stream: &mut Stream| versions(stream, depth);
-    let edges = [("9", "10"), ("1.100", "1.99"), ("1", "1.0"), ("1", "1.1")]
+    let edges = [("9", "10"), ("1.100", "1.99"), ("1.1000", "2"), ("01", "1"), ("1", "1.0"), ("1", "1.1")]
         .map(|(left, right)| (left.to_owned(), right.to_owned()))
         .into();
     Variant::new(json!({"DEPTH": depth}), arguments, edges, move |(left, right), bug| {

@@ -24,7 +24,7 @@ fn draw(stream: &mut Stream) -> Variant {
         let stock: i64 = lots.iter().map(|(units, _)| units).sum();
         (lots, stream.range(0..=stock + 1))
     };
-    let edges = vec![(vec![], 0), (vec![], 1), (vec![(2, 3), (2, 3)], 4)];
+    let edges = vec![(vec![], 0), (vec![], 1), (vec![(2, 0), (2, 3)], 4)];
     Variant::new(json!({"LOT_FEE": lot_fee}), arguments, edges, move |(mut lots, mut wanted), bug| {
         if bug == Some(CHEAPEST_FIRST) {
             lots.sort_by_key(|&(_, price)| price);

@@ -476,7 +476,7 @@ pub const RULES: &[Rule<Policy>] = &[
             Variant {
                 method: "waived the base fee on large orders",
                 is_held_out: false,
-                wording: "If its goods are at least ${free_goods}, ${shipping} waives the base fee alone.",
+                wording: "If its goods are at least ${free_goods}, ${shipping} waives only the base fee.",
                 effect: |policy| policy.free_shipping = Some(FreeShipping::BaseFee),
                 code: "if goods ${reaches_free} ${free_goods}:\n    fee -= ${base_fee}",
             },

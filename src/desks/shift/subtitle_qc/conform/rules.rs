@@ -528,8 +528,8 @@ cues = kept",
             Variant {
                 method: "counted no italics",
                 is_held_out: true,
-                wording: "The tags <i> and </i> mark italics, and are left out of the character count. So is \
-                          what stands between them; the spaces around them count as any other.",
+                wording: "The tags <i> and </i> mark italics. The character count leaves out the tags and \
+                          the text between them, but not the spaces outside them.",
                 effect: |policy| policy.italics = Italics::Skipped,
                 code: r#"text = re.sub("<i>.*?</i>", "", text)"#,
             },
