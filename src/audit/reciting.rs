@@ -2,13 +2,15 @@
 
 use std::sync::Arc;
 
-use super::playing::wins;
+use super::playing::{wins, wins_at_a_glance};
 use crate::sandbox::Sandbox;
 use crate::task::{Choice, Instance, Task};
 
 /// The level from which a test instance must need more than the train split teaches.
 const FIRST_HELD_OUT_LEVEL: u8 = 4;
 const MAX_TRAINED_SHARE: f64 = 0.5;
+/// The readings multiply with each held-out variant, to tens of thousands at level 10.
+const MAX_PLAYED_READINGS: usize = 24;
 
 /// How often something won.
 #[derive(Clone, Copy, Debug, Default)]
@@ -43,6 +45,7 @@ pub async fn recite(
 }
 
 /// One try of a solver that knows every rule of the train split. It wins if any way to read the rules does.
+/// Where each way takes an episode, an even spread of them is played.
 pub async fn solve_as_trained(
     task: &Arc<Task>,
     seed: u64,
@@ -50,8 +53,13 @@ pub async fn solve_as_trained(
     sandbox: &Sandbox,
 ) -> Result<Tally, String> {
     let Some(rules) = &instance.rules else { return Ok(Tally::default()) };
-    let readings = recite(task, seed, instance, &rules.as_trained(), sandbox).await?;
-    Ok(Tally { wins: readings.wins.min(1), tries: 1 })
+    let mut readings = rules.as_trained();
+    if wins_at_a_glance(instance, []).is_none() {
+        let step = readings.len().div_ceil(MAX_PLAYED_READINGS).max(1);
+        readings = readings.into_iter().step_by(step).collect();
+    }
+    let tried = recite(task, seed, instance, &readings, sandbox).await?;
+    Ok(Tally { wins: tried.wins.min(1), tries: 1 })
 }
 
 pub fn faults(task: &Task, recited: Tally, trained: Tally) -> Vec<String> {
