@@ -142,6 +142,7 @@ impl AnswerType {
             Value::Array(items) => items.iter().collect(),
             Value::Object(fields) => match Vec::from_iter(fields)[..] {
                 [(key, value)] => return self.read_under_key(key, value),
+                [one, other] if matches!(self, Self::Labelled { .. }) => return self.read_fields(one, other),
                 _ => fields.values().collect(),
             },
             _ => return self.read_text(scalar_text(answer)?),
@@ -154,17 +155,41 @@ impl AnswerType {
         }
     }
 
-    /// A key only names the value, unless it is a label, another answer or a hedge.
+    /// A key only names the value, unless it is a label, another answer, a hedge or another unit.
     fn read_under_key(self, key: &str, value: &Value) -> Result<Reading, Unreadable> {
         if matches!(self, Self::Labelled { .. }) && key.ends_with(|last: char| last.is_ascii_digit()) {
             return self.read_text(&format!("{key} {}", scalar_text(value)?));
         }
+        self.check_key(key)?;
+        self.read(value)
+    }
+
+    /// A label and a number under a key each. Their order counts only where neither key nor value tells them apart.
+    fn read_fields(self, one: (&String, &Value), other: (&String, &Value)) -> Result<Reading, Unreadable> {
+        let likeness_to_label = |(key, value): (&String, &Value)| {
+            let is_code = value.as_str().is_some_and(|text| text.starts_with(char::is_alphabetic));
+            (key.to_lowercase().contains("order"), is_code)
+        };
+        let is_swapped = likeness_to_label(other) > likeness_to_label(one);
+        let ((label_key, label), (number_key, number)) = if is_swapped { (other, one) } else { (one, other) };
+        self.check_key(label_key)?;
+        self.check_key(number_key)?;
+        self.read_text(&joined(&[label, number])?)
+    }
+
+    fn check_key(self, key: &str) -> Result<(), Unreadable> {
         let key = key.to_lowercase();
-        let mut words = key.split(|letter: char| !letter.is_alphabetic());
-        if key.trim().parse::<f64>().is_ok() || words.any(|word| word.len() > 1 && qualifies(word)) {
+        let words =
+            Vec::from_iter(key.split(|letter: char| !letter.is_alphabetic()).filter(|word| !word.is_empty()));
+        if key.trim().parse::<f64>().is_ok() || words.iter().any(|word| word.len() > 1 && qualifies(word)) {
             return Err(Unreadable("is qualified by its key"));
         }
-        self.read(value)
+        match self {
+            Self::Number { unit, .. } | Self::Labelled { unit, .. } if unit.is_ruled_out_by_key(&words) => {
+                Err(Unreadable("is in another unit"))
+            }
+            _ => Ok(()),
+        }
     }
 
     fn read_text(self, text: &str) -> Result<Reading, Unreadable> {

@@ -85,6 +85,14 @@ impl Unit {
         is_of_time && (is_inverted || OTHER_TIMES.contains(&word.trim_end_matches('s')))
     }
 
+    /// A single letter is a unit only where it ends a longer key, as in `half_life_s`.
+    pub(super) fn is_ruled_out_by_key(self, words: &[&str]) -> bool {
+        let may_be_unit =
+            |&(place, word): &(usize, &&str)| word.len() > 1 || (place > 0 && place + 1 == words.len());
+        self != Self::None
+            && words.iter().enumerate().filter(may_be_unit).any(|(_, word)| self.rules_out(word))
+    }
+
     fn rules_out(self, word: &str) -> bool {
         let is_unit =
             OTHER_UNITS.contains(&word) || Self::NAMED.iter().any(|unit| unit.words().contains(&word));
@@ -150,7 +158,8 @@ fn check_surroundings(before: &str, after: &str, unit: Unit) -> Result<(), Unrea
     if is_changed || !before.chars().chain(after.chars()).all(is_plain) {
         return Err(Unreadable("qualifies its number"));
     }
-    if unit.is_contradicted_by(after) {
+    let is_in_brackets = |letter: &str| before.contains(&format!(" ({letter})")) && unit.rules_out(letter);
+    if unit.is_contradicted_by(after) || (unit != Unit::None && ["s", "h"].into_iter().any(is_in_brackets)) {
         return Err(Unreadable("is in another unit"));
     }
     // A label before `=` or `:` names the quantity, as in `k = 0.05`, so one letter there is no unit.

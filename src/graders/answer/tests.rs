@@ -131,6 +131,23 @@ fn labels() {
 }
 
 #[test]
+fn keys_say_which_is_the_label_and_in_what_unit_the_number_is() {
+    check(
+        labelled(Unit::Minutes),
+        "2 99.95",
+        r#"[{"order": 2, "half_life": 99.95}, {"half_life_min": 99.95, "order": 2}, {"t": "99.95 min", "Order": "2"}]"#,
+        r#"[{"half_life": 2, "order": 99.95}, {"order": 2, "half_life_s": 99.95}, {"order": 2, "not": 99.95}]"#,
+    );
+    check(labelled(Unit::Percent), "M17 54.3", r#"[{"OEE": 54.3, "machine": "M17"}]"#, "[]");
+    check(
+        number(Unit::Minutes),
+        "99.95",
+        r#"[{"half_life_minutes": 99.95}, {"the run's half-life": 99.95}, "Half-life (min): 99.95"]"#,
+        r#"[{"half_life_hours": 99.95}, {"half_life_s": 99.95}, "Half-life (s): 99.95"]"#,
+    );
+}
+
+#[test]
 fn source_is_text_or_lines_with_or_without_a_fence() {
     for spelling in
         [r#""a\nb\n""#, r#"["a", "b", ""]"#, r#"["a\n", "b\n", ""]"#, r#""```python\na\nb\n```\n""#]
