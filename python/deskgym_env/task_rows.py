@@ -48,16 +48,18 @@ def list_tasks(
 ) -> list[str]:
     """The ids of a server's tasks: all desks' or one's at `levels`, or those given, once checked.
 
-    Without `levels`, a desk means its default tasks.
+    `desk` may name a family too. Without `levels`, it means its default tasks.
     """
     if task_ids is not None and levels is not None:
-        raise ValueError("Give `task_ids` or `levels`, not both: an id names its level")
+        raise ValueError(
+            "Give `task_ids` or `levels`, not both. An id names its level; `desk` takes a family"
+        )
     if levels is not None and not isinstance(levels, int | str):
         levels = ",".join(map(str, levels))
     tasks = _fetch_tasks(base_url, "all" if levels is None else str(levels), headers or {})
-    of_desk = [task for task in tasks if desk in (None, task["desk"])]
+    of_desk = [task for task in tasks if desk in (None, task["desk"], task["family"])]
     if not of_desk and levels is not None:
-        raise ValueError(f"The {f'{desk} desk' if desk else 'server'} has no task at the levels {levels}")
+        raise ValueError(f"The server has no task{f' of {desk!r}' if desk else ''} at the levels {levels}")
     if not of_desk:
         desks = ", ".join(sorted({task["desk"] for task in tasks}))
         raise ValueError(f"The server has no desk {desk!r}; it has {desks}")
@@ -86,6 +88,9 @@ def make_rows(task_ids: Sequence[str], split: Split, instances: int, *, prompt: 
     """Rows for the split's first `instances` seeds of each task. The tasks take turns."""
     if not 0 < instances <= SEEDS_IN_A_SPLIT:
         raise ValueError(f"The number of instances must be from 1 to 2**52, not {instances}")
+    if split not in FIRST_SEEDS:
+        raise ValueError(f'The split must be "train" or "test", not {split!r}')
+    task_ids = [task_ids] if isinstance(task_ids, str) else task_ids
     return [make_row(task_id, split, number, prompt) for number in range(instances) for task_id in task_ids]
 
 

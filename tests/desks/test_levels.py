@@ -9,7 +9,7 @@ from token_count import tokens
 from wire import END_EPISODE, HttpSession
 
 from deskgym_env.curriculum import draw_rows
-from deskgym_env.task_rows import list_tasks
+from deskgym_env.task_rows import list_tasks, make_rows
 
 HELD_OUT = 2**52
 CONTEXT_TOKENS = 8192
@@ -47,11 +47,13 @@ def test_the_client_takes_levels_as_python_spells_them(server):
     for levels in "4-6", range(4, 7), [4, 5, 6]:
         assert list_tasks(server.url, desk="science", levels=levels) == expected
     assert list_tasks(server.url, task_ids=["media-m9"]) == ["media-m9"]
+    assert list_tasks(server.url, desk="line-oee", levels="4-5") == ["line-oee-L4", "line-oee-L5"]
+    assert [row["task_id"] for row in make_rows("media-m9", "train", 1)] == ["media-m9-i0"]
     assert "-L7-i" in next(draw_rows(server.url, run="levels", desk="shift", levels=7))["task_id"]
     for options, cause in [
         ({"levels": "hard"}, "must be such as"),
         ({"levels": []}, "must be such as"),
-        ({"desk": "data", "levels": 4}, "data desk has no task at the levels 4"),
+        ({"desk": "data", "levels": 4}, "no task of 'data' at the levels 4"),
         ({"task_ids": ["media-m1"], "levels": 4}, "not both"),
     ]:
         with pytest.raises(ValueError, match=cause):

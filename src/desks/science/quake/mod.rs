@@ -15,7 +15,7 @@ use crate::tools::sets;
 pub const FAMILY: BuiltIn = BuiltIn {
     name: "sci_quake",
     domain: Domain::Science,
-    summary: "Find the earthquake farthest inside a tectonic plate",
+    summary: "Find the earthquakes that lie far inside a tectonic plate",
     // `rows` counts events.
     levels: &[
         LevelSpec { version: 2, budget_calls: 32, rules: 0, hops: 0, distractors: 0, rows: 150 },

@@ -21,7 +21,7 @@ use rule::{Reading, Rule, Scope, busiest, leaders};
 pub const FAMILY: BuiltIn = BuiltIn {
     name: "auth-hunt",
     domain: Domain::Security,
-    summary: "Find the address or subnet behind an attack in an sshd log full of near misses",
+    summary: "Find the attacker, or the alerts that a rule raises, in a sign-in log full of near misses",
     // `rows` counts runs of attempts, each about 15 lines of the log.
     levels: &[
         LevelSpec::plain(2, 8),

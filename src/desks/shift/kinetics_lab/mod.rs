@@ -10,7 +10,7 @@ use crate::tools::sets;
 pub const FAMILY: BuiltIn = BuiltIn {
     name: "kinetics-lab",
     domain: Domain::Science,
-    summary: "Fit a rate law to a reaction's measured concentrations",
+    summary: "Fit a rate law to measured concentrations, for a rate, a half-life or a shelf life",
     // `rows` counts the study's batches, each about 70 injections.
     levels: &[
         LevelSpec::plain(2, 8),
