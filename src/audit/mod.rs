@@ -260,7 +260,7 @@ async fn audit_seed(
         counts.faults.extend(checked.err().map(|fault| format!("seed {seed}: the worked solution {fault}")));
     }
 
-    let judges_at_a_glance = wins_at_a_glance(&instance, []).is_some();
+    let judges_at_a_glance = playing::judges_at_a_glance(&instance);
     // Where each try is an episode, a seed gets one.
     let recited = match recited.len() {
         count if judges_at_a_glance || count == 0 => &recited[..],

@@ -71,6 +71,11 @@ pub async fn play(
     Ok(Played { reward: ending.reward.unwrap_or(0.0), account, steps })
 }
 
+/// Whether the grader can judge an answer without an episode.
+pub fn judges_at_a_glance(instance: &Instance) -> bool {
+    wins_at_a_glance(instance, []).is_some()
+}
+
 /// Which of `solutions` score 1, if they are answers alone and the grader can tell without an episode.
 pub fn wins_at_a_glance<'a>(
     instance: &Instance,

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::playing::{wins, wins_at_a_glance};
+use super::playing::{judges_at_a_glance, wins};
 use crate::sandbox::Sandbox;
 use crate::task::{Choice, Instance, Task};
 
@@ -54,7 +54,7 @@ pub async fn solve_as_trained(
 ) -> Result<Tally, String> {
     let Some(rules) = &instance.rules else { return Ok(Tally::default()) };
     let mut readings = rules.as_trained();
-    if wins_at_a_glance(instance, []).is_none() {
+    if !judges_at_a_glance(instance) {
         let step = readings.len().div_ceil(MAX_PLAYED_READINGS).max(1);
         readings = readings.into_iter().step_by(step).collect();
     }

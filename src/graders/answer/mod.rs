@@ -14,7 +14,7 @@ use serde_json::Value;
 
 pub(super) use number::sole_number;
 pub use number::{Unit, Unreadable};
-use number::{exact_integer, qualifies};
+use number::{exact_integer, qualifies, words_of};
 use wrapping::{bare, plain};
 
 use super::compare::{Compare, Reader};
@@ -179,8 +179,7 @@ impl AnswerType {
 
     fn check_key(self, key: &str) -> Result<(), Unreadable> {
         let key = key.to_lowercase();
-        let words =
-            Vec::from_iter(key.split(|letter: char| !letter.is_alphabetic()).filter(|word| !word.is_empty()));
+        let words = Vec::from_iter(words_of(&key));
         if key.trim().parse::<f64>().is_ok() || words.iter().any(|word| word.len() > 1 && qualifies(word)) {
             return Err(Unreadable("is qualified by its key"));
         }

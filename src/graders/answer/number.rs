@@ -74,8 +74,7 @@ impl Unit {
 
     /// Whether what comes `after` a number measures time in another way, as a rate for a time or days for minutes.
     fn is_contradicted_by(self, after: &str) -> bool {
-        let mut words =
-            after.split(|letter: char| !letter.is_ascii_alphabetic()).filter(|word| !word.is_empty());
+        let mut words = words_of(after);
         let (is_rate, word) = match words.next() {
             Some("per" | "inverse" | "reciprocal") => (true, words.next().unwrap_or_default()),
             first => (false, first.unwrap_or_default()),
@@ -132,6 +131,10 @@ pub(super) fn leaves_number_alone(lead_in: &str, words: &[&str]) -> bool {
         || lead_in.contains("at least")
         || lead_in.contains("at most")
         || negates_or_halves(lead_in))
+}
+
+pub(super) fn words_of(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|letter: char| !letter.is_alphabetic()).filter(|word| !word.is_empty())
 }
 
 pub(super) fn qualifies(word: &str) -> bool {

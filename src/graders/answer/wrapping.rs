@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::number::leaves_number_alone;
+use super::number::{leaves_number_alone, words_of};
 use super::typesetting::in_ascii;
 use crate::text::{inside_fence, pattern};
 
@@ -150,8 +150,7 @@ fn after_lead_in(text: &str) -> Option<&str> {
     let found = LEAD_IN.captures(text)?;
     let (whole, [lead_in]) = found.extract();
     let (lead_in, rest) = (lead_in.to_lowercase(), text[whole.len()..].trim_start());
-    let words =
-        Vec::from_iter(lead_in.split(|letter: char| !letter.is_alphabetic()).filter(|word| !word.is_empty()));
+    let words = Vec::from_iter(words_of(&lead_in));
     let is_formula = words.len() > 1 || words.first().is_some_and(|word| word.len() > 1);
     let is_harmless = if is_formula && words.iter().all(|word| LEAD_IN_WORDS.contains(word)) {
         true
