@@ -27,7 +27,9 @@ fn main() -> Result<ExitCode> {
         for seed in (0..SEEDS / 2).flat_map(|seed| [seed, TEST_SEEDS.start + seed]) {
             third_time += time_to_generate(third, seed)?;
             tenth_time += time_to_generate(tenth, seed)?;
-            episodes.push(Interface::Tools.start(tenth.clone(), seed, tenth.generate(seed)?, false)?.0);
+            episodes.push(
+                Interface::Tools.start(tenth.clone(), seed, tenth.generate(seed)?, Default::default())?.0,
+            );
         }
         let episode_kib = resident_kib()?.saturating_sub(resident_before) / SEEDS;
         let ratio = tenth_time.div_duration_f64(third_time);

@@ -72,8 +72,8 @@ def method_source(tool: Tool, method_names: set[str]) -> str:
     docstring = tool.docstring().replace("\\", "\\\\").replace('"""', r"\"\"\"")
     # Ruff removes the space, which keeps a last quote apart from the closing ones.
     ending = "\n" if "\n" in docstring else " "
-    body = f'"""{docstring}{ending}"""\nreturn self._call({tool.name!r}, {" | ".join(arguments)})\n'
-    return f"def {tool.name}({', '.join(parameters)}) -> str:\n{textwrap.indent(body, '    ')}"
+    body = f'"""{docstring}{ending}"""\nreturn await self._call({tool.name!r}, {" | ".join(arguments)})\n'
+    return f"async def {tool.name}({', '.join(parameters)}) -> str:\n{textwrap.indent(body, '    ')}"
 
 
 def class_source(name: str, docstring: str, tools: list[Tool]) -> str:

@@ -1,16 +1,18 @@
-"""The client of Deskgym, and what TRL needs to train on it."""
+"""The client of Deskgym, and what trainers need to train on it."""
 
 from deskgym_env.client import DeskgymEnv
 from deskgym_env.curriculum import draw_rows, make_curriculum
+from deskgym_env.episode import AsyncEpisode
 from deskgym_env.errors import EpisodeLostError, ServerError
 from deskgym_env.generic_tools import GenericTools
 from deskgym_env.models import DeskgymAction, DeskgymObservation, DeskgymState
 from deskgym_env.rollout import Rollout
-from deskgym_env.task_rows import Row, list_tasks, make_datasets, make_rows
+from deskgym_env.task_rows import Row, fetch_rows, list_tasks, make_datasets, make_rows
 from deskgym_env.task_toolset import make_toolset
 from deskgym_env.toolsets import EvidenceTools, ManagerTools, ScriptTools, ShellTools
 
 __all__ = [
+    "AsyncEpisode",
     "DeskgymAction",
     "DeskgymEnv",
     "DeskgymObservation",
@@ -25,6 +27,7 @@ __all__ = [
     "ServerError",
     "ShellTools",
     "draw_rows",
+    "fetch_rows",
     "list_tasks",
     "make_curriculum",
     "make_datasets",

@@ -65,6 +65,13 @@ class DeskgymEnv(EnvClient[DeskgymAction, DeskgymObservation, DeskgymState]):
         """The same session, with blocking methods."""
         return super().sync()
 
+    async def step_with_report(
+        self, action: Mapping[str, Any], report: Mapping[str, Any] | None = None
+    ) -> StepResult[DeskgymObservation]:
+        """A step in any form that the server reads, with the model's reply and tokens for its log."""
+        message = {"type": "step", "data": action} | ({"report": report} if report else {})
+        return self._parse_result((await self._send_and_receive(message))["data"])
+
     def _set_base_url(self, base_url: str) -> None:
         super()._set_base_url(tools_url(base_url))
 

@@ -11,8 +11,8 @@ from http import HTTPStatus
 from http.client import HTTPException
 from typing import TYPE_CHECKING, Any
 
-from deskgym_env.client import with_token
-from deskgym_env.patient_session import FIRST_PAUSE_S, LONGEST_PAUSE_S, logger
+from deskgym_env.client import logger, with_token
+from deskgym_env.retries import FIRST_PAUSE_S, LONGEST_PAUSE_S
 from deskgym_env.task_rows import PROMPT, Levels, Row, fetch_json, list_tasks, make_row
 
 if TYPE_CHECKING:

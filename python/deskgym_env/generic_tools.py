@@ -10,11 +10,11 @@ class GenericTools(Rollout):
 
     _has_named_tools = False
 
-    def call(self, tool: str, args: dict[str, Any] | None = None) -> str:
+    async def call(self, tool: str, args: dict[str, Any] | None = None) -> str:
         """Call one of the tools that the task lists.
 
         Args:
             tool: The tool's name, exactly as listed.
             args: Its arguments, by name.
         """
-        return self._call(tool, {} if args is None else args)
+        return await self._call(tool, args)

@@ -23,6 +23,9 @@ class DeskgymObservation(Observation):
     output: str
     ok: bool = Field(description="False when the call was mistaken or its script failed")
     calls_left: int
+    tools: list[dict[str, Any]] | None = Field(
+        default=None, description="After a reset with `native_tools`: OpenAI's function schemas"
+    )
 
 
 class DeskgymState(State):

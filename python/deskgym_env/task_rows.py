@@ -50,6 +50,17 @@ def list_tasks(
 
     `desk` may name a family too. Without `levels`, it means its default tasks.
     """
+    return list(_choose_tasks(base_url, desk, task_ids, levels, headers))
+
+
+def _choose_tasks(
+    base_url: str,
+    desk: str | None,
+    task_ids: Iterable[str] | None,
+    levels: Levels | None,
+    headers: Mapping[str, str] | None,
+) -> dict[str, Any]:
+    """The server's row of each chosen task, by its id."""
     if task_ids is not None and levels is not None:
         raise ValueError(
             "Give `task_ids` or `levels`, not both. An id names its level; `desk` takes a family"
@@ -64,14 +75,14 @@ def list_tasks(
         desks = ", ".join(sorted({task["desk"] for task in tasks}))
         raise ValueError(f"The server has no desk {desk!r}; it has {desks}")
     if task_ids is None:
-        return [task["task_id"] for task in of_desk if levels is not None or task["is_default"]]
-    offered = {task["task_id"] for task in of_desk}
+        return {task["task_id"]: task for task in of_desk if levels is not None or task["is_default"]}
+    offered = {task["task_id"]: task for task in of_desk}
     wanted = [task_ids] if isinstance(task_ids, str) else list(dict.fromkeys(task_ids))
     if not wanted:
         raise ValueError("`task_ids` is empty")
     if unknown := [task_id for task_id in wanted if task_id not in offered]:
         raise ValueError(f"The {f'{desk} desk' if desk else 'server'} has no task {', '.join(unknown)}")
-    return wanted
+    return {task_id: offered[task_id] for task_id in wanted}
 
 
 def _fetch_tasks(base_url: str, levels: str, headers: Mapping[str, str]) -> Any:
@@ -86,12 +97,16 @@ def _fetch_tasks(base_url: str, levels: str, headers: Mapping[str, str]) -> Any:
 
 def make_rows(task_ids: Sequence[str], split: Split, instances: int, *, prompt: str = PROMPT) -> list[Row]:
     """Rows for the split's first `instances` seeds of each task. The tasks take turns."""
+    _check_request(split, instances)
+    task_ids = [task_ids] if isinstance(task_ids, str) else task_ids
+    return [make_row(task_id, split, number, prompt) for number in range(instances) for task_id in task_ids]
+
+
+def _check_request(split: Split, instances: int) -> None:
     if not 0 < instances <= SEEDS_IN_A_SPLIT:
         raise ValueError(f"The number of instances must be from 1 to 2**52, not {instances}")
     if split not in FIRST_SEEDS:
         raise ValueError(f'The split must be "train" or "test", not {split!r}')
-    task_ids = [task_ids] if isinstance(task_ids, str) else task_ids
-    return [make_row(task_id, split, number, prompt) for number in range(instances) for task_id in task_ids]
 
 
 def make_row(task_id: str, split: Split, number: int, prompt: str) -> Row:
@@ -105,6 +120,28 @@ def make_row(task_id: str, split: Split, number: int, prompt: str) -> Row:
     )
 
 
+def fetch_rows(
+    base_url: str,
+    split: Split,
+    instances: int,
+    *,
+    desk: str | None = None,
+    task_ids: Iterable[str] | None = None,
+    levels: Levels | None = None,
+    prompt: str = PROMPT,
+    headers: Mapping[str, str] | None = None,
+) -> list[Row]:
+    """`make_rows` for the tasks of `list_tasks`. A task with fewer instances in the split gives each once."""
+    return _distinct_rows(_choose_tasks(base_url, desk, task_ids, levels, headers), split, instances, prompt)
+
+
+def _distinct_rows(tasks: Mapping[str, Any], split: Split, instances: int, prompt: str) -> list[Row]:
+    _check_request(split, instances)
+    counts = {task_id: task.get("instances", {}).get(split, instances) for task_id, task in tasks.items()}
+    numbers = range(min(instances, max(counts.values())))
+    return [make_row(task_id, split, n, prompt) for n in numbers for task_id in tasks if n < counts[task_id]]
+
+
 def make_datasets(
     base_url: str,
     *,
@@ -116,11 +153,11 @@ def make_datasets(
     prompt: str = PROMPT,
     headers: Mapping[str, str] | None = None,
 ) -> "DatasetDict":
-    """`train` and `test` datasets with so many instances of each task. Needs the `datasets` package."""
+    """`train` and `test` datasets with up to so many instances of each task. Needs the `datasets` package."""
     from datasets import Dataset, DatasetDict
 
-    chosen = list_tasks(base_url, desk=desk, task_ids=task_ids, levels=levels, headers=headers)
-    return DatasetDict(
-        train=Dataset.from_list(make_rows(chosen, "train", train_instances, prompt=prompt)),
-        test=Dataset.from_list(make_rows(chosen, "test", test_instances, prompt=prompt)),
-    )
+    chosen = _choose_tasks(base_url, desk, task_ids, levels, headers)
+    train = Dataset.from_list(_distinct_rows(chosen, "train", train_instances, prompt))
+    test_rows = _distinct_rows(chosen, "test", test_instances, prompt)
+    # An empty list would give a dataset without columns.
+    return DatasetDict(train=train, test=Dataset.from_list(test_rows) if test_rows else train.select([]))

@@ -50,13 +50,13 @@ def read_tool(entry: dict[str, Any]) -> Tool:
                 f"A method cannot have {name}'s parameter {key!r}. Rename it, or use GenericTools."
             )
         parameters.append(_read_parameter(key, _inlined(properties[key], schema), key in required))
-    return Tool(name, _as_prose(entry.get("description"), name), parameters)
+    return Tool(name, as_prose(entry.get("description"), name), parameters)
 
 
 def _read_parameter(name: str, schema: Any, is_required: bool) -> Parameter:
     schema = schema if isinstance(schema, dict) else {}
     hint, default = _hint(schema), schema.get("default")
-    description = " ".join(_as_prose(schema.get("description"), name).split())
+    description = " ".join(as_prose(schema.get("description"), name).split())
     # transformers shows the model neither an object's fields nor a default, unless the description does.
     shape = json.dumps({key: value for key, value in schema.items() if key not in ("description", "default")})
     if '"properties": {"' in shape:
@@ -121,7 +121,7 @@ def _union(hints: list[Any]) -> Any:
     return functools.reduce(operator.or_, literals + others)
 
 
-def _as_prose(description: str | None, name: str) -> str:
+def as_prose(description: str | None, name: str) -> str:
     """transformers refuses a tool or a parameter that has no description, so the name stands in."""
     return _without_markup((description or "").strip()) or f"{name.replace('_', ' ').capitalize()}."
 

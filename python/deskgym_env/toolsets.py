@@ -16,113 +16,113 @@ def _given(**arguments: Any) -> dict[str, Any]:
 class ScriptTools(Rollout):
     """The shift desk's tools, under their plain names."""
 
-    def list_files(self) -> str:
+    async def list_files(self) -> str:
         """List the task's files."""
-        return self._call("list_files", {})
+        return await self._call("list_files", {})
 
-    def read_file(self, path: str, offset: int | None = None) -> str:
+    async def read_file(self, path: str, offset: int | None = None) -> str:
         """Read up to 2500 characters of a file, from a line number.
 
         Args:
             path: The file's path.
             offset: The line to start at, from 1.
         """
-        return self._call("read_file", {"path": path} | _given(offset=offset))
+        return await self._call("read_file", {"path": path} | _given(offset=offset))
 
-    def python(self, code: str) -> str:
+    async def python(self, code: str) -> str:
         """Run a Python script in their folder, in a new process. It may write new files, not change the task's. Standard library only, no subprocesses; at most 4000 characters of code, 1500 of output and 8 s of CPU.
 
         Args:
             code: The script.
         """
-        return self._call("python", {"code": code})
+        return await self._call("python", {"code": code})
 
-    def submit(self, answer: str) -> str:
+    async def submit(self, answer: str) -> str:
         """Submit your answer, which ends the episode.
 
         Args:
             answer: The answer alone, in the form that the task asks for.
         """
-        return self._call("submit", {"answer": answer})
+        return await self._call("submit", {"answer": answer})
 
 
 class ShellTools(Rollout):
     """The science and data desks' tools."""
 
-    def bash(self, command: str) -> str:
+    async def bash(self, command: str) -> str:
         """Run a command. Each gets a new bash shell in /app, with Python, numpy, scipy, pandas, astropy, matplotlib, seaborn and jupyter, no network, and 40 s. Files are kept between commands.
 
         Args:
-            command: The command.
+            command: The command, as one string of at most 100000 bytes. Output past 10000 characters is cut in the middle.
         """
-        return self._call("bash", {"command": command})
+        return await self._call("bash", {"command": command})
 
-    def read_file(self, path: str, offset: int | None = None) -> str:
+    async def read_file(self, path: str, offset: int | None = None) -> str:
         """Read up to 2500 characters of a file, from a line number.
 
         Args:
-            path: The file's path.
+            path: The path, in /app or /tmp, of a file of at most 16 MiB.
             offset: The line to start at, from 1.
         """
-        return self._call("read_file", {"path": path} | _given(offset=offset))
+        return await self._call("read_file", {"path": path} | _given(offset=offset))
 
-    def write_file(self, path: str, content: str) -> str:
+    async def write_file(self, path: str, content: str) -> str:
         """Write a file.
 
         Args:
-            path: The file's path.
+            path: The file's path, in /app or /tmp. Folders on the way are made.
             content: Its whole text.
         """
-        return self._call("write_file", {"path": path, "content": content})
+        return await self._call("write_file", {"path": path, "content": content})
 
-    def str_replace(self, path: str, old_str: str, new_str: str) -> str:
+    async def str_replace(self, path: str, old_str: str, new_str: str) -> str:
         """Replace text that occurs once in a file.
 
         Args:
-            path: The file's path.
-            old_str: The text to replace.
+            path: The path, in /app or /tmp, of a file of at most 16 MiB.
+            old_str: The text to replace, which must match exactly, spaces included.
             new_str: The text to put there.
         """
-        return self._call("str_replace", {"path": path, "old_str": old_str, "new_str": new_str})
+        return await self._call("str_replace", {"path": path, "old_str": old_str, "new_str": new_str})
 
-    def submit(self) -> str:
+    async def submit(self) -> str:
         """Submit your files for grading, which ends the episode."""
-        return self._call("submit", {})
+        return await self._call("submit", {})
 
 
 class EvidenceTools(Rollout):
     """The evidence desk's tools."""
 
-    def read_file(self, path: str) -> str:
+    async def read_file(self, path: str) -> str:
         """Read a whole file.
 
         Args:
-            path: The file's name.
+            path: The file's name. Text past 100000 characters is cut in the middle.
         """
-        return self._call("read_file", {"path": path})
+        return await self._call("read_file", {"path": path})
 
-    def calc(self, expression: str | None = None, numbers: list[float] | None = None) -> str:
+    async def calc(self, expression: str | None = None, numbers: list[float] | None = None) -> str:
         """Evaluate an expression, or sum a list given as "numbers". Exact fractions: + - * / **, abs, min, max, floor, ceil, round(x[, digits]) (ties to even), mod, gcd, lcm, comb, factorial. Approximate: sqrt, exp, log (natural), log10, sin, cos, tan (radians), pi, e.
 
         Args:
-            expression: An expression, such as 6 * 7.
-            numbers: Numbers to sum, in place of an expression.
+            expression: An expression, such as 6 * 7: at most 500 characters, nested 32 deep, with numbers of 4096 bits.
+            numbers: Up to 200 numbers to sum, in place of an expression.
         """
-        return self._call("calc", _given(expression=expression, numbers=numbers))
+        return await self._call("calc", _given(expression=expression, numbers=numbers))
 
-    def submit(self, answer: dict[str, Any]) -> str:
+    async def submit(self, answer: dict[str, Any]) -> str:
         """Submit your answer, which ends the episode.
 
         Args:
             answer: The object that the task asks for.
         """
-        return self._call("submit", {"answer": answer})
+        return await self._call("submit", {"answer": answer})
 
 
 class ManagerTools(Rollout):
     """The manager desk's tools. Reaching the goal ends the episode."""
 
-    def add(
+    async def add(
         self,
         title: str,
         priority: str | None = None,
@@ -132,23 +132,23 @@ class ManagerTools(Rollout):
         """Add a task. Only the title is needed.
 
         Args:
-            title: A title that no other task has.
+            title: A title that no other task has, of at most 200 characters.
             priority: Low, Normal or High. Normal if left out.
             deadline: The last day for it, as YYYY-MM-DD.
             depends_on: The titles of tasks already added, which must be completed first.
         """
-        return self._call(
+        return await self._call(
             "add", {"title": title} | _given(priority=priority, deadline=deadline, depends_on=depends_on)
         )
 
-    def complete(self, title: str) -> str:
+    async def complete(self, title: str) -> str:
         """Mark a task as done.
 
         Args:
             title: The task's title.
         """
-        return self._call("complete", {"title": title})
+        return await self._call("complete", {"title": title})
 
-    def list(self) -> str:
+    async def list(self) -> str:
         """Show every task."""
-        return self._call("list", {})
+        return await self._call("list", {})

@@ -72,7 +72,7 @@ fn measure(listed: &ListedTask, interface: Interface) -> Result<Tokens> {
     let (task, mut most) = (&listed.task, Tokens::default());
     for seed in listed.sample_seeds() {
         let instance = task.generate_for_owner(seed)?;
-        let (episode, first) = interface.start(task.clone(), seed, instance.clone(), false)?;
+        let (episode, first) = interface.start(task.clone(), seed, instance.clone(), Default::default())?;
         let empty = interface.dialect().observe(&episode, &json!({}), Reply::done(""));
         let turn = TURN_TOKENS + estimate(&empty);
         // Drawn rules take more work than the allowance for it, and the worked solution shows how much.

@@ -8,7 +8,7 @@ pub mod contract;
 pub mod dataset;
 pub mod fields;
 pub mod folder;
-pub mod hub;
+mod hub;
 pub mod image;
 mod modes;
 pub mod pack;

@@ -19,7 +19,7 @@ use super::contract::limit;
 use super::fields::{items, text};
 use super::web;
 use super::{budget, modes};
-use crate::server::ARENA_CHECK_RUN;
+use crate::store::ARENA_CHECK_RUN;
 
 /// As long as OpenEnv's validator waits.
 const VALIDATOR_WAIT: Duration = Duration::from_secs(5);

@@ -1,5 +1,6 @@
 //! Proves a task's rewards: the right answer scores 1, and wrong or lazy ones do not.
 
+pub mod demonstration;
 mod guessing;
 mod playing;
 mod reciting;

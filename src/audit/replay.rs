@@ -9,7 +9,7 @@ use tokio::time::timeout;
 
 use super::playing::generate;
 use crate::desks::Catalog;
-use crate::interface::{Envelope, Interface};
+use crate::interface::{Envelope, Interface, ToolOptions, mcp};
 use crate::sandbox::Sandbox;
 use crate::store::Transcript;
 
@@ -55,20 +55,25 @@ pub async fn replay(transcript: Transcript, catalog: &Catalog, sandbox: &Sandbox
     let interface =
         Interface::from_name(&row.interface).context("this build lacks the episode's interface")?;
     let instance = generate(task.clone(), row.seed).await.map_err(|fault| anyhow!(fault))?;
-    let (mut episode, briefing) = interface.start(task.clone(), row.seed, instance, row.plain_names)?;
+    let options = ToolOptions { plain_names: row.plain_names, native_tools: row.native_tools };
+    let (mut episode, briefing) = interface.start(task.clone(), row.seed, instance, options)?;
     let seen = |Envelope { observation, reward, .. }| Seen { observation, reward };
     let mut comparisons =
         vec![Comparison::new(0, "reset", Seen { observation, reward: 0.0 }, seen(briefing))];
+    let mut knows_plain_names = false;
     for step in steps {
         if let (Some(action), Some(observation), Some(reward)) = (step.action, step.observation, step.reward)
         {
-            let read = interface
-                .read_action(&action)
-                .map_err(|invalid| anyhow!("step {}: {invalid}", step.number))?;
+            if mcp::is_list_tools(&action) {
+                knows_plain_names = true;
+                continue;
+            }
+            let read = row.dialect().read_action(&action);
+            let read = if knows_plain_names { read.by_either_name() } else { read };
             let replayed = timeout(DEADLINE, interface.step(&mut episode, &action, &read, sandbox)).await?;
             let replayed = seen(replayed.with_context(|| format!("step {}", step.number))?);
-            let (tool, _) = interface.dialect().logged_call(&action).unwrap_or_default();
-            comparisons.push(Comparison::new(step.number, tool, Seen { observation, reward }, replayed));
+            let tool = row.dialect().logged_call(&action).map(|call| call.tool).unwrap_or_default();
+            comparisons.push(Comparison::new(step.number, &tool, Seen { observation, reward }, replayed));
         }
     }
     Ok(comparisons)

@@ -111,7 +111,7 @@ fn run() -> Result<ExitCode> {
         Command::Screen(args) => screen::run(&args, args.own.with(catalog)?),
         Command::Select(args) => select::run(&args, &args.own.with(catalog)?),
         Command::Replay(args) => replay::run(&args, &args.own.with(catalog)?),
-        Command::Export(what) => export::run(what, &catalog),
+        Command::Export(what) => export::run(what, catalog),
         Command::Arena(command) => arena::run(command, &catalog),
     }
 }

@@ -15,7 +15,7 @@ use super::output::{print_headed_table, print_json};
 use super::own_tasks::OwnTasks;
 use crate::arena::contract::MAX_TASKS;
 use crate::desks::{Catalog, Listing};
-use crate::interface::Interface;
+use crate::interface::{Calls, Interface};
 use crate::remote::{Remote, ServedTask};
 use crate::signal::select::{Choice, Evidence, Limits, is_named, select};
 use crate::store::EpisodeFilter;
@@ -49,6 +49,9 @@ pub struct Args {
     /// Whose episodes count [default: the run's only one]
     #[arg(long, ignore_case = true)]
     interface: Option<Interface>,
+    /// Whose episodes count [default: the run's only kind]
+    #[arg(long, ignore_case = true)]
+    calls: Option<Calls>,
     /// Whose episodes count
     #[arg(long, default_value = "train", ignore_case = true)]
     split: Split,
@@ -71,6 +74,7 @@ pub async fn run(args: &Args, catalog: &Catalog) -> Result<ExitCode> {
     let remote = args.log.remote()?;
     let evidence = args.evidence(remote.as_ref()).await?;
     let interface = args.interface_in(&evidence)?;
+    let calls = args.calls_in(&evidence, interface)?;
     let tasks = match &remote {
         Some(remote) => remote.tasks(interface).await?,
         None => {
@@ -93,13 +97,19 @@ pub async fn run(args: &Args, catalog: &Catalog) -> Result<ExitCode> {
     let choices = select(
         &tasks,
         interface.name(),
+        calls,
         &evidence,
         &Limits { named, levels: levels.as_ref(), min_chance, per_domain, count },
     );
     let selected: Vec<_> = choices.iter().filter(|choice| choice.selected).collect();
     // Before the table, so that a reader who leaves early does not cost the file.
     if !selected.is_empty() {
-        let heading = format!("# From the run {:?}, through the {} interface\n", args.run, interface.name());
+        let heading = format!(
+            "# From the run {:?}, through the {} interface, with {} calls\n",
+            args.run,
+            interface.name(),
+            calls.name()
+        );
         let ids: String = selected.iter().map(|choice| format!("{}\n", choice.task_id)).collect();
         std::fs::write(&args.out, heading + &ids)
             .with_context(|| format!("cannot write {}", args.out.display()))?;
@@ -136,9 +146,21 @@ impl Args {
         }
     }
 
+    fn calls_in(&self, evidence: &Evidence, interface: Interface) -> Result<Calls> {
+        let played =
+            Vec::from_iter(Calls::ALL.into_iter().filter(|&calls| evidence.has(interface.name(), calls)));
+        match (self.calls, &played[..]) {
+            (None, &[only]) => Ok(only),
+            (None, _) => bail!("the run was played with json and native calls; choose one with --calls"),
+            (Some(named), _) if played.contains(&named) => Ok(named),
+            (Some(named), _) => bail!("the run {:?} has no episode with {} calls", self.run, named.name()),
+        }
+    }
+
     fn interface_in(&self, evidence: &Evidence) -> Result<Interface> {
         let is_meant = |interface: &Interface| {
-            evidence.has(interface.name()) && self.interface.is_none_or(|named| named == *interface)
+            Calls::ALL.into_iter().any(|calls| evidence.has(interface.name(), calls))
+                && self.interface.is_none_or(|named| named == *interface)
         };
         match Vec::from_iter(Interface::ALL.into_iter().filter(is_meant))[..] {
             [only] => Ok(only),

@@ -2,10 +2,9 @@
 
 use std::iter::Sum;
 
+use crate::signal::pass::wilson_interval;
 use crate::store::TaskStats;
 
-/// For 95% confidence.
-const Z: f64 = 1.959_964;
 const SIGNIFICANCE: f64 = 0.05;
 const FEWEST_FOR_A_VERDICT: i64 = 10;
 /// Outside this, two groups of four in three have equal rewards, and so no gradient.
@@ -74,13 +73,7 @@ impl Rate {
 
     /// Wilson's 95% interval.
     pub fn interval(self) -> (f64, f64) {
-        let Some(share) = self.share() else {
-            return (0.0, 1.0);
-        };
-        let weight = Z * Z / self.total as f64;
-        let centre = share + weight / 2.0;
-        let margin = (weight * (share * (1.0 - share) + weight / 4.0)).sqrt();
-        (((centre - margin) / (1.0 + weight)).max(0.0), ((centre + margin) / (1.0 + weight)).min(1.0))
+        self.share().map_or((0.0, 1.0), |share| wilson_interval(share, self.total as f64))
     }
 
     pub fn interval_text(self) -> String {

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{Desk, data, evidence, manager, science, shift};
-use crate::task::{Domain, Levels, NoTask, Selectable, Task, TaskRef, select};
+use crate::task::{Domain, Levels, NoTask, Selectable, Split, Task, TaskRef, select};
 
 const SUGGESTIONS: usize = 3;
 /// Bounds both the echo of an unknown id and the cost of comparing it.
@@ -48,10 +48,26 @@ pub struct Listing<'a> {
     pub summary: &'a str,
     /// Whether a selector without levels means it.
     pub is_default: bool,
+    /// How many different instances each split has, where the number is limited.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub instances: Option<InstanceCounts>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct InstanceCounts {
+    train: u64,
+    test: u64,
+}
+
+impl InstanceCounts {
+    pub fn of(self, split: Split) -> u64 {
+        if split == Split::Test { self.test } else { self.train }
+    }
 }
 
 impl<'a> Listing<'a> {
     pub fn of(task: &'a Task) -> Self {
+        let [train, test] = Split::ALL.map(|split| task.family.instance_count(split));
         Self {
             task_id: &task.id,
             desk: &task.desk,
@@ -62,6 +78,7 @@ impl<'a> Listing<'a> {
             family_version: task.version,
             summary: &task.summary,
             is_default: task.is_default,
+            instances: train.zip(test).map(|(train, test)| InstanceCounts { train, test }),
         }
     }
 }

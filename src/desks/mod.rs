@@ -13,4 +13,4 @@ mod shift;
 mod table;
 
 pub use built_in::{BuiltIn, Desk, Draw, LevelSpec};
-pub use catalog::{Catalog, Found, Listing, UnknownTask};
+pub use catalog::{Catalog, Found, InstanceCounts, Listing, UnknownTask};

@@ -6,10 +6,13 @@ use super::toolbox::Toolbox;
 use crate::task::{Instance, Takes, Tool, parameter_type};
 use crate::tools::{pages, submit};
 
+const TOOLS_HEADING: &str = "Tools, each with an example call:\n";
+
 /// The two ways to open an episode. An interface uses one.
 pub struct Briefing {
-    /// The instruction, the files, the tools and the budget, for an agent that calls the tools by name.
-    pub with_tools: String,
+    /// For an agent that calls the tools by name: the instruction, the files, the tools unless they are native,
+    /// and the budget.
+    pub text: String,
     pub files: String,
 }
 
@@ -20,14 +23,23 @@ impl Briefing {
         if toolbox.find_plain("read_file").is_some() {
             text += &format!("{files}\n\n");
         }
-        text += "Tools, each with an example call:\n";
-        for tool in toolbox.tools().iter() {
-            text += &explain(&**tool, instance, toolbox);
+        if !toolbox.is_native() {
+            text += TOOLS_HEADING;
+            for tool in toolbox.tools().iter() {
+                text += &explain(&**tool, instance, toolbox);
+            }
+            text += "\n";
         }
         let included =
             if toolbox.find_plain(submit::NAME).is_some() { ", the submission included" } else { "" };
-        text += &format!("\nYou have {budget_calls} calls{included}.");
-        Self { with_tools: text, files }
+        text += &format!("You have {budget_calls} calls{included}.");
+        Self { text, files }
+    }
+
+    /// What the `text` of a briefing would have been with native tools.
+    pub fn without_tools(text: &str) -> Option<String> {
+        let (task, rest) = text.rsplit_once(TOOLS_HEADING)?;
+        Some(format!("{task}{}", rest.lines().last()?))
     }
 }
 

@@ -19,6 +19,8 @@ pub use toolbox::Toolbox;
 use crate::sandbox::{Need, RunnerError, Sandbox, Script};
 use crate::task::{Context, END_EPISODE, Effect, Instance, Reply, Standing, Task, ToolCall};
 
+pub const OVER: &str = "The episode is over.";
+
 pub struct Episode {
     task: Arc<Task>,
     toolbox: Toolbox,
@@ -98,9 +100,10 @@ impl Episode {
         self.standing.as_ref()?.score
     }
 
-    /// Adds the score to `output`, for an agent that has no other way to see it.
+    /// Adds the score to `output`, for an agent that has no other way to see it. One with native tools is never
+    /// shown a reward.
     pub fn with_score(&self, output: String) -> String {
-        match self.score() {
+        match self.score().filter(|_| !self.toolbox.is_native()) {
             Some(score) => format!("{output}\nScore: {score:.3}"),
             None => output,
         }
@@ -165,8 +168,8 @@ impl Episode {
                 return Err(RunnerError::Fault(cause));
             }
             Phase::Ended(_) => {
-                let reply =
-                    Reply::mistake("step after the end", "The episode is over. Reset to start another.");
+                let remedy = if self.toolbox.is_native() { "" } else { " Reset to start another." };
+                let reply = Reply::mistake("step after the end", format!("{OVER}{remedy}"));
                 return Ok(Reply { reward: self.unpaid.take().unwrap_or(0.0), ..reply });
             }
         };
@@ -210,6 +213,11 @@ impl Episode {
 }
 
 impl Action {
+    /// The same, for an agent that has been shown the tools' plain names as well as the drawn ones.
+    pub fn by_either_name(self) -> Self {
+        if let Self::Call(call) = self { Self::PlainCall(call) } else { self }
+    }
+
     fn costs_a_call(&self) -> bool {
         match self {
             Self::Call(call) | Self::PlainCall(call) => call.tool != END_EPISODE,

@@ -3,7 +3,7 @@
 use serde_json::{Map, Value};
 
 use crate::sandbox::Need;
-use crate::task::{Instance, Reply, Solution, Stream, Task, Tool, ToolCall, Tools};
+use crate::task::{Instance, Reply, Solution, Stream, Task, Tool, ToolCall, ToolSpec, Tools};
 use crate::text::clip;
 use crate::tools::submit;
 
@@ -14,6 +14,8 @@ pub struct Toolbox {
     tools: Tools,
     /// One for each tool, or none if all have their plain names.
     drawn: Vec<Option<DrawnNames>>,
+    /// Whether the agent gets the tools as schemas, and not in its briefing.
+    is_native: bool,
 }
 
 #[derive(Clone)]
@@ -39,7 +41,7 @@ pub(super) struct Resolved<'a> {
 
 impl Toolbox {
     pub fn plain(tools: Tools) -> Self {
-        Self { tools, drawn: Vec::new() }
+        Self { tools, drawn: Vec::new(), is_native: false }
     }
 
     /// `tools` under the names that the `tools` interface gives them at this seed.
@@ -69,7 +71,28 @@ impl Toolbox {
                 drawn.parameters.extend(optional.iter().map(|names| stream.pick(names)));
             }
         }
-        Self { tools, drawn }
+        Self { tools, drawn, is_native: false }
+    }
+
+    pub fn with_native_calls(self, is_native: bool) -> Self {
+        Self { is_native, ..self }
+    }
+
+    pub fn with_plain_names(self) -> Self {
+        Self { drawn: Vec::new(), ..self }
+    }
+
+    pub fn is_native(&self) -> bool {
+        self.is_native
+    }
+
+    pub fn has_drawn_names(&self) -> bool {
+        !self.drawn.is_empty()
+    }
+
+    /// Each tool under the names that it goes by here.
+    pub fn specs(&self) -> impl Iterator<Item = ToolSpec> {
+        self.named(false).map(|named| named.tool.spec().for_listing(named.name, &named.parameter_names()))
     }
 
     pub fn tools(&self) -> &Tools {
@@ -155,7 +178,8 @@ impl Toolbox {
         let parameters = || spec.parameters().map(|(plain, _)| spec.requires(plain)).zip(&parameter_names);
         let missing = parameters().find(|&(is_required, &name)| is_required && !call.args.contains_key(name));
         if let Some((_, missing)) = missing {
-            let mut remedy = format!("{} needs the argument {missing:?} in \"args\"", named.name);
+            let place = if self.is_native { "" } else { " in \"args\"" };
+            let mut remedy = format!("{} needs the argument {missing:?}{place}", named.name);
             for (_, optional) in parameters().filter(|(is_required, _)| !is_required) {
                 remedy += &format!(", and takes {optional:?}");
             }

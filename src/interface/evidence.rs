@@ -4,13 +4,14 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use super::format::{Format, NoMoreState, action_name, given_fields, no_default, unknown_action};
+use super::format::{Format, NoMoreState, action_name, no_default, unknown_action, with_given_fields};
 use crate::episode::{Action, Briefing, Episode, Toolbox};
 use crate::sandbox::Need;
 use crate::task::{Reply, Task, ToolCall, Tools};
 use crate::tools::{calc, sets};
 
 const ACTIONS: [&str; 4] = ["open", "calc", "submit", "finish"];
+const BEFORE_CALC: &str = "\n\ncalc: ";
 
 pub struct Evidence;
 
@@ -72,7 +73,7 @@ impl Format for Evidence {
     }
 
     fn brief(episode: &Episode, _: Briefing) -> Observation {
-        let output = format!("{}\n\ncalc: {}", episode.instruction(), calc::SUMMARY);
+        let output = format!("{}{BEFORE_CALC}{}", episode.instruction(), calc::SUMMARY);
         Self::observe(episode, &Value::Null, Reply::done(output))
     }
 
@@ -86,10 +87,14 @@ impl Format for Evidence {
         }
     }
 
-    fn logged_call(action: &Value) -> Option<(&str, Map<String, Value>)> {
-        Some((
-            action["action"].as_str()?,
-            given_fields(action, &["work", "path", "expression", "numbers", "answer"]),
-        ))
+    fn logged_call(action: &Value) -> Option<ToolCall> {
+        let fields = ["work", "path", "expression", "numbers", "answer"];
+        Some(with_given_fields(action["action"].as_str()?, action, &fields))
+    }
+
+    fn logged_task(observation: &Value) -> Option<String> {
+        let (instruction, _) = observation["output"].as_str()?.rsplit_once(BEFORE_CALC)?;
+        let files = Vec::from_iter(observation["files"].as_array()?.iter().filter_map(Value::as_str));
+        Some(format!("{instruction}\n\nFiles: {}", files.join(", ")))
     }
 }

@@ -1,13 +1,13 @@
 //! What each wire format supplies.
 
 use schemars::{JsonSchema, Schema};
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use super::{Invalid, Schemas, State, mcp, validate};
+use super::{Schemas, State, mcp, native};
 use crate::episode::{Action, Briefing, Episode, Toolbox};
-use crate::task::{Reply, Task, Tools, schema_of};
+use crate::task::{Reply, Task, ToolCall, Tools, schema_of};
 use crate::text::clip;
 
 const MAX_ECHOED_CHARS: usize = 60;
@@ -35,7 +35,9 @@ pub(super) trait Format: Sync {
         Self::State::default()
     }
     /// A logged action's name and arguments, if it has the format's shape.
-    fn logged_call(action: &Value) -> Option<(&str, Map<String, Value>)>;
+    fn logged_call(action: &Value) -> Option<ToolCall>;
+    /// The task in a logged first observation, without what that says of the format's own actions.
+    fn logged_task(observation: &Value) -> Option<String>;
     /// A logged observation's text, and whether it reports success.
     fn logged_output(observation: &Value) -> (String, bool) {
         (observation["output"].as_str().unwrap_or_default().to_owned(), observation["ok"] == true)
@@ -50,13 +52,16 @@ pub trait Dialect: Sync {
     fn name(&self) -> &'static str;
     fn pays_running_score(&self) -> bool;
     fn toolbox(&self, task: &Task, tools: &Tools, seed: u64, plain_names: bool) -> Option<Toolbox>;
-    fn read_action(&self, action: &Value) -> Result<Action, Invalid>;
+    /// Every format takes a native call and MCP's `call_tool` step as well as its own action. Nothing is an
+    /// error: trainers discard those, so a model could escape a 0 by writing nonsense.
+    fn read_action(&self, action: &Value) -> Action;
     fn brief(&self, episode: &Episode, briefing: Briefing) -> Value;
     fn observe(&self, episode: &Episode, action: &Value, reply: Reply) -> Value;
     /// `last` is the latest action and its observation.
     fn state(&self, last: Option<(&Value, &Value)>) -> Value;
     fn schemas(&self) -> Schemas;
-    fn logged_call<'a>(&self, action: &'a Value) -> Option<(&'a str, Map<String, Value>)>;
+    fn logged_call(&self, action: &Value) -> Option<ToolCall>;
+    fn logged_task(&self, observation: &Value) -> Option<String>;
     fn logged_output(&self, observation: &Value) -> (String, bool);
 }
 
@@ -73,8 +78,21 @@ impl<F: Format> Dialect for F {
         F::toolbox(task, tools, seed, plain_names)
     }
 
-    fn read_action(&self, action: &Value) -> Result<Action, Invalid> {
-        validate(action).map(F::translate)
+    fn read_action(&self, action: &Value) -> Action {
+        if let Some(mistake) = native::as_unreadable(action) {
+            return Action::Mistaken(mistake);
+        }
+        if mcp::is_call_tool(action) {
+            return mcp::read_call(action).map_or_else(Action::Mistaken, Action::PlainCall);
+        }
+        if native::is_call(action) {
+            return native::read_action(action);
+        }
+        // serde would also fill a struct from a list, field by field.
+        match F::Action::deserialize(action) {
+            Ok(own) if !action.is_array() => F::translate(own),
+            _ => Action::Mistaken(native::unreadable("An action is one JSON object.")),
+        }
     }
 
     fn brief(&self, episode: &Episode, briefing: Briefing) -> Value {
@@ -99,8 +117,18 @@ impl<F: Format> Dialect for F {
         }
     }
 
-    fn logged_call<'a>(&self, action: &'a Value) -> Option<(&'a str, Map<String, Value>)> {
-        if mcp::is_call_tool(action) { mcp::logged_call(action) } else { F::logged_call(action) }
+    fn logged_call(&self, action: &Value) -> Option<ToolCall> {
+        if mcp::is_call_tool(action) {
+            mcp::read_call(action).ok()
+        } else if native::is_call(action) {
+            native::read_call(action).ok()
+        } else {
+            F::logged_call(action)
+        }
+    }
+
+    fn logged_task(&self, observation: &Value) -> Option<String> {
+        F::logged_task(observation)
     }
 
     fn logged_output(&self, observation: &Value) -> (String, bool) {
@@ -121,13 +149,13 @@ pub(super) fn unknown_action(field: &str, name: &str, known: &[&str]) -> Action 
     ))
 }
 
-/// Those of `names` that are not empty in `action`.
-pub(super) fn given_fields(action: &Value, names: &[&str]) -> Map<String, Value> {
+/// A call of `tool` with those of `names` that are not empty in `action`.
+pub(super) fn with_given_fields(tool: &str, action: &Value, names: &[&str]) -> ToolCall {
     let given = |&name: &&str| {
         let value = action.get(name).filter(|value| !value.is_null() && *value != "")?;
         Some((name.to_owned(), value.clone()))
     };
-    names.iter().filter_map(given).collect()
+    ToolCall { tool: tool.to_owned(), args: names.iter().filter_map(given).collect() }
 }
 
 /// A null that stands for an absent field is no default to show a model.

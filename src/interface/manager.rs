@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use super::format::{Format, NoMoreState, action_name, given_fields, no_default, unknown_action};
+use super::format::{Format, NoMoreState, action_name, no_default, unknown_action, with_given_fields};
 use crate::episode::{Action, Briefing, Episode, Toolbox};
 use crate::task::{END_EPISODE, Reply, Task, ToolCall, Tools};
 
@@ -87,8 +87,12 @@ impl Format for Manager {
         }
     }
 
-    fn logged_call(action: &Value) -> Option<(&str, Map<String, Value>)> {
-        Some((action["command"].as_str()?, given_fields(action, &ARGUMENTS)))
+    fn logged_call(action: &Value) -> Option<ToolCall> {
+        Some(with_given_fields(action["command"].as_str()?, action, &ARGUMENTS))
+    }
+
+    fn logged_task(observation: &Value) -> Option<String> {
+        observation["message"].as_str().map(str::to_owned)
     }
 
     fn logged_output(observation: &Value) -> (String, bool) {

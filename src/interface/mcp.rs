@@ -1,9 +1,10 @@
-//! MCP's view of an episode, in any interface: its tools by their plain names, and their results.
+//! An episode in OpenEnv's dialect of MCP, in any interface: its tools, and their results.
 
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
-use crate::episode::{Action, Episode};
-use crate::task::{Reply, ToolCall, ToolSpec, Tools};
+use super::native;
+use crate::episode::{Episode, Toolbox};
+use crate::task::{Reply, ToolCall, ToolSpec};
 use crate::text::clip;
 
 const STEP_KEYS: [&str; 4] = ["type", "tool_name", "arguments", "metadata"];
@@ -27,18 +28,18 @@ pub fn call_tool(name: &str, arguments: Option<&Value>) -> Value {
     json!({"type": "call_tool", "tool_name": name, "arguments": arguments})
 }
 
-pub(super) fn read_action(action: &Value) -> Action {
-    let (tool, args) = logged_call(action).unwrap_or_default();
-    Action::PlainCall(ToolCall { tool: tool.to_owned(), args })
+pub(super) fn read_call(action: &Value) -> Result<ToolCall, Reply> {
+    let tool = action["tool_name"].as_str().unwrap_or_default().to_owned();
+    Ok(ToolCall { tool, args: native::read_arguments(&action["arguments"])? })
 }
 
 /// Each name once. Where two tools share one, it requires only what both do.
-pub fn tools(sets: impl IntoIterator<Item = Tools>) -> Vec<Value> {
+pub fn tools(sets: impl IntoIterator<Item = Toolbox>) -> Vec<Value> {
     let mut listed = Vec::<ToolSpec>::new();
     for set in sets {
-        for spec in set.iter().map(|tool| tool.spec()) {
+        for spec in set.specs() {
             match listed.iter_mut().find(|known| known.name == spec.name) {
-                None => listed.push(spec.clone()),
+                None => listed.push(spec),
                 Some(known) if known.input_schema["required"] != spec.input_schema["required"] => {
                     known.input_schema["required"] = json!([]);
                 }
@@ -74,10 +75,6 @@ pub(super) fn observe(episode: &Episode, action: &Value, reply: Reply, reward: f
         },
         "error": error_type.map(|error_type| json!({"error_type": error_type, "message": text})),
     })
-}
-
-pub(super) fn logged_call(action: &Value) -> Option<(&str, Map<String, Value>)> {
-    Some((action["tool_name"].as_str()?, action["arguments"].as_object().cloned().unwrap_or_default()))
 }
 
 pub(super) fn logged_output(observation: &Value) -> Option<(String, bool)> {

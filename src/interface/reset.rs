@@ -20,6 +20,8 @@ pub struct ResetRequest {
     pub episode_id: Option<Label>,
     /// Use the plain tool names, not the ones drawn for the instance.
     pub plain_names: Option<bool>,
+    /// List the tools as function schemas, in `tools`, and leave them out of `output`.
+    pub native_tools: Option<bool>,
     /// Names the training run, for the statistics.
     pub run: Option<Label>,
     /// Names the attempts that the trainer compares.

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use serde::Serialize;
 use serde_json::Value;
 
-use super::{Dialect, Envelope, Invalid, Schemas, evidence, manager, mcp, terminal, tools};
+use super::{Dialect, Envelope, Schemas, evidence, manager, mcp, terminal, tools};
 use crate::episode::{Action, Ending, Episode, Toolbox};
 use crate::sandbox::{RunnerError, Sandbox};
 use crate::task::{Instance, Task};
@@ -19,6 +20,35 @@ pub enum Interface {
     Evidence,
     /// Actions are `{command, title, priority, deadline, depends_on}`.
     Manager,
+}
+
+/// How a model makes its calls.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, clap::ValueEnum)]
+#[serde(rename_all = "snake_case")]
+pub enum Calls {
+    /// Each reply is one JSON action, as in the OpenEnv Arena.
+    Json,
+    /// It is sent `tools`, and replies with `tool_calls`.
+    Native,
+}
+
+impl Calls {
+    pub const ALL: [Self; 2] = [Self::Json, Self::Native];
+
+    pub fn of(native_tools: bool) -> Self {
+        if native_tools { Self::Native } else { Self::Json }
+    }
+
+    pub fn name(self) -> &'static str {
+        if self == Self::Native { "native" } else { "json" }
+    }
+}
+
+/// How a reset asks for its tools.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ToolOptions {
+    pub plain_names: bool,
+    pub native_tools: bool,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -38,6 +68,11 @@ impl Interface {
             Self::Evidence => &evidence::Evidence,
             Self::Manager => &manager::Manager,
         }
+    }
+
+    /// An episode with native tools keeps the interface's tools and reward, and has no use for its actions.
+    pub fn dialect_for(self, native_tools: bool) -> &'static dyn Dialect {
+        if native_tools { Self::Tools.dialect() } else { self.dialect() }
     }
 
     pub fn name(self) -> &'static str {
@@ -71,24 +106,17 @@ impl Interface {
         task: Arc<Task>,
         seed: u64,
         instance: Arc<Instance>,
-        plain_names: bool,
+        ToolOptions { plain_names, native_tools }: ToolOptions,
     ) -> Result<(Episode, Envelope), NotServed> {
-        let dialect = self.dialect();
-        let toolbox = dialect
-            .toolbox(&task, &instance.tools, seed, plain_names)
-            .ok_or_else(|| self.not_served(&task))?;
+        let toolbox = self.dialect().toolbox(&task, &instance.tools, seed, plain_names);
+        let toolbox = toolbox.ok_or_else(|| self.not_served(&task))?.with_native_calls(native_tools);
         let (episode, briefing) = Episode::start(task, instance, toolbox);
-        let observation = dialect.brief(&episode, briefing);
-        let state = Some(dialect.state(Some((&Value::Null, &observation))));
+        let observation = self.dialect_for(native_tools).brief(&episode, briefing);
+        let state = Some(self.dialect().state(Some((&Value::Null, &observation))));
         Ok((episode, Envelope { observation, reward: 0.0, done: false, mistake: None, state }))
     }
 
-    /// Every interface takes MCP's `call_tool` step as well as its own action.
-    pub fn read_action(self, sent: &Value) -> Result<Action, Invalid> {
-        if mcp::is_call_tool(sent) { Ok(mcp::read_action(sent)) } else { self.dialect().read_action(sent) }
-    }
-
-    /// `action` is what `read_action` made of `sent`.
+    /// `action` is what the episode's dialect made of `sent`.
     pub async fn step(
         self,
         episode: &mut Episode,
@@ -108,7 +136,7 @@ impl Interface {
             let observation = mcp::observe(episode, sent, reply, reward);
             return Ok(Envelope { observation, reward, done, mistake, state: None });
         }
-        let observation = self.dialect().observe(episode, sent, reply);
+        let observation = self.dialect_for(episode.toolbox().is_native()).observe(episode, sent, reply);
         let state = was_open.then(|| self.dialect().state(Some((sent, &observation))));
         Ok(Envelope { observation, reward, done, mistake, state })
     }

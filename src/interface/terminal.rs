@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use super::format::{Format, action_name, given_fields, no_default, unknown_action};
+use super::format::{Format, action_name, no_default, unknown_action, with_given_fields};
 use crate::episode::{Action, Briefing, Episode, Toolbox};
 use crate::sandbox::links::APP;
 use crate::sandbox::{Ending, SHELL_LIMITS};
@@ -15,6 +15,7 @@ use crate::tools::sets;
 
 const ACTION_TYPES: [&str; 4] = ["exec", "write_file", "evaluate", "close"];
 const BACKGROUND_TYPES: [&str; 4] = ["write", "view", "wait", "kill"];
+const AFTER_FILES: &str = "\nEach exec gets ";
 /// The state must stay under the 1 MiB that older clients can read.
 const MAX_REMEMBERED_CHARS: usize = 10_000;
 
@@ -89,7 +90,7 @@ impl Format for Terminal {
 
     fn brief(episode: &Episode, briefing: Briefing) -> Observation {
         let output = format!(
-            "{}\nEach exec gets {}. Files are kept between commands. When the result is in place, send evaluate, which ends the episode.",
+            "{}{AFTER_FILES}{}. Files are kept between commands. When the result is in place, send evaluate, which ends the episode.",
             briefing.files,
             shell_facts()
         );
@@ -136,9 +137,14 @@ impl Format for Terminal {
         }
     }
 
-    fn logged_call(action: &Value) -> Option<(&str, Map<String, Value>)> {
-        let given = given_fields(action, &["command", "file_path", "content"]);
-        action.is_object().then(|| (action["action_type"].as_str().unwrap_or("exec"), given))
+    fn logged_call(action: &Value) -> Option<ToolCall> {
+        let name = action["action_type"].as_str().unwrap_or("exec");
+        action.is_object().then(|| with_given_fields(name, action, &["command", "file_path", "content"]))
+    }
+
+    fn logged_task(observation: &Value) -> Option<String> {
+        let (files, _) = observation["output"].as_str()?.rsplit_once(AFTER_FILES)?;
+        Some(format!("{}\n\n{files}", observation["instruction"].as_str()?))
     }
 
     fn logged_output(observation: &Value) -> (String, bool) {

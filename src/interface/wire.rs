@@ -4,6 +4,9 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
 
+/// The most that one WebSocket message or request body may hold.
+pub const MAX_MESSAGE_BYTES: usize = 1 << 20;
+
 /// What a reset or a step returns.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Envelope {

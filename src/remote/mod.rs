@@ -1,6 +1,7 @@
 //! A running server, over HTTP.
 
 pub mod http;
+pub mod hub;
 
 use std::time::{Duration, Instant};
 
@@ -11,6 +12,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
+use crate::desks::InstanceCounts;
 use crate::interface::Interface;
 use crate::store::{EpisodePage, ModelReport, Transcript};
 use crate::task::Selectable;
@@ -39,6 +41,7 @@ pub struct ServedTask {
     pub family_version: u32,
     pub level: u8,
     pub is_default: bool,
+    pub instances: Option<InstanceCounts>,
 }
 
 impl Selectable for ServedTask {
@@ -72,18 +75,13 @@ pub struct Observed {
 
 #[derive(Debug, thiserror::Error)]
 #[error("the server answered {status}: {detail}")]
-pub struct Refused {
+struct Refused {
     status: StatusCode,
     code: String,
-    pub detail: String,
+    detail: String,
 }
 
 impl Refused {
-    /// The message itself was at fault, and the episode is as it was.
-    pub fn is_unreadable(&self) -> bool {
-        matches!(self.code.as_str(), "VALIDATION_ERROR" | "INVALID_JSON")
-    }
-
     async fn of(response: Response) -> Self {
         let status = response.status();
         let body: Value = read(response).await.unwrap_or_default();

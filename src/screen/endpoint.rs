@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use jiff::Timestamp;
 use jiff::fmt::rfc2822::DateTimeParser;
 use reqwest::header::RETRY_AFTER;
@@ -13,13 +13,17 @@ use tokio::time::{Instant, sleep_until};
 use tokio_util::sync::CancellationToken;
 
 use super::Stopped;
+use super::completion::{Completion, whole_number};
 use crate::interface::parse_json;
-use crate::remote::http::{http_client_with_timeout, parse_url};
+use crate::remote::http::http_client_with_timeout;
 use crate::text::clip;
 
 const ROUTE: &str = "/chat/completions";
 /// Their values follow from how an episode is played.
 const OWN_FIELDS: [&str; 4] = ["model", "messages", "stream", "n"];
+const OLDER_LIMIT: &str = "max_tokens";
+const NEWER_LIMIT: &str = "max_completion_tokens";
+const TEMPERATURE: &str = "temperature";
 const FIRST_PAUSE: Duration = Duration::from_secs(1);
 const LONGEST_PAUSE: Duration = Duration::from_secs(60);
 /// A longer `Retry-After` means a spent quota, which is better resumed than waited for.
@@ -29,10 +33,12 @@ const MAX_ECHOED_CHARS: usize = 400;
 
 pub struct EndpointSettings {
     pub model: String,
-    pub base_url: String,
+    pub base_url: Url,
     pub key: Option<String>,
     /// Further fields of each request. A null one is left out.
     pub fields: Map<String, Value>,
+    /// Whether the temperature among them is ours, and so may be left out where the model takes none.
+    pub has_default_temperature: bool,
     pub retries: u32,
     pub timeout: Duration,
 }
@@ -48,15 +54,9 @@ pub struct Endpoint {
     not_before: Cell<Instant>,
     has_answered: Cell<bool>,
     failures_in_a_row: Cell<u32>,
-}
-
-pub struct Completion {
-    pub text: String,
-    pub reasoning: Option<String>,
-    /// By the endpoint's count, which alone knows of reasoning that it hides.
-    pub tokens: Option<u32>,
-    /// It ran into the limit that the request set.
-    pub is_cut: bool,
+    /// OpenAI's reasoning models refuse these two, which only a refusal tells.
+    refuses_older_limit: Cell<bool>,
+    refuses_temperature: Cell<bool>,
 }
 
 enum Failure {
@@ -71,7 +71,7 @@ impl Endpoint {
         if let Some(field) = OWN_FIELDS.iter().find(|&&field| settings.fields.contains_key(field)) {
             bail!("--extra cannot set {field:?}");
         }
-        let mut url = parse_url(&settings.base_url).context("--base-url is not an address")?;
+        let mut url = settings.base_url.clone();
         let base = url.path().trim_end_matches('/').trim_end_matches(ROUTE);
         url.set_path(&format!("{}{ROUTE}", if url.path() == "/" { "/v1" } else { base }));
         Ok(Self {
@@ -79,6 +79,8 @@ impl Endpoint {
             not_before: Instant::now().into(),
             has_answered: false.into(),
             failures_in_a_row: 0.into(),
+            refuses_older_limit: false.into(),
+            refuses_temperature: false.into(),
             settings,
             url,
             stop,
@@ -86,16 +88,23 @@ impl Endpoint {
         })
     }
 
-    pub async fn complete(&self, messages: &[Value], room: u32) -> Result<Completion> {
-        let (body, limit) = self.request(messages, room);
+    /// Its host, port and path. The rest of the address may hold a key.
+    pub fn location(&self) -> String {
+        let port = self.url.port_or_known_default().unwrap_or_default();
+        format!("{}:{port}{}", self.url.host_str().unwrap_or_default(), self.url.path())
+    }
+
+    pub async fn complete(&self, messages: &[Value], tools: Option<&Value>, room: u32) -> Result<Completion> {
         let (mut retries, mut resume_at) = (0, Instant::now());
         let failure = loop {
             self.wait_until(resume_at).await?;
+            let (body, limit) = self.request(messages, tools, room);
             let (cause, asked) = match self.ask(&body, limit).await {
                 Ok(completion) => {
                     self.failures_in_a_row.set(0);
                     return Ok(completion);
                 }
+                Err(Failure::OfThisRequest(cause)) if self.learn_from(&cause, &body) => continue,
                 Err(Failure::Passing(cause, asked)) if retries < self.settings.retries => (cause, asked),
                 Err(failure) => break failure,
             };
@@ -119,14 +128,34 @@ impl Endpoint {
         bail!("{}", self.fit_to_print(&cause))
     }
 
+    /// Notes a field of `body` that `refusal` objects to, and says whether a request can do without it.
+    fn learn_from(&self, refusal: &str, body: &Value) -> bool {
+        let refusal = refusal.to_lowercase();
+        let is_unsupported = ["unsupported", "not support"].iter().any(|words| refusal.contains(words));
+        let objects_to = |field: &str| is_unsupported && refusal.contains(field) && body.get(field).is_some();
+        if objects_to(OLDER_LIMIT) {
+            self.refuses_older_limit.set(true);
+            return true;
+        }
+        let may_drop = objects_to(TEMPERATURE) && self.settings.has_default_temperature;
+        if may_drop && !self.refuses_temperature.replace(true) {
+            (self.warn)("the model takes no temperature, so it is sampled at its own");
+        }
+        may_drop
+    }
+
     /// The body, and the most tokens that it allows.
-    fn request(&self, messages: &[Value], room: u32) -> (Value, u32) {
+    fn request(&self, messages: &[Value], tools: Option<&Value>, room: u32) -> (Value, u32) {
         let mut body = self.settings.fields.clone();
         // Some endpoints take only the newer name. Under either, the user's value caps each reply.
-        let limit_field =
-            if body.contains_key("max_completion_tokens") { "max_completion_tokens" } else { "max_tokens" };
-        let limit = whole_number(body.get(limit_field)).map_or(room, |cap| cap.min(room));
-        body.retain(|_, value| !value.is_null());
+        let takes_newer = body.contains_key(NEWER_LIMIT) || self.refuses_older_limit.get();
+        let limit_field = if takes_newer { NEWER_LIMIT } else { OLDER_LIMIT };
+        let caps = [OLDER_LIMIT, NEWER_LIMIT].map(|field| whole_number(body.shift_remove(field).as_ref()));
+        let limit = caps.into_iter().flatten().fold(room, u32::min);
+        body.retain(|field, value| {
+            !(value.is_null() || field == TEMPERATURE && self.refuses_temperature.get())
+        });
+        body.extend(tools.map(|tools| ("tools".to_owned(), tools.clone())));
         let own = [
             ("model", json!(self.settings.model)),
             ("messages", json!(messages)),
@@ -159,8 +188,21 @@ impl Endpoint {
         let bytes = response.bytes().await.map_err(|error| self.unreachable(error))?;
         let cause = || format!("the endpoint answered {status}: {}", String::from_utf8_lossy(&bytes));
         match status.as_u16() {
-            200 => read_completion(&parse_json(&bytes).unwrap_or_default(), limit)?
-                .ok_or_else(|| Failure::Passing(format!("no reply in what {}", cause()), None)),
+            200 => match Completion::read(&parse_json(&bytes).unwrap_or_default()) {
+                None => Err(Failure::Passing(format!("no reply in what {}", cause()), None)),
+                Some(Completion { is_cut: true, tokens: Some(tokens), .. })
+                    if tokens < limit - limit / 10 =>
+                {
+                    Err(Failure::OfThisRequest(format!(
+                        "the endpoint cut a reply at {tokens} of the {limit} tokens allowed; raise its own limit, or lower the budgets"
+                    )))
+                }
+                Some(completion) => Ok(completion),
+            },
+            // OpenAI answers so when a model has spent all its tokens on reasoning.
+            400 if cause().contains("output limit was reached") => {
+                Ok(Completion { tokens: Some(limit), is_cut: true, ..Completion::default() })
+            }
             408 | 409 | 429 | 500.. => Err(match asked {
                 Some(pause) if pause > LONGEST_RETRY_AFTER => Failure::OfEveryRequest(format!(
                     "{}; it asks for a wait of {} s",
@@ -198,38 +240,6 @@ impl Endpoint {
             self.settings.key.as_ref().map_or_else(|| text.to_owned(), |key| text.replace(key, "[key]"));
         clip(&text, MAX_ECHOED_CHARS).replace(char::is_control, " ")
     }
-}
-
-/// `None` where the body holds no reply: routers report a provider's failure with status 200.
-fn read_completion(body: &Value, limit: u32) -> Result<Option<Completion>, Failure> {
-    let choice = &body["choices"][0];
-    let (message, finish_reason) = (&choice["message"], choice["finish_reason"].as_str());
-    let text = |field: &str| message[field].as_str().filter(|text| !text.is_empty()).map(str::to_owned);
-    let reasoning = text("reasoning_content").or_else(|| text("reasoning"));
-    // An endpoint that parses tool calls takes them out of the text, which then must not look clean.
-    let calls = message["tool_calls"]
-        .as_array()
-        .filter(|calls| !calls.is_empty())
-        .map(|calls| json!(calls).to_string());
-    let text: String = text("content").into_iter().chain(calls).collect();
-    let tokens = whole_number(body["usage"].get("completion_tokens")).filter(|&tokens| tokens > 0);
-
-    let has_failed = matches!(finish_reason, Some("error" | "abort" | "content_filter"))
-        || !(body["error"].is_null() && choice["error"].is_null());
-    if has_failed || !message.is_object() || (text.is_empty() && reasoning.is_none() && tokens.is_none()) {
-        return Ok(None);
-    }
-    let is_cut = finish_reason == Some("length");
-    match tokens {
-        Some(tokens) if is_cut && tokens < limit - limit / 10 => Err(Failure::OfThisRequest(format!(
-            "the endpoint cut a reply at {tokens} of the {limit} tokens allowed; raise its own limit, or lower the budgets"
-        ))),
-        _ => Ok(Some(Completion { text, reasoning, tokens, is_cut })),
-    }
-}
-
-fn whole_number(value: Option<&Value>) -> Option<u32> {
-    value?.as_u64()?.try_into().ok()
 }
 
 /// Seconds, or a date.

@@ -1,6 +1,11 @@
-//! Plays a model as the OpenEnv Arena's trainer does.
+//! Plays a model, as the OpenEnv Arena's trainer does or with native tool calls.
 
+mod chat;
+mod completion;
 mod endpoint;
+mod ledger;
+mod mismatch;
+mod native;
 mod play;
 mod progress;
 mod rules;
@@ -8,8 +13,10 @@ pub mod scripted;
 mod tokens;
 
 pub use endpoint::{Endpoint, EndpointSettings};
-pub use play::{Budgets, Player};
-pub use progress::{PlannedEpisode, Progress};
+pub use ledger::Budgets;
+pub use mismatch::Mismatch;
+pub use play::Player;
+pub use progress::{PlannedEpisode, Progress, Setup};
 pub use tokens::TokenCounter;
 
 /// Nothing more is to be asked of the model.

@@ -1,38 +1,37 @@
-//! One episode: the conversation, its budgets and its ending.
+//! One episode: the model's turns, its budgets and its ending.
+
+use std::cell::Cell;
 
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
-use super::endpoint::Completion;
+use super::chat::Chat;
+use super::completion::Completion;
+use super::ledger::{Budgets, FRAME_TOKENS};
+use super::mismatch::{self, Mismatch};
 use super::progress::PaidReply;
 use super::rules::read_reply;
-use super::{Endpoint, Stopped, TokenCounter};
-use crate::interface::Interface;
-use crate::interface::{finish_action, system_prompt};
-use crate::remote::{Observed, Refused, Remote};
+use super::{Endpoint, Stopped, TokenCounter, native};
+use crate::interface::{Calls, Interface, MAX_MESSAGE_BYTES, finish_action};
+use crate::remote::Remote;
 use crate::store::{Cutoff, ModelReport};
+use crate::task::ToolCall;
 use crate::text::clip;
 
-/// What a chat template puts around a message. This is ChatML's count; others are within a few tokens.
-const FRAME_TOKENS: u32 = 5;
 /// Even as JSON escapes, these two fit in one message to the server.
 const MAX_REFUSED_REPLY_CHARS: usize = 100_000;
 const MAX_REASONING_CHARS: usize = 50_000;
 
-#[derive(Clone, Copy)]
-pub struct Budgets {
-    /// The model's replies, and every observation after the first.
-    pub completion: u32,
-    /// The whole conversation.
-    pub context: u32,
-}
-
 pub struct Player<'a> {
     pub remote: &'a Remote,
     pub endpoint: Endpoint,
-    pub tokens: TokenCounter,
+    /// Without one, the endpoint's own counts serve.
+    pub tokens: Option<TokenCounter>,
     pub interface: Interface,
+    pub calls: Calls,
+    /// Once the endpoint has parsed a call, one that it leaves as text is the model's fault.
+    pub has_seen_calls: Cell<bool>,
     pub action_schema: Value,
     pub budgets: Budgets,
     pub stop: &'a CancellationToken,
@@ -49,38 +48,43 @@ impl Player<'_> {
         played
     }
 
-    async fn converse(&self, session: &str, mut observation: Value, mut paid: Vec<PaidReply>) -> Result<()> {
-        let message = |role: &str, content: &str| json!({"role": role, "content": content});
-        let system = system_prompt(&self.action_schema);
-        let mut messages = vec![message("system", &system)];
-        let mut spent = Budgets { completion: 0, context: self.tokens.count(&system)? + FRAME_TOKENS };
+    async fn converse(&self, session: &str, first: Value, mut paid: Vec<PaidReply>) -> Result<()> {
+        let mut chat = Chat::open(first, &self.action_schema, self.tokens.as_ref())?;
+        ensure!(
+            Calls::of(chat.tools.is_some()) == self.calls,
+            "the server is too old for native calls; upgrade it"
+        );
         paid.reverse();
         loop {
-            let shown = observation.to_string();
-            let tokens = self.tokens.count(&shown)? + FRAME_TOKENS;
-            spent.context += tokens;
-            spent.completion += if messages.len() > 1 { tokens } else { 0 };
-            messages.push(message("user", &shown));
             let mut report = match paid.pop() {
-                Some((answered, report)) if answered == observation => report,
+                Some((answered, report)) if answered == chat.unanswered => {
+                    let (completion, context) =
+                        report.completion_tokens.zip(report.context_tokens).unwrap_or_default();
+                    chat.ledger.add_paid_reply(Budgets { completion, context });
+                    report
+                }
                 // As when a script printed the time: the later replies belong to another conversation.
                 _ => {
                     paid.clear();
-                    self.ask(&messages, spent).await?
+                    self.ask(&mut chat).await?
                 }
             };
-            let observed = self.act(session, &mut report).await?;
-            if observed.done {
-                return Ok(());
+            let mut observations = Vec::new();
+            for action in self.actions_of(&mut report) {
+                let sent = if observations.is_empty() { report.clone() } else { rest_of_turn(&report) };
+                let observed = self.remote.act(session, &action, Some(&sent)).await?;
+                if observed.done {
+                    return Ok(());
+                }
+                observations.push(observed.observation);
             }
             ensure!(report.cutoff.is_none(), "the finishing action did not end the episode");
-            messages.push(message("assistant", &report.reply.unwrap_or_default()));
-            spent = Budgets { completion: report.completion_tokens, context: report.context_tokens };
-            observation = observed.observation;
+            chat.add_turn(report, observations)?;
         }
     }
 
-    async fn ask(&self, messages: &[Value], spent: Budgets) -> Result<ModelReport> {
+    async fn ask(&self, chat: &mut Chat<'_>) -> Result<ModelReport> {
+        let spent = chat.ledger.spent;
         let (room, budget) = [
             (self.budgets.completion.saturating_sub(spent.completion), "completion"),
             (self.budgets.context.saturating_sub(spent.context), "context"),
@@ -88,52 +92,111 @@ impl Player<'_> {
         .into_iter()
         .min()
         .unwrap_or_default();
-        let mut report = ModelReport {
-            completion_tokens: spent.completion,
-            context_tokens: spent.context,
-            ..ModelReport::default()
-        };
         if room <= FRAME_TOKENS {
+            let mut report = report_of(spent);
             cut_off(&mut report, Cutoff::OutOfTokens, format!("the observation used up the {budget} budget"));
             return Ok(report);
         }
-        let Completion { text, reasoning, tokens, is_cut } =
-            self.endpoint.complete(messages, room - FRAME_TOKENS).await?;
-        let counted =
-            self.tokens.count(&text)? + self.tokens.count(reasoning.as_deref().unwrap_or_default())?;
-        // The endpoint's count includes the token that ends the turn, which is part of the frame.
-        let tokens = counted.max(tokens.unwrap_or(0).saturating_sub(1)).saturating_add(FRAME_TOKENS);
-        report.completion_tokens = spent.completion.saturating_add(tokens);
-        report.context_tokens = spent.context.saturating_add(tokens);
-        report.reply = Some(text);
-        report.reasoning = reasoning.map(|text| clip(&text, MAX_REASONING_CHARS));
-        if is_cut || tokens > room {
+        let completion =
+            self.endpoint.complete(&chat.messages, chat.tools.as_ref(), room - FRAME_TOKENS).await?;
+        self.check_set_up(&completion)?;
+        let (thinking, text) = match self.calls {
+            Calls::Json => (None, completion.text.as_str()),
+            Calls::Native => native::split_thinking(&completion.text),
+        };
+        let reasoning = completion.reasoning.as_deref().or(thinking).filter(|text| !text.is_empty());
+        chat.ledger.add_reply(&completion, self.calls == Calls::Native && reasoning.is_some())?;
+        let spent = chat.ledger.spent;
+        let mut report = ModelReport {
+            reply: Some(text.to_owned()),
+            reasoning: reasoning.map(|text| clip(text, MAX_REASONING_CHARS)),
+            message: (self.calls == Calls::Native)
+                .then(|| native::message_of(&completion, chat.messages.len())),
+            ..report_of(spent)
+        };
+        if completion.is_cut
+            || spent.completion > self.budgets.completion
+            || spent.context > self.budgets.context
+        {
             cut_off(&mut report, Cutoff::OutOfTokens, "the reply ran out of tokens".into());
         }
         Ok(report)
     }
 
-    /// Sends the reply's action or, where it has none, the finishing one.
-    async fn act(&self, session: &str, report: &mut ModelReport) -> Result<Observed> {
-        if let (Some(reply), None) = (&report.reply, report.cutoff) {
-            let fault = match read_reply(reply, self.interface, &self.action_schema) {
-                Err(fault) => fault,
-                Ok(action) => match self.remote.act(session, &action, Some(report)).await {
-                    // Too long or too deep. A model must not be able to turn a failure into a lost episode.
-                    Err(error) => match error.downcast_ref::<Refused>().filter(|it| it.is_unreadable()) {
-                        Some(refused) => format!("the server cannot read the action: {}", refused.detail),
-                        None => return Err(error),
-                    },
-                    observed => return observed,
-                },
-            };
-            cut_off(report, Cutoff::MalformedReply, fault);
+    fn check_set_up(&self, completion: &Completion) -> Result<(), Mismatch> {
+        if self.calls == Calls::Json {
+            return mismatch::check_json_reply(completion);
         }
-        self.remote.act(session, &finish_action(self.interface), Some(report)).await
+        self.has_seen_calls.update(|has_seen| has_seen || !completion.tool_calls.is_empty());
+        let is_excused = self.has_seen_calls.get() || completion.is_cut;
+        if !is_excused && mismatch::holds_unparsed_call(&completion.text) {
+            Err(Mismatch::UnparsedCalls)
+        } else {
+            Ok(())
+        }
+    }
+
+    /// The reply's actions or, where it has none, the finishing one.
+    fn actions_of(&self, report: &mut ModelReport) -> Vec<Value> {
+        if report.cutoff.is_none() {
+            match self.read(report) {
+                Ok(actions) if actions.iter().all(|action| server_can_read(action, report)) => {
+                    return actions;
+                }
+                Ok(_) => cut_off(
+                    report,
+                    Cutoff::MalformedReply,
+                    "the reply is too long or too deep to send".into(),
+                ),
+                Err(fault) => cut_off(report, Cutoff::MalformedReply, fault),
+            }
+        }
+        vec![if self.calls == Calls::Native {
+            json!(ToolCall::end_episode())
+        } else {
+            finish_action(self.interface)
+        }]
+    }
+
+    fn read(&self, report: &ModelReport) -> Result<Vec<Value>, String> {
+        let reply = report.reply.as_deref().unwrap_or_default();
+        match report.message.as_ref().map(native::calls_of) {
+            None => Ok(vec![read_reply(reply, self.interface, &self.action_schema)?]),
+            Some([]) if mismatch::has_call_mark(reply) || mismatch::holds_unparsed_call(reply) => {
+                Err("the reply has a call that the endpoint could not parse".into())
+            }
+            // This is how a model with native tools says that it has finished.
+            Some([]) => Ok(vec![json!(ToolCall::end_episode())]),
+            Some(calls) => Ok(calls.iter().map(native::action_of).collect()),
+        }
     }
 }
 
+fn report_of(Budgets { completion, context }: Budgets) -> ModelReport {
+    ModelReport {
+        completion_tokens: Some(completion),
+        context_tokens: Some(context),
+        ..ModelReport::default()
+    }
+}
+
+/// The report of a turn's second call, and of any later one.
+fn rest_of_turn(&ModelReport { completion_tokens, context_tokens, .. }: &ModelReport) -> ModelReport {
+    ModelReport { completion_tokens, context_tokens, same_turn: true, ..ModelReport::default() }
+}
+
+/// Of a step that it cannot read, the server would lose the report, and the episode its cause.
+fn server_can_read(action: &Value, report: &ModelReport) -> bool {
+    let body = json!({"action": action, "report": report}).to_string();
+    // A transcript holds the step three levels deeper, and a resumed screening reads that.
+    body.len() <= MAX_MESSAGE_BYTES && serde_json::from_str::<Value>(&format!("[[[{body}]]]")).is_ok()
+}
+
 fn cut_off(report: &mut ModelReport, cutoff: Cutoff, detail: String) {
-    report.reply = report.reply.take().map(|reply| clip(&reply, MAX_REFUSED_REPLY_CHARS));
+    let mut reply = report.reply.take();
+    if let (Some(reply), Some(message)) = (&mut reply, report.message.take()) {
+        reply.extend(native::calls_of(&message).iter().map(|call| native::action_of(call).to_string()));
+    }
+    report.reply = reply.map(|reply| clip(&reply, MAX_REFUSED_REPLY_CHARS));
     (report.cutoff, report.detail) = (Some(cutoff), Some(detail));
 }

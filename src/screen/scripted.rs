@@ -9,6 +9,7 @@ use serde_json::json;
 use crate::episode::Toolbox;
 use crate::remote::Remote;
 use crate::sandbox::blocking;
+use crate::store::SCRIPTED_RUN;
 use crate::task::{Stream, Task, ToolCall, instance_id};
 use crate::tools::pages::shortest_file;
 
@@ -33,7 +34,8 @@ pub async fn play(remote: &Remote, mut plan: GroupPlan<'_>, progress: impl Fn())
     let toolbox = Toolbox::for_seed(plan.task, instance.tools.clone(), plan.seed, false);
     let first_look = toolbox.find_plain("read_file").and(shortest_file(&instance.files));
     let task_id = instance_id(&plan.task.id, plan.seed);
-    let reset = json!({"task_id": task_id, "run": plan.run, "step": plan.step, "group": format!("step-{}", plan.step)});
+    let group = format!("step-{}", plan.step);
+    let reset = json!({"task_id": task_id, "run": plan.run, "step": plan.step, "group": group, "episode_id": SCRIPTED_RUN});
     let (mut session, mut solved) = (None, 0);
     for _ in 0..plan.size {
         // A full server may have given the finished session's place away.

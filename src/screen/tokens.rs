@@ -7,6 +7,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use tokenizers::Tokenizer;
 
 use crate::remote::http::client_builder;
+use crate::remote::hub;
 
 const FILE_NAME: &str = "tokenizer.json";
 const STALLED_DOWNLOAD: Duration = Duration::from_secs(120);
@@ -53,11 +54,11 @@ async fn download(model: &str) -> Result<Vec<u8>> {
     let url = format!("{}/{repository}/resolve/main/{FILE_NAME}", hub.trim_end_matches('/'));
     // Large files are behind a redirect, on which reqwest drops the token if the host changes.
     let mut request = client_builder().read_timeout(STALLED_DOWNLOAD).build()?.get(url);
-    if let Some(token) = variable("HF_TOKEN") {
+    if let Ok(token) = hub::token() {
         request = request.bearer_auth(token);
     }
     let response = request.send().await.context("cannot reach the Hub")?;
     let status = response.status();
-    ensure!(status.is_success(), "the Hub answered {status}; a gated model needs HF_TOKEN");
+    ensure!(status.is_success(), "the Hub answered {status}; a gated model needs hf auth login, or HF_TOKEN");
     Ok(response.bytes().await?.into())
 }

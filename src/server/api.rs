@@ -86,8 +86,10 @@ async fn export(_: Owner, service: Data<Service>, request: HttpRequest) -> Resul
     let chunks = stream::try_unfold(Export::new(query(&request)?, format), move |mut export| {
         let service = service.clone();
         async move {
-            let next =
-                move |log: &Reader| Ok(export.next_chunk(log)?.map(|chunk| (Bytes::from(chunk), export)));
+            let shared = service.clone();
+            let next = move |log: &Reader| {
+                Ok(export.next_chunk(log, &shared.catalog)?.map(|chunk| (Bytes::from(chunk), export)))
+            };
             read_log(&service, next).await
         }
     });

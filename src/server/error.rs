@@ -4,7 +4,7 @@ use actix_web::http::{StatusCode, header};
 use actix_web::{HttpResponse, ResponseError};
 use serde_json::{Value, json};
 
-use crate::interface::Invalid;
+use crate::interface::{Invalid, native};
 use crate::sandbox::RunnerError;
 use crate::store::ReadError;
 
@@ -81,6 +81,18 @@ impl From<RunnerError> for Refusal {
 impl Refusal {
     pub(super) fn after_panic() -> Self {
         Self::Fault(PANIC.into())
+    }
+
+    /// What stands for a step that is refused for its size or depth. A model can write such an action, so it
+    /// must cost a call, and not pass for a fault that trainers discard.
+    pub(super) fn as_action(&self) -> Option<Value> {
+        match self {
+            Self::TooLarge { limit } => Some(native::unreadable_action(&format!("over {} MiB", limit >> 20))),
+            Self::InvalidJson(error) if error.to_string().starts_with("recursion limit") => {
+                Some(native::unreadable_action("nested too deep"))
+            }
+            _ => None,
+        }
     }
 
     fn codes(&self) -> (&'static str, StatusCode) {

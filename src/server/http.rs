@@ -13,7 +13,7 @@ use super::default_session::Sharing;
 use super::error::Refusal;
 use super::lease::Lease;
 use super::routing::{route, typed_body};
-use super::served_episode::{Arrival, SentStep, ServedEpisode};
+use super::served_episode::{Arrival, SentStep};
 use super::session::{End, state_of};
 use super::session_cookie::Jar;
 use super::{Role, Service};
@@ -83,7 +83,12 @@ async fn step(
     request: HttpRequest,
     body: Payload,
 ) -> Result<Json<StepResponse>, Refusal> {
-    let StepRequest { action, timeout_s, report } = typed_body(body).await?;
+    let StepRequest { action, timeout_s, report } = match typed_body(body).await {
+        Ok(step) => step,
+        Err(refusal) => {
+            StepRequest { action: refusal.as_action().ok_or(refusal)?, timeout_s: None, report: None }
+        }
+    };
     if timeout_s.is_some_and(|seconds| seconds <= 0.0) {
         let invalid =
             Invalid::new("greater_than", Some("timeout_s"), "expected more than 0", json!(timeout_s));
@@ -142,7 +147,7 @@ async fn reset_default_session(
         None => service.sessions.open(role)?,
     };
     let envelope = lease.reset(service, interface, request).await?;
-    let instance = lease.read_episode(service, |episode| episode.map(ServedEpisode::instance)).await?;
+    let instance = lease.read_episode(service, |episode| episode.map(|it| it.instance())).await?;
     lease.keep();
     if let Some(old) = default.replace(lease.id(), instance) {
         service.sessions.displace(old);
@@ -167,7 +172,7 @@ async fn step_default_session(service: &Service, role: Role, sent: SentStep) -> 
     let lease = lease.ok_or(Refusal::NoEpisode)?;
     // The second client's answer would get the 0 of a step after the end.
     if sharing == Sharing::ResetTwice
-        && lease.read_episode(service, |episode| episode.is_some_and(ServedEpisode::is_finished)).await?
+        && lease.read_episode(service, |episode| episode.is_some_and(|it| it.is_finished())).await?
     {
         return Err(Refusal::SharedSession);
     }
@@ -175,7 +180,7 @@ async fn step_default_session(service: &Service, role: Role, sent: SentStep) -> 
     lease.step(service, sent).await
 }
 
-fn in_body(refusal: Refusal) -> Refusal {
+pub fn in_body(refusal: Refusal) -> Refusal {
     match refusal {
         Refusal::Invalid(invalid) => invalid.inside("body").into(),
         other => other,

@@ -14,11 +14,11 @@ use super::{Role, Service};
 use crate::interface::mcp::call_tool;
 use crate::interface::{Envelope, validate};
 
-const PARSE_ERROR: i32 = -32700;
-const INVALID_REQUEST: i32 = -32600;
-const METHOD_NOT_FOUND: i32 = -32601;
+pub const PARSE_ERROR: i32 = -32700;
+pub const INVALID_REQUEST: i32 = -32600;
+pub const METHOD_NOT_FOUND: i32 = -32601;
 const INVALID_PARAMS: i32 = -32602;
-const INTERNAL_ERROR: i32 = -32603;
+pub const INTERNAL_ERROR: i32 = -32603;
 const AT_CAPACITY: i32 = -32000;
 
 #[derive(Deserialize, JsonSchema)]
@@ -111,6 +111,11 @@ async fn call(
             let stepped = step(service, named.as_ref().or(own), action).await;
             tool_result(stepped.map_err(|refusal| rpc_error(&refusal))?)
         }
+        "initialize" | "server/discover" => Err((
+            METHOD_NOT_FOUND,
+            "Method not found: this is OpenEnv's dialect. POST /agent/episodes gives a URL of standard MCP"
+                .into(),
+        )),
         _ => Err((METHOD_NOT_FOUND, format!("Method not found: {method:.60}"))),
     }
 }

@@ -111,7 +111,7 @@ impl Lease {
     pub async fn read_episode<T>(
         &self,
         service: &Service,
-        read: impl FnOnce(Option<&ServedEpisode>) -> T,
+        read: impl FnOnce(Option<&mut ServedEpisode>) -> T,
     ) -> Result<T, Refusal> {
         self.session.read_episode(service, self.role, read).await
     }

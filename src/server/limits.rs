@@ -15,9 +15,8 @@ use tokio::time::timeout;
 
 use super::error::Refusal;
 use super::{Service, Settings};
+use crate::interface::MAX_MESSAGE_BYTES;
 
-/// The most that one WebSocket message or request body may hold.
-pub const MAX_MESSAGE_BYTES: usize = 1 << 20;
 /// Most clients read no reply until they have sent the whole body, so this much is read to refuse it.
 const MAX_DISCARDED_BYTES: usize = 64 << 20;
 /// How long a reply may stay unread: twice as long as clients wait for one.
@@ -56,8 +55,8 @@ pub async fn guard<B: MessageBody>(
     }
     // actix waits for the client to read only while it sends a body. Empty replies would pile up.
     Ok(next.call(request).await?.map_body(|head, body| match body.size() {
-        BodySize::Sized(0) if head.status == StatusCode::NOT_MODIFIED => {
-            head.no_chunking(true);
+        BodySize::Sized(0) if matches!(head.status, StatusCode::NOT_MODIFIED | StatusCode::ACCEPTED) => {
+            head.no_chunking(head.status == StatusCode::NOT_MODIFIED);
             EitherBody::right(BodyStream::new(stream::empty::<Result<Bytes, Infallible>>()).boxed())
         }
         BodySize::Sized(0) => EitherBody::right(BoxBody::new(head.status.canonical_reason().unwrap_or("-"))),

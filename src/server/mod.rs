@@ -2,6 +2,7 @@
 
 mod about;
 mod access;
+mod agent;
 mod api;
 mod default_session;
 mod descriptors;
@@ -49,7 +50,7 @@ pub use descriptors::make_room_for_sessions;
 pub use error::HttpError;
 pub use role::Role;
 pub use routing::route;
-pub use runs::{ARENA_CHECK_RUN, SCRIPTED_RUN, check_may_read_run};
+pub use runs::check_may_read_run;
 pub use service::{Service, Settings};
 pub use token::{COOKIE, Token};
 
@@ -118,6 +119,7 @@ fn openenv(prefix: &str, interface: Interface) -> actix_web::Scope {
         .configure(websocket::routes)
         .configure(http::routes)
         .configure(mcp::routes)
+        .configure(agent::routes)
         .configure(about::routes)
         .configure(modes::routes)
         .configure(openapi::routes)

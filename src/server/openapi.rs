@@ -4,12 +4,12 @@ use actix_web::HttpResponse;
 use actix_web::web::{self, Data, Html, Path, Redirect, ServiceConfig};
 use serde_json::{Map, Value, json};
 
-use super::HttpError;
 use super::about::{DESCRIPTION, Health, Metadata, NAME};
 use super::http::{SESSION_HEADER, StepRequest, StepResponse};
 use super::json_rpc::RpcRequest;
 use super::routing::{large_json, route};
 use super::task_api::{RangeRequest, SplitRequest, TaskRequest};
+use super::{HttpError, agent};
 use crate::interface::{Interface, Invalid, Label, ResetRequest, Schemas};
 use crate::store::EpisodeFilter;
 use crate::task::schema_of;
@@ -94,7 +94,10 @@ fn content(schema: Value) -> Value {
 
 fn document(interface: Interface) -> Value {
     let mut paths = Map::new();
-    let operations = episode_operations(interface).chain(task_operations()).chain(other_operations());
+    let operations = episode_operations(interface)
+        .chain(agent_operations())
+        .chain(task_operations())
+        .chain(other_operations());
     for Operation { method, path, spec } in operations {
         paths.entry(path).or_insert_with(|| json!({}))[method] = spec;
     }
@@ -120,6 +123,33 @@ fn episode_operations(interface: Interface) -> impl Iterator<Item = Operation> {
     ]
     .into_iter()
     .map(move |operation| operation.with("header", SESSION_HEADER, session))
+}
+
+fn agent_operations() -> [Operation; 3] {
+    let keyed = |operation: Operation| {
+        operation.requiring(
+            "path",
+            "key",
+            "As in the URL that starting the episode gave",
+            json!({"type": "string"}),
+        )
+    };
+    let (any, object) = (|| json!({}), || json!({"type": "object"}));
+    [
+        Operation::post(
+            "/agent/episodes",
+            "Start an episode for an agent that speaks standard MCP",
+            schema_of::<ResetRequest>(),
+            schema_of::<agent::Started>(),
+        ),
+        keyed(Operation::post("/agent/episodes/{key}/mcp", "Standard MCP for one episode", object(), any())),
+        keyed(Operation::post(
+            "/agent/episodes/{key}/finish",
+            "End the episode, and get its reward",
+            any(),
+            object(),
+        )),
+    ]
 }
 
 fn task_operations() -> impl Iterator<Item = Operation> {
@@ -168,7 +198,7 @@ fn other_operations() -> [Operation; 12] {
         filtered(Operation::get("/api/export", "Download episodes", json!({}))).with(
             "query",
             "format",
-            "jsonl, chat or csv",
+            "jsonl, csv, chat, tool-calls or atif",
         ),
         filtered(Operation::get("/api/episodes", "Logged episodes, newest first", object()))
             .with("query", "limit", "Episodes a page, up to 1000")

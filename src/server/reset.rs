@@ -11,7 +11,7 @@ use super::error::Refusal;
 use super::served_episode::{Arrival, ServedEpisode};
 use super::{Role, Service, workers};
 use crate::episode::{Ending, Outcome};
-use crate::interface::{Envelope, Interface, Invalid, Label, ResetRequest};
+use crate::interface::{Envelope, Interface, Invalid, Label, ResetRequest, ToolOptions};
 use crate::sandbox::{Need, RunnerError};
 use crate::store::EpisodeStart;
 use crate::task::{GenerationError, Split, Stream, Task};
@@ -28,13 +28,14 @@ pub async fn start_episode(
     let deadline = arrival.instant + service.settings.deadline;
     timeout_at(deadline, service.log.keep_pace()).await.map_err(|_| Refusal::LogBehind)?;
     let (task, seed) = choose_instance(service, interface, &request, arrival.time)?;
-    let plain_names = request.plain_names.unwrap_or(false);
+    let (plain_names, native_tools) = (request.plain_names == Some(true), request.native_tools == Some(true));
     let text = |label: Option<Label>| label.map(|Label(text)| text);
     let start = EpisodeStart {
         task_id: task.id.clone(),
         family_version: task.version,
         seed,
         plain_names,
+        native_tools,
         interface: interface.name(),
         isolation: service.sandbox.describe(),
         episode_id: text(request.episode_id).unwrap_or_else(|| Uuid::new_v4().to_string()),
@@ -49,8 +50,8 @@ pub async fn start_episode(
         Ok(Err(error)) => return Err(log_failure(service, task, start, error)),
         Err(_) => return Err(Refusal::InstanceNotReady),
     };
-    let own_task = task.clone();
-    let started = workers::spawn(async move { interface.start(own_task, seed, instance, plain_names) });
+    let (own_task, options) = (task.clone(), ToolOptions { plain_names, native_tools });
+    let started = workers::spawn(async move { interface.start(own_task, seed, instance, options) });
     let started = started.await.map_err(|_| Refusal::after_panic())?;
     let (episode, envelope) = started.map_err(|error| invalid_task(error, &task.id))?;
     for need in episode.needs() {

@@ -9,11 +9,11 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::error::{HttpError, Refusal};
-use super::limits::MAX_MESSAGE_BYTES;
+use crate::interface::MAX_MESSAGE_BYTES;
 use crate::interface::{parse_json, validate};
 
 /// Past this, reading JSON can take a millisecond.
-const MAX_BYTES_PARSED_IN_PLACE: usize = 32 << 10;
+pub const MAX_BYTES_PARSED_IN_PLACE: usize = 32 << 10;
 
 pub fn route(path: &str) -> Resource {
     let wrong_method =

@@ -2,12 +2,8 @@
 
 use super::error::Refusal;
 use super::{Role, Service};
-use crate::store::PLAYGROUND_RUN;
+use crate::store::{ARENA_CHECK_RUN, PLAYGROUND_RUN, SCRIPTED_RUN};
 
-/// The default run of the scripted agent.
-pub const SCRIPTED_RUN: &str = "scripted";
-/// The run of `deskgym arena check`.
-pub const ARENA_CHECK_RUN: &str = "arena-check";
 /// Everyone's tools use these names, so nobody owns them. A blank name is no run.
 const OPEN_RUNS: [&str; 4] = ["", PLAYGROUND_RUN, SCRIPTED_RUN, ARENA_CHECK_RUN];
 

@@ -9,18 +9,18 @@ use std::time::Duration;
 
 use futures_util::FutureExt;
 use jiff::Timestamp;
-use serde_json::Value;
+use serde_json::{Value, json};
 use tokio::time::{Instant, timeout_at};
 use tokio_util::task::AbortOnDropHandle;
 
 use super::error::{PANIC, Refusal};
 use super::metrics::Meter;
+use super::routing::MAX_BYTES_PARSED_IN_PLACE;
 use super::{Service, workers};
-use crate::episode::{Action, Ending, Episode, Outcome};
-use crate::interface::{Envelope, Interface, State};
+use crate::episode::{Action, Ending, Episode, Outcome, Toolbox};
+use crate::interface::{Envelope, Interface, State, mcp, native};
 use crate::sandbox::Sandbox;
 use crate::store::{Committed, EpisodeStart, Log, LoggedEpisode, ModelReport, Step};
-use crate::task::Tools;
 
 /// Refused steps cost no budget, so only this bounds how many of them the log takes.
 const MAX_LOGGED_REFUSALS: u32 = 100;
@@ -29,7 +29,9 @@ const COMMIT_TIME: Duration = Duration::from_secs(4);
 
 /// Dropping an open episode kills its call, and logs the episode as abandoned.
 pub struct ServedEpisode {
-    pub tools: Tools,
+    toolbox: Toolbox,
+    /// Whether the client has been shown the tools' plain names in place of the drawn ones.
+    knows_plain_names: bool,
     pub step_count: u64,
     /// This is `None` while a call has it, and after a panic has lost it.
     episode: Option<Episode>,
@@ -112,7 +114,8 @@ impl ServedEpisode {
         arrival: Arrival,
     ) -> Self {
         let mut served = Self {
-            tools: episode.toolbox().tools().clone(),
+            toolbox: episode.toolbox().clone(),
+            knows_plain_names: false,
             step_count: 0,
             meter: service.metrics.begin(episode.task()),
             episode: Some(episode),
@@ -153,6 +156,32 @@ impl ServedEpisode {
             done: progress.is_done,
             more: self.state.clone(),
         }
+    }
+
+    /// The same in every log, unlike the id.
+    pub fn uid(&self) -> &str {
+        &self.entry.uid
+    }
+
+    /// How the episode ended, once that is in the log.
+    pub fn ending(&self) -> Option<Ending> {
+        self.interface.ending(self.episode.as_ref()?).filter(|_| self.is_finished())
+    }
+
+    /// The tools as MCP lists them. Clients keep the list across resets, so it has the plain names unless the
+    /// reset has listed others. Steps then take those too, which a replay must know.
+    pub fn list_tools(&mut self) -> Vec<Value> {
+        if self.toolbox.is_native() {
+            return mcp::tools([self.toolbox.clone()]);
+        }
+        let tools = mcp::tools([self.toolbox.clone().with_plain_names()]);
+        if self.toolbox.has_drawn_names() && !self.knows_plain_names && !self.has_logged_end {
+            self.knows_plain_names = true;
+            let observation = mcp::observe_tools(tools.clone());
+            let listed = Envelope { observation, reward: 0.0, done: false, mistake: None, state: None };
+            self.log_step(Some(&json!({"type": "list_tools"})), None, Arrival::now(), Ok(&listed));
+        }
+        tools
     }
 
     /// The task id and the seed.
@@ -230,25 +259,31 @@ impl ServedEpisode {
                 self.owe(Some(reward));
             }
         }
-        let interface = self.interface;
+        let (interface, action) = (self.interface, self.read_action(sent.action.clone()).await?);
         let Some(episode) = &mut self.episode else { return Err(Refusal::after_panic()) };
-        let action = interface.read_action(&sent.action);
         if episode.ending().is_some() {
             // The log ends with the episode.
-            return act(episode, interface, &sent.action, &action?, sandbox).await;
+            return act(episode, interface, &sent.action, &action, sandbox).await;
         }
-        let result = match action {
-            Err(invalid) => Err(invalid.into()),
-            Ok(action) if episode.is_quick(&action) => {
-                act(episode, interface, &sent.action, &action, sandbox).await
-            }
-            Ok(action) => {
-                let start = |episode| Call::start(episode, interface, sent, action, sandbox.clone());
-                self.call = self.episode.take().map(start);
-                return self.collect().await;
-            }
+        if episode.is_quick(&action) {
+            let result = act(episode, interface, &sent.action, &action, sandbox).await;
+            return self.record(sent, result);
+        }
+        let start = |episode| Call::start(episode, interface, sent, action, sandbox.clone());
+        self.call = self.episode.take().map(start);
+        self.collect().await
+    }
+
+    async fn read_action(&mut self, sent: Arc<Value>) -> Result<Action, Refusal> {
+        let dialect = self.interface.dialect_for(self.toolbox.is_native());
+        let action = if native::text_bytes(&sent) <= MAX_BYTES_PARSED_IN_PLACE {
+            dialect.read_action(&sent)
+        } else {
+            workers::spawn(async move { dialect.read_action(&sent) })
+                .await
+                .map_err(|_| Refusal::after_panic())?
         };
-        self.record(sent, result)
+        Ok(if self.knows_plain_names { action.by_either_name() } else { action })
     }
 
     /// Notes a reward that the client has not been sent, which the next reply then carries.

@@ -13,6 +13,7 @@ use super::error::Refusal;
 use super::reset::start_episode;
 use super::served_episode::{Arrival, SentStep, ServedEpisode};
 use super::{Role, Service};
+use crate::episode::Toolbox;
 use crate::interface::{Envelope, Interface, ResetRequest, State, mcp};
 
 /// Dropping a session logs its open episode as abandoned.
@@ -20,6 +21,8 @@ pub struct Session {
     pub id: Uuid,
     /// The episode is `None` until the first reset. A request holds the lock while it is answered.
     episode: Mutex<Option<ServedEpisode>>,
+    /// An agent's request holds this until its call has a result, so that parallel calls never overtake it.
+    pub agents_turn: Mutex<()>,
     /// Whether the owner has opened or reset the session, which closes it to strangers.
     is_owners: AtomicBool,
     /// Whether every reset gets the plain tool names, as MCP has no others.
@@ -66,6 +69,7 @@ impl Session {
         Self {
             id: Uuid::new_v4(),
             episode: Mutex::new(None),
+            agents_turn: Mutex::new(()),
             is_owners: AtomicBool::new(role.is_owner()),
             is_for_mcp: AtomicBool::new(false),
             end: OnceLock::new(),
@@ -113,10 +117,10 @@ impl Session {
         &self,
         service: &Service,
         role: Role,
-        read: impl FnOnce(Option<&ServedEpisode>) -> T,
+        read: impl FnOnce(Option<&mut ServedEpisode>) -> T,
     ) -> Result<T, Refusal> {
-        let episode = self.answer(self.lock_episode(service, role, Arrival::now())).await?;
-        Ok(read(episode.as_ref()))
+        let mut episode = self.answer(self.lock_episode(service, role, Arrival::now())).await?;
+        Ok(read(episode.as_mut()))
     }
 
     /// Whether a request is being answered, or a call is waiting for its turn or running.
@@ -203,7 +207,7 @@ impl Drop for Session {
 }
 
 /// OpenEnv's state. Before the first reset there is no episode, and `interface` gives the state its shape.
-pub fn state_of(episode: Option<&ServedEpisode>, interface: Interface) -> State {
+pub fn state_of(episode: Option<&mut ServedEpisode>, interface: Interface) -> State {
     match episode {
         Some(episode) => episode.state(),
         None => State { more: interface.dialect().state(None), ..State::default() },
@@ -211,16 +215,16 @@ pub fn state_of(episode: Option<&ServedEpisode>, interface: Interface) -> State 
 }
 
 /// The episode's tools as MCP lists them or, before the first reset, the tools of every task.
-pub fn mcp_tools_of(episode: Option<&ServedEpisode>, service: &Service) -> Vec<Value> {
+pub fn mcp_tools_of(episode: Option<&mut ServedEpisode>, service: &Service) -> Vec<Value> {
     match episode {
-        Some(episode) => mcp::tools([episode.tools.clone()]),
-        None => mcp::tools(service.catalog.tasks().iter().map(|task| task.tools.clone())),
+        Some(episode) => episode.list_tools(),
+        None => mcp::tools(service.catalog.tasks().iter().map(|task| Toolbox::plain(task.tools.clone()))),
     }
 }
 
 /// Answers a `list_tools` action, which counts as a step but costs no call.
-fn list_tools(service: &Service, episode: Option<&mut ServedEpisode>) -> Envelope {
-    let observation = mcp::observe_tools(mcp_tools_of(episode.as_deref(), service));
+fn list_tools(service: &Service, mut episode: Option<&mut ServedEpisode>) -> Envelope {
+    let observation = mcp::observe_tools(mcp_tools_of(episode.as_deref_mut(), service));
     let mut envelope = Envelope { observation, reward: 0.0, done: false, mistake: None, state: None };
     if let Some(episode) = episode {
         episode.step_count += 1;

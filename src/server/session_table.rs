@@ -42,6 +42,8 @@ pub struct SessionRow {
     pub session: Arc<Session>,
     /// Whether the session outlives its requests and its socket, and can be found by its id.
     pub is_kept: bool,
+    /// Whether only an agent's URLs lead to it. Those hold its id, which therefore opens nothing.
+    pub is_agents: bool,
     pub is_unclaimed: bool,
     /// Whether a request that named no session has stepped the episode.
     pub took_anonymous_step: bool,
@@ -96,6 +98,7 @@ impl SessionTable {
             rank: (Holder::of(&session), Activity::Answering),
             session,
             is_kept: false,
+            is_agents: false,
             is_unclaimed: false,
             took_anonymous_step: false,
             has_socket: false,

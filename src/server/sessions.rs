@@ -86,11 +86,20 @@ impl Sessions {
     /// Finds a session that is kept.
     pub fn get(&self, role: Role, id: Uuid) -> Result<Lease, Refusal> {
         let mut table = self.table.lock();
-        let row = table.get(id).filter(|row| row.is_kept).ok_or(Refusal::UnknownSession)?;
+        let row = table.get(id).filter(|row| row.is_kept && !row.is_agents).ok_or(Refusal::UnknownSession)?;
         row.session.check_open_to(role)?;
         let session = row.session.clone();
         table.update(id, |row| row.requests += 1);
         Ok(Lease::new(self.table.clone(), session, role))
+    }
+
+    /// Finds an agent's session. Its URLs stand for whoever started it.
+    pub fn get_agents(&self, id: Uuid) -> Option<Lease> {
+        let mut table = self.table.lock();
+        let session = table.get(id).filter(|row| row.is_kept && row.is_agents)?.session.clone();
+        table.update(id, |row| row.requests += 1);
+        let role = if session.is_owners() { Role::Owner } else { Role::Guest };
+        Some(Lease::new(self.table.clone(), session, role))
     }
 
     /// Finds the session with this id. A client that names the default session has made it its own.

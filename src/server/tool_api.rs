@@ -29,5 +29,5 @@ async fn tools(
     let Question { task_id } = query(&request)?;
     let (task, _) = service.catalog.find(&task_id).map_err(HttpError::not_found)?;
     let toolbox = interface.toolbox(task).map_err(HttpError::not_found)?;
-    Ok(Json(json!({"tools": mcp::tools([toolbox.tools().clone()])})))
+    Ok(Json(json!({"tools": mcp::tools([toolbox])})))
 }

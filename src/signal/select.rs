@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use serde::Serialize;
 
 use super::chance;
+use crate::interface::Calls;
 use crate::remote::ServedTask;
 use crate::store::EpisodeRow;
 use crate::task::{Levels, Selectable, Split};
@@ -13,9 +14,11 @@ use crate::task::{Levels, Selectable, Split};
 const ONLY_IF_NAMED: &str = "manager";
 const FEWEST_EPISODES: u32 = 4;
 
-/// A run's rewards, by interface, task and family version, and then by seed.
+/// A run's rewards, by interface, kind of calls, task and family version, and then by seed.
 #[derive(Default)]
-pub struct Evidence(HashMap<(String, String, u32), HashMap<u64, Vec<f64>>>);
+pub struct Evidence(HashMap<Key, HashMap<u64, Vec<f64>>>);
+
+type Key = (String, Calls, String, u32);
 
 pub struct Limits<'a> {
     /// Task ids, families and desks. Where there is any, no other task is considered.
@@ -44,18 +47,19 @@ impl Evidence {
     pub fn add(&mut self, episodes: Vec<EpisodeRow>, split: Split) {
         for row in episodes.into_iter().filter(|row| Split::of(row.seed) == split) {
             if let Some(reward) = row.reward {
-                let instances = self.0.entry((row.interface, row.task_id, row.family_version)).or_default();
+                let key = (row.interface, Calls::of(row.native_tools), row.task_id, row.family_version);
+                let instances = self.0.entry(key).or_default();
                 instances.entry(row.seed).or_default().push(reward);
             }
         }
     }
 
-    pub fn has(&self, interface: &str) -> bool {
-        self.0.keys().any(|key| key.0 == interface)
+    pub fn has(&self, interface: &str, calls: Calls) -> bool {
+        self.0.keys().any(|key| key.0 == interface && key.1 == calls)
     }
 
-    fn weigh(&self, task: &ServedTask, interface: &str) -> Choice {
-        let key = (interface.to_owned(), task.task_id.clone(), task.family_version);
+    fn weigh(&self, task: &ServedTask, interface: &str, calls: Calls) -> Choice {
+        let key = (interface.to_owned(), calls, task.task_id.clone(), task.family_version);
         let instances: Vec<_> = self.0.get(&key).into_iter().flat_map(HashMap::values).collect();
         let rewards = || instances.iter().copied().flatten();
         let mut results = chance::Results::new();
@@ -97,8 +101,14 @@ impl Limits<'_> {
 }
 
 /// The selected tasks come first, with the domains taking turns, as a trainer may go through them in order.
-pub fn select(tasks: &[ServedTask], interface: &str, evidence: &Evidence, limits: &Limits) -> Vec<Choice> {
-    let mut ranked = Vec::from_iter(tasks.iter().map(|task| (task, evidence.weigh(task, interface))));
+pub fn select(
+    tasks: &[ServedTask],
+    interface: &str,
+    calls: Calls,
+    evidence: &Evidence,
+    limits: &Limits,
+) -> Vec<Choice> {
+    let mut ranked = Vec::from_iter(tasks.iter().map(|task| (task, evidence.weigh(task, interface, calls))));
     ranked.retain(|(task, choice)| limits.admit(task, choice.episodes > 0));
     let chance = |choice: &Choice| choice.mixed_chance.unwrap_or(-1.0);
     ranked.sort_by(|(_, one), (_, other)| chance(other).total_cmp(&chance(one)));

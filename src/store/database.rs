@@ -14,6 +14,7 @@ const MIGRATIONS: &[M] = &[
     M::up(include_str!("../../migrations/0001_episodes.sql")),
     M::up(include_str!("../../migrations/0002_owner_and_identity.sql")),
     M::up(include_str!("../../migrations/0003_flags.sql")),
+    M::up(include_str!("../../migrations/0004_native_tools.sql")),
 ];
 /// The flag of an episode that was logged before format 3, as the migration gives it.
 pub const FLAG_FROM_REASON: &str = "iif(reason GLOB 'flagged: *', reason, NULL)";

@@ -6,6 +6,7 @@ pub struct EpisodeStart {
     pub family_version: u32,
     pub seed: u64,
     pub plain_names: bool,
+    pub native_tools: bool,
     pub interface: &'static str,
     pub isolation: String,
     pub episode_id: String,

@@ -10,7 +10,9 @@ use serde_json::Value;
 use super::filter::Conditions;
 use super::reader::{ReadError, Reader};
 use super::{Cause, EpisodeFilter, ModelReport, database};
-use crate::episode::Outcome;
+use crate::episode::{Outcome, Toolbox};
+use crate::interface::{Dialect, Interface};
+use crate::task::Task;
 
 /// A search reads transcripts, so one page of it goes back only this many episodes.
 const SEARCHED_A_PAGE: i64 = 20_000;
@@ -29,6 +31,8 @@ pub struct EpisodeRow {
     pub seed: u64,
     pub split: String,
     pub plain_names: bool,
+    #[serde(default)]
+    pub native_tools: bool,
     pub interface: String,
     pub isolation: String,
     pub episode_id: String,
@@ -76,7 +80,31 @@ pub struct StepRow {
     pub report: Option<ModelReport>,
 }
 
+impl EpisodeRow {
+    /// The format of its actions and observations.
+    pub fn dialect(&self) -> &'static dyn Dialect {
+        Interface::from_name(&self.interface).unwrap_or(Interface::Tools).dialect_for(self.native_tools)
+    }
+
+    /// The tools that `task` has in such an episode.
+    pub fn toolbox(&self, task: &Task) -> Option<Toolbox> {
+        Interface::from_name(&self.interface)?.dialect().toolbox(
+            task,
+            &task.tools,
+            self.seed,
+            self.plain_names,
+        )
+    }
+}
+
 impl Reader {
+    pub fn episode_by_uid(&self, uid: &str) -> Result<Option<EpisodeRow>, ReadError> {
+        Ok(self
+            .connection
+            .query_one("SELECT * FROM episodes WHERE uid = ?", [uid], episode_row)
+            .optional()?)
+    }
+
     /// Newest first. `cursor` is the `next` of the page before. A page of a search may be short, even
     /// empty, and still have a next.
     pub fn list_episodes(
@@ -154,6 +182,8 @@ fn episode_row(row: &Row) -> rusqlite::Result<EpisodeRow> {
         seed: from_json(row.get("seed")?)?,
         split: row.get("split")?,
         plain_names: row.get("plain_names")?,
+        // A log lacks the column until a server has migrated it.
+        native_tools: row.get("native_tools").unwrap_or(false),
         interface: row.get("interface")?,
         isolation: row.get("isolation")?,
         episode_id: row.get("episode_id")?,

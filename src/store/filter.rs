@@ -9,6 +9,7 @@ use serde::Deserialize;
 
 use super::{Cause, PLAYGROUND_RUN};
 use crate::episode::Outcome;
+use crate::task::Split;
 
 /// The stored JSON is scanned first, which is quick. A hit is then confirmed in its decoded values,
 /// since it may have been in a key or across an escape.
@@ -32,6 +33,9 @@ pub struct EpisodeFilter {
     #[arg(long, visible_alias = "task")]
     #[serde(alias = "task")]
     pub task_id: Option<String>,
+    /// Only this split
+    #[arg(long, ignore_case = true)]
+    pub split: Option<Split>,
     /// Only this outcome
     #[arg(long, ignore_case = true)]
     pub outcome: Option<Outcome>,
@@ -67,6 +71,7 @@ impl EpisodeFilter {
         let mut conditions = Conditions::default();
         conditions.compare("run = ?", text(&self.run));
         conditions.compare("task_id = ?", text(&self.task_id));
+        conditions.compare("split = ?", self.split.map(|split| split.name().to_owned()));
         conditions.compare("outcome = ?", self.outcome.map(|outcome| outcome.name().to_owned()));
         conditions.compare("cause = ?", self.cause.map(|cause| cause.name().to_owned()));
         conditions.compare("group_id = ?", self.group_id);

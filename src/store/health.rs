@@ -43,6 +43,10 @@ impl Health {
         self.warnings.lock().remove(&topic).is_some()
     }
 
+    pub fn has_warning(&self, topic: Topic) -> bool {
+        self.warnings.lock().contains_key(&topic)
+    }
+
     pub fn warning(&self) -> Option<String> {
         let mut warnings = Vec::from_iter(self.warnings.lock().values().cloned());
         warnings.dedup();

@@ -69,6 +69,10 @@ use crate::episode::Ending;
 
 /// The run of episodes played by hand, which stays out of the default figures.
 pub const PLAYGROUND_RUN: &str = "playground";
+/// The scripted agent's default run, and the `episode_id` of its episodes in any run.
+pub const SCRIPTED_RUN: &str = "scripted";
+/// The run of `deskgym arena check`.
+pub const ARENA_CHECK_RUN: &str = "arena-check";
 /// How long a reader waits for the writer, and a reset for the snapshots.
 const PATIENCE: Duration = Duration::from_secs(4);
 /// How long a log that is closed without a deadline may take.
@@ -197,6 +201,11 @@ impl Log {
     /// Whether its disk refuses it, so that episodes wait.
     pub fn is_blocked(&self) -> bool {
         self.shared.inbox.is_blocked()
+    }
+
+    /// Whether rows may be waiting for its lock or its disk.
+    pub fn is_behind(&self) -> bool {
+        self.shared.health.has_warning(Topic::Writing)
     }
 
     /// Waits while the writer is far behind, or its disk refuses it.

@@ -24,7 +24,7 @@ const MAX_FLAG_CHARS: usize = 20_000;
 #[derive(Debug)]
 pub struct LoggedEpisode {
     /// The uid is the same in every log and snapshot, unlike the id that the writer gives.
-    uid: String,
+    pub uid: String,
     pub start: EpisodeStart,
     /// Set once any of its records is lost, so that it is counted once.
     pub(super) missed: AtomicBool,
@@ -36,7 +36,7 @@ pub struct LoggedEpisode {
 struct ReportTotals {
     cutoff: Option<Cutoff>,
     completion_tokens: u32,
-    context_tokens: u32,
+    context_tokens: Option<u32>,
 }
 
 impl LoggedEpisode {
@@ -46,10 +46,8 @@ impl LoggedEpisode {
 
     pub(super) fn note_report(&self, report: Option<&ModelReport>) {
         *self.last_report.lock() =
-            report.map(|&ModelReport { cutoff, completion_tokens, context_tokens, .. }| ReportTotals {
-                cutoff,
-                completion_tokens,
-                context_tokens,
+            report.and_then(|&ModelReport { cutoff, completion_tokens, context_tokens, .. }| {
+                Some(ReportTotals { cutoff, completion_tokens: completion_tokens?, context_tokens })
             });
     }
 
@@ -82,6 +80,7 @@ impl Step {
         let mut bytes = result.len() + length(&self.action_json);
         if let Some(report) = &self.report {
             bytes += length(&report.reply) + length(&report.reasoning) + length(&report.detail);
+            bytes += report.message.as_ref().map_or(0, |message| message.to_string().len());
         }
         bytes
     }
@@ -142,7 +141,7 @@ impl Record {
                     answer,
                     report.and_then(|report| Cause::of(*outcome, report.cutoff)).map(Cause::name),
                     report.map(|report| report.completion_tokens),
-                    report.map(|report| report.context_tokens),
+                    report.and_then(|report| report.context_tokens),
                     flag.as_deref().map(|flag| clip(flag, MAX_FLAG_CHARS)),
                     id
                 ])?;
@@ -156,8 +155,8 @@ impl Record {
 fn insert_episode(episode: &LoggedEpisode, connection: &Connection, id: i64) -> rusqlite::Result<i64> {
     let mut insert = connection.prepare_cached(
         "INSERT INTO episodes (id, task_id, family_version, seed, split, plain_names, interface, isolation,
-                               episode_id, run, group_label, trainer_step, group_id, started_ms, uid)
-         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                               episode_id, run, group_label, trainer_step, group_id, started_ms, uid, native_tools)
+         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
     )?;
     let start = &episode.start;
     insert.execute(params![
@@ -176,6 +175,7 @@ fn insert_episode(episode: &LoggedEpisode, connection: &Connection, id: i64) -> 
         groups::join(start, id, connection)?,
         start.started_ms,
         episode.uid,
+        start.native_tools,
     ])?;
     if start.is_strangers {
         connection.prepare_cached("INSERT OR IGNORE INTO strangers_episodes VALUES (?)")?.execute([id])?;

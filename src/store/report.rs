@@ -2,6 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use crate::episode::Outcome;
 
@@ -12,13 +13,19 @@ pub struct ModelReport {
     /// Its thinking, where the endpoint sends that apart.
     pub reasoning: Option<String>,
     /// So far: the model's replies, and every observation after the first.
-    pub completion_tokens: u32,
+    pub completion_tokens: Option<u32>,
     /// The whole conversation so far.
-    pub context_tokens: u32,
+    pub context_tokens: Option<u32>,
     /// Set where the action is the driver's finishing one, and not the model's.
     pub cutoff: Option<Cutoff>,
     /// The cutoff, in words.
     pub detail: Option<String>,
+    /// Whether the model made this call in the same turn as the step before.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub same_turn: bool,
+    /// A turn with native calls as the endpoint gave it, from which a screening resumes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub message: Option<Value>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -119,7 +119,11 @@ impl Task {
             Split::Train => format!("test seeds, which start at {}", super::TEST_SEEDS.start),
             Split::Test => "train seeds, which start at 0".into(),
         };
-        GenerationError::new(format!("{} has no {} rows; use {other_seeds}", self.id, split.name()))
+        GenerationError::new(format!(
+            "{} has no instance in the {} split; use {other_seeds}",
+            self.id,
+            split.name()
+        ))
     }
 
     /// The lowest seed that has an instance.

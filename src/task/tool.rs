@@ -7,7 +7,7 @@ use async_trait::async_trait;
 use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, Schema};
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use super::{Reply, State};
 use crate::sandbox::{Files, Folder, Need, RunnerError, Sandbox};
@@ -69,9 +69,53 @@ impl ToolSpec {
         properties.map(|(name, schema)| (name.as_str(), schema))
     }
 
+    pub fn parameter_schemas_mut(&mut self) -> impl Iterator<Item = &mut Map<String, Value>> {
+        let properties = self.input_schema.get_mut("properties").and_then(Value::as_object_mut);
+        properties.into_iter().flat_map(Map::values_mut).filter_map(Value::as_object_mut)
+    }
+
+    /// As a model's endpoint takes it: under these names, with a description of every parameter and the items
+    /// of every array.
+    pub fn for_listing(&self, name: &str, parameter_names: &[&str]) -> Self {
+        let (mut properties, mut required) = (Map::new(), Vec::new());
+        for ((plain_name, schema), &name) in self.parameters().zip(parameter_names) {
+            let mut schema = schema.as_object().cloned().unwrap_or_default();
+            // This null stands for an argument that was left out, and would not fit the type.
+            schema.retain(|keyword, value| keyword != "default" || !value.is_null());
+            schema.entry("description").or_insert_with(|| json!(format!("The {}.", name.replace('_', " "))));
+            let mut schema = Value::Object(schema);
+            give_arrays_items(&mut schema);
+            properties.insert(name.to_owned(), schema);
+            if self.requires(plain_name) {
+                required.push(name);
+            }
+        }
+        Self {
+            name: name.to_owned(),
+            description: self.description.clone(),
+            input_schema: json!({"type": "object", "properties": properties, "required": required}),
+        }
+    }
+
     pub fn requires(&self, parameter: &str) -> bool {
         let required = self.input_schema["required"].as_array();
         required.is_some_and(|required| required.iter().any(|name| name == parameter))
+    }
+}
+
+/// OpenAI refuses an array without `items`.
+fn give_arrays_items(schema: &mut Value) {
+    let Value::Object(keywords) = schema else { return };
+    if keywords.get("type").is_some_and(|kind| kind == "array") {
+        keywords.entry("items").or_insert_with(|| json!({}));
+    }
+    for (keyword, inner) in keywords {
+        match (keyword.as_str(), inner) {
+            ("anyOf", Value::Array(options)) => options.iter_mut().for_each(give_arrays_items),
+            ("properties", Value::Object(fields)) => fields.values_mut().for_each(give_arrays_items),
+            ("items" | "additionalProperties", inner) => give_arrays_items(inner),
+            _ => {}
+        }
     }
 }
 

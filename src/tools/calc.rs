@@ -6,6 +6,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 pub use super::calculator::SUMMARY;
+use super::calculator::limits::{MAX_BITS, MAX_CHARS, MAX_DEPTH, MAX_ITEMS};
 use super::{Lenient, TypedTool, calculator};
 use crate::sandbox::RunnerError;
 use crate::task::{Context, Effect, Files, Reply};
@@ -13,11 +14,14 @@ use crate::task::{Context, Effect, Files, Reply};
 #[derive(Deserialize, JsonSchema)]
 #[schemars(description = format!("Evaluate an expression, or sum a list given as \"numbers\". {SUMMARY}"))]
 pub struct Calc {
-    /// An expression, such as 6 * 7.
     #[serde(default)]
+    #[schemars(description = format!(
+        "An expression, such as 6 * 7: at most {MAX_CHARS} characters, nested {MAX_DEPTH} deep, with numbers of \
+         {MAX_BITS} bits."
+    ))]
     expression: Lenient<String>,
-    /// Numbers to sum, in place of an expression.
     #[serde(default)]
+    #[schemars(description = format!("Up to {MAX_ITEMS} numbers to sum, in place of an expression."))]
     #[schemars(extend("items" = {"type": "number"}))]
     numbers: Lenient<Vec<Value>>,
 }

@@ -16,7 +16,7 @@ const MAX_CHARS: usize = 100_000;
 /// Read a whole file.
 #[derive(Deserialize, JsonSchema)]
 pub struct OpenFile {
-    /// The file's name.
+    #[schemars(description = format!("The file's name. Text past {MAX_CHARS} characters is cut in the middle."))]
     path: Lenient<String>,
 }
 

@@ -1,18 +1,24 @@
 //! The tool that reads a file a page at a time: one of the task's own or, beside a shell, any in the workspace.
 
 use async_trait::async_trait;
-use schemars::JsonSchema;
+use schemars::{JsonSchema, Schema};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::pages::{self, MAX_READ_CHARS};
-use super::workspace::{MAX_FILE_BYTES, on_file};
+use super::workspace::{MAX_FILE_BYTES, on_file, path_description};
 use super::{Lenient, TypedTool};
 use crate::sandbox::{Need, RunnerError};
 use crate::task::{Context, Effect, Files, OtherNames};
 
 fn description(max_chars: usize) -> String {
     format!("Read up to {max_chars} characters of a file, from a line number.")
+}
+
+fn name_the_workspace(schema: &mut Schema) {
+    if let Some(description) = schema.pointer_mut("/properties/path/description") {
+        *description = json!(path_description());
+    }
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -29,7 +35,7 @@ pub struct ReadFile<const MAX_CHARS: usize = MAX_READ_CHARS> {
 /// As `ReadFile`, but it sees what the shell has written.
 #[derive(Deserialize, JsonSchema)]
 #[serde(transparent)]
-#[schemars(description = description(MAX_READ_CHARS))]
+#[schemars(description = description(MAX_READ_CHARS), transform = name_the_workspace)]
 pub struct ReadWorkspaceFile(ReadFile);
 
 #[async_trait]

@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::workspace::{MAX_FILE_BYTES, NOT_TEXT, on_file};
+use super::workspace::{MAX_FILE_BYTES, NOT_TEXT, on_file, path_description};
 use super::{Lenient, TypedTool};
 use crate::sandbox::{Need, RunnerError};
 use crate::task::{Context, Effect, Files, Reply};
@@ -15,9 +15,9 @@ const NOT_UNIQUE: &str = "text to replace is not unique";
 /// Replace text that occurs once in a file.
 #[derive(Deserialize, JsonSchema)]
 pub struct StrReplace {
-    /// The file's path.
+    #[schemars(description = path_description())]
     path: Lenient<String>,
-    /// The text to replace.
+    /// The text to replace, which must match exactly, spaces included.
     #[schemars(extend("contentMediaType" = "text/plain"))]
     old_str: Lenient<String>,
     /// The text to put there.
@@ -43,8 +43,16 @@ impl TypedTool for StrReplace {
         };
         on_file(context, &self.path, |workspace, path| {
             let text = workspace.read(path, MAX_FILE_BYTES)?;
+            // A model sees no line ends, and writes `\n`. One that writes `\r` means what it writes.
+            let needs_crlf = is_crlf(&text) && !old.contains('\r') && !new.contains('\r');
+            let line_end = if needs_crlf { "\r\n" } else { "\n" };
+            let (old, new) = (&*old.replace('\n', line_end), &*new.replace('\n', line_end));
             if !text.contains(old) {
-                let remedy = "old_str is not in the file. It must match exactly, spaces included.";
+                let remedy = if text.replace('\r', "").contains(&old.replace('\r', "")) {
+                    r"old_str differs from the file only in its line ends. Write \r\n where the file has it, and \n elsewhere."
+                } else {
+                    "old_str is not in the file. It must match exactly, spaces included."
+                };
                 return Ok(Reply::mistake(NOT_UNIQUE, remedy));
             }
             // The search is from both ends, as two occurrences may overlap.
@@ -57,4 +65,8 @@ impl TypedTool for StrReplace {
         })
         .await
     }
+}
+
+fn is_crlf(text: &str) -> bool {
+    text.contains("\r\n") && text.matches("\r\n").count() == text.matches('\n').count()
 }

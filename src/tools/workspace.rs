@@ -12,6 +12,11 @@ pub const MAX_FILE_BYTES: u64 = 16 << 20;
 pub const NOT_TEXT: &str = "argument is not text";
 const MAX_ECHOED_CHARS: usize = 100;
 
+/// For the parameter that names a file to open.
+pub fn path_description() -> String {
+    format!("The path, in /app or /tmp, of a file of at most {} MiB.", MAX_FILE_BYTES >> 20)
+}
+
 /// Runs `act` on the workspace and the path. A path that cannot be used is the agent's mistake.
 pub async fn on_file(
     context: &mut Context<'_>,

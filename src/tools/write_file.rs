@@ -13,7 +13,7 @@ use crate::task::{Context, Effect, Files, Reply};
 /// Write a file.
 #[derive(Deserialize, JsonSchema)]
 pub struct WriteFile {
-    /// The file's path.
+    /// The file's path, in /app or /tmp. Folders on the way are made.
     path: Lenient<String>,
     /// Its whole text.
     #[schemars(extend("contentMediaType" = "text/plain"))]

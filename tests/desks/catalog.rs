@@ -26,7 +26,9 @@ fn what_the_agent_sees(task: &Arc<Task>, seed: u64, instance: &Arc<Instance>) ->
     let mut observations = Vec::new();
     for interface in Interface::ALL.into_iter().filter(|interface| interface.serves(task)) {
         for plain_names in [false, true] {
-            let (_, first) = interface.start(task.clone(), seed, instance.clone(), plain_names).unwrap();
+            let (_, first) = interface
+                .start(task.clone(), seed, instance.clone(), ToolOptions { plain_names, native_tools: false })
+                .unwrap();
             observations.push(first.observation);
         }
     }

@@ -4,8 +4,8 @@ use anyhow::Result;
 use reqwest::Url;
 
 use crate::arena::client::Arena;
-use crate::arena::hub;
 use crate::arena::web::address;
+use crate::remote::hub;
 
 #[derive(clap::Args)]
 pub struct ArenaOption {

@@ -1,21 +1,23 @@
 //! `deskgym export episodes`
 
-use std::fs::{File, Permissions};
-use std::io::{self, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
+use serde::Deserialize;
 
+use super::sink::Sink;
 use crate::cli::data_dir::ensure_not_servers_own;
 use crate::cli::options::DataOptions;
+use crate::cli::own_tasks::OwnTasks;
+use crate::desks::Catalog;
 use crate::store::export::{Export, Format};
 use crate::store::{EpisodeFilter, Reader};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The file to write, or - for standard output
+    /// The file to write, or - for standard output. For atif, a name without an ending is a folder
     #[arg(long, value_name = "PATH")]
     out: PathBuf,
     /// [default: csv for a path that ends so, else jsonl]
@@ -25,45 +27,64 @@ pub struct Args {
     data: DataOptions,
     #[command(flatten, next_help_heading = "Filters")]
     filter: EpisodeFilter,
+    #[command(flatten, next_help_heading = "For the tools of your own tasks")]
+    pub own: OwnTasks,
 }
 
-pub fn run(Args { out, format, data, filter }: Args) -> Result<ExitCode> {
+pub fn run(Args { out, format, data, filter, .. }: &Args, catalog: &Catalog) -> Result<ExitCode> {
     let log = data.open_log()?;
-    let format = format.unwrap_or(Format::for_path(&out));
-    let mut export = Export::new(filter, format);
-    if out == Path::new("-") {
-        write_all(&mut export, &log, io::stdout())?;
+    let format = format.unwrap_or(Format::for_path(out));
+    let mut export = Export::new(filter.clone(), format);
+    ensure_not_servers_own(out, &data.folder())?;
+    if format == Format::Atif && means_a_folder(out) {
+        write_folder(&mut export, &log, catalog, out)
+            .with_context(|| format!("cannot write {}", out.display()))?;
     } else {
-        ensure_not_servers_own(&out, &data.folder())?;
-        write_file(&mut export, &log, &out).with_context(|| format!("cannot write {}", out.display()))?;
+        let mut sink = Sink::open(out)?;
+        while let Some(chunk) = export.next_chunk(&log, catalog)? {
+            sink.write(&chunk)?;
+        }
+        sink.finish()?;
     }
-    eprintln!("episodes written: {}", export.episodes_written);
-    if export.episodes_pruned > 0 && format != Format::Csv {
-        let fate = if format == Format::Chat { "left out" } else { "written without steps" };
-        eprintln!("episodes {fate}, as their transcripts were pruned: {}", export.episodes_pruned);
-    }
+    report(&export);
     Ok(ExitCode::SUCCESS)
 }
 
-/// An earlier file stays until the new one is whole.
-fn write_file(export: &mut Export, log: &Reader, path: &Path) -> Result<()> {
-    let earlier = path.metadata().ok();
-    // A device or a pipe is written to, not replaced, and so is the file behind `/dev/stdout`.
-    if path.starts_with("/dev") || earlier.as_ref().is_some_and(|earlier| !earlier.is_file()) {
-        return write_all(export, log, File::create(path)?);
+fn means_a_folder(path: &Path) -> bool {
+    path.is_dir() || (path.extension().is_none() && !path.exists() && path != Path::new("-"))
+}
+
+/// Harbor reads one trajectory from a file.
+fn write_folder(export: &mut Export, log: &Reader, catalog: &Catalog, folder: &Path) -> Result<()> {
+    fs::create_dir_all(folder)?;
+    // An earlier export's files would pass for this one's, whatever it has left out.
+    ensure!(fs::read_dir(folder)?.next().is_none(), "the folder is not empty");
+    while let Some(chunk) = export.next_chunk(log, catalog)? {
+        for line in chunk.split_inclusive(|&byte| byte == b'\n') {
+            let Named { session_id } = serde_json::from_slice(line)?;
+            fs::write(folder.join(format!("{session_id}.json")), line)?;
+        }
     }
-    let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
-    let permissions = earlier.map_or(Permissions::from_mode(0o666), |earlier| earlier.permissions());
-    let mut file =
-        tempfile::Builder::new().permissions(permissions).tempfile_in(path.parent().unwrap_or(&path))?;
-    write_all(export, log, &mut file)?;
-    file.persist(path)?;
     Ok(())
 }
 
-fn write_all(export: &mut Export, log: &Reader, mut sink: impl Write) -> Result<()> {
-    while let Some(chunk) = export.next_chunk(log)? {
-        sink.write_all(&chunk)?;
+#[derive(Deserialize)]
+struct Named {
+    session_id: String,
+}
+
+fn report(export: &Export) {
+    eprintln!("episodes written: {}", export.episodes_written);
+    if export.episodes_pruned > 0 {
+        eprintln!(
+            "episodes written without steps, as their transcripts were pruned: {}",
+            export.episodes_pruned
+        );
     }
-    Ok(sink.flush()?)
+    for (why, count) in &export.episodes_left_out {
+        eprintln!("episodes left out, as {}: {count}", why.words());
+    }
+    if export.turns_left_out > 0 {
+        eprintln!("turns left out, as they are no call that the model wrote: {}", export.turns_left_out);
+    }
 }

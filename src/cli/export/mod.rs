@@ -3,6 +3,8 @@
 mod dataset;
 mod episodes;
 mod harbor;
+mod sink;
+mod worked;
 
 use std::process::ExitCode;
 
@@ -13,17 +15,20 @@ use crate::desks::Catalog;
 #[derive(clap::Subcommand)]
 pub enum What {
     /// Write logged episodes, newest first
-    Episodes(episodes::Args),
+    Episodes(Box<episodes::Args>),
+    /// Play the worked solutions on train seeds, and write them as conversations to warm-start from
+    Worked(worked::Args),
     /// Write built-in instances as Harbor task folders
     Harbor(harbor::Args),
     /// Write sample instances without their answers, as a Hugging Face dataset
     Dataset(dataset::Args),
 }
 
-pub fn run(what: What, catalog: &Catalog) -> Result<ExitCode> {
+pub fn run(what: What, catalog: Catalog) -> Result<ExitCode> {
     match what {
-        What::Episodes(args) => episodes::run(args),
-        What::Harbor(args) => harbor::run(&args, catalog),
-        What::Dataset(args) => dataset::run(&args, catalog),
+        What::Episodes(args) => episodes::run(&args, &args.own.with(catalog)?),
+        What::Worked(args) => worked::run(&args, &catalog),
+        What::Harbor(args) => harbor::run(&args, &catalog),
+        What::Dataset(args) => dataset::run(&args, &catalog),
     }
 }

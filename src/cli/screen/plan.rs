@@ -16,10 +16,14 @@ pub fn plan(args: &Args, served: &[ServedTask], digest: &str) -> Result<Vec<Plan
     for (task, instance) in
         select(served, &args.tasks, args.levels.get()).map_err(|error| explain(args, served, error))?
     {
-        if !tasks.contains(&(&task.task_id, task.family_version, instance)) {
+        let has_split = task.instances.is_none_or(|counts| counts.of(args.split) > 0);
+        if (has_split || instance.is_some())
+            && !tasks.contains(&(&task.task_id, task.family_version, instance))
+        {
             tasks.push((&task.task_id, task.family_version, instance));
         }
     }
+    ensure!(!tasks.is_empty(), "none of these tasks has an instance in the {} split", args.split.name());
     let groups = args.steps.unwrap_or(GROUPS);
     let episodes = u128::from(groups) * u128::from(args.group_size) * tasks.len() as u128;
     ensure!(episodes <= MAX_EPISODES, "that is {episodes} episodes, and the limit is {MAX_EPISODES}");

@@ -11,7 +11,7 @@ use super::args::{Args, ScriptedOptions};
 use crate::cli::output::{print_headed_table, print_json, progress_bar};
 use crate::desks::{Catalog, Found};
 use crate::screen::scripted::{self, GroupPlan};
-use crate::server::SCRIPTED_RUN;
+use crate::store::SCRIPTED_RUN;
 use crate::task::Stream;
 
 const URL: &str = "http://127.0.0.1:8000";

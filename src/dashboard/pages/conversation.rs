@@ -5,8 +5,9 @@ use serde_json::Value;
 use crate::dashboard::highlight;
 use crate::desks::Catalog;
 use crate::episode::Toolbox;
-use crate::interface::{Dialect, Interface};
+use crate::interface::Dialect;
 use crate::store::{EpisodeRow, ModelReport, StepRow, Transcript};
+use crate::task::ToolCall;
 use crate::text::{clip, source_text, text_of};
 
 /// An action may hold a megabyte. The JSON download has all of it.
@@ -41,10 +42,8 @@ pub struct Argument {
 
 impl Conversation {
     pub fn new(Transcript { episode, reset_observation, steps }: Transcript, catalog: &Catalog) -> Self {
-        let dialect = Interface::from_name(&episode.interface).unwrap_or(Interface::Tools).dialect();
-        let toolbox = catalog
-            .get(&episode.task_id)
-            .and_then(|task| dialect.toolbox(task, &task.tools, episode.seed, episode.plain_names));
+        let dialect = episode.dialect();
+        let toolbox = catalog.get(&episode.task_id).and_then(|task| episode.toolbox(task));
         let turns =
             steps.into_iter().map(|step| Turn::new(step, &episode, dialect, toolbox.as_ref())).collect();
         let briefing = reset_observation.map(|observation| {
@@ -59,9 +58,9 @@ impl Turn {
     fn new(step: StepRow, episode: &EpisodeRow, dialect: &dyn Dialect, toolbox: Option<&Toolbox>) -> Self {
         let action = step.action.unwrap_or_default();
         let (tool, arguments) = match dialect.logged_call(&action) {
-            Some((tool, arguments)) => {
+            Some(ToolCall { tool, args: arguments }) => {
                 let plain_name =
-                    toolbox.and_then(|toolbox| toolbox.find(tool)).map(|tool| tool.spec().name.as_str());
+                    toolbox.and_then(|toolbox| toolbox.find(&tool)).map(|tool| tool.spec().name.as_str());
                 (
                     tool,
                     arguments
@@ -71,13 +70,13 @@ impl Turn {
                         .collect(),
                 )
             }
-            None => ("(no tool)", vec![Argument::new("action", &action, None)]),
+            None => ("(no tool)".into(), vec![Argument::new("action", &action, None)]),
         };
         let (reply, is_ok) = dialect.logged_output(&step.observation.unwrap_or_default());
         let shown = |text: Option<String>| text.map(|text| clip(&text, MAX_SHOWN_CHARS));
         Self {
             number: step.number,
-            tool: clip(tool, 80),
+            tool: clip(&tool, 80),
             arguments,
             after_ms: step.started_at.duration_since(episode.started_at).as_millis_f64().max(0.0),
             duration_ms: step.duration_ms,

@@ -8,7 +8,7 @@ use super::score::Level;
 use crate::graders::Goal;
 use crate::task::Verdict;
 
-const MAX_TITLE_CHARS: usize = 200;
+pub const MAX_TITLE_CHARS: usize = 200;
 
 #[derive(Clone, Debug)]
 pub struct Board {

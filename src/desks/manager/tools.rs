@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::board::Board;
+use super::board::{Board, MAX_TITLE_CHARS};
 use crate::sandbox::RunnerError;
 use crate::task::{Context, Effect, Files, Reply, Tools};
 use crate::tools::{Lenient, TypedTool, tool};
@@ -19,7 +19,7 @@ pub fn all() -> Tools {
 /// Add a task. Only the title is needed.
 #[derive(Deserialize, JsonSchema)]
 struct Add {
-    /// A title that no other task has.
+    #[schemars(description = format!("A title that no other task has, of at most {MAX_TITLE_CHARS} characters."))]
     title: Lenient<String>,
     /// Low, Normal or High. Normal if left out.
     #[serde(default)]

@@ -57,7 +57,7 @@ struct ScriptFolder {
     folder: Files,
 }
 
-/// Every seed gives the folder's one instance.
+/// Every train seed gives the folder's one instance. In the test split too, it would be held out from nothing.
 struct OneInstance(Arc<Instance>);
 
 impl Family for OneInstance {
@@ -65,8 +65,8 @@ impl Family for OneInstance {
         Ok(self.0.clone())
     }
 
-    fn instance_count(&self, _: Split) -> Option<u64> {
-        Some(1)
+    fn instance_count(&self, split: Split) -> Option<u64> {
+        Some((split == Split::Train).into())
     }
 }
 

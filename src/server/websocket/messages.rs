@@ -5,11 +5,11 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::wire::Incoming;
+use super::wire::{HEAD_BYTES, Incoming};
+use crate::interface::MAX_MESSAGE_BYTES;
 use crate::interface::{Interface, Invalid, validate};
 use crate::server::error::Refusal;
 use crate::server::lease::Lease;
-use crate::server::limits::MAX_MESSAGE_BYTES;
 use crate::server::routing::parse_message;
 use crate::server::served_episode::{Arrival, SentStep};
 use crate::server::session::state_of;
@@ -46,10 +46,12 @@ enum Kind {
 
 impl Protocol {
     pub async fn respond(self, service: &Service, lease: &Lease, incoming: Incoming) -> Response {
-        let message = match incoming {
-            Incoming::Text(text) => parse_message(text).await,
-            Incoming::Binary => Err(Refusal::BadSession("Messages must be text frames")),
-            Incoming::TooLarge => Err(Refusal::TooLarge { limit: MAX_MESSAGE_BYTES }),
+        let (is_step, message) = match incoming {
+            Incoming::Text(text) => (begins_a_step(&text), parse_message(text).await),
+            Incoming::Binary => (false, Err(Refusal::BadSession("Messages must be text frames"))),
+            Incoming::TooLarge(head) => {
+                (begins_a_step(&head), Err(Refusal::TooLarge { limit: MAX_MESSAGE_BYTES }))
+            }
         };
         let result = match (self, message) {
             (Self::JsonRpc, message) => {
@@ -58,7 +60,13 @@ impl Protocol {
             (Self::OpenEnv(interface), Ok(message)) => {
                 respond_to_openenv(service, interface, lease, message).await
             }
-            (Self::OpenEnv(_), Err(refusal)) => Err(refusal),
+            (Self::OpenEnv(interface), Err(refusal)) => match refusal.as_action().filter(|_| is_step) {
+                Some(action) => {
+                    respond_to_openenv(service, interface, lease, json!({"type": "step", "data": action}))
+                        .await
+                }
+                None => Err(refusal),
+            },
         };
         match result {
             Ok(reply) => Response { is_last: reply.is_none(), reply },
@@ -77,6 +85,12 @@ impl Protocol {
     }
 }
 
+/// OpenEnv's clients write the type first.
+fn begins_a_step(message: &[u8]) -> bool {
+    let mut head = message.iter().take(HEAD_BYTES).filter(|byte| !byte.is_ascii_whitespace());
+    br#"{"type":"step""#.iter().all(|byte| head.next() == Some(byte))
+}
+
 /// Returns `None` for `close`, which has no reply.
 async fn respond_to_openenv(
     service: &Service,
@@ -85,11 +99,13 @@ async fn respond_to_openenv(
     message: Value,
 ) -> Result<Option<String>, Refusal> {
     let arrival = Arrival::now();
-    let (kind, data) = open_envelope(message)?;
+    let (kind, data, report) = open_envelope(message)?;
     match kind {
         Kind::Reset => frame("observation", lease.reset(service, interface, validate(&data)?).await?),
         Kind::Step => {
-            let sent = SentStep { action: Arc::new(data), report: None, arrival };
+            let report =
+                report.map(|report| validate(&report)).transpose().map_err(|it| it.inside("report"))?;
+            let sent = SentStep { action: Arc::new(data), report, arrival };
             frame("observation", lease.step(service, sent).await?)
         }
         Kind::State => {
@@ -106,7 +122,8 @@ fn frame(r#type: &'static str, data: impl Serialize) -> Result<Option<String>, R
         .map_err(|error| Refusal::Fault(error.to_string()))
 }
 
-fn open_envelope(message: Value) -> Result<(Kind, Value), Refusal> {
+/// The message's kind, its data and, for a step, any report.
+fn open_envelope(message: Value) -> Result<(Kind, Value, Option<Value>), Refusal> {
     let Value::Object(mut fields) = message else {
         return Err(Refusal::BadSession("A message must be a JSON object"));
     };
@@ -117,13 +134,15 @@ fn open_envelope(message: Value) -> Result<(Kind, Value), Refusal> {
         Kind::Step | Kind::Mcp => fields.remove("data"),
         Kind::State | Kind::Close => Some(json!({})),
     };
+    let is_step = matches!(kind, Kind::Step);
+    let report = if is_step { fields.remove("report").filter(|report| !report.is_null()) } else { None };
     if let Some((field, value)) = fields.into_iter().next() {
         return Err(
             Invalid::new("extra_forbidden", Some(&field), "Extra inputs are not permitted", value).into()
         );
     }
     match data {
-        Some(data) if data.is_object() => Ok((kind, data)),
+        Some(data) if is_step || data.is_object() => Ok((kind, data, report)),
         Some(other) => Err(Invalid::new("dict_type", Some("data"), "expected a JSON object", other).into()),
         None => Err(Invalid::new("missing", Some("data"), "Field required", Value::Null).into()),
     }

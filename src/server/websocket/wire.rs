@@ -8,18 +8,23 @@ use actix_ws::{CloseCode, Item, Message, MessageStream, ProtocolError, Session};
 use futures_util::FutureExt;
 use tokio::time::{Instant, Interval, MissedTickBehavior, interval_at, timeout};
 
-use crate::server::limits::MAX_MESSAGE_BYTES;
+use crate::interface::MAX_MESSAGE_BYTES;
 
 /// Keeps proxies from closing a quiet connection. Whether a pong comes back does not matter.
 const PING_INTERVAL: Duration = Duration::from_secs(20);
 /// Past this many unanswered messages, the client has to wait.
 const MAX_READ_AHEAD: usize = 16;
+/// More than any model writes. A frame must be held whole to see whether it is a step.
+const MAX_FRAME_BYTES: usize = 16 << 20;
+/// Enough of a message to hold its type.
+pub const HEAD_BYTES: usize = 64;
 const CLOSE_WAIT: Duration = Duration::from_secs(1);
 
 pub enum Incoming {
     Text(Bytes),
     Binary,
-    TooLarge,
+    /// With its first bytes, which are none if its frame was too large to hold.
+    TooLarge(Bytes),
 }
 
 pub struct Wire {
@@ -34,7 +39,7 @@ pub struct Wire {
 
 impl Wire {
     pub fn new(sender: Session, receiver: MessageStream) -> Self {
-        let receiver = receiver.max_frame_size(MAX_MESSAGE_BYTES);
+        let receiver = receiver.max_frame_size(MAX_FRAME_BYTES);
         let mut pings = interval_at(Instant::now() + PING_INTERVAL, PING_INTERVAL);
         pings.set_missed_tick_behavior(MissedTickBehavior::Delay);
         Self { sender, receiver, fragments: None, unanswered: VecDeque::new(), pings, is_gone: false }
@@ -79,11 +84,17 @@ impl Wire {
     /// Queues a message, or returns the payload of a ping.
     fn take(&mut self, frame: Option<Result<Message, ProtocolError>>) -> Option<Bytes> {
         match frame {
+            Some(Ok(Message::Text(text))) if text.len() > MAX_MESSAGE_BYTES => {
+                self.refuse_oversized(text.as_bytes())
+            }
             Some(Ok(Message::Text(text))) => self.unanswered.push_back(Incoming::Text(text.into_bytes())),
             Some(Ok(Message::Binary(_) | Message::Continuation(Item::FirstBinary(_)))) => {
                 self.unanswered.push_back(Incoming::Binary);
             }
-            Some(Ok(Message::Continuation(Item::FirstText(bytes)))) => self.fragments = Some(bytes.into()),
+            Some(Ok(Message::Continuation(Item::FirstText(bytes)))) => {
+                self.fragments = Some(Vec::new());
+                self.take_fragment(&bytes);
+            }
             Some(Ok(Message::Continuation(Item::Continue(bytes)))) => self.take_fragment(&bytes),
             Some(Ok(Message::Continuation(Item::Last(bytes)))) => {
                 self.take_fragment(&bytes);
@@ -98,10 +109,12 @@ impl Wire {
     }
 
     fn take_fragment(&mut self, bytes: &[u8]) {
-        match &mut self.fragments {
-            Some(earlier) if earlier.len() + bytes.len() > MAX_MESSAGE_BYTES => self.refuse_oversized(),
-            Some(earlier) => earlier.extend_from_slice(bytes),
-            None => {}
+        let Some(mut message) = self.fragments.take() else { return };
+        message.extend_from_slice(&bytes[..bytes.len().min(MAX_MESSAGE_BYTES + 1)]);
+        if message.len() > MAX_MESSAGE_BYTES {
+            self.refuse_oversized(&message);
+        } else {
+            self.fragments = Some(message);
         }
     }
 
@@ -117,12 +130,13 @@ impl Wire {
                 earlier => ping = self.take(earlier).or(ping),
             }
         }
-        self.refuse_oversized();
+        self.refuse_oversized(&[]);
         ping
     }
 
-    fn refuse_oversized(&mut self) {
+    fn refuse_oversized(&mut self, message: &[u8]) {
         self.fragments = None;
-        self.unanswered.push_back(Incoming::TooLarge);
+        self.unanswered
+            .push_back(Incoming::TooLarge(Bytes::copy_from_slice(&message[..message.len().min(HEAD_BYTES)])));
     }
 }

@@ -6,7 +6,7 @@ mod error;
 mod exact;
 mod functions;
 mod gcd;
-mod limits;
+pub(super) mod limits;
 mod literal;
 mod number;
 mod parser;

@@ -55,7 +55,8 @@ fn draw_product(draw: &mut Draw) -> Option<Instance> {
 
 fn start(task_id: &str) -> (Episode, String) {
     let task = Catalog::new(&[&DESK]).get(task_id).unwrap().clone();
-    let (episode, first) = Interface::Tools.start(task.clone(), 0, task.generate(0).unwrap(), false).unwrap();
+    let (episode, first) =
+        Interface::Tools.start(task.clone(), 0, task.generate(0).unwrap(), Default::default()).unwrap();
     (episode, first.observation["output"].as_str().unwrap().to_owned())
 }
 
