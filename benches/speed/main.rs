@@ -7,6 +7,7 @@ mod contenders;
 mod own_tasks;
 mod python;
 mod steps;
+mod worked;
 
 use std::time::Duration;
 
@@ -26,6 +27,7 @@ enum Work {
     Open,
     Family,
     Dataset,
+    Worked,
 }
 
 #[derive(Parser)]
@@ -65,6 +67,7 @@ async fn measure(Args { work, rounds, .. }: &Args) -> Result<()> {
             Work::Open => steps::open_episodes(*rounds).await?,
             Work::Family => own_tasks::family(*rounds).await?,
             Work::Dataset => own_tasks::dataset(*rounds).await?,
+            Work::Worked => worked::export(&servers[2]).await?,
         }
     }
     Ok(())

@@ -1,7 +1,6 @@
 """An environment for SkyRL-gym, which passes only text: tools go in the prompt, and calls come as tags."""
 
 import json
-import re
 import time
 import weakref
 from collections.abc import Callable, Mapping
@@ -12,11 +11,10 @@ from skyrl_gym.envs.base_text_env import BaseTextEnv
 from deskgym_env.client import logger
 from deskgym_env.episode import AsyncEpisode, read_row
 from deskgym_env.shared_loop import SharedLoop
+from deskgym_env.tagged_text import read_json_call, split_text
 from deskgym_env.turns import Message
 
 DEFAULT_RUN = time.strftime("skyrl-%Y%m%d-%H%M%S")
-THINKING = re.compile(r"\A(?:(?!<think>).)*?</think>|<think>.*?(?:</think>|\Z)", re.DOTALL)
-CALL = re.compile(r"<tool_call>(.*?)(?:</tool_call>|\Z)", re.DOTALL)
 HOW_TO_CALL = """Write each call of a tool like this. A reply without a call ends the episode.
 <tool_call>
 {"name": "the tool's name", "arguments": {"a parameter": "its value"}}
@@ -32,7 +30,8 @@ class DeskgymTextEnv(BaseTextEnv):  # type: ignore[misc]
 
     Args:
         base_url: The server's address.
-        is_too_long: Whether SkyRL would stop at a conversation of these texts. See `token_limit`.
+        is_too_long: Whether SkyRL would stop at a conversation of these texts, as `token_limit` says.
+            It has no default, as SkyRL counts 0 for an episode that it stops itself.
         opens_thinking: Whether the chat template ends each prompt with `<think>`.
         run: Names the run in the server's log. The default is a row's `run`, else the process's start time.
         step: Gives the trainer's step, which SkyRL does not pass on.
@@ -45,7 +44,7 @@ class DeskgymTextEnv(BaseTextEnv):  # type: ignore[misc]
         extras: Mapping[str, Any],
         *,
         base_url: str,
-        is_too_long: Callable[[list[str]], bool] | None = None,
+        is_too_long: Callable[[list[str]], bool],
         opens_thinking: bool = False,
         run: str | None = None,
         step: Callable[[], int] | None = None,
@@ -53,7 +52,7 @@ class DeskgymTextEnv(BaseTextEnv):  # type: ignore[misc]
     ) -> None:
         super().__init__()
         self.max_turns = extras.get("max_turns")
-        self._is_too_long = is_too_long or (lambda texts: False)
+        self._is_too_long = is_too_long
         self._opening = "<think>" if opens_thinking else ""
         self._texts: list[str] = []
         labels = read_row(extras, run=run or extras.get("run") or DEFAULT_RUN, step=step() if step else None)
@@ -83,7 +82,9 @@ class DeskgymTextEnv(BaseTextEnv):  # type: ignore[misc]
         if self._episode.reward is not None:
             return ended
         self.turns += 1
-        results = self._loop.submit(lambda: self._episode.step(_read_turn(self._opening + action))).result()
+        parts = split_text(self._opening + action)
+        turn = parts.as_message([read_json_call(block) for block in parts.calls])
+        results = self._loop.submit(lambda: self._episode.step(turn)).result()
         text = "\n".join(f"<tool_response>\n{result['content']}\n</tool_response>" for result in results)
         self._texts += [action, text]
         if self._episode.done or self.turns == self.max_turns or self._is_too_long(self._texts):
@@ -96,7 +97,7 @@ class DeskgymTextEnv(BaseTextEnv):  # type: ignore[misc]
     def close(self) -> None:
         # At its length limit SkyRL makes no last step, so only the server's log can get the reward.
         if self._texts and not self._episode.done and (reward := self._finish()):
-            message = "%s earned %g, but SkyRL stopped it and counts 0. `is_too_long` ends it in time."
+            message = "%s earned %g, but SkyRL stopped it and counts 0. Lower the limit of `is_too_long`."
             logger.warning(message, self._episode.instance, reward)
 
     def _finish(self) -> float:
@@ -109,19 +110,3 @@ class DeskgymTextEnv(BaseTextEnv):  # type: ignore[misc]
 def token_limit(tokenizer: Any, max_input_length: int) -> Callable[[list[str]], bool]:
     """An `is_too_long` that counts a little high, so that the episode is paid before SkyRL stops it."""
     return lambda texts: sum(len(tokenizer.encode(t)) + TEMPLATE_TOKENS for t in texts) > max_input_length
-
-
-def _read_turn(text: str) -> Message:
-    reply = THINKING.sub("", text)
-    reasoning = re.sub("</?think>", "", "".join(THINKING.findall(text))).strip()
-    calls = [_read_call(block.strip()) for block in CALL.findall(reply)]
-    return {"content": CALL.sub("", reply).strip(), "reasoning_content": reasoning, "tool_calls": calls}
-
-
-def _read_call(text: str) -> dict[str, Any]:
-    try:
-        call = json.loads(text)
-        return {"name": call.get("name"), "arguments": json.dumps(call.get("arguments"))}
-    except (ValueError, AttributeError, RecursionError):
-        # The server says what is wrong with the JSON.
-        return {"name": "", "arguments": text}

@@ -11,7 +11,7 @@ MAX_REPORTED_CHARS = 32_000
 
 
 def as_message(given: Any, number: int) -> Message:
-    """An assistant's message whose calls are as OpenAI writes them. `number` keeps the ids that it adds apart."""
+    """An assistant's message, with its calls as OpenAI writes them. `number` goes into any missing id."""
     if isinstance(given, str):
         given = {"content": given}
     elif isinstance(given, Sequence):

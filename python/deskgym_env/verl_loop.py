@@ -1,7 +1,5 @@
 """An agent loop for verl. `examples/verl_agent_loop.yaml` registers it."""
 
-import json
-import re
 import uuid
 from collections.abc import Mapping
 from typing import Any
@@ -12,10 +10,8 @@ from verl.tools.schemas import OpenAIFunctionToolSchema
 from verl.utils.profiler import simple_timer
 
 from deskgym_env.episode import AsyncEpisode, read_row
+from deskgym_env.tagged_text import CALL, END_CALL, read_json_call, split_text
 from deskgym_env.turns import Message
-
-THINKING = re.compile(r"\A(?:(?!<think>).)*?</think>|<think>.*?(?:</think>|\Z)", re.DOTALL)
-CALL = re.compile(r"<tool_call>.*?(?:</tool_call>|\Z)", re.DOTALL)
 
 
 # It has no `@register`, which on import would replace the YAML file's entry and its settings.
@@ -114,33 +110,23 @@ class DeskgymAgentLoop(AgentLoopBase):  # type: ignore[misc]
         text = self.tokenizer.decode(ids).removesuffix(self.tokenizer.eos_token)
         if self.tokenizer.decode(before[-16:]).rstrip().endswith("<think>"):
             text = "<think>" + text
-        reply, calls = THINKING.sub("", text), []
-        if getattr(self._parser, "tool_call_start_token", None) == "<tool_call>":
+        parts, calls = split_text(text), []
+        if self.rollout_config.multi_turn.format == "hermes":
+            calls = [read_json_call(block) for block in parts.calls]
+        elif getattr(self._parser, "tool_call_start_token", None) == CALL:
             # One by one, as verl's parsers silently drop a call that they cannot read.
-            for block in CALL.findall(reply):
-                parsed = await self._parse(block, tools) if block.endswith("</tool_call>") else []
-                calls += parsed or [self._dropped_call(block)]
+            for block in parts.calls:
+                parsed = await self._parse(block, tools) if block.endswith(END_CALL) else []
+                calls += parsed or [{"name": None}]
         else:
-            calls = await self._parse(reply, tools)
-        reasoning = re.sub("</?think>", "", "".join(THINKING.findall(text))).strip()
-        return {"content": CALL.sub("", reply).strip(), "reasoning_content": reasoning, "tool_calls": calls}
+            calls = await self._parse(parts.reply + "".join(parts.calls), tools)
+        return parts.as_message(calls)
 
     async def _parse(self, text: str, tools: list[dict[str, Any]]) -> list[dict[str, Any]]:
         # These ids are only for the parser, which takes no text.
         ids = self.tokenizer.encode(text, add_special_tokens=False)
         _, calls = await self._parser.extract_tool_calls(ids, [_parser_schema(tool) for tool in tools])
         return [{"id": call.tool_call_id, "name": call.name, "arguments": call.arguments} for call in calls]
-
-    def _dropped_call(self, block: str) -> dict[str, Any]:
-        """As much of the call as lets the server say what is wrong with it."""
-        if self.rollout_config.multi_turn.format != "hermes":
-            return {"name": None}
-        text = block.removeprefix("<tool_call>").removesuffix("</tool_call>").strip()
-        try:
-            call = json.loads(text)
-            return {"name": call.get("name"), "arguments": json.dumps(call.get("arguments"))}
-        except (ValueError, AttributeError, RecursionError):
-            return {"name": "", "arguments": text}
 
 
 def _parser_schema(tool: dict[str, Any]) -> OpenAIFunctionToolSchema:

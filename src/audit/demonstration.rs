@@ -7,11 +7,12 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::playing::generate;
-use crate::episode::Action;
+use crate::episode::{Action, Toolbox};
 use crate::interface::{Interface, ToolOptions};
 use crate::sandbox::Sandbox;
 use crate::store::StepRow;
-use crate::task::Task;
+use crate::task::{Task, ToolCall, parameter_type};
+use crate::text::text_of;
 
 /// The first observation and the steps, in the `tools` interface. It is an error unless they solve the instance.
 pub async fn demonstrate(
@@ -24,7 +25,8 @@ pub async fn demonstrate(
     let worked = instance.worked.as_ref().context("it has no worked solution")?;
     let (mut episode, first) = Interface::Tools.start(task, seed, instance.clone(), options)?;
     let mut steps = Vec::new();
-    for (number, call) in (1..).zip(episode.toolbox().calls_for(&instance, worked)) {
+    for (number, mut call) in (1..).zip(episode.toolbox().calls_for(&instance, worked)) {
+        fit_to_schema(&mut call, episode.toolbox());
         let (sent, started_at) = (json!(call), Timestamp::now());
         let envelope = Interface::Tools.step(&mut episode, &sent, &Action::Call(call), sandbox).await?;
         ensure!(envelope.mistake.is_none(), "its step {number} failed: {}", envelope.observation["output"]);
@@ -42,4 +44,14 @@ pub async fn demonstrate(
     let ending = episode.ending().context("its worked solution does not end the episode")?;
     ensure!(ending.reward == Some(1.0), "its worked solution does not solve it: {}", ending.reason);
     Ok((first.observation, steps))
+}
+
+/// A tool also takes a number or an object for its text, but a model should learn to keep to the schema.
+fn fit_to_schema(call: &mut ToolCall, toolbox: &Toolbox) {
+    let Some(spec) = toolbox.specs().find(|spec| spec.name == call.tool) else { return };
+    for (name, schema) in spec.parameters() {
+        if let Some(value) = call.args.get_mut(name).filter(|_| parameter_type(schema) == Some("string")) {
+            *value = text_of(value).into();
+        }
+    }
 }

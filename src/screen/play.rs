@@ -22,6 +22,8 @@ use crate::text::clip;
 /// Even as JSON escapes, these two fit in one message to the server.
 const MAX_REFUSED_REPLY_CHARS: usize = 100_000;
 const MAX_REASONING_CHARS: usize = 50_000;
+const UNSENDABLE: &str =
+    "the server cannot read the action, which is over 1 MiB with its reply, or nested too deep";
 
 pub struct Player<'a> {
     pub remote: &'a Remote,
@@ -143,11 +145,7 @@ impl Player<'_> {
                 Ok(actions) if actions.iter().all(|action| server_can_read(action, report)) => {
                     return actions;
                 }
-                Ok(_) => cut_off(
-                    report,
-                    Cutoff::MalformedReply,
-                    "the reply is too long or too deep to send".into(),
-                ),
+                Ok(_) => cut_off(report, Cutoff::MalformedReply, UNSENDABLE.into()),
                 Err(fault) => cut_off(report, Cutoff::MalformedReply, fault),
             }
         }

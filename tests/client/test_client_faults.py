@@ -1,5 +1,6 @@
 """What the classes for TRL retry, and that a lost episode is never a score."""
 
+import asyncio
 import gc
 import json
 import multiprocessing
@@ -23,7 +24,7 @@ BUSY = json.dumps({"type": "error", "data": {"message": "Too busy", "code": "BUS
 
 
 def solve(environment):
-    return environment.submit(**show(*ROW.values())["reference"][-1]["args"])
+    return asyncio.run(environment.submit(**show(*ROW.values())["reference"][-1]["args"]))
 
 
 def start_again(server):
@@ -149,7 +150,7 @@ def test_a_reply_that_never_comes_loses_the_episode(server):
     with ScriptTools(server.url, skip_lost=True, message_timeout_s=1) as environment:
         environment.reset(**ROW)
         started = time.monotonic()
-        environment.python("import time; time.sleep(10)")
+        asyncio.run(environment.python("import time; time.sleep(10)"))
         solve(environment)
         assert (environment.get_reward(), environment.lost) == (None, "TimeoutError")
         assert time.monotonic() - started < 10
@@ -162,7 +163,7 @@ def test_a_fault_of_the_server_loses_the_episode(start_server):
         (workspaces,) = server.tmp_dir.glob("deskgym-workspaces-*")
         shutil.rmtree(workspaces)
         workspaces.touch()
-        environment.python("print(1)")
+        asyncio.run(environment.python("print(1)"))
         solve(environment)
         with pytest.raises(EpisodeLostError, match="Server fault"):
             environment.get_reward()

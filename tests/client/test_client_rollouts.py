@@ -1,11 +1,14 @@
 """The classes and rows for TRL, used as `GRPOTrainer` uses them. tests/opt_in has the trainer itself."""
 
+import asyncio
 import inspect
 import json
 import uuid
+from asyncio import run as wait
 
 import pytest
 from harness import eventually, show, task_ids
+from wire import HeldCall, HttpSession
 
 from deskgym_env import (
     EvidenceTools,
@@ -28,7 +31,7 @@ def run():
 
 def solve(environment, task_id, seed):
     for call in show(task_id, seed)["reference"]:
-        reply = getattr(environment, call["tool"])(**call["args"])
+        reply = wait(getattr(environment, call["tool"])(**call["args"]))
     return reply
 
 
@@ -54,10 +57,12 @@ def tools_of(kind):
 )
 def test_a_class_has_exactly_its_desks_tools_and_keeps_what_it_earned(server, run, kind, task_id):
     with kind(server.url, run=run) as environment:
-        calls = example_calls(environment.reset(prompt=[], task_id=task_id, seed=3))
+        task = environment.reset(prompt=[], task_id=task_id, seed=3)
+        assert task.endswith(("included.", "calls.")) and not example_calls(task)
+        calls = example_calls(HttpSession(server, task_id=task_id).first["observation"]["output"])
         assert tools_of(kind).keys() == {call["tool"] for call in calls}
         for call in calls:
-            assert "needs the argument" not in getattr(environment, call["tool"])(**call["args"])
+            assert "needs the argument" not in wait(getattr(environment, call["tool"])(**call["args"]))
         assert environment.get_reward() == 0
 
         environment.reset(task_id=task_id, seed=3)
@@ -70,7 +75,7 @@ def test_a_class_has_exactly_its_desks_tools_and_keeps_what_it_earned(server, ru
 @pytest.mark.parametrize("kind", [ScriptTools, ShellTools, EvidenceTools, ManagerTools, GenericTools])
 def test_every_argument_of_a_tool_is_typed_and_documented(kind):
     for tool in tools_of(kind).values():
-        assert tool.__doc__
+        assert tool.__doc__ and inspect.iscoroutinefunction(tool)
         for name in list(inspect.signature(tool).parameters)[1:]:
             assert name in tool.__annotations__ and f"{name}: " in tool.__doc__
 
@@ -78,12 +83,12 @@ def test_every_argument_of_a_tool_is_typed_and_documented(kind):
 def test_optional_arguments_reach_the_server(server):
     with EvidenceTools(server.url) as evidence, ScriptTools(server.url) as scripts:
         evidence.reset(task_id="numeric-math", seed=1)
-        assert "42" in evidence.calc(numbers=[40, 2])
+        assert "42" in wait(evidence.calc(numbers=[40, 2]))
         scripts.reset(task_id="line-oee-L1", seed=1)
         assert (
-            scripts.read_file("notes.txt")
-            == scripts.read_file("notes.txt", 1)
-            != scripts.read_file("notes.txt", 2)
+            wait(scripts.read_file("notes.txt"))
+            == wait(scripts.read_file("notes.txt", 1))
+            != wait(scripts.read_file("notes.txt", 2))
         )
 
 
@@ -93,9 +98,9 @@ def test_the_generic_class_keeps_the_drawn_names(server):
     with GenericTools(server.url) as environment:
         for seed in range(4):
             listing, *_, submission = example_calls(environment.reset(task_id=TASK, seed=seed))
-            assert "Unknown tool" not in environment.call(listing["tool"])
+            assert "Unknown tool" not in wait(environment.call(listing["tool"]))
             answer = show(TASK, seed)["reference"][-1]["args"]["answer"]
-            environment.call(submission["tool"], dict.fromkeys(submission["args"], answer))
+            wait(environment.call(submission["tool"], dict.fromkeys(submission["args"], answer)))
             assert environment.get_reward() == 1
             names.add(submission["tool"])
     assert len(names) > 1
@@ -106,7 +111,7 @@ def test_get_reward_finishes_an_open_episode_and_grades_its_workspace(server, ru
         environment.reset(task_id="sci_period-L1", seed=3)
         assert environment.get_reward() == 0
         environment.reset(task_id="sci_period-L1", seed=3)
-        environment.write_file(**show("sci_period-L1", 3)["reference"][0]["args"])
+        wait(environment.write_file(**show("sci_period-L1", 3)["reference"][0]["args"]))
         assert environment.get_reward() == 1
     assert [episode["outcome"] for episode in server.episodes(run=run)] == ["solved", "gave_up"]
 
@@ -115,13 +120,49 @@ def test_an_agent_cannot_lose_its_episode_to_escape_a_zero(server):
     deep = json.loads("[" * 300 + "]" * 300)
     with GenericTools(server.url) as environment:
         environment.reset(task_id="numeric-math", seed=1)
-        assert "1 MiB" in environment.call("calc", {"expression": "1" * (3 << 20)})
-        assert "Invalid JSON" in environment.call("calc", {"numbers": deep})
-        environment.call("calc", {"expression": "\ud800", "numbers": [float("nan"), 10**400]})
-        for tool, args in [(7, {}), ("calc", "6 * 7"), ("calc", {"numbers": {1, 2}})]:
-            with pytest.raises((TypeError, ValueError)):
-                environment.call(tool, args)
+        for tool, args, remedy in [
+            ("calc", {"expression": "\U0001f600" * (20 << 20)}, "1 MiB"),
+            ("calc", "\U0001f600" * (20 << 20), "1 MiB"),
+            ("calc", {"numbers": deep}, "not valid JSON"),
+            ("calc", {"expression": "\ud800", "numbers": [float("nan"), 10**400]}, "either"),
+            (7, {}, "name of a tool"),
+            ("calc", "6 * 7", "not valid JSON"),
+        ]:
+            assert remedy in wait(environment.call(tool, args))
+        with pytest.raises(TypeError):
+            wait(environment.call("calc", {"numbers": {1, 2}}))
         assert (environment.get_reward(), environment.lost) == (0, None)
+
+
+def test_a_batchs_calls_run_together_and_a_rollouts_in_order(server):
+    """The first rollout's call can end only once the second's has, and each one's next must see its file."""
+    held, rollouts = HeldCall(server), [ScriptTools(server.url), ScriptTools(server.url)]
+    for rollout in rollouts:
+        rollout.reset(task_id=TASK, seed=1)
+
+    async def then_release(call):
+        result = await call
+        await asyncio.to_thread(held.release)
+        return result
+
+    async def turn():
+        first, second = rollouts
+        return await asyncio.gather(
+            first.python(held.action["args"]["code"] + "\nopen('n', 'w').write('0')"),
+            then_release(second.python("print('meanwhile')")),
+            *(first.python(f"open('n', 'a').write('{number}')") for number in (1, 2, 3)),
+            first.python("print(open('n').read())"),
+        )
+
+    released, meanwhile, *_, written = wait(turn())
+    assert (released, meanwhile, written) == ("released\n", "meanwhile\n", "0123\n")
+
+
+def test_a_level_with_other_limits_than_the_docstrings_says_so(server):
+    with ScriptTools(server.url) as environment:
+        corrections = environment.reset(task_id="line-oee-L4", seed=1).split("the tools' own:\n")[1]
+    assert [line.split(":")[0] for line in corrections.splitlines()] == ["read_file", "python"]
+    assert "8000 characters" in corrections and "12000 characters" in corrections
 
 
 def test_a_row_is_one_group_at_each_step(server, run):

@@ -1,6 +1,11 @@
 """The classes for TRL take each tool's description and parameters from the server."""
 
+import asyncio
+import functools
 import inspect
+import multiprocessing
+import pickle
+from concurrent.futures import ProcessPoolExecutor
 from typing import Any, Literal, get_type_hints
 
 import pytest
@@ -70,8 +75,31 @@ def test_a_class_that_is_made_at_run_time_solves_its_task(server, task_id):
     with make_toolset(server.url, task_id)(server.url) as environment:
         environment.reset(task_id=task_id, seed=3)
         for call in show(task_id, 3)["reference"]:
-            getattr(environment, call["tool"])(**call["args"])
+            asyncio.run(getattr(environment, call["tool"])(**call["args"]))
         assert environment.get_reward() == 1
+
+
+class WithMore(toolset_of(LIST)):
+    pass
+
+
+def play_once(factory, answer):
+    with factory() as environment:
+        environment.reset(task_id="exact-count-L1", seed=3)
+        asyncio.run(environment.submit(**answer))
+        return type(environment).__name__, environment.get_reward()
+
+
+def test_a_factory_can_be_pickled_for_another_process(server):
+    made, answer = (
+        make_toolset(server.url, "exact-count-L1"),
+        show("exact-count-L1", 3)["reference"][-1]["args"],
+    )
+    assert [pickle.loads(pickle.dumps(kind)) for kind in (made, WithMore)] == [made, WithMore]
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        for kind in (ScriptTools, made):
+            factory = functools.partial(kind, server.url, run="pickled")
+            assert pool.submit(play_once, factory, answer).result() == (kind.__name__, 1)
 
 
 def test_a_server_with_a_token_lists_tools_at_any_root(start_server):
@@ -122,14 +150,16 @@ def test_none_is_sent_only_where_it_is_not_the_same_as_no_argument(make):
         def __init__(self):
             pass
 
-        def _call(self, tool, args):
+        async def _call(self, tool, args):
             return tool, args
 
-    sent = Recorder().order(None, "small", count=None, tip=None, is_hot=False, crust=None, toppings=[])
+    sent = asyncio.run(
+        Recorder().order(None, "small", count=None, tip=None, is_hot=False, crust=None, toppings=[])
+    )
     assert sent == ("order", {"name": None, "size": "small", "tip": None, "is_hot": False, "toppings": []})
     for mistaken in ({"name": "plain"}, {"name": "plain", "size": "small", "colour": "red"}):
         with pytest.raises(TypeError, match=r"size|colour"):
-            Recorder().order(**mistaken)
+            asyncio.run(Recorder().order(**mistaken))
 
 
 @pytest.mark.parametrize("name", ["reset", "get_reward", "lost", "_peek"])

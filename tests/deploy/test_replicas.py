@@ -1,5 +1,6 @@
 """Two replicas with one secret, behind a real nginx that runs deploy/nginx.conf."""
 
+import asyncio
 import shutil
 import signal
 import socket
@@ -77,7 +78,7 @@ def right_answer(replica):
 
 def rewards(rollouts, answer):
     for rollout in rollouts:
-        rollout.submit(**answer)
+        asyncio.run(rollout.submit(**answer))
     return [rollout.get_reward() for rollout in rollouts]
 
 
@@ -113,7 +114,7 @@ def test_a_replica_stopped_mid_run_loses_no_episode(url, replicas, group):
         with kept.client() as direct, GenericEnvClient(base_url=url).sync() as proxied:
             assert proxied.reset(task_id=TASK).observation == direct.reset(task_id=TASK).observation
     assert len(stopped.episodes()) == GROUP // 2
-    assert all(rollout.python(code="print(6 * 7)").startswith("42") for rollout in late)
+    assert all(asyncio.run(rollout.python(code="print(6 * 7)")).startswith("42") for rollout in late)
     assert rewards(group, answer) == [1] * GROUP
     assert stopped.process.wait(60) == 0
 

@@ -47,8 +47,8 @@ async def resends(rollouts=64, nap_s=20, max_calls=16, deadline_s=55):
         def roll_out(_):
             with ShellTools(server.url, run="resends") as tools:
                 tools.reset(task_id=SHELL_TASK, seed=1)
-                tools.bash(command)
-                tools.submit()
+                asyncio.run(tools.bash(command))
+                asyncio.run(tools.submit())
                 return tools.get_reward()
 
         await call_once(Clients(server), SHELL_TASK, bash("true"))

@@ -130,7 +130,9 @@ def test_the_command_writes_the_file_that_the_server_sends(six, tmp_path, format
     assert reply.headers["Content-Disposition"].startswith("attachment")
     result = export(six, *(["--format", "chat"] if format == "chat" else []), out=tmp_path / name)
     assert (tmp_path / name).read_bytes() == reply.content
-    assert result.stderr == f"episodes written: {5 if format == 'chat' else 6}\n"
+    assert result.stderr.startswith(
+        f"episodes written: {len(read_csv(reply.text) if format == 'csv' else read_jsonl(reply.text))}\n"
+    )
 
 
 def test_jsonl_holds_whole_transcripts(six):
@@ -140,7 +142,9 @@ def test_jsonl_holds_whole_transcripts(six):
 def test_csv_holds_what_the_list_holds(six):
     rows = read_csv(download(six, format="csv"))
     for row, listed in zip(rows, six.episodes(), strict=True):
-        spelled = listed | {flag: json.dumps(listed[flag]) for flag in ("plain_names", "pruned")}
+        spelled = listed | {
+            flag: json.dumps(listed[flag]) for flag in ("plain_names", "native_tools", "pruned")
+        }
         assert row == {column: "" if spelled[column] is None else str(spelled[column]) for column in row}
     assert (rows[3]["seed"], rows[3]["run"]) == (str(2**64 - 1), ODD_RUN)
 
@@ -157,9 +161,8 @@ def test_chat_alternates_and_ends_with_the_answer(six):
     assert [listing, answer, line["reward"]] == [LIST_FILES, *show(TASK, 1)["reference"], 1]
 
 
-def test_chat_teaches_no_refused_call_and_none_after_the_end(server):
+def test_chat_teaches_no_call_after_the_end(server):
     session = HttpSession(server, run=(run := unique()))
-    assert session.post("/step", {"action": {"tool": 7}}).status_code == 422
     session.step(submit("1"))
     session.step(END_EPISODE)
     [line] = read_jsonl(download(server, format="chat", run=run))

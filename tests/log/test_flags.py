@@ -25,6 +25,7 @@ FORGET_TOTALS = """
 """
 BACK_TO_FORMAT_2 = """
     DROP INDEX flagged_episodes; DROP INDEX flagged_episodes_by_task; DROP INDEX flagged_episodes_by_run;
+    ALTER TABLE episodes DROP COLUMN native_tools;
     ALTER TABLE episodes DROP COLUMN flag; PRAGMA user_version = 2;
 """
 
@@ -87,7 +88,7 @@ def test_the_api_and_the_exports_give_flags_and_filter_by_them(three):
     assert flags(three, flagged="false") == exported_flags(three, "--flagged=false") == {1: None}
     assert three.http.get("/api/episodes?flagged=perhaps").status_code == 422
     rows = csv.reader(io.StringIO(page(three, "/api/export?format=csv&flagged=true"), newline=""))
-    assert [row[-1] for row in rows] == ["flag", TRACEBACK, TRACEBACK]
+    assert [row[-2] for row in rows] == ["flag", TRACEBACK, TRACEBACK]
     (task,) = figures(three)
     assert (task["episodes"], task["errors"], task["flagged"]) == (2, 1, 2)
 

@@ -114,8 +114,7 @@ def test_a_transcript_holds_the_labels_and_every_step_as_the_client_saw_it(serve
     labels = {"run": unique(), "group": "g'; --", "step": 12, "episode_id": "é"}
     before = time.time()
     session = HttpSession(server, **labels)
-    actions = [python("print('é')"), {"tool": "teleport"}, right]
-    assert session.post("/step", {"action": {}}).status_code == 422
+    actions = [python("print('é')"), {"tool": "teleport"}, {}, right]
     replies = [session.step(action) for action in actions]
 
     record = transcript(server, server.episodes(run=labels["run"])[0])
@@ -123,8 +122,7 @@ def test_a_transcript_holds_the_labels_and_every_step_as_the_client_saw_it(serve
     assert {key: record[key] for key in expected} == expected
     assert record["family_version"] >= 1 and record["isolation"] in server.messages()
     assert record["reset_observation"] == session.first["observation"]
-    refused, *steps = record["steps"]
-    assert (refused["action"], refused["observation"]) == ({}, None) and "tool" in refused["error"]
+    steps = record["steps"]
     assert [(step["action"], step["observation"], step["reward"]) for step in steps] == [
         (action, reply["observation"], reply["reward"])
         for action, reply in zip(actions, replies, strict=True)

@@ -69,12 +69,12 @@ def test_a_solved_episode_replays_the_same(guarded, source, seed):
         ([], {}, 1),
         ([LIST_FILES, END_EPISODE], {"plain_names": False}, 3),
         ([LIST_FILES] * BUDGET, {}, BUDGET + 1),
-        ([{"tool": 7}, submit(10**30)], {}, 2),
+        ([{"tool": 7}, submit(10**30)], {}, 3),
         ([submit("def broken(:")], {"task_id": "module-repair-L1"}, 2),
         ([LIST_FILES], {"seed": None}, 2),
         ([python("print(open('missing.csv'))")], {}, 2),
     ],
-    ids=["open", "drawn names", "out of calls", "refused call", "graded code", "unseeded", "missing file"],
+    ids=["open", "drawn names", "out of calls", "unreadable call", "graded code", "unseeded", "missing file"],
 )
 def test_every_kind_of_episode_replays_the_same(guarded, actions, reset, rows):
     result = replay(guarded, record(guarded, actions, **reset), "--url", guarded.url, "--token", TOKEN)

@@ -5,6 +5,7 @@ import math
 import signal
 import subprocess
 import sys
+import time
 import uuid
 
 import pytest
@@ -71,13 +72,13 @@ def right_answer():
 class ScriptedTrainer(GRPOTrainer):
     """Only sampling is replaced. `turns` gives, turn by turn, the text of each rollout that goes on."""
 
-    def __init__(self, server, model_folder, out, turns, **options):
+    def __init__(self, server, model_folder, out, turns, size=4, **options):
         self.turns = iter(turns)
         config = GRPOConfig(
             output_dir=str(out),
             max_steps=1,
-            num_generations=4,
-            per_device_train_batch_size=4,
+            num_generations=size,
+            per_device_train_batch_size=size,
             max_completion_length=1024,
             learning_rate=0.01,
             use_cpu=True,
@@ -127,6 +128,33 @@ def test_a_mixed_group_moves_the_model_and_is_one_group_in_the_log(server, model
     assert {episode["step"] for episode in episodes} == {0}
     (stats,) = server.http.get("/api/stats", params={"run": run}).json()["tasks"]
     assert (stats["groups"], stats["mixed_groups"]) == (1, 1)
+
+
+def test_a_turns_calls_run_together_across_the_batch_and_in_order_within_a_rollout(
+    server, model_folder, tmp_path
+):
+    """It also prints the turn's time beside the sum of its sleeps, which `pytest -s` shows."""
+    size, run, moments = 32, str(uuid.uuid4()), []
+    nap = call("python", code="import time; start = time.time(); time.sleep(1); print(start, time.time())")
+    writes = [call("python", code=f"open('n', 'a').write('{number}')") for number in range(3)]
+
+    def turns():
+        yield [nap] * size
+        yield ["\n".join([*writes, call("python", code="print(open('n').read())")])] * size
+        yield ["Done."] * size
+
+    class Timed(ScriptedTrainer):
+        def _generate_single_turn(self, *arguments, **options):
+            moments.append(time.monotonic())
+            return super()._generate_single_turn(*arguments, **options)
+
+    trainer = Timed(server, model_folder, tmp_path, turns(), size, run=run)
+    trainer.train()
+    print(f"\nA turn of {size} sleeps of a second took {moments[1] - moments[0]:.2f} s")
+    completions = trainer._logs["completion"]
+    starts, ends = zip(*(map(float, turns[1]["content"].split()) for turns in completions), strict=True)
+    assert len(starts) == size and max(starts) < min(ends)
+    assert {turns[-2]["content"].strip() for turns in completions} == {"012"}
 
 
 def turns_that_lose_the_last_rollout(server):

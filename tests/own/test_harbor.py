@@ -9,6 +9,8 @@ from harness import ROOT, Server, bash, deskgym, shared_runtime
 from private_root import under_root
 from wire import ended, unique
 
+from deskgym_env import fetch_rows
+
 EXAMPLE = ROOT / "examples/harbor/overdue-invoices"
 SUBMIT = {"tool": "submit", "args": {}}
 PYTHON_IMAGE = "FROM python:3.12-slim\nWORKDIR /app\n"
@@ -145,6 +147,14 @@ def test_the_example_is_served_through_both_interfaces_and_shown(harbor):
         assert env.reset(task_id="saved-on-windows").observation["instruction"] == "Make it."
     assert "overdue-invoices" in harbor.http.get("/web").text
     assert "invoices.csv" in harbor.http.get("/web/tasks/overdue-invoices").raise_for_status().text
+
+
+def test_a_folder_is_one_row_of_one_split(harbor):
+    rows = fetch_rows(harbor.url, "train", 256, desk="harbor")
+    assert len({row["task_id"] for row in rows}) == len(rows) > 1 and {row["seed"] for row in rows} == {0}
+    assert fetch_rows(harbor.url, "test", 8, desk="harbor") == []
+    refused = harbor.http.post("/reset", json={"task_id": "overdue-invoices", "seed": 2**52})
+    assert refused.status_code == 422 and "no instance in the test split" in refused.text
 
 
 def test_an_episode_is_replayed_from_its_folder(harbor, with_links):

@@ -48,7 +48,7 @@ def test_a_failure_leaves_the_episode_without_a_reward_until_it_is_resumed(serve
     endpoint.in_order(failure, FINISH, FINISH)
     episodes = screen(INSTANCE, "--json", group_size=2, concurrency=1, retries=0, status=1)
     assert [(it["outcome"], it["cause"]) for it in episodes] == [("abandoned", None), ("gave_up", "gave_up")]
-    [row], [counted] = json.loads(screen.stdout), stats(server, run=screen.run)["tasks"]
+    row, [counted] = json.loads(screen.stdout)["total"], stats(server, run=screen.run)["tasks"]
     assert (row["episodes"], row["unplayed"], counted["episodes"]) == (1, 1, 1)
     assert "the endpoint" in screen.stderr and "the same command again" in screen.stderr
     episodes = screen(INSTANCE, group_size=2)
@@ -147,7 +147,7 @@ def test_after_ctrl_c_no_reply_is_paid_for_twice(endpoint, screen, server, tmp_p
     for _ in range(2):
         screen(INSTANCE, "--json", **flags)
         assert sorted(request.turn for request in endpoint.requests) == [0] * 3 + [1] * 3 + [2] * 3
-        assert json.loads(screen.stdout)[0]["causes"] == {"solved": 3}
+        assert json.loads(screen.stdout)["total"]["causes"] == {"solved": 3}
     assert len({request.content for request in endpoint.requests}) == 3
 
 

@@ -59,8 +59,9 @@ def test_a_group_shares_an_instance_and_the_table_counts_each_cause(server, endp
     episodes = screen(INSTANCE, INSTANCE.upper(), groups=2, group_size=6)
     assert sorted(Counter(episode["group_id"] for episode in episodes).values()) == [6, 6]
     mean = sum(episode["completion_tokens"] for episode in episodes) / 12
-    assert screen.stdout.splitlines()[1].split()[:-1] == [TASK, "12", "2", "4", "2", "0", "2", "2"]
-    assert abs(int(screen.stdout.split()[-1]) - mean) <= 0.5
+    row, total = (line.split() for line in screen.stdout.splitlines()[1:3])
+    assert row[:-1] == [TASK, "12", "17%", "(1-86)", "77%", "(12-99)", "2", "4", "2", "0", "2", "2"]
+    assert abs(int(row[-1]) - mean) <= 0.5 and total == ["total", *row[1:]]
     causes = {"solved": 2, "wrong": 4, "gave_up": 2, "out_of_tokens": 2, "malformed_reply": 2}
     [row] = stats(server, run=screen.run)["tasks"]
     assert (row["causes"], row["mean_completion_tokens"]) == (causes, pytest.approx(mean))
@@ -68,7 +69,8 @@ def test_a_group_shares_an_instance_and_the_table_counts_each_cause(server, endp
     assert len(server.episodes(run=screen.run, search="sURE!")) == 2
     screen(INSTANCE, "--json", groups=2, group_size=6)
     summary = {"task_id": TASK, "episodes": 12, "solved": 2, "causes": causes, "unplayed": 0}
-    assert json.loads(screen.stdout) == [summary | {"mean_completion_tokens": pytest.approx(mean)}]
+    [row] = json.loads(screen.stdout)["tasks"]
+    assert row == row | summary | {"instances": 1, "mean_completion_tokens": pytest.approx(mean)}
 
 
 def test_groups_differ_in_instance_and_two_runs_meet_the_same_ones(endpoint, screen):
@@ -93,7 +95,7 @@ def test_groups_differ_in_instance_and_two_runs_meet_the_same_ones(endpoint, scr
         ('{"tool": 7}', '"tool" has the type number'),
         ('{"tool": "guess", "args": {"a": ' + "[" * 125 + "]" * 125 + "}}", "the server cannot read"),
         (completion("", tokens=1), "not bare JSON"),
-        (completion(None, "tool_calls", tool_calls=[{"function": {"name": "guess"}}]), "type array"),
+        ('{"tool": "guess", "args": {"a": "<think>"}', "not bare JSON"),
     ],
     ids=range(8),
 )
@@ -194,9 +196,11 @@ def test_the_tokenizer_comes_from_the_hub_by_the_models_name(endpoint, screen):
     endpoint.script = lambda request: FINISH if request.body else files.get(request.path, Raw(404))
     screen(INSTANCE, model="org/unknown", tokenizer=None, status=1)
     assert "404" in screen.stderr and "--tokenizer" in screen.stderr
-    [episode] = screen(INSTANCE, model="org/tiny:provider", tokenizer=None, environment={"HF_TOKEN": "hf_x"})
+    screen(INSTANCE, tokenizer="org/unknown", status=1)
+    assert "404" in screen.stderr and len(endpoint.requests) == 3
+    _, episode = screen(INSTANCE, model="org/tiny:provider", tokenizer=None, environment={"HF_TOKEN": "hf_x"})
     assert episode["completion_tokens"] == len(json.dumps(FINISH)) + FRAME
-    assert [request.headers["Authorization"] for request in endpoint.requests[1:]] == ["Bearer hf_x"] * 2 + [
+    assert [request.headers["Authorization"] for request in endpoint.requests[3:]] == ["Bearer hf_x"] * 2 + [
         None
     ]
 
@@ -239,7 +243,7 @@ def test_a_private_space_gets_its_bearer_token_beside_the_servers_own(endpoint, 
     assert "DESKGYM_SPACE_TOKEN" in screen.stderr
     tokens = {"DESKGYM_TOKEN": "own", "DESKGYM_SPACE_TOKEN": "hf_private"}
     screen(INSTANCE, "--json", url=endpoint.url, environment=tokens)
-    assert json.loads(screen.stdout)[0]["solved"] == 1
+    assert json.loads(screen.stdout)["total"]["solved"] == 1
     replayed = deskgym("replay", 1, "--url", endpoint.url, "--runtime-dir", behind.home / "runtime", **tokens)
     assert replayed.stdout.count("same") == 2
 

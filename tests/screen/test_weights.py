@@ -1,5 +1,6 @@
 """The live curriculum: `/api/weights`, and the rows that are drawn by it."""
 
+import asyncio
 import urllib.error
 from collections import Counter
 from itertools import islice
@@ -92,7 +93,7 @@ def test_a_drawn_row_is_played_as_one_group_of_the_run(server):
     for answer in [show(TASK, row["seed"])["reference"][-1]["args"]["answer"], WRONG]:
         with ScriptTools(server.url, run=run) as environment:
             environment.reset(**row)
-            environment.submit(answer)
+            asyncio.run(environment.submit(answer))
     assert weights(server, run)[TASK] == pytest.approx(0.05 + 0.95 * 0.75)
 
 

@@ -1,5 +1,6 @@
 """A call takes effect once, however often BUSY comes between it and its result."""
 
+import asyncio
 import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -119,14 +120,13 @@ def test_a_last_call_pays_once(hasty, sent_next):
     assert sum(step["reward"] or 0 for step in transcript(hasty, row)["steps"]) == 1
 
 
-def test_an_unreadable_action_in_between_leaves_the_reward_for_the_next_reply(hasty):
+def test_an_unreadable_action_in_between_carries_the_reward_once(hasty):
     gate, session = Gate(hasty), HttpSession(hasty, task_id=TASK)
     use_all_calls_but_one(session)
     assert_busy(session, bash(APPEND_RIGHT_ROWS + gate.command))
     gate.open()
-    eventually(lambda: session.post("/step", {"action": {"tool": 5}}).status_code == 422)
-    assert not session.state()["done"]
-    assert result_of(session, SUBMIT)["reward"] == 1
+    assert result_of(session, {"tool": 5})["reward"] == 1
+    assert result_of(session, SUBMIT)["reward"] == 0
 
 
 def test_a_last_command_runs_once_although_its_grading_is_late(hasty):
@@ -171,7 +171,7 @@ def test_our_clients_wait_for_the_call(hasty, caplog):
     with ThreadPoolExecutor(1) as pool, ShellTools(hasty.url) as tools, DeskgymEnv(hasty.url).sync() as env:
         tools.reset(task_id=TASK, seed=SEED)
         opened = pool.submit(open_after_busy, gate := Gate(hasty))
-        tools.bash(APPEND_RIGHT_ROWS + gate.command)
+        asyncio.run(tools.bash(APPEND_RIGHT_ROWS + gate.command))
         opened.result()
         assert tools.get_reward() == 1
 

@@ -131,8 +131,7 @@ def test_an_idle_session_expires_but_not_during_a_long_call(start_server):
         ("/step", b"\xff\xfe", "body"),
         ("/step", "", "action"),
         ("/step", '{"tool": "list_files"}', "action"),
-        ("/step", '{"action": {}}', "tool"),
-        ("/step", '{"action": {"tool": "list_files", "args": 7}}', "args"),
+        ("/step", '{"action": {}, "report": 7}', "report"),
         ("/step", '{"action": {"tool": "list_files"}, "timeout_s": 0}', "timeout_s"),
     ],
 )
@@ -162,11 +161,17 @@ def test_extra_keys_of_a_step_are_ignored(server):
 @pytest.mark.parametrize("chunked", [False, True])
 @pytest.mark.parametrize(("size", "status"), [(MIB, 200), (MIB + 1, 413)])
 def test_a_body_may_hold_one_mib(server, size, status, chunked):
-    session, body = HttpSession(server), json.dumps(STEP).ljust(size).encode()
-    reply = server.http.post("/step", content=iter([body]) if chunked else body, headers=session.headers)
+    def post(path, content):
+        body = json.dumps(content).ljust(size).encode()
+        return server.http.post(path, content=iter([body]) if chunked else body, headers=session.headers)
+
+    session = HttpSession(server)
+    reply = post("/reset", RESET)
     assert reply.status_code == status
     assert status == 200 or "1 MiB" in reply.json()["detail"]
-    assert session.state()["step_count"] == (status == 200)
+    # A model may have written a step, so a large one is its mistake.
+    observation = post("/step", STEP).json()["observation"]
+    assert (observation["ok"], observation["calls_left"]) == (status == 200, BUDGET - 1)
 
 
 @pytest.mark.parametrize(

@@ -94,10 +94,12 @@ def test_every_documented_route_is_served(server, prefix):
     run = unique()
     HttpSession(server, run=run)
     names = {"env_name": "deskgym", "id": logged(server, run)[0]["id"]}
+    started = server.http.post("/agent/episodes", json={"task_id": "line-oee-L1"}).json()
     for path, operations in paths.items():
+        names["key"] = started["mcp_url" if path.endswith("mcp") else "finish_url"].split("/")[-2]
         for method in operations:
             reply = server.http.request(method, prefix + path.format(**names), content="[]")
-            assert reply.status_code in {200, 422}, path
+            assert reply.status_code in ({400} if path.endswith("}/mcp") else {200, 422}), path
 
 
 @pytest.mark.parametrize("prefix", PREFIXES)

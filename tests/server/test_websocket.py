@@ -122,9 +122,20 @@ def test_close_gets_no_reply_and_a_normal_closure(socket):
         (message("state", {}), "VALIDATION_ERROR", "data"),
         (message("close", {}), "VALIDATION_ERROR", "data"),
         (message("step"), "VALIDATION_ERROR", "data"),
-        (message("step", []), "VALIDATION_ERROR", "data"),
-        (message("step", {"args": {}}), "VALIDATION_ERROR", "tool"),
-        (message("step", {"tool": 7}), "VALIDATION_ERROR", "tool"),
+        (message("reset", []), "VALIDATION_ERROR", "data"),
+        (
+            '{"type": "step", "data": {}, "report": {"context_tokens": -1}}',
+            "VALIDATION_ERROR",
+            "context_tokens",
+        ),
+        ('{"type": "state", "report": {}}', "VALIDATION_ERROR", "report"),
+        pytest.param(message("reset", {"row": "x" * MIB}), "VALIDATION_ERROR", "1 MiB", id="large reset"),
+        pytest.param(
+            '{"type": "reset", "data": ' + "[" * 200 + "]" * 200 + "}",
+            "INVALID_JSON",
+            "limit",
+            id="deep reset",
+        ),
         (message("reset", {"seed": -1}), "VALIDATION_ERROR", "seed"),
         (message("reset", {"episode_id": "e" * 256}), "VALIDATION_ERROR", "episode_id"),
         (message("reset", {"task_id": "line-oe-L2"}), "VALIDATION_ERROR", "line-oee-L2"),
@@ -136,7 +147,7 @@ def test_a_bad_message_gets_a_clear_error_and_leaves_the_episode_alone(socket, t
     reply = receive(socket)
     assert (reply["type"], reply["data"]["code"]) == ("error", code)
     assert hint in reply["data"]["message"]
-    if code == "VALIDATION_ERROR":
+    if code == "VALIDATION_ERROR" and hint != "1 MiB":
         assert {"type", "loc", "msg", "input"} <= set(reply["data"]["errors"][0])
     assert ask(socket, "step", LIST_FILES)["data"]["observation"]["calls_left"] == BUDGET - 1
 
@@ -189,13 +200,13 @@ OPENING, CLOSING = '{"type": "step", "data": {"tool": "list_files", "padding": "
     [padded_step(MIB + 1), [OPENING, *["x" * (MIB // 2)] * 5, CLOSING]],
     ids=["whole", "fragments"],
 )
-def test_an_oversized_message_gets_one_error_in_its_turn(socket, oversized):
+def test_an_oversized_step_costs_one_call_in_its_turn(socket, oversized):
     for sent in message("reset", RESET), STATE, oversized, STATE, message("close"):
         socket.send(sent)
     replies = [json.loads(text) for text in socket]
-    assert [reply["type"] for reply in replies] == ["observation", "state", "error", "state"]
-    assert "1 MiB" in replies[2]["data"]["message"]
-    assert replies[3]["data"]["step_count"] == 0
+    assert [reply["type"] for reply in replies] == ["observation", "state", "observation", "state"]
+    assert "over 1 MiB" in replies[2]["data"]["observation"]["output"]
+    assert replies[3]["data"]["calls_left"] == BUDGET - 1
 
 
 @pytest.mark.parametrize(
@@ -211,8 +222,8 @@ def test_the_rest_of_a_message_with_an_oversized_fragment_is_not_played(socket, 
         socket.send(fragments)
         socket.send(message("close"))
     with suppress(ConnectionClosed):
-        replies.extend(json.loads(text)["type"] for text in socket)
-    assert replies == ["error"]
+        replies.extend(json.loads(text)["data"]["observation"]["output"] for text in socket)
+    assert replies == ["The action is over 1 MiB. Send a smaller one."]
 
 
 def test_an_oversized_frame_is_not_kept_in_memory(start_server):
@@ -378,7 +389,7 @@ def test_an_episode_outlives_an_unanswered_ping(deaf_socket):
 def test_nesting_past_the_limit_is_refused_and_the_episode_can_still_be_ended(socket):
     ask(socket, "reset", RESET)
     socket.send(message("step", submit("?")).replace('"?"', "[" * 200 + "]" * 200))
-    assert "recursion limit" in receive(socket)["data"]["message"]
+    assert "nested too deep" in receive(socket)["data"]["observation"]["output"]
     socket.send(message("step", {"tool": "end_episode"}))
     reply = receive(socket)["data"]
     assert (reply["reward"], reply["done"]) == (0, True)

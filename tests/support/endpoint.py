@@ -39,6 +39,24 @@ def completion(content, finish_reason="stop", tokens=None, **message):
     return Raw(200, {"choices": [choice]} | ({"usage": {"completion_tokens": tokens}} if tokens else {}))
 
 
+def tool_call(name, arguments, call_id="call_1"):
+    text = arguments if isinstance(arguments, str) else json.dumps(arguments)
+    return {"id": call_id, "type": "function", "function": {"name": name, "arguments": text}}
+
+
+def calling(*calls, content=None, **message):
+    """A turn with native calls, each a name and its arguments."""
+    written = [tool_call(*call, f"call_{number}") for number, call in enumerate(calls)]
+    return completion(content, "tool_calls", tool_calls=written, **message)
+
+
+def with_usage(request, answer, window=None, tokens=20):
+    """Counts a token for three characters, and no more than `window` of them."""
+    prompt = len(json.dumps([request.body["messages"], request.body.get("tools")])) // 3
+    usage = {"prompt_tokens": min(prompt, window or prompt), "completion_tokens": tokens}
+    return Raw(200, answer.body | {"usage": usage})
+
+
 class ChatRequest(Handler):
     @cached_property
     def body(self):
@@ -46,7 +64,7 @@ class ChatRequest(Handler):
 
     @property
     def turn(self):
-        return len(self.body["messages"]) // 2 - 1
+        return sum(message["role"] == "assistant" for message in self.body["messages"])
 
 
 class Endpoint(Loopback):
@@ -94,6 +112,8 @@ class Screening:
             "OPENAI_API_KEY": "",
             "OPENAI_BASE_URL": "",
             "HF_TOKEN": "",
+            "HF_HOME": self.tokenizer.parent / "hub",
+            "HF_TOKEN_PATH": "",
             "HF_ENDPOINT": self.endpoint.url,
         }
         return subprocess.Popen(

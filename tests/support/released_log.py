@@ -16,7 +16,21 @@ FORMS = ["jsonl", "chat", "csv"]
 @functools.cache
 def reports(source):
     """What that commit gave for the log or the snapshot, by route and by form of export."""
-    return json.loads(gzip.decompress((FIXTURES / "reports.json.gz").read_bytes()))[source]
+    then = json.loads(gzip.decompress((FIXTURES / "reports.json.gz").read_bytes()))[source]
+    return then | {"chat": for_training(then["chat"], {row["id"]: row for row in then["jsonl"]})}
+
+
+def for_training(rows, episodes):
+    """That commit also gave held-out episodes, those of no model, and turns that a driver forced."""
+    kept = []
+    for row in rows:
+        episode, messages = episodes[row["id"]], row["messages"]
+        last_report = episode["steps"][-1]["report"] or {}
+        if last_report.get("cutoff") or "end_episode" in messages[-1]["content"]:
+            messages = messages[:-2]
+        if messages and episode["split"] == "train" and episode["run"] not in ("scripted", "playground"):
+            kept.append(row | {"messages": messages})
+    return kept
 
 
 def exported(text, form):
