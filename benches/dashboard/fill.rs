@@ -29,6 +29,7 @@ pub async fn fill(folder: &Path, episodes: u64) -> Result<()> {
             seed: group + if group % 11 == 0 { TEST_SEEDS.start } else { 0 },
             plain_names: true,
             is_strangers: false,
+            native_tools: false,
             interface: "tools",
             isolation: "Landlock ABI 6, seccomp, as nobody".into(),
             episode_id: index.to_string(),

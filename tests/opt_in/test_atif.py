@@ -1,4 +1,4 @@
-"""Harbor's own validator on the exported trajectories. It runs only when named; docs/log.md says how."""
+"""Harbor's own validator on the exported trajectories. It runs only when named; docs/export.md says how."""
 
 import json
 import subprocess

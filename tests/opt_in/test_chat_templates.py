@@ -1,4 +1,4 @@
-"""The exports for fine-tuning, in transformers and TRL. It runs only when named; docs/training.md says how."""
+"""The exports for fine-tuning, in TRL. It runs only when named; docs/training.md says how."""
 
 import asyncio
 

@@ -36,7 +36,9 @@ def start(server, task=TASK, *, row=None, max_turns=10, **options):
     """As SkyRL's generator does: every column but the prompt is an extra."""
     name, extras = f"deskgym-{uuid.uuid4()}", dict(row or make_rows([task], "train", 1)[0])
     options = {"base_url": server.url, "plain_names": True} | options
-    skyrl_gym.register(name, "deskgym_env.skyrl_env:DeskgymTextEnv", options)
+    skyrl_gym.register(
+        name, "deskgym_env.skyrl_env:DeskgymTextEnv", {"is_too_long": lambda _: False} | options
+    )
     prompt = extras.pop("prompt")
     env = skyrl_gym.make(name, env_config={}, extras=extras | {"max_turns": max_turns})
     return env, env.init(prompt)[0]
