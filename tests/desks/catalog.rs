@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use deskgym::desks::Catalog;
 use deskgym::episode::{Action, Episode, Toolbox};
-use deskgym::interface::Interface;
+use deskgym::interface::{Interface, ToolOptions};
 use deskgym::sandbox::Sandbox;
 use deskgym::task::{Instance, Takes, Task, ToolCall};
 use futures_util::{StreamExt, stream};

@@ -16,6 +16,7 @@ async fn log_failed_reset(log: &Log, flag: &str) {
         family_version: 1,
         seed: 0,
         plain_names: false,
+        native_tools: false,
         interface: "tools",
         isolation: String::new(),
         episode_id: String::new(),

@@ -56,11 +56,11 @@ prop_compose! {
         });
         let ending = ending.map(|ending| Ending { flag: flag.map(Into::into), ..ending });
         let start = EpisodeStart {
-            task_id: task_id.into(), family_version, seed, plain_names: false, interface, isolation: String::new(),
+            task_id: task_id.into(), family_version, seed, plain_names: false, native_tools: false, interface, isolation: String::new(),
             episode_id: String::new(), run: run.map(Into::into), group: group.map(Into::into), trainer_step,
             started_ms: pause_ms, is_strangers: false,
         };
-        let report = reported.map(|(completion_tokens, cutoff)| ModelReport { completion_tokens, cutoff, ..ModelReport::default() });
+        let report = reported.map(|(tokens, cutoff)| ModelReport { completion_tokens: Some(tokens), cutoff, ..ModelReport::default() });
         Played { start, ending, mistakes, report, ended_ms: duration_ms, group: 0 }
     }
 }
@@ -158,7 +158,7 @@ fn check_series(log: &Reader, stats: &TaskStats, all: &[&Played]) {
     for episode in scored.iter().filter(|episode| !episode.mistakes.is_empty()) {
         if let Some(report) = &episode.report {
             *causes.entry(Cause::of(episode.outcome(), report.cutoff).unwrap()).or_default() += 1;
-            tokens.push(f64::from(report.completion_tokens));
+            tokens.push(f64::from(report.completion_tokens.unwrap()));
         }
     }
     let expected = TaskStats {

@@ -41,7 +41,7 @@ def test_a_template_renders_every_call_and_result(model_folder, worked, template
                 # A loader that gave every call every key would put nulls here.
                 assert None not in call["function"]["arguments"].values()
                 assert call["function"]["name"] in text
-        assert "tools" not in row or row["messages"][-1]["content"][:12] in text
+        assert "tools" not in row or row["messages"][-1]["content"].split()[0] in text[-400:]
 
 
 def test_logged_reasoning_and_parallel_calls_are_rendered(server, model_folder, tmp_path):  # noqa: F811

@@ -98,7 +98,7 @@ class ScriptedTrainer(GRPOTrainer):
     def _generate_single_turn(self, prompt_ids, *_, **__):
         texts = next(self.turns)
         assert len(texts) == len(prompt_ids)
-        return [self.processing_class.encode(text + END_OF_TURN) for text in texts], None
+        return [self.processing_class.encode(text + END_OF_TURN) for text in texts], None, None
 
     def scores(self):
         return list(self._logs["rewards"]["ScriptTools"]), list(self._logs["advantages"])
@@ -220,7 +220,9 @@ def test_a_curriculum_follows_the_weights_as_training_goes(server, model_folder,
     assert len({episode["group_id"] for episode in episodes}) == 6
 
     def groups_behind(round_number):
-        reply = server.http.get("/api/weights", params={"run": run, "round": round_number}).json()
+        reply = server.http.get(
+            "/api/weights", params={"run": run, "round": round_number, "levels": "all"}
+        ).json()
         return sum(task["recent_groups"] for task in reply["tasks"])
 
     # The trainer reads a little ahead. A round that it never asked for would have all six.

@@ -1,4 +1,4 @@
-"""The environment through skyrl_gym's registry. It runs only when named; docs/training.md says how."""
+"""The environment through skyrl_gym's registry. It runs only when named; docs/other-trainers.md says how."""
 
 import gc
 import json

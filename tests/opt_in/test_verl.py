@@ -1,4 +1,4 @@
-"""verl's own dataset and workers on the CPU. It runs only when named; docs/training.md says how."""
+"""verl's own dataset and workers on the CPU. It runs only when named; docs/other-trainers.md says how."""
 
 import asyncio
 import json

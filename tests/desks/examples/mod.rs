@@ -62,7 +62,7 @@ fn start(task_id: &str) -> (Episode, String) {
 
 async fn call(episode: &mut Episode, tool: &str, args: Value, sandbox: &Sandbox) -> Envelope {
     let sent = json!({"tool": tool, "args": args});
-    let action = Interface::Tools.read_action(&sent).unwrap();
+    let action = Interface::Tools.dialect().read_action(&sent);
     Interface::Tools.step(episode, &sent, &action, sandbox).await.unwrap()
 }
 
@@ -89,7 +89,7 @@ fn the_manual_quotes_the_family_as_it_is() {
 async fn a_new_tool_is_described_and_checked_from_its_type() {
     let sandbox = crate::start_sandbox().await;
     let (mut episode, briefing) = start("counting-L1");
-    let listed = &mcp::tools([episode.task().tools.clone()])[0];
+    let listed = &mcp::tools([episode.toolbox().clone()])[0];
     assert_eq!(listed["description"], "Count the lines of a file that contain some text.");
     assert_eq!(listed["inputSchema"]["required"], json!(["path"]));
     assert!(briefing.contains("that contain some text.\n  path (string): The file's name.\n"), "{briefing}");
