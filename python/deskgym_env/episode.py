@@ -9,7 +9,7 @@ from typing import Any, Self
 from deskgym_env.client import DeskgymEnv, logger
 from deskgym_env.errors import EpisodeLostError
 from deskgym_env.retries import describe, reset_patiently
-from deskgym_env.turns import Message, TokenTotals, as_message, fit_to_send, report_of
+from deskgym_env.turns import Message, TokenTotals, as_message, fit_beside, fit_to_send, report_of
 
 RESET_PATIENCE_S = 600
 OVER = "The episode is over."
@@ -98,7 +98,7 @@ class AsyncEpisode:
             usage: The endpoint's `usage` for the turn, which the server's log then counts.
         """
         turn = as_message(message, len(self.messages))
-        results = []
+        results: list[Message] = []
         async with self._turn:
             totals = self._tokens.add(usage)
             report = report_of(turn) | totals
@@ -109,18 +109,19 @@ class AsyncEpisode:
                 report = {"same_turn": True} | totals
             if not results:
                 await self._send("end_episode", {}, report)
-            self.messages += [fit_to_send(turn), *results]
+            turn, *results = fit_to_send([turn, *results])
+            self.messages += [turn, *results]
         return results
 
     async def call(self, name: str, arguments: Mapping[str, Any] | str | None = None) -> str:
         """One call and its result, for a trainer that keeps the messages itself."""
         async with self._turn:
-            return await self._send(name, arguments, None)
+            return await self._send(name, arguments, {})
 
     async def finish(self) -> float:
         """The reward. An episode that is still open is ended first, which grades its workspace."""
         async with self._turn:
-            await self._send("end_episode", {}, self._tokens.add(None) or None)
+            await self._send("end_episode", {}, self._tokens.add(None))
         if self.reward is None:
             raise EpisodeLostError(f"{self.instance} has no reward: {self.lost}")
         return self.reward
@@ -129,7 +130,7 @@ class AsyncEpisode:
         if self._owns_client:
             await self._client.close()
 
-    async def _send(self, name: Any, arguments: Any, report: dict[str, Any] | None) -> str:
+    async def _send(self, name: Any, arguments: Any, report: dict[str, Any]) -> str:
         if not self.messages:
             raise RuntimeError("The episode has not been started; use `async with`, or await `start`")
         # The server pays 0 after the end, which must not replace what was earned.
@@ -139,7 +140,7 @@ class AsyncEpisode:
         text = arguments if isinstance(arguments, str) else json.dumps(arguments)
         action = {"name": name[:100] if isinstance(name, str) else None, "arguments": text[:MAX_SENT_CHARS]}
         try:
-            result = await self._client.step_with_report(action, report)
+            result = await self._client.step_with_report(action, fit_beside(action, report))
         except BaseException as error:
             # A trainer would show an exception to the model and go on, so `finish` has to report it.
             self.lost = describe(error)

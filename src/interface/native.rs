@@ -16,7 +16,7 @@ const UNREADABLE_KEY: &str = "unreadable";
 const MAX_ECHOED_CHARS: usize = 100;
 
 /// Whether `action` is `{name, arguments}` or OpenAI's wrapping of that, which every interface takes.
-pub(super) fn is_call(action: &Value) -> bool {
+pub fn is_call(action: &Value) -> bool {
     let belongs =
         |key: &str| ["name", "function"].iter().chain(&ARGUMENT_KEYS).chain(&OTHER_KEYS).any(|it| *it == key);
     unwrapped(action).get("name").is_some()
@@ -76,18 +76,22 @@ pub(super) fn read_arguments(arguments: &Value) -> Result<Map<String, Value>, Re
         let remedy = "Send them as one whole JSON object, with a key for each parameter.";
         Reply::mistake("wrong argument", format!("The arguments are {fault}. {remedy}"))
     };
+    let mut arguments = arguments.clone();
+    // A model and its endpoint may each have encoded them.
+    for _ in 0..2 {
+        let Value::String(text) = &arguments else { break };
+        arguments = match parse_json(text.as_bytes()) {
+            Ok(decoded) => decoded,
+            Err(_) if text.trim().is_empty() => Value::Null,
+            Err(error) if error.is_eof() => return Err(mistake("JSON that is cut short".into())),
+            Err(error) => return Err(mistake(format!("not valid JSON ({error})"))),
+        };
+    }
     match arguments {
-        Value::Object(arguments) => Ok(arguments.clone()),
+        Value::Object(arguments) => Ok(arguments),
+        // Models write these for a tool that takes nothing.
         Value::Null => Ok(Map::new()),
-        // Models write both for a tool that takes nothing.
         Value::Array(items) if items.is_empty() => Ok(Map::new()),
-        Value::String(text) if text.trim().is_empty() => Ok(Map::new()),
-        // A model and its endpoint may each have encoded them, so the text may hold text again.
-        Value::String(text) => match parse_json(text.as_bytes()) {
-            Ok(decoded) => read_arguments(&decoded),
-            Err(error) if error.is_eof() => Err(mistake("JSON that is cut short".into())),
-            Err(error) => Err(mistake(format!("not valid JSON ({error})"))),
-        },
         _ => Err(mistake("not an object".into())),
     }
 }

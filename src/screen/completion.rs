@@ -17,6 +17,8 @@ pub struct Completion {
     pub prompt_tokens: Option<u32>,
     /// It ran into the limit that the request set.
     pub is_cut: bool,
+    /// The endpoint could not parse the model's call, and `text` is its error.
+    pub is_refused_call: bool,
 }
 
 impl Completion {
@@ -39,9 +41,12 @@ impl Completion {
             tokens: tokens("completion_tokens"),
             prompt_tokens: tokens("prompt_tokens"),
             is_cut: finish_reason == Some("length"),
+            is_refused_call: false,
         };
-        let has_failed = matches!(finish_reason, Some("error" | "abort" | "content_filter"))
-            || !(body["error"].is_null() && choice["error"].is_null());
+        let has_failed = matches!(
+            finish_reason,
+            Some("error" | "abort" | "content_filter" | "insufficient_system_resource")
+        ) || !(body["error"].is_null() && choice["error"].is_null());
         let is_empty = completion.written().is_empty() && completion.tokens.is_none();
         (!has_failed && !is_empty).then_some(completion)
     }

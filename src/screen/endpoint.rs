@@ -24,6 +24,9 @@ const OWN_FIELDS: [&str; 4] = ["model", "messages", "stream", "n"];
 const OLDER_LIMIT: &str = "max_tokens";
 const NEWER_LIMIT: &str = "max_completion_tokens";
 const TEMPERATURE: &str = "temperature";
+/// How Groq and Ollama answer when they cannot parse the model's call.
+const REFUSED_CALL_SIGNS: [&str; 3] =
+    ["tool_use_failed", "error parsing tool call", "Failed to parse tool call"];
 const FIRST_PAUSE: Duration = Duration::from_secs(1);
 const LONGEST_PAUSE: Duration = Duration::from_secs(60);
 /// A longer `Retry-After` means a spent quota, which is better resumed than waited for.
@@ -194,7 +197,7 @@ impl Endpoint {
                     if tokens < limit - limit / 10 =>
                 {
                     Err(Failure::OfThisRequest(format!(
-                        "the endpoint cut a reply at {tokens} of the {limit} tokens allowed; raise its own limit, or lower the budgets"
+                        "the endpoint cut a reply at {tokens} of the {limit} tokens allowed; raise its own limit or its context window, or lower the budgets"
                     )))
                 }
                 Some(completion) => Ok(completion),
@@ -203,6 +206,12 @@ impl Endpoint {
             400 if cause().contains("output limit was reached") => {
                 Ok(Completion { tokens: Some(limit), is_cut: true, ..Completion::default() })
             }
+            // Asking again would give the model another try for nothing.
+            400 | 500 if REFUSED_CALL_SIGNS.iter().any(|sign| cause().contains(sign)) => Ok(Completion {
+                text: self.fit_to_print(&cause()),
+                is_refused_call: true,
+                ..Completion::default()
+            }),
             408 | 409 | 429 | 500.. => Err(match asked {
                 Some(pause) if pause > LONGEST_RETRY_AFTER => Failure::OfEveryRequest(format!(
                     "{}; it asks for a wait of {} s",

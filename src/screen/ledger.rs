@@ -8,8 +8,8 @@ use super::mismatch::Mismatch;
 
 /// What a chat template puts around a message. This is ChatML's count; others are within a few tokens.
 pub const FRAME_TOKENS: u32 = 5;
-/// A router's providers differ by about this much in what they put around the tools.
-const TEMPLATE_SLACK: u32 = 100;
+/// A template may write the last turn a little longer than the earlier ones.
+const TEMPLATE_SLACK: u32 = 32;
 
 #[derive(Clone, Copy, Default)]
 pub struct Budgets {
@@ -26,6 +26,8 @@ pub struct Ledger<'a> {
     has_reply: bool,
     /// The fewest tokens that the model can have been shown, its own replies aside.
     least_shown: u32,
+    /// The same for the tools.
+    least_of_tools: u32,
     last_prompt: Option<Prompt>,
 }
 
@@ -40,24 +42,36 @@ struct Prompt {
 
 impl<'a> Ledger<'a> {
     pub fn new(tokenizer: Option<&'a TokenCounter>) -> Self {
-        Self { tokenizer, spent: Budgets::default(), has_reply: false, least_shown: 0, last_prompt: None }
-    }
-
-    fn count(&self, text: &str) -> Result<u32> {
-        match self.tokenizer {
-            Some(tokenizer) => tokenizer.count(text),
-            // No tokenizer takes fewer than one for a word or a number, give or take a few.
-            None => {
-                Ok(text.split(|letter: char| !letter.is_alphanumeric()).filter(|it| !it.is_empty()).count()
-                    as u32)
-            }
+        Self {
+            tokenizer,
+            spent: Budgets::default(),
+            has_reply: false,
+            least_shown: 0,
+            least_of_tools: 0,
+            last_prompt: None,
         }
     }
 
-    /// Adds the tools' schemas, which some endpoints leave out of their counts.
+    fn count(&self, text: &str) -> Result<u32> {
+        self.tokenizer.map_or(Ok(count_words(text)), |tokenizer| tokenizer.count(text))
+    }
+
     pub fn add_tools(&mut self, schemas: &str) -> Result<()> {
         self.spent.context += self.count(schemas)?;
+        // Some templates write them far shorter than their JSON.
+        self.least_of_tools = count_words(schemas) * 3 / 4;
         Ok(())
+    }
+
+    /// For a model that has made no call yet, and so may never have seen its tools.
+    pub fn check_tools_shown(&self, completion: &Completion) -> Result<(), Mismatch> {
+        let least = self.least_shown + self.least_of_tools;
+        match completion.prompt_tokens {
+            Some(read) if (self.least_shown..least).contains(&read) => {
+                Err(Mismatch::ToolsNotShown { read, least })
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Adds a message that the model is shown.
@@ -91,7 +105,10 @@ impl<'a> Ledger<'a> {
                 self.spent.context = prompt_tokens;
                 reported
             }
-            (None, _) if completion.is_cut && completion.tokens.is_some() => reported,
+            // These came as errors, which have no usage.
+            (None, _) if completion.is_refused_call || (completion.is_cut && completion.tokens.is_some()) => {
+                reported
+            }
             (None, _) => return Err(Mismatch::NoUsage.into()),
         };
         if let Some(read) = completion.prompt_tokens {
@@ -108,11 +125,21 @@ impl<'a> Ledger<'a> {
     fn check_whole(&mut self, read: u32, reasoning_tokens: u32) -> Result<(), Mismatch> {
         let least_grown = self.last_prompt.map_or(0, |last| {
             let grown = last.read.saturating_add(self.least_shown - last.least_shown);
-            grown.saturating_sub(last.droppable).saturating_sub(TEMPLATE_SLACK)
+            let is_stuck = read == last.read && last.droppable == 0;
+            if is_stuck {
+                grown.max(read.saturating_add(1))
+            } else {
+                grown.saturating_sub(last.droppable).saturating_sub(TEMPLATE_SLACK)
+            }
         });
         let least = self.least_shown.max(least_grown);
         let droppable = self.last_prompt.map_or(0, |last| last.droppable).saturating_add(reasoning_tokens);
         self.last_prompt = Some(Prompt { read, least_shown: self.least_shown, droppable });
         if read < least { Err(Mismatch::Truncated { read, least }) } else { Ok(()) }
     }
+}
+
+/// A tokenizer takes at least one token for a word or a number.
+fn count_words(text: &str) -> u32 {
+    text.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty()).count() as u32
 }

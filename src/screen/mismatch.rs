@@ -1,14 +1,16 @@
 //! Signs that a model and its endpoint are not set up as the screening assumes. A score would then measure that.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
 use serde_json::Value;
 
 use super::completion::Completion;
 use super::native::split_thinking;
-use crate::text::inside_fence;
+use crate::text::{inside_fence, pattern};
 
 /// How chat templates mark reasoning.
-const THINKING_MARKS: [&str; 6] =
-    ["<think>", "</think>", "<thinking>", "[THINK]", "◁think▷", "<|channel|>analysis"];
+const THINKING_MARKS: [&str; 5] = ["<think>", "<thinking>", "[THINK]", "◁think▷", "<|channel|>analysis"];
 /// How they mark a call.
 const CALL_MARKS: [&str; 7] = [
     "<tool_call>",
@@ -31,13 +33,17 @@ pub enum Mismatch {
     )]
     NativeCalls,
     #[error(
-        "the model's tool calls arrive as text in `content`. Serve it with a tool parser: vLLM needs --enable-auto-tool-choice and --tool-call-parser, and llama.cpp --jinja"
+        "the model's tool calls arrive as text in `content`. Serve it with a tool parser: vLLM needs --enable-auto-tool-choice and --tool-call-parser, and llama.cpp --jinja. If it has one, the model cannot write what that reads"
     )]
     UnparsedCalls,
     #[error(
-        "the endpoint truncates prompts: it read {read} tokens of one that has at least {least}. Give it a context window above --context-tokens, for Ollama with OLLAMA_CONTEXT_LENGTH. If it has one, check --tokenizer"
+        "the endpoint truncates prompts: it read {read} tokens of one that has at least {least}. Give it a context window above --context-tokens, for Ollama with OLLAMA_CONTEXT_LENGTH. If it has one, check --tokenizer, and pin a router to one provider"
     )]
     Truncated { read: u32, least: u32 },
+    #[error(
+        "the endpoint does not show the model its tools: it read {read} tokens, and the prompt with them has at least {least}. Serve the model with a chat template that takes tools, and a context window above --context-tokens"
+    )]
+    ToolsNotShown { read: u32, least: u32 },
     #[error(
         "the endpoint reports no usage, so tokens cannot be counted. Name a tokenizer.json or a model on the Hub with --tokenizer"
     )]
@@ -45,35 +51,36 @@ pub enum Mismatch {
 }
 
 /// For a screening by the Arena's rules.
-pub fn check_json_reply(Completion { text, tool_calls, .. }: &Completion) -> Result<(), Mismatch> {
-    if !tool_calls.is_empty() {
+pub fn check_json_reply(
+    Completion { text, tool_calls, is_refused_call, .. }: &Completion,
+) -> Result<(), Mismatch> {
+    let is_action = |text: &str| text.trim_start().starts_with('{');
+    if *is_refused_call || !tool_calls.is_empty() {
         return Err(Mismatch::NativeCalls);
     }
     // A mark inside an action, whole or broken, is only text.
-    if text.trim_start().starts_with('{') {
+    if is_action(text) {
         return Ok(());
     }
     if has_call_mark(text) {
         return Err(Mismatch::NativeCalls);
     }
-    if THINKING_MARKS.iter().any(|mark| text.contains(mark)) { Err(Mismatch::Thinking) } else { Ok(()) }
+    let (_, after_thinking) = split_thinking(text);
+    let thinks = is_action(after_thinking) || THINKING_MARKS.iter().any(|mark| text.contains(mark));
+    if thinks { Err(Mismatch::Thinking) } else { Ok(()) }
 }
 
-pub fn has_call_mark(text: &str) -> bool {
+fn has_call_mark(text: &str) -> bool {
     CALL_MARKS.iter().any(|mark| text.contains(mark))
 }
 
-/// Whether `text` holds a sound call, which an endpoint with a parser would have taken out.
-pub fn holds_unparsed_call(text: &str) -> bool {
+/// Whether `text` holds a call, whole or broken, that the endpoint has not parsed.
+pub fn holds_call(text: &str) -> bool {
+    // Llama's calls have no mark. They are bare JSON, or a list as in Python.
+    static PYTHONIC: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?s)\A\s*\[\w+\(.*\)\]\s*\z"));
     let (_, text) = split_thinking(text);
-    let first_object = |text: &str| {
-        let from_brace = &text[text.find('{')?..];
-        serde_json::Deserializer::from_str(from_brace).into_iter::<Value>().next()?.ok()
-    };
-    if has_call_mark(text) {
-        return text.contains("</function>") || text.contains("</arg_value>") || first_object(text).is_some();
-    }
-    // Llama's calls have no mark.
     let bare: Value = serde_json::from_str(inside_fence(text).unwrap_or(text)).unwrap_or_default();
-    bare["name"].is_string() && (bare["parameters"].is_object() || bare["arguments"].is_object())
+    let is_bare =
+        bare["name"].is_string() && (bare["parameters"].is_object() || bare["arguments"].is_object());
+    is_bare || has_call_mark(text) || PYTHONIC.is_match(text)
 }

@@ -37,6 +37,9 @@ pub fn action_of(call: &Value) -> Value {
 /// lose its episode where it should only lose a call.
 pub fn fit_to_send(mut message: Value) -> Value {
     for call in message.get_mut("tool_calls").and_then(Value::as_array_mut).into_iter().flatten() {
+        if call["function"]["name"].as_str().is_none_or(str::is_empty) {
+            call["function"]["name"] = json!("unnamed");
+        }
         let arguments = &call["function"]["arguments"];
         let is_whole = |text: &str| serde_json::from_str(text).is_ok_and(|read: Value| read.is_object());
         if !arguments.is_object() && !arguments.as_str().is_some_and(is_whole) {

@@ -22,6 +22,9 @@ use crate::text::clip;
 /// Even as JSON escapes, these two fit in one message to the server.
 const MAX_REFUSED_REPLY_CHARS: usize = 100_000;
 const MAX_REASONING_CHARS: usize = 50_000;
+/// How often a model is asked again, to tell a botched call from an endpoint that parses none.
+const PARSER_PROBES: u32 = 3;
+const UNPARSED_CALL: &str = "the reply has a call that the endpoint could not parse";
 const UNSENDABLE: &str =
     "the server cannot read the action, which is over 1 MiB with its reply, or nested too deep";
 
@@ -101,7 +104,7 @@ impl Player<'_> {
         }
         let completion =
             self.endpoint.complete(&chat.messages, chat.tools.as_ref(), room - FRAME_TOKENS).await?;
-        self.check_set_up(&completion)?;
+        self.check_set_up(chat, &completion, room - FRAME_TOKENS).await?;
         let (thinking, text) = match self.calls {
             Calls::Json => (None, completion.text.as_str()),
             Calls::Native => native::split_thinking(&completion.text),
@@ -121,21 +124,37 @@ impl Player<'_> {
             || spent.context > self.budgets.context
         {
             cut_off(&mut report, Cutoff::OutOfTokens, "the reply ran out of tokens".into());
+        } else if completion.is_refused_call {
+            cut_off(&mut report, Cutoff::MalformedReply, UNPARSED_CALL.into());
         }
         Ok(report)
     }
 
-    fn check_set_up(&self, completion: &Completion) -> Result<(), Mismatch> {
+    async fn check_set_up(&self, chat: &Chat<'_>, completion: &Completion, room: u32) -> Result<()> {
         if self.calls == Calls::Json {
-            return mismatch::check_json_reply(completion);
+            return Ok(mismatch::check_json_reply(completion)?);
         }
-        self.has_seen_calls.update(|has_seen| has_seen || !completion.tool_calls.is_empty());
-        let is_excused = self.has_seen_calls.get() || completion.is_cut;
-        if !is_excused && mismatch::holds_unparsed_call(&completion.text) {
-            Err(Mismatch::UnparsedCalls)
-        } else {
-            Ok(())
+        if self.parses_calls(completion) {
+            return Ok(());
         }
+        chat.ledger.check_tools_shown(completion)?;
+        if completion.is_cut || !mismatch::holds_call(&completion.text) {
+            return Ok(());
+        }
+        // These replies are thrown away, so the model gains nothing by them.
+        for _ in 0..PARSER_PROBES {
+            if self.parses_calls(&self.endpoint.complete(&chat.messages, chat.tools.as_ref(), room).await?) {
+                return Ok(());
+            }
+        }
+        Err(Mismatch::UnparsedCalls.into())
+    }
+
+    /// Whether this reply or an earlier one shows that the endpoint has a tool parser.
+    fn parses_calls(&self, completion: &Completion) -> bool {
+        let has_calls = completion.is_refused_call || !completion.tool_calls.is_empty();
+        self.has_seen_calls.update(|has_seen| has_seen || has_calls);
+        self.has_seen_calls.get()
     }
 
     /// The reply's actions or, where it has none, the finishing one.
@@ -160,9 +179,7 @@ impl Player<'_> {
         let reply = report.reply.as_deref().unwrap_or_default();
         match report.message.as_ref().map(native::calls_of) {
             None => Ok(vec![read_reply(reply, self.interface, &self.action_schema)?]),
-            Some([]) if mismatch::has_call_mark(reply) || mismatch::holds_unparsed_call(reply) => {
-                Err("the reply has a call that the endpoint could not parse".into())
-            }
+            Some([]) if mismatch::holds_call(reply) => Err(UNPARSED_CALL.into()),
             // This is how a model with native tools says that it has finished.
             Some([]) => Ok(vec![json!(ToolCall::end_episode())]),
             Some(calls) => Ok(calls.iter().map(native::action_of).collect()),

@@ -1,6 +1,7 @@
 """`AsyncEpisode`, and the example that plays an endpoint with it. test_client_faults.py has its retries."""
 
 import asyncio
+import json
 import signal
 import subprocess
 import sys
@@ -78,6 +79,46 @@ def test_a_botched_call_costs_one_and_a_turn_without_calls_ends_the_episode(serv
 
     assert play(server, turns, run=run).reward == 0
     assert (ended(server, run)["outcome"], ended(server, run)["calls"]) == ("gave_up", 3)
+
+
+@pytest.mark.parametrize(
+    ("message", "usage"),
+    [
+        ({"content": "a\ud83d", "tool_calls": [tool_call("x\ud83d", '{"path": "\ud83d"}', "\ud83d")]}, None),
+        ([{"name": "read_file", "arguments": {"path": float("nan")}}], None),
+        ([tool_call("read_file", '{"path": NaN}', 3), tool_call("read_file", "Infinity", "a")], None),
+        ([tool_call("list_files", {}, "a"), tool_call("list_files", {}, "a")], None),
+        ([None, {"id": "a", "function": None}, {"function": {"name": None}}], None),
+        ([{"name": "list_files"}], {"prompt_tokens": 5, "completion_tokens": -1}),
+        ([{"name": "list_files"}], {"prompt_tokens": "many", "completion_tokens": 2.5}),
+    ],
+    ids=range(7),
+)
+def test_no_odd_turn_loses_the_episode_or_spoils_the_next_request(server, message, usage):
+    async def turns(episode):
+        results = await episode.step(message, usage)
+        json.dumps(episode.messages, ensure_ascii=False, allow_nan=False).encode()
+        calls = episode.messages[1]["tool_calls"]
+        assert len({call["id"] + "" for call in calls}) == len(calls)
+        for call, result in zip(calls, results, strict=True):
+            assert call["id"] == result["tool_call_id"] and call["function"]["name"]
+            assert json.dumps(json.loads(call["function"]["arguments"]), allow_nan=False).startswith("{")
+        await episode.call("submit", RIGHT)
+
+    assert play(server, turns).reward == 1
+
+
+def test_a_turns_text_is_logged_unless_it_would_make_its_call_too_large(server):
+    run, long = unique(), "\U0001f600" * 32_000
+
+    async def turns(episode):
+        parts = [{"type": "text", "text": "In "}, {"type": "text", "text": "parts."}]
+        await episode.step({"content": parts, "tool_calls": [{"name": "list_files"}]})
+        call = tool_call("submit", RIGHT | {"why": "x" * 400_000})
+        await episode.step({"content": long, "reasoning_content": long, "tool_calls": [call]})
+
+    assert play(server, turns, run=run).reward == 1
+    assert transcript(server, ended(server, run))["steps"][0]["report"]["reply"] == "In parts."
 
 
 def test_the_budget_ends_an_episode_that_only_calls(server):

@@ -170,10 +170,12 @@ def test_a_call_is_read_however_it_is_spelt(server, action):
         ({"name": "python", "arguments": '["print(1)"]'}, "one whole JSON object"),
         ({"name": "python", "arguments": ""}, 'needs the argument "code"'),
         ({"tool": "python", "args": 7}, "not an object"),
+        ({"tool": "python", "args": "Infinity"}, "not an object"),
+        ({"tool": "python", "args": float("-inf")}, "not an object"),
         ({"tool": "submit", "args": {"answer": json.loads("[" * 200 + "]" * 200)}}, "nested too deep"),
         ({"tool": "python", "args": {"code": "#" * (3 << 20)}}, "over 1 MiB"),
     ],
-    ids=range(11),
+    ids=range(13),
 )
 def test_a_botched_call_costs_one_and_says_how_to_mend_it(server, action, remedy):
     with server.client() as env:
@@ -201,7 +203,7 @@ ANY_JSON = st.recursive(
     | st.booleans()
     | st.integers()
     | st.text(max_size=5)
-    | st.sampled_from(["call_tool", "{", "{}"]),
+    | st.sampled_from(["call_tool", "{", "{}", "Infinity", "NaN"]),
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(KEYS), inner, max_size=3),
     max_leaves=6,
 )

@@ -111,7 +111,7 @@ def test_a_native_episode_keeps_its_turns_its_text_and_its_reasoning(server):
     ]
     assert trajectory["steps"][1]["observation"]["results"][1]["content"] == "1\n"
     [chat] = rows_of(export(server, "chat", "--run", run))
-    assert [json.loads(turn["content"]) for turn in chat["messages"][2:6:2]] == [
+    assert [json.loads(turn["content"]) for turn in chat["messages"][2::2]] == [
         LIST_FILES,
         python("print(1)"),
     ]

@@ -40,9 +40,10 @@ def outcomes(episodes):
         Raw(200, {"choices": []}),
         completion('{"tool": "gu', "error"),
         completion(None),
+        completion(None, "insufficient_system_resource", tokens=9),
         completion('{"tool": "gu', "length", tokens=512),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_a_failure_leaves_the_episode_without_a_reward_until_it_is_resumed(server, endpoint, screen, failure):
     endpoint.in_order(failure, FINISH, FINISH)

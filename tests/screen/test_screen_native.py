@@ -99,6 +99,10 @@ def test_a_resumed_episode_pays_for_no_turn_twice(endpoint, screen):
 
 
 ACTION = json.dumps({"tool": "submit", "args": {"answer": RIGHT}})
+REFUSED_CALLS = [
+    Raw(400, {"error": {"message": "Failed to call a function.", "code": "tool_use_failed"}}),
+    Raw(500, {"error": {"message": "error parsing tool call: raw='{', err=unexpected end of JSON input"}}),
+]
 AS_TEXT = json.dumps({"name": "submit", "arguments": {"answer": RIGHT}})
 
 
@@ -112,17 +116,41 @@ AS_TEXT = json.dumps({"name": "submit", "arguments": {"answer": RIGHT}})
         ({}, completion(f"<tool_call>\n{AS_TEXT}\n</tool_call>"), "--calls native"),
         ({"calls": "native"}, completion(f"<tool_call>\n{AS_TEXT}\n</tool_call>"), "--tool-call-parser"),
         ({"calls": "native"}, completion(AS_TEXT), "--tool-call-parser"),
+        ({"calls": "native"}, completion("<tool_call>{oops"), "--tool-call-parser"),
+        ({"calls": "native"}, completion("[submit(answer='1')]"), "--tool-call-parser"),
+        (NATIVE, Raw(200, completion("Hello.").body | {"usage": {"prompt_tokens": 150}}), "takes tools"),
+        ({}, REFUSED_CALLS[0], "--calls native"),
         (NATIVE, calling(("submit", {"answer": RIGHT})), "--tokenizer"),
     ],
-    ids=range(8),
+    ids=range(12),
 )
 def test_a_mismatch_stops_with_its_remedy_and_scores_nothing(server, endpoint, screen, flags, reply, remedy):
     endpoint.script = lambda _: reply
     episodes = screen(INSTANCE, groups=4, group_size=4, concurrency=2, status=1, **flags)
-    assert remedy in screen.stderr and screen.stdout == "" and len(endpoint.requests) <= 2
+    assert remedy in screen.stderr and screen.stdout == "" and len(endpoint.requests) <= 8
     assert {episode["reward"] for episode in episodes} == {None}
     options = ["--run", screen.run, "--url", server.url, "--out", screen.tokenizer.parent / "tasks.txt"]
     assert "no episode with a reward" in deskgym("select", *options, check=False).stderr
+
+
+@pytest.mark.parametrize("botched", [*REFUSED_CALLS, completion(f"<tool_call>{AS_TEXT}")], ids=range(3))
+def test_a_call_that_a_working_parser_refuses_is_the_models_failure_and_gets_no_second_try(
+    endpoint, screen, botched
+):
+    endpoint.in_order(botched, calling(WRITE_ANSWER, ("submit", {})))
+    [episode] = screen(INSTANCE, calls="native", interface="terminal")
+    assert (episode["cause"], episode["calls"]) == ("malformed_reply", 0)
+
+
+def test_a_stray_closing_tag_is_only_a_malformed_reply(endpoint, screen):
+    endpoint.by_turn("Sorry. </think>")
+    assert screen(INSTANCE)[0]["cause"] == "malformed_reply"
+
+
+def test_a_prompt_that_stays_at_one_size_is_truncated(endpoint, screen):
+    play_turns(endpoint, *[calling(("bash", {"command": "true"}))] * 2, window=400)
+    screen(INSTANCE, status=1, **SHELL)
+    assert "it read 400 tokens" in screen.stderr and len(endpoint.requests) == 2
 
 
 @pytest.mark.parametrize("window", [50, 2048, 4096, None])

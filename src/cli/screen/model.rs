@@ -162,8 +162,14 @@ async fn play(
     });
     playing.await;
     if let Some(mismatch) = mismatch.get() {
+        // The same fault may have touched those, without a sign.
+        let advice = if bar.position() > 0 {
+            ". Then choose another --run, as this one keeps the episodes that had ended"
+        } else {
+            ""
+        };
         bar.finish_and_clear();
-        bail!("the screening was stopped without a score, as {mismatch}");
+        bail!("the screening was stopped without a score, as {mismatch}{advice}");
     }
     Ok(())
 }

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use crate::episode::{Action, Toolbox};
-use crate::interface::{Dialect, Interface, mcp, system_prompt};
+use crate::interface::{Dialect, Interface, mcp, native, system_prompt};
 use crate::store::{ModelReport, StepRow};
 use crate::task::{END_EPISODE, ToolCall};
 
@@ -49,6 +49,10 @@ impl Dialogue<'_> {
         self.first["tools"].is_array()
     }
 
+    fn is_of_tools(&self) -> bool {
+        self.dialect.name() == Interface::Tools.name()
+    }
+
     fn exchanges(&self) -> impl Iterator<Item = Exchange<'_>> {
         self.steps.iter().filter_map(|step| {
             let action = step.action.as_ref().filter(|action| !mcp::is_list_tools(action))?;
@@ -77,9 +81,9 @@ impl Dialogue<'_> {
             let written = match (report.reply.filter(|_| !self.is_native()), call) {
                 _ if report.cutoff.is_some() => None,
                 (reply, _) if is_ending => reply,
-                // The system turn asks for this form, whichever the call was sent in.
-                (_, Some(call)) if self.dialect.name() == Interface::Tools.name() => {
-                    Some(json!(call).to_string())
+                // The system turn asks for `{tool, args}`.
+                (_, call) if native::is_call(action) && self.is_of_tools() => {
+                    call.map(|call| json!(call).to_string())
                 }
                 _ => Some(action.to_string()),
             };
@@ -132,7 +136,7 @@ impl Dialogue<'_> {
         let (Action::Call(mut call) | Action::PlainCall(mut call)) = self.dialect.read_action(action) else {
             return None;
         };
-        if self.dialect.name() != Interface::Tools.name() {
+        if !self.is_of_tools() {
             // The other formats fill in every field.
             call.args.retain(|_, value| !value.is_null());
         }
