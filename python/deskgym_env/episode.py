@@ -2,13 +2,13 @@
 
 import asyncio
 import json
-import re
 from collections.abc import Mapping
 from typing import Any, Self
 
 from deskgym_env.client import DeskgymEnv, logger
 from deskgym_env.errors import EpisodeLostError
 from deskgym_env.retries import describe, reset_patiently
+from deskgym_env.task_rows import instance_id
 from deskgym_env.turns import Message, TokenTotals, as_message, fit_beside, fit_to_send, report_of
 
 RESET_PATIENCE_S = 600
@@ -152,27 +152,3 @@ class AsyncEpisode:
             return result.observation.output
         self.reward = result.reward
         return f"{result.observation.output}\n{OVER}"
-
-
-def instance_id(task_id: str, seed: object) -> str:
-    """An id with any seed in it, which holds even on a server that ignores a reset's `seed`."""
-    if seed is None or names_an_instance(task_id):
-        return task_id
-    # A column that went through a data frame turns 7 into 7.0.
-    return f"{task_id}-i{str(seed).removesuffix('.0')}"
-
-
-def names_an_instance(task_id: str) -> bool:
-    return re.search(r"-i\d+$", task_id) is not None
-
-
-def read_row(row: Mapping[str, Any], *, run: str | None = None, step: int | None = None) -> dict[str, Any]:
-    """`AsyncEpisode`'s arguments for a trainer's dataset row. `run` and `step` win over the row's own."""
-    task_id, seed = row.get("task_id"), row.get("seed")
-    if not task_id or (seed is None and not names_an_instance(task_id)):
-        raise ValueError("A row needs `task_id` and `seed`, or the rollouts of a group could differ in task")
-    group, step = row.get("group"), row.get("step") if step is None else step
-    if group is not None and step is not None:
-        # The log would otherwise add a later epoch's or evaluation's attempts to the row's first group.
-        group = f"{group}@{step}"
-    return {"task_id": instance_id(task_id, seed), "run": run or row.get("run"), "group": group, "step": step}

@@ -63,7 +63,10 @@ def deskgym(
         run = ",".join(run) if isinstance(run, list) else str(run)
 
     rows = fetch_rows(url, split, instances, desk=desk, task_ids=task_ids, levels=levels, headers=_headers())
-    everything = json.dumps({"split": split, "levels": "all"}).encode()
+    if not rows:
+        raise ValueError(f"These tasks have no instance in the {split} split; pass -T split=train")
+    # A test row's id may hold its seed.
+    everything = json.dumps({"split": "train", "levels": "all"}).encode()
     listed = {
         row["task_id"]: row for row in fetch_json(url, "/deskgym/tasks", _headers(), everything)["tasks"]
     }

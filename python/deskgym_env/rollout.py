@@ -8,9 +8,10 @@ from collections.abc import Callable
 from typing import Any, ClassVar, Self
 
 from deskgym_env.client import DeskgymEnv
-from deskgym_env.episode import AsyncEpisode, read_row
+from deskgym_env.episode import AsyncEpisode
 from deskgym_env.errors import EpisodeLostError
 from deskgym_env.shared_loop import SharedLoop
+from deskgym_env.task_rows import read_row
 from deskgym_env.tool_schema import as_prose
 
 DEFAULT_RUN = time.strftime("trl-%Y%m%d-%H%M%S")

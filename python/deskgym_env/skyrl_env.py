@@ -9,9 +9,10 @@ from typing import Any
 from skyrl_gym.envs.base_text_env import BaseTextEnv
 
 from deskgym_env.client import logger
-from deskgym_env.episode import AsyncEpisode, read_row
+from deskgym_env.episode import AsyncEpisode
 from deskgym_env.shared_loop import SharedLoop
 from deskgym_env.tagged_text import read_json_call, split_text
+from deskgym_env.task_rows import read_row
 from deskgym_env.turns import Message
 
 DEFAULT_RUN = time.strftime("skyrl-%Y%m%d-%H%M%S")

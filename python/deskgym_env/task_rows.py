@@ -1,6 +1,7 @@
 """Dataset rows, each of which names one instance of a server's tasks."""
 
 import json
+import re
 import urllib.error
 import urllib.request
 from collections.abc import Iterable, Mapping, Sequence
@@ -161,3 +162,27 @@ def make_datasets(
     test_rows = _distinct_rows(chosen, "test", test_instances, prompt)
     # An empty list would give a dataset without columns.
     return DatasetDict(train=train, test=Dataset.from_list(test_rows) if test_rows else train.select([]))
+
+
+def instance_id(task_id: str, seed: object) -> str:
+    """An id with any seed in it, which holds even on a server that ignores a reset's `seed`."""
+    if seed is None or _names_an_instance(task_id):
+        return task_id
+    # A column that went through a data frame turns 7 into 7.0.
+    return f"{task_id}-i{str(seed).removesuffix('.0')}"
+
+
+def _names_an_instance(task_id: str) -> bool:
+    return re.search(r"-i\d+$", task_id) is not None
+
+
+def read_row(row: Mapping[str, Any], *, run: str | None = None, step: int | None = None) -> dict[str, Any]:
+    """`AsyncEpisode`'s arguments for a trainer's dataset row. `run` and `step` win over the row's own."""
+    task_id, seed = row.get("task_id"), row.get("seed")
+    if not task_id or (seed is None and not _names_an_instance(task_id)):
+        raise ValueError("A row needs `task_id` and `seed`, or the rollouts of a group could differ in task")
+    group, step = row.get("group"), row.get("step") if step is None else step
+    if group is not None and step is not None:
+        # The log would otherwise add a later epoch's or evaluation's attempts to the row's first group.
+        group = f"{group}@{step}"
+    return {"task_id": instance_id(task_id, seed), "run": run or row.get("run"), "group": group, "step": step}

@@ -9,8 +9,9 @@ from verl.experimental.agent_loop.tool_parser import ToolParser
 from verl.tools.schemas import OpenAIFunctionToolSchema
 from verl.utils.profiler import simple_timer
 
-from deskgym_env.episode import AsyncEpisode, read_row
+from deskgym_env.episode import AsyncEpisode
 from deskgym_env.tagged_text import CALL, END_CALL, read_json_call, split_text
+from deskgym_env.task_rows import read_row
 from deskgym_env.turns import Message
 
 

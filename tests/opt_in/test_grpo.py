@@ -196,6 +196,13 @@ def test_the_datasets_hold_whole_seeds(server):
     assert datasets["test"][-1]["seed"] == 2**52 + 1
 
 
+def test_a_task_without_test_instances_leaves_that_dataset_empty(start_server, tmp_path):
+    (tmp_path / "sums.csv").write_text("question,answer,split\n1 + 1?,2,train\n1 + 2?,3,train\n")
+    datasets = make_datasets(start_server("--tasks-dir", tmp_path).url, desk="own")
+    assert datasets.num_rows == {"train": 2, "test": 0}
+    assert datasets["test"].column_names == datasets["train"].column_names
+
+
 def test_a_curriculum_follows_the_weights_as_training_goes(server, model_folder, tmp_path):
     run, tasks = str(uuid.uuid4()), [TASK, "line-oee-L1"]
     config = GRPOConfig(
