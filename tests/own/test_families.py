@@ -215,8 +215,8 @@ def test_a_tools_schema_comes_from_its_hints_and_docstring(server):
     add, _ = server.http.get("/api/tools", params={"task_id": "counter-L1"}).json()["tools"]
     properties = {
         "amount": {"type": "integer", "description": "How many."},
-        "unit": {"type": "string", "enum": ["one", "ten"], "default": "one"},
-        "wait_s": {"type": "number", "default": 0},
+        "unit": {"type": "string", "enum": ["one", "ten"], "default": "one", "description": "The unit."},
+        "wait_s": {"type": "number", "default": 0, "description": "The wait s."},
     }
     schema = {"type": "object", "properties": properties, "required": ["amount"]}
     assert add == {"name": "add", "description": "Add to the count.", "inputSchema": schema}
