@@ -11,7 +11,7 @@ from endpoint import Raw, completion, endpoint_fixture  # noqa: F401
 from harness import ROOT, clean_environment, eventually, show
 from inspect_ai._util.config import parse_cli_args
 from inspect_ai.log import read_eval_log
-from wire import ended, logged, transcript, unique
+from wire import HttpSession, ended, logged, transcript, unique
 
 from deskgym_env import AsyncEpisode
 from deskgym_env.inspect_task import deskgym
@@ -190,6 +190,10 @@ def test_a_time_limit_lets_the_turn_end_and_fails_a_sample_that_had_no_session(
     start_server, endpoint, evaluate
 ):
     server = start_server("--max-sessions", 1)
+    # A new server's first shell is slow to start, which must not use up the limit.
+    warming = HttpSession(server, task_id=WORKSPACE_TASK)
+    warming.step({"tool": "bash", "args": {"command": "true"}})
+    warming.step({"tool": "end_episode"})
     endpoint.in_order(reply(turn(("bash", {"command": "sleep 5"}), writing_the_answer())))
     flags = ["--epochs=2", "--time-limit=4", "--no-fail-on-error"]
     log = evaluate(server, *flags, task_ids=WORKSPACE_TASK, split="train", plain_names="true")
