@@ -134,8 +134,12 @@ async def full_log(episodes=2000, at_once=32, tasks_a_desk=6):
             received.add((name, await clients.check(chosen, episode_id=name), len(chosen.alone)))
 
         def assert_all_on_record():
-            sql = "SELECT episode_id, reward, (SELECT count(*) FROM steps WHERE episode = id) FROM episodes"
-            assert not received - set(query(disk.path, sql))
+            # A call that outlasts the deadline also logs its BUSY, which is no reply of the play.
+            replies = "SELECT count(*) FROM steps WHERE episode = id AND error IS NULL"
+            missing = received - set(
+                query(disk.path, f"SELECT episode_id, reward, ({replies}) FROM episodes")
+            )
+            assert not missing, missing
 
         def fill():
             """The server must be at rest, or it could free some room again."""
