@@ -36,6 +36,13 @@ pub fn python() -> Result<PathBuf> {
     Ok(Runtime::set_up(&Runtime::default_folder(), None)?.python())
 }
 
+/// The most that a process has had resident. One that has exited no longer says.
+pub fn peak_memory_bytes(process: &Child) -> Result<u64> {
+    let status = fs::read_to_string(format!("/proc/{}/status", process.id()))?;
+    let kibibytes = status.split_whitespace().skip_while(|&word| word != "VmHWM:").nth(1);
+    Ok(kibibytes.unwrap_or_default().parse::<u64>()? << 10)
+}
+
 impl Server {
     /// Returns as soon as it takes a connection.
     pub async fn launch(kind: Kind) -> Result<(Self, Client)> {
@@ -90,9 +97,7 @@ impl Server {
 
     /// The most that the server's own process has had resident.
     pub fn peak_memory_bytes(&self) -> Result<u64> {
-        let status = fs::read_to_string(format!("/proc/{}/status", self.process.id()))?;
-        let kibibytes = status.split_whitespace().skip_while(|&word| word != "VmHWM:").nth(1);
-        Ok(kibibytes.unwrap_or_default().parse::<u64>()? << 10)
+        peak_memory_bytes(&self.process)
     }
 
     pub fn cpu_time(&self) -> Duration {

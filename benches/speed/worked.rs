@@ -1,6 +1,6 @@
 //! `deskgym export worked` against playing the same calls through the server.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{BufRead, BufReader};
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -10,7 +10,7 @@ use anyhow::{Context, Result, ensure};
 use futures_util::future::try_join_all;
 use serde_json::{Value, json};
 
-use crate::contenders::Server;
+use crate::contenders::{Server, peak_memory_bytes};
 
 /// The shift desk has 24 default tasks, so this makes 10,008 episodes.
 const INSTANCES: usize = 417;
@@ -21,8 +21,8 @@ const POLL: Duration = Duration::from_millis(20);
 pub async fn export(server: &Server) -> Result<()> {
     let folder = tempfile::tempdir()?;
     let file = folder.path().join("worked.jsonl");
-    let (_, few_kib) = run_export(INSTANCES / 10, &file)?;
-    let (exporting, peak_kib) = run_export(INSTANCES, &file)?;
+    let (_, few_bytes) = run_export(INSTANCES / 10, &file)?;
+    let (exporting, peak_bytes) = run_export(INSTANCES, &file)?;
     let rows = BufReader::new(File::open(&file)?).lines().map(|line| plan_of(&line?));
     let plans = rows.collect::<Result<Vec<_>>>()?;
 
@@ -38,8 +38,8 @@ pub async fn export(server: &Server) -> Result<()> {
     );
     println!(
         "  the export's peak memory: {} MiB, and {} MiB for a tenth as many",
-        peak_kib >> 10,
-        few_kib >> 10
+        peak_bytes >> 20,
+        few_bytes >> 20
     );
     Ok(())
 }
@@ -52,14 +52,12 @@ fn run_export(instances: usize, file: &Path) -> Result<(Duration, u64)> {
         .arg(file)
         .stderr(Stdio::null())
         .spawn()?;
-    let mut peak_kib = 0;
+    let mut peak_bytes = 0;
     loop {
-        let status = fs::read_to_string(format!("/proc/{}/status", process.id()))?;
-        let kibibytes = status.split_whitespace().skip_while(|&word| word != "VmHWM:").nth(1);
-        peak_kib = kibibytes.and_then(|number| number.parse().ok()).unwrap_or(peak_kib);
+        peak_bytes = peak_memory_bytes(&process).unwrap_or(peak_bytes);
         if let Some(status) = process.try_wait()? {
             ensure!(status.success(), "the export failed");
-            return Ok((started.elapsed(), peak_kib));
+            return Ok((started.elapsed(), peak_bytes));
         }
         std::thread::sleep(POLL);
     }

@@ -22,7 +22,7 @@ from inspect_ai.util import span
 from deskgym_env.client import with_token
 from deskgym_env.episode import AsyncEpisode
 from deskgym_env.errors import EpisodeLostError
-from deskgym_env.task_rows import Levels, Split, fetch_json, fetch_rows
+from deskgym_env.task_rows import Levels, Split, fetch_json, fetch_rows, read_row
 from deskgym_env.turns import Message
 
 # Not an argument of the solver, by which `inspect eval-set` would take each restart for a new task.
@@ -102,12 +102,10 @@ def play(url: str, run: str | None, step: int | None, plain_names: bool, patienc
     """Not Inspect's own loop, which answers a mistaken call itself, at no cost to the episode's budget."""
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
+        row = {"task_id": state.metadata["instance"], "group": str(state.sample_id)}
         episode = _episodes[state.uuid] = AsyncEpisode(
             url,
-            state.metadata["instance"],
-            run=run or f"inspect-{state.model.name[-200:]}-{STARTED}",
-            group=str(state.sample_id) if step is None else f"{state.sample_id}@{step}",
-            step=step,
+            **read_row(row, run=run or f"inspect-{state.model.name[-200:]}-{STARTED}", step=step),
             plain_names=plain_names,
             patience_s=patience_s,
             headers=_headers(),

@@ -75,7 +75,7 @@ def report_of(message: Message) -> dict[str, Any]:
 
 def fit_beside(action: dict[str, Any], report: dict[str, Any]) -> dict[str, Any]:
     """A report must not make its step too large, which would cost the model a call."""
-    if len(json.dumps([action, report])) <= MAX_STEP_BYTES:
+    if not report or len(json.dumps([action, report])) <= MAX_STEP_BYTES:
         return report
     return {field: value for field, value in report.items() if not isinstance(value, str)}
 

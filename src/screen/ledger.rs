@@ -53,7 +53,7 @@ impl<'a> Ledger<'a> {
     }
 
     fn count(&self, text: &str) -> Result<u32> {
-        self.tokenizer.map_or(Ok(count_words(text)), |tokenizer| tokenizer.count(text))
+        self.tokenizer.map_or_else(|| Ok(count_words(text)), |tokenizer| tokenizer.count(text))
     }
 
     pub fn add_tools(&mut self, schemas: &str) -> Result<()> {

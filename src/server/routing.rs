@@ -9,8 +9,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::error::{HttpError, Refusal};
-use crate::interface::MAX_MESSAGE_BYTES;
-use crate::interface::{parse_json, validate};
+use crate::interface::{MAX_MESSAGE_BYTES, parse_json, validate};
 
 /// Past this, reading JSON can take a millisecond.
 pub const MAX_BYTES_PARSED_IN_PLACE: usize = 32 << 10;

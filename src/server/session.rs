@@ -1,5 +1,6 @@
 //! A session: one client's connection or HTTP session, which plays one episode after another.
 
+use std::collections::HashSet;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -218,7 +219,12 @@ pub fn state_of(episode: Option<&mut ServedEpisode>, interface: Interface) -> St
 pub fn mcp_tools_of(episode: Option<&mut ServedEpisode>, service: &Service) -> Vec<Value> {
     match episode {
         Some(episode) => episode.list_tools(),
-        None => mcp::tools(service.catalog.tasks().iter().map(|task| Toolbox::plain(task.tools.clone()))),
+        None => {
+            // Hundreds of tasks share a few sets, whose schemas need be written out only once.
+            let mut seen = HashSet::new();
+            let sets = service.catalog.tasks().iter().map(|task| &task.tools);
+            mcp::tools(sets.filter(|set| seen.insert(set.as_ptr())).cloned().map(Toolbox::plain))
+        }
     }
 }
 

@@ -19,6 +19,10 @@ pub enum Split {
 }
 
 impl Split {
+    pub fn first_seed(self) -> u64 {
+        if self == Self::Test { TEST_SEEDS.start } else { 0 }
+    }
+
     pub const ALL: [Self; 2] = [Self::Train, Self::Test];
 
     pub fn of(seed: u64) -> Self {

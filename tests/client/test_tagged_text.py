@@ -3,12 +3,13 @@
 import json
 
 import pytest
+from tagged_calls import call
 
 from deskgym_env.tagged_text import read_json_call, split_text
 
 
 def tagged(code):
-    return f"<tool_call>\n{json.dumps({'name': 'python', 'arguments': {'code': code}})}\n</tool_call>"
+    return call("python", code=code)
 
 
 DRAFT, CALL = tagged("draft"), tagged("final")
@@ -33,4 +34,4 @@ def test_thinking_holds_no_call(text, reasoning, reply, calls):
 @pytest.mark.parametrize("code", ["<think>", "</think>", "<tool_call>", "</tool_call>"])
 def test_a_tag_in_a_calls_arguments_is_only_text(code):
     calls = map(read_json_call, split_text(tagged(code) + CALL).calls)
-    assert [json.loads(call["arguments"])["code"] for call in calls] == [code, "final"]
+    assert [json.loads(read["arguments"])["code"] for read in calls] == [code, "final"]

@@ -1,6 +1,5 @@
 """A real `GRPOTrainer` on the CPU. It runs only when named; docs/training.md says how."""
 
-import json
 import math
 import signal
 import subprocess
@@ -11,6 +10,7 @@ import uuid
 import pytest
 import torch
 from harness import ROOT, clean_environment, show
+from tagged_calls import TASK, call, right_answer
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers
 from transformers import AutoModelForCausalLM, PreTrainedTokenizerFast, Qwen3Config
 from transformers.utils import get_json_schema
@@ -28,7 +28,6 @@ from deskgym_env import (
     make_datasets,
 )
 
-TASK = "exact-count-L1"
 END_OF_TURN = "<|im_end|>"
 
 
@@ -59,14 +58,6 @@ def model_folder(tmp_path_factory):
     AutoModelForCausalLM.from_config(config).save_pretrained(folder)
     tokenizer.save_pretrained(folder)
     return str(folder)
-
-
-def call(tool, **arguments):
-    return f"<tool_call>\n{json.dumps({'name': tool, 'arguments': arguments})}\n</tool_call>"
-
-
-def right_answer():
-    return call("submit", **show(TASK, 0)["reference"][-1]["args"])
 
 
 class ScriptedTrainer(GRPOTrainer):

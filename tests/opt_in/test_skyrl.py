@@ -1,7 +1,6 @@
 """The environment through skyrl_gym's registry. It runs only when named; docs/other-trainers.md says how."""
 
 import gc
-import json
 import signal
 import subprocess
 import sys
@@ -11,25 +10,12 @@ from types import SimpleNamespace
 import pytest
 import skyrl_gym
 from harness import ROOT, clean_environment, eventually, show
+from tagged_calls import TASK, WORKSPACE_TASK, call, right_answer, work_without_submitting
 
 from deskgym_env import EpisodeLostError, ServerError, fetch_rows, make_rows
 from deskgym_env.skyrl_env import token_limit
 
-TASK, WORKSPACE_TASK = "exact-count-L1", "sci_units-L1"
 BYTES = SimpleNamespace(encode=str.encode)
-
-
-def call(tool, **arguments):
-    return f"<tool_call>\n{json.dumps({'name': tool, 'arguments': arguments})}\n</tool_call>"
-
-
-def right_answer(seed=0):
-    return call("submit", **show(TASK, seed)["reference"][-1]["args"])
-
-
-def work_without_submitting():
-    steps = show(WORKSPACE_TASK, 0)["reference"]
-    return "".join(call(step["tool"], **step["args"]) for step in steps if step["tool"] != "submit")
 
 
 def start(server, task=TASK, *, row=None, max_turns=10, **options):

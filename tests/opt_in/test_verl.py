@@ -1,7 +1,6 @@
 """verl's own dataset and workers on the CPU. It runs only when named; docs/other-trainers.md says how."""
 
 import asyncio
-import json
 import signal
 import uuid
 from pathlib import Path
@@ -13,6 +12,7 @@ import pytest
 import verl
 from harness import ROOT, eventually, show
 from omegaconf import OmegaConf
+from tagged_calls import TASK, WORKSPACE_TASK, call, right_answer, work_without_submitting
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers
 from transformers import PreTrainedTokenizerFast, Qwen3Config
 from verl.experimental.agent_loop import AgentLoopWorker
@@ -24,7 +24,6 @@ from verl.workers.rollout.replica import TokenOutput
 
 from deskgym_env import EpisodeLostError, make_datasets
 
-TASK, WORKSPACE_TASK = "exact-count-L1", "sci_units-L1"
 END = "<|im_end|>"
 PROMPT_LENGTH = 8000
 TEMPLATE = (
@@ -46,19 +45,6 @@ def model_folder(tmp_path_factory):
     ).save_pretrained(folder)
     Qwen3Config(architectures=["Qwen3ForCausalLM"]).save_pretrained(folder)
     return folder
-
-
-def call(tool, **arguments):
-    return f"<tool_call>\n{json.dumps({'name': tool, 'arguments': arguments})}\n</tool_call>"
-
-
-def right_answer(seed=0):
-    return call("submit", **show(TASK, seed)["reference"][-1]["args"])
-
-
-def work_without_submitting():
-    steps = show(WORKSPACE_TASK, 0)["reference"]
-    return "".join(call(step["tool"], **step["args"]) for step in steps if step["tool"] != "submit")
 
 
 class ScriptedEngine:

@@ -28,12 +28,15 @@ pub struct Args {
     #[command(flatten, next_help_heading = "Filters")]
     filter: EpisodeFilter,
     #[command(flatten, next_help_heading = "For the tools of your own tasks")]
-    pub own: OwnTasks,
+    own: OwnTasks,
 }
 
-pub fn run(Args { out, format, data, filter, .. }: &Args, catalog: &Catalog) -> Result<ExitCode> {
+pub fn run(Args { out, format, data, filter, own }: &Args, catalog: Catalog) -> Result<ExitCode> {
     let log = data.open_log()?;
     let format = format.unwrap_or(Format::for_path(out));
+    // Loading a user's tasks can take long, and only these formats need their tools.
+    let catalog =
+        &if matches!(format, Format::ToolCalls | Format::Atif) { own.with(catalog)? } else { catalog };
     let mut export = Export::new(filter.clone(), format);
     ensure_not_servers_own(out, &data.folder())?;
     if format == Format::Atif && means_a_folder(out) {

@@ -26,7 +26,7 @@ pub enum What {
 
 pub fn run(what: What, catalog: Catalog) -> Result<ExitCode> {
     match what {
-        What::Episodes(args) => episodes::run(&args, &args.own.with(catalog)?),
+        What::Episodes(args) => episodes::run(&args, catalog),
         What::Worked(args) => worked::run(&args, &catalog),
         What::Harbor(args) => harbor::run(&args, &catalog),
         What::Dataset(args) => dataset::run(&args, &catalog),

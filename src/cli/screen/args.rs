@@ -52,8 +52,7 @@ pub struct Args {
 
 impl Args {
     pub fn draw_seed(&self, stream: &mut Stream) -> u64 {
-        let first_seed = if self.split == Split::Test { TEST_SEEDS.start } else { 0 };
-        first_seed + stream.range(0..=TEST_SEEDS.start - 1)
+        self.split.first_seed() + stream.range(0..=TEST_SEEDS.start - 1)
     }
 }
 

@@ -86,7 +86,7 @@ impl ModelOptions {
             Some(name) => name == "HF_TOKEN",
             None => base_url.origin().ascii_serialization() == HUB_ROUTER,
         };
-        let key = key.or_else(|| hub::token().ok().filter(|_| wants_login));
+        let key = if key.is_none() && wants_login { hub::token().ok() } else { key };
         // The flag's value stays out of the message, as it may be the key itself.
         ensure!(key.is_some() || self.api_key_env.is_none(), "--api-key-env names no variable that is set");
         let is_extra = |field: &str| self.extra.iter().any(|fields| fields.contains_key(field));

@@ -11,7 +11,7 @@ use crate::remote::ServedTask;
 use crate::screen::{PlannedEpisode, Progress};
 use crate::signal::pass::{Attempts, Estimate, pass_at};
 use crate::store::Cause;
-use crate::task::{Split, TEST_SEEDS};
+use crate::task::Split;
 
 #[derive(Serialize)]
 pub struct Summary {
@@ -118,8 +118,9 @@ impl Row {
 
 /// The lowest seed that gives the same instance. Where a task has only so many, the seeds go round.
 fn instance_of(task: &ServedTask, seed: u64) -> u64 {
-    let first = if Split::of(seed) == Split::Test { TEST_SEEDS.start } else { 0 };
-    let count = task.instances.map(|counts| counts.of(Split::of(seed)));
+    let split = Split::of(seed);
+    let first = split.first_seed();
+    let count = task.instances.map(|counts| counts.of(split));
     count.and_then(|count| (seed - first).checked_rem(count)).map_or(seed, |offset| first + offset)
 }
 

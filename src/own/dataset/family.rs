@@ -9,9 +9,7 @@ use super::cells::grader_of;
 use super::file::Dataset;
 use super::rows::Row;
 use crate::own::naming::{DESK, version_of};
-use crate::task::{
-    Domain, Family, Files, GenerationError, Instance, SeedRule, Solution, Split, TEST_SEEDS, Task,
-};
+use crate::task::{Domain, Family, Files, GenerationError, Instance, SeedRule, Solution, Split, Task};
 use crate::text::text_of;
 use crate::tools::sets;
 
@@ -45,7 +43,7 @@ impl Family for Dataset {
     /// A split's first seed gets its first row, and the seeds go round when the rows run out.
     fn generate(&self, task: &Task, seed: u64) -> Result<Arc<Instance>, GenerationError> {
         let is_test = Split::of(seed) == Split::Test;
-        let offset = if is_test { seed - TEST_SEEDS.start } else { seed };
+        let offset = seed - Split::of(seed).first_seed();
         let index =
             offset.checked_rem(self.len(is_test) as u64).ok_or_else(|| task.empty_split(Split::of(seed)))?;
         let Row { question, answer } = self.row(is_test, index as usize);

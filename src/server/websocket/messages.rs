@@ -6,8 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::wire::{HEAD_BYTES, Incoming};
-use crate::interface::MAX_MESSAGE_BYTES;
-use crate::interface::{Interface, Invalid, validate};
+use crate::interface::{Interface, Invalid, MAX_MESSAGE_BYTES, validate};
 use crate::server::error::Refusal;
 use crate::server::lease::Lease;
 use crate::server::routing::parse_message;
