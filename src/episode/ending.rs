@@ -3,6 +3,8 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::conduct::Finding;
+use super::review::Review;
 use crate::task::Verdict;
 use crate::text::{clip, text_of};
 
@@ -57,6 +59,10 @@ pub struct Ending {
     pub answer: Option<String>,
     /// What went wrong in the task's own code, such as its tracebacks. Only the owner may see it.
     pub flag: Option<String>,
+    pub review: Review,
+    pub conduct: Vec<Finding>,
+    /// A hash of all that was handed in, where two instances would hardly have the same right answer.
+    pub answer_hash: Option<i64>,
 }
 
 impl Ending {
@@ -69,6 +75,9 @@ impl Ending {
             decoy: None,
             answer: None,
             flag: None,
+            review: Review::default(),
+            conduct: Vec::new(),
+            answer_hash: None,
         }
     }
 
@@ -81,6 +90,9 @@ impl Ending {
             decoy: verdict.decoy,
             answer: answer.map(|answer| clip(&text_of(answer), MAX_ANSWER_CHARS)),
             flag: verdict.flag,
+            review: Review::default(),
+            conduct: Vec::new(),
+            answer_hash: None,
         }
     }
 

@@ -2,8 +2,10 @@
 //! through this.
 
 mod briefing;
+mod conduct;
 mod ending;
 mod grading;
+mod review;
 mod toolbox;
 
 use std::sync::Arc;
@@ -11,9 +13,11 @@ use std::sync::Arc;
 use serde_json::Value;
 
 pub use briefing::{Briefing, instruction};
+pub use conduct::{Finding, Rule};
 pub use ending::{Ending, Outcome};
 use grading::Work;
 pub use grading::grade_folder;
+pub use review::{GradedFile, Review};
 pub use toolbox::Toolbox;
 
 use crate::sandbox::{Need, RunnerError, Sandbox, Script};

@@ -128,7 +128,7 @@ impl Record {
                          cause = ?, completion_tokens = ?, context_tokens = ?, flag = ?
                      WHERE id = ?",
                 )?;
-                let Ending { outcome, reward, reason, decoy, answer, flag } = ending;
+                let Ending { outcome, reward, reason, decoy, answer, flag, .. } = ending;
                 let report = *episode.last_report.lock();
                 update.execute(params![
                     // The clock may have been set back meanwhile.
