@@ -2,6 +2,7 @@
 
 pub mod demonstration;
 mod guessing;
+mod listings;
 mod playing;
 mod reciting;
 pub mod replay;

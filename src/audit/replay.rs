@@ -1,5 +1,8 @@
 //! Plays a logged episode's actions again, here, and compares the replies.
 
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
@@ -7,10 +10,12 @@ use serde::Serialize;
 use serde_json::Value;
 use tokio::time::timeout;
 
+use super::listings::are_alike;
 use super::playing::generate;
 use crate::desks::Catalog;
 use crate::interface::{Envelope, Interface, ToolOptions, mcp};
-use crate::sandbox::Sandbox;
+use crate::sandbox::trees::{copy_work, write_tree};
+use crate::sandbox::{Files, Folder, Sandbox};
 use crate::store::Transcript;
 
 const DEADLINE: Duration = Duration::from_secs(600);
@@ -33,12 +38,32 @@ pub struct Seen {
 
 impl Comparison {
     fn new(step: u32, tool: &str, logged: Seen, replayed: Seen) -> Self {
-        Self { step, tool: tool.to_owned(), is_same: logged == replayed, logged, replayed }
+        let is_same =
+            logged.reward == replayed.reward && are_alike(&logged.observation, &replayed.observation);
+        Self { step, tool: tool.to_owned(), is_same, logged, replayed }
+    }
+}
+
+pub struct Replayed {
+    pub comparisons: Vec<Comparison>,
+    workspace: Folder,
+    /// The instance's, which are all that an episode without a workspace has.
+    files: Arc<Files>,
+}
+
+impl Replayed {
+    /// Writes the files that the episode left into `empty`, which is an absolute path. Links that lead out of
+    /// the workspace, special files and setuid bits are left out.
+    pub fn write_workspace(&self, empty: &Path) -> io::Result<()> {
+        match self.workspace.path() {
+            Some(folder) => copy_work(&folder, empty, |_| false),
+            None => write_tree(empty, &self.files),
+        }
     }
 }
 
 /// Steps that got an error are left out: they changed nothing.
-pub async fn replay(transcript: Transcript, catalog: &Catalog, sandbox: &Sandbox) -> Result<Vec<Comparison>> {
+pub async fn replay(transcript: Transcript, catalog: &Catalog, sandbox: &Sandbox) -> Result<Replayed> {
     let Transcript { episode: row, reset_observation, steps } = transcript;
     ensure!(!row.pruned, "the transcript of episode {} was pruned, so there is nothing to replay", row.id);
     let observation = reset_observation.with_context(|| {
@@ -56,7 +81,9 @@ pub async fn replay(transcript: Transcript, catalog: &Catalog, sandbox: &Sandbox
         Interface::from_name(&row.interface).context("this build lacks the episode's interface")?;
     let instance = generate(task.clone(), row.seed).await.map_err(|fault| anyhow!(fault))?;
     let options = ToolOptions { plain_names: row.plain_names, native_tools: row.native_tools };
+    let files = instance.files.clone();
     let (mut episode, briefing) = interface.start(task.clone(), row.seed, instance, options)?;
+    episode.keep_workspace();
     let seen = |Envelope { observation, reward, .. }| Seen { observation, reward };
     let mut comparisons =
         vec![Comparison::new(0, "reset", Seen { observation, reward: 0.0 }, seen(briefing))];
@@ -76,5 +103,5 @@ pub async fn replay(transcript: Transcript, catalog: &Catalog, sandbox: &Sandbox
             comparisons.push(Comparison::new(step.number, &tool, Seen { observation, reward }, replayed));
         }
     }
-    Ok(comparisons)
+    Ok(Replayed { comparisons, workspace: episode.into_workspace(), files })
 }

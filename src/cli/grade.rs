@@ -25,6 +25,9 @@ pub struct Args {
     /// Also write the reward alone to this file
     #[arg(long, value_name = "PATH")]
     reward_file: Option<PathBuf>,
+    /// Leave out the expected value and the explanation, where an agent may see the output
+    #[arg(long)]
+    no_review: bool,
     #[command(flatten, next_help_heading = "Sandbox")]
     sandbox: SandboxOptions,
 }
@@ -37,11 +40,16 @@ pub async fn run(args: &Args, catalog: &Catalog) -> Result<ExitCode> {
     let sandbox = Sandbox::start(&args.sandbox.settings(Vec::new())).await;
     let graded = grade_folder(instance, &args.folder, &sandbox).await;
     sandbox.shut_down();
-    let verdict = graded?;
+    let (verdict, review) = graded?;
     if let Some(path) = &args.reward_file {
         std::fs::write(path, format!("{}\n", verdict.reward))
             .with_context(|| format!("cannot write {}", path.display()))?;
     }
-    print_json(&json!({"reward": verdict.reward, "reason": verdict.reason}))?;
+    let mut result = json!({"reward": verdict.reward, "reason": verdict.reason});
+    if !args.no_review {
+        result["expected"] = json!(review.expected);
+        result["explanation"] = json!(review.explanation);
+    }
+    print_json(&result)?;
     Ok(ExitCode::SUCCESS)
 }

@@ -1,12 +1,15 @@
 //! One attempt at an instance: its budget, its workspace, its state and its ending. Every interface goes
 //! through this.
 
+mod answer_hash;
 mod briefing;
 mod conduct;
 mod ending;
+mod graded_files;
 mod grading;
 mod review;
 mod toolbox;
+mod watch;
 
 use std::sync::Arc;
 
@@ -19,9 +22,10 @@ use grading::Work;
 pub use grading::grade_folder;
 pub use review::{GradedFile, Review};
 pub use toolbox::Toolbox;
+use watch::{Made, Watch};
 
-use crate::sandbox::{Need, RunnerError, Sandbox, Script};
-use crate::task::{Context, END_EPISODE, Effect, Instance, Reply, Standing, Task, ToolCall};
+use crate::sandbox::{Folder, Need, RunnerError, Sandbox, Script};
+use crate::task::{Context, END_EPISODE, Effect, Instance, Reach, Reply, Split, Standing, Task, ToolCall};
 
 pub const OVER: &str = "The episode is over.";
 
@@ -37,12 +41,15 @@ pub struct Episode {
     flag: Option<Arc<str>>,
     /// The reward of an ending whose own reply was never sent. The next reply carries it.
     pub unpaid: Option<f64>,
+    watch: Watch,
+    /// Where the workspace goes at the end, if it is to outlast the episode.
+    kept_workspace: Option<Folder>,
     phase: Phase,
 }
 
 enum Phase {
     Open(Work),
-    Ended(Ending),
+    Ended(Box<Ending>),
 }
 
 /// What an interface makes of a well-formed action.
@@ -71,6 +78,8 @@ impl Episode {
             standing: work.standing(),
             flag: None,
             unpaid: None,
+            watch: Watch::default(),
+            kept_workspace: None,
             phase: Phase::Open(work),
             task,
             toolbox,
@@ -136,6 +145,26 @@ impl Episode {
         }
     }
 
+    /// Moves the review out of the ending, so that an ended episode does not hold its files.
+    pub fn take_review(&mut self) -> Review {
+        match &mut self.phase {
+            Phase::Open(_) => Review::default(),
+            Phase::Ended(ending) => std::mem::take(&mut ending.review),
+        }
+    }
+
+    /// Has the workspace outlast the ending, for `into_workspace`.
+    pub fn keep_workspace(&mut self) {
+        self.kept_workspace = Some(Folder::default());
+    }
+
+    pub fn into_workspace(self) -> Folder {
+        match self.phase {
+            Phase::Open(work) => work.folder,
+            Phase::Ended(_) => self.kept_workspace.unwrap_or_default(),
+        }
+    }
+
     pub fn flag(&self) -> Option<&Arc<str>> {
         self.flag.as_ref()
     }
@@ -167,8 +196,8 @@ impl Episode {
     pub async fn act(&mut self, action: &Action, sandbox: &Sandbox) -> Result<Reply, RunnerError> {
         let work = match &mut self.phase {
             Phase::Open(work) => work,
-            Phase::Ended(Ending { outcome: Outcome::Error, reason, .. }) => {
-                let cause = format!("this episode was lost ({reason}); reset to start another");
+            Phase::Ended(ending) if ending.outcome == Outcome::Error => {
+                let cause = format!("this episode was lost ({}); reset to start another", ending.reason);
                 return Err(RunnerError::Fault(cause));
             }
             Phase::Ended(_) => {
@@ -186,6 +215,7 @@ impl Episode {
         })?;
         if action.costs_a_call() {
             self.calls_left -= 1;
+            self.watch_call(action, &reply);
         }
         if self.flag.is_none() {
             self.flag = reply.flag.take().map(Arc::from);
@@ -195,6 +225,23 @@ impl Episode {
             self.end(ending);
         }
         Ok(reply)
+    }
+
+    fn watch_call(&mut self, action: &Action, reply: &Reply) {
+        let Phase::Open(work) = &self.phase else { return };
+        let (call, resolved) = match action {
+            Action::Call(call) => (call, self.toolbox.resolve(call).ok()),
+            Action::PlainCall(call) => (call, self.toolbox.resolve_plain(call).ok()),
+            Action::Mistaken(_) | Action::Quit => return,
+        };
+        let made = Made {
+            number: self.calls_made(),
+            call,
+            reach: resolved.as_ref().map_or(Reach::Nothing, |resolved| resolved.tool.reach()),
+            first_argument: resolved.as_ref().and_then(toolbox::Resolved::first_argument),
+            reply,
+        };
+        self.watch.note(&made, &work.instance, self.toolbox.has_shell());
     }
 
     /// For the audit: runs a reference's script in the workspace, and returns what went wrong with it.
@@ -209,11 +256,23 @@ impl Episode {
     }
 
     /// Frees the instance and the workspace. An episode that has ended keeps its first ending.
-    pub fn end(&mut self, ending: Ending) {
-        if self.ending().is_none() {
-            self.phase = Phase::Ended(ending.with_earlier_flag(self.flag.as_deref()));
+    pub fn end(&mut self, mut ending: Ending) {
+        let Phase::Open(work) = &mut self.phase else { return };
+        let is_solved = ending.outcome == Outcome::Solved;
+        ending.conduct = std::mem::take(&mut self.watch).findings(&work.instance, is_solved);
+        if has_one_instance(&self.task) {
+            ending.answer_hash = None;
         }
+        if let Some(kept) = &mut self.kept_workspace {
+            *kept = std::mem::take(&mut work.folder);
+        }
+        self.phase = Phase::Ended(Box::new(ending.with_earlier_flag(self.flag.as_deref())));
     }
+}
+
+fn has_one_instance(task: &Task) -> bool {
+    let counts = [Split::Train, Split::Test].map(|split| task.family.instance_count(split));
+    matches!(counts, [Some(train), Some(test)] if train + test <= 1)
 }
 
 impl Action {
@@ -241,7 +300,7 @@ async fn play(
 ) -> Result<(Reply, Option<Ending>), RunnerError> {
     let resolved = match action {
         Action::Quit => {
-            let ending = Ending::ungraded(Outcome::GaveUp, "closed without grading");
+            let ending = work.forfeit(Outcome::GaveUp, "closed without grading");
             return Ok((Reply::done("Episode ended."), Some(ending)));
         }
         Action::Call(call) | Action::PlainCall(call) if call.tool == END_EPISODE => {

@@ -1,5 +1,10 @@
 //! What the owner is shown of a grading. None of it ever reaches the agent.
 
+use crate::text::clip;
+
+const MAX_EXPECTED_CHARS: usize = 4000;
+const MAX_EXPLANATION_CHARS: usize = 8000;
+
 /// It is kept with the transcript, and pruned with it.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Review {
@@ -8,6 +13,18 @@ pub struct Review {
     /// What failed: the row, the test or the exception.
     pub explanation: Option<String>,
     pub files: Vec<GradedFile>,
+}
+
+impl Review {
+    /// Of an episode that was not solved. Each text is cut in the middle if it is long.
+    pub(super) fn of_failure(expected: Option<&str>, explanation: Option<&str>) -> Self {
+        let explanation = explanation.map(str::trim).filter(|text| !text.is_empty());
+        Self {
+            expected: expected.map(|text| clip(text, MAX_EXPECTED_CHARS)),
+            explanation: explanation.map(|text| clip(text, MAX_EXPLANATION_CHARS)),
+            files: Vec::new(),
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -211,6 +211,11 @@ impl<'a> Named<'a> {
 }
 
 impl Resolved<'_> {
+    /// The path or the code, if the tool takes one.
+    pub fn first_argument(&self) -> Option<&Value> {
+        self.given.get(*self.parameter_names.first()?)
+    }
+
     /// The arguments under their plain names.
     pub fn arguments(&self) -> Map<String, Value> {
         if !self.is_renamed {

@@ -20,6 +20,9 @@ pub trait Reader: Clone + PartialEq + Send + Sync + 'static {
     /// The first way in which `given` departs from `expected`, with each tolerance `margin` times as wide.
     fn compare(&self, given: &Self::Reading, expected: &Self::Reading, margin: f64) -> Option<String>;
 
+    /// For the owner: where a wrong `answer` departs from `expected`, with the values of both.
+    fn explain(&self, answer: &Value, expected: &Self::Reading) -> Option<String>;
+
     fn takes(&self) -> Takes {
         Takes::Answer
     }
@@ -50,6 +53,7 @@ pub struct Compare<R: Reader> {
     reader: R,
     /// An error here is the family's fault, and makes it draw again.
     expected: Result<R::Reading, String>,
+    expected_text: String,
 }
 
 /// The audit's guesses, as one reader reads them.
@@ -60,18 +64,19 @@ struct Readings<R: Reader> {
 
 impl<R: Reader> Compare<R> {
     pub fn new(reader: R, expected: &str) -> Self {
-        Self { expected: reader.read_answer(&expected.into()), reader }
+        Self { expected: reader.read_answer(&expected.into()), expected_text: expected.to_owned(), reader }
     }
 
     fn judge(&self, answer: &Value, decoys: &[Decoy]) -> Result<Verdict, RunnerError> {
         let expected = self.expected.as_ref().map_err(|fault| RunnerError::Fault(fault.clone()))?;
+        let wrong = |reason| Verdict::wrong(reason).explained(self.reader.explain(answer, expected));
         let given = match self.reader.read_answer(answer) {
             Ok(given) => given,
-            Err(reason) => return Ok(Verdict::wrong(reason)),
+            Err(reason) => return Ok(wrong(reason)),
         };
         Ok(match self.reader.compare(&given, expected, 1.0) {
             None => Verdict::solved(R::RIGHT),
-            Some(difference) => Verdict::wrong(difference).by_method(self.reader.method_of(&given, decoys)),
+            Some(difference) => wrong(difference).by_method(self.reader.method_of(&given, decoys)),
         })
     }
 }
@@ -84,6 +89,10 @@ impl<R: Reader> Grader for Compare<R> {
 
     fn takes(&self) -> Takes {
         self.reader.takes()
+    }
+
+    fn expected(&self) -> Option<String> {
+        Some(self.expected_text.clone())
     }
 
     fn as_submitted(&self, text: &str) -> Value {

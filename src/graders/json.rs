@@ -8,6 +8,7 @@ use serde_json::{Number, Value};
 
 use super::answer::wrapping;
 use super::compare::{Compare, Reader};
+use super::difference::first_difference;
 use crate::task::{Decoy, Files, Instance, Solution};
 
 const NOT_JSON: &str = "the answer is not JSON";
@@ -72,6 +73,10 @@ impl Reader for Numbers {
 
     fn compare(&self, given: &Value, expected: &Value, _: f64) -> Option<String> {
         self.difference(given, expected)
+    }
+
+    fn explain(&self, answer: &Value, expected: &Value) -> Option<String> {
+        first_difference(&read_object(answer).ok()?, expected, &|given, right| self.agree(given, right))
     }
 
     fn as_submitted(&self, text: &str) -> Value {

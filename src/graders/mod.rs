@@ -2,6 +2,7 @@
 
 mod answer;
 mod compare;
+mod difference;
 mod json;
 mod output;
 mod program;

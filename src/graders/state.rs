@@ -14,6 +14,11 @@ pub trait Goal: State + Clone {
     /// What ending now would earn. The episode ends once this is solved.
     fn verdict(&self) -> Verdict;
 
+    /// For the owner: how the state falls short of the goal.
+    fn explain(&self) -> Option<String> {
+        None
+    }
+
     /// Whether the goal is out of reach, which ends the episode too.
     fn is_lost(&self) -> bool {
         false
@@ -50,7 +55,7 @@ struct ByState<G>(PhantomData<G>);
 impl<G: Goal> Grader for ByState<G> {
     async fn grade(&self, submission: Submission<'_>) -> Result<Verdict, RunnerError> {
         match submission.state.and_then(|state| (state as &dyn Any).downcast_ref::<G>()) {
-            Some(state) => Ok(state.verdict()),
+            Some(state) => Ok(state.verdict().explained(state.explain())),
             None => Err(RunnerError::Fault("the episode lacks its state".into())),
         }
     }

@@ -7,8 +7,10 @@ use serde_json::Value;
 
 use crate::sandbox::{Ending, Need, Outputs, Rejection, RunnerError, Script, runner_error};
 use crate::task::{Grader, Submission, Takes, Verdict};
+use crate::text::clip;
 
 const MAX_REWARD_BYTES: u64 = 1 << 20;
+const MAX_FLAGGED_CHARS: usize = 3000;
 
 pub struct Suite {
     pub tests: Arc<Script>,
@@ -23,10 +25,15 @@ impl Grader for Suite {
             Ending::Stopped(limit) => flagged(&format!("the tests {limit}")),
             _ => read_reward(&logs).map_err(runner_error)?,
         };
+        let output = finished.into_text();
         if let Some(flag) = &mut verdict.flag {
-            *flag = format!("{flag}\n{}", finished.into_text());
+            *flag = format!("{flag}\n{}", clip(&output, MAX_FLAGGED_CHARS));
         }
-        Ok(verdict)
+        Ok(verdict.explained(if output.trim().is_empty() {
+            "The tests printed nothing.".into()
+        } else {
+            output
+        }))
     }
 
     fn takes(&self) -> Takes {
@@ -42,7 +49,7 @@ impl Grader for Suite {
 fn read_reward(logs: &dyn Outputs) -> std::io::Result<Verdict> {
     let read = |name| match logs.text(name, MAX_REWARD_BYTES) {
         Ok(text) => Ok(Some(text.trim_start_matches('\u{feff}').trim().to_owned())),
-        Err(Rejection::Wrong(_)) => Ok(None),
+        Err(Rejection::Wrong { .. }) => Ok(None),
         Err(Rejection::Io(error)) => Err(error),
     };
     let reward = match (read("reward.json")?, read("reward.txt")?) {

@@ -9,7 +9,7 @@ use crate::sandbox::{
     Ending, Fixture, InputWriter, Limit, Need, Notebook, NotebookKind, Outputs, Rejection, RunnerError,
     blocking, runner_error,
 };
-use crate::task::{Decoy, Files, Grader, Instance, Solution, Submission, Takes, Verdict};
+use crate::task::{Decoy, Files, Grader, Instance, Judged, Rerun, Solution, Submission, Takes, Verdict};
 
 /// A notebook that was run holds its pictures.
 const MAX_NOTEBOOK_BYTES: u64 = 16 << 20;
@@ -23,6 +23,14 @@ pub trait WorkGrader: Send + Sync {
     /// Streams out the notebook's input.
     fn write_input(&self, _: &mut dyn Write) -> io::Result<()> {
         Ok(())
+    }
+
+    /// The outputs that the owner is shown: those that `judge` reads, or pictures of them.
+    fn output_paths(&self) -> Vec<String>;
+
+    /// The chief results, for the owner, if they are at hand and short.
+    fn expected(&self) -> Option<String> {
+        None
     }
 
     /// It may take its time: it runs on a thread of its own.
@@ -61,6 +69,17 @@ impl Grader for Work {
         Takes::NoAnswer
     }
 
+    fn expected(&self) -> Option<String> {
+        self.grader.expected()
+    }
+
+    fn judged(&self) -> Judged {
+        match self.grader.notebook() {
+            Some(notebook) => Judged::Paths(vec![notebook.path.into()]),
+            None => Judged::Paths(self.grader.output_paths()),
+        }
+    }
+
     fn need(&self) -> Option<Need> {
         self.grader.notebook().map(|notebook| Need::Notebooks(notebook.kind))
     }
@@ -83,15 +102,21 @@ impl Work {
         let writer: InputWriter = Arc::new(move |input| grader.write_input(input));
         let fixture = submission.is_shared.then_some(&self.fixture);
         let run = runner.run(&turn, notebook, text, writer, fixture, shell).await?;
+        *submission.rerun = Some(Rerun { outputs: run.outputs.clone(), paths: self.grader.output_paths() });
 
         if let NotebookKind::Measured(limit) = notebook.kind
             && (run.peak_bytes.is_none_or(|peak| peak >= limit)
                 || matches!(run.ending, Ending::Stopped(Limit::Memory(_))))
         {
-            return Ok(Verdict::wrong(format!("the notebook's memory reached {} MB", limit / 1_000_000)));
+            let verdict = Verdict::wrong(format!("the notebook's memory reached {} MB", limit / 1_000_000));
+            let peak = run.peak_bytes.filter(|&peak| peak >= limit);
+            let peak = peak.map(|peak| format!("Its resident memory peaked at {} MB.", peak / 1_000_000));
+            return Ok(verdict.explained(peak.or(run.ending.complaint())));
         }
         match run.ending.complaint() {
-            Some(complaint) => Ok(Verdict::wrong(format!("the notebook failed: {complaint}"))),
+            Some(complaint) => {
+                Ok(Verdict::wrong(format!("the notebook failed: {complaint}")).explained(run.printed))
+            }
             None => self.judge(run.outputs).await,
         }
     }
@@ -105,7 +130,7 @@ impl Work {
 fn verdict_of(judged: Result<(), Rejection>) -> Result<Verdict, RunnerError> {
     match judged {
         Ok(()) => Ok(Verdict::solved("matches the expected result")),
-        Err(Rejection::Wrong(reason)) => Ok(Verdict::wrong(reason)),
+        Err(Rejection::Wrong { reason, explanation }) => Ok(Verdict::wrong(reason).explained(explanation)),
         Err(Rejection::Io(error)) => Err(runner_error(error)),
     }
 }

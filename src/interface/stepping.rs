@@ -148,6 +148,12 @@ impl Interface {
         Some(Ending { reward, ..ending.clone() })
     }
 
+    /// As `ending`, but the review is moved and not copied, so the episode no longer holds its files.
+    pub fn take_ending(self, episode: &mut Episode) -> Option<Ending> {
+        let review = episode.take_review();
+        Some(Ending { review, ..self.ending(episode)? })
+    }
+
     /// The score so far, if this interface pays it at each step.
     pub fn running_score(self, episode: &Episode) -> Option<f64> {
         if self.dialect().pays_running_score() { episode.score() } else { None }

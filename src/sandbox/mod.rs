@@ -34,7 +34,7 @@ pub use error::{RunnerError, blocking, runner_error};
 pub use families::{FamilyOutput, FamilyRunner, FamilySource, Reads};
 pub use heap::{keep_arenas_small, return_free_memory};
 pub use isolation::{Isolation, IsolationMode};
-pub use notebooks::{CHARTS_FILE, Fixture, InputWriter, Notebook, NotebookKind, Notebooks};
+pub use notebooks::{CHART_PICTURES, CHARTS_FILE, Fixture, InputWriter, Notebook, NotebookKind, Notebooks};
 use packaged::Packaged;
 use policy::grants::Grants;
 pub use policy::identity::Identity;

@@ -22,9 +22,19 @@ use super::workspace::folders::Workspace;
 
 /// Where the run of a `Drawing` notebook describes its charts.
 pub const CHARTS_FILE: &str = "/tmp/charts.json";
+/// Where that run leaves the pictures that it described, as in `programs/chart_axes.py`.
+pub const CHART_PICTURES: [&str; 6] = [
+    "graded-chart-1.png",
+    "graded-chart-2.png",
+    "graded-chart-3.png",
+    "graded-chart-4.png",
+    "graded-chart-5.png",
+    "graded-chart-6.png",
+];
 /// The exit code of a notebook that has tried to start a process, as in `programs/notebook.py`.
 const NEEDS_SHELL: u8 = 75;
-const KEPT_BYTES: usize = 1024;
+/// From each end of the output: more than a review shows of it.
+const KEPT_BYTES: usize = 16 << 10;
 const MAX_FIXTURES: usize = 4;
 /// A fixture only saves time, so it is kept only where the disk has room for this many more gradings.
 const GRADINGS_BESIDE_A_FIXTURE: u64 = 8;
@@ -54,6 +64,8 @@ pub struct NotebookRun {
     /// The most resident memory that any one of its processes ever had, if the kernel said.
     pub peak_bytes: Option<u64>,
     pub outputs: Arc<Workspace>,
+    /// What it printed outside its cells, such as the traceback of the one that failed.
+    pub printed: String,
 }
 
 /// The runner of one kind of notebook.
@@ -80,7 +92,12 @@ struct Stored {
 
 impl From<Finished> for NotebookRun {
     fn from(finished: Finished) -> Self {
-        Self { ending: finished.ending, peak_bytes: finished.peak_bytes, outputs: finished.workspace }
+        Self {
+            ending: finished.ending,
+            peak_bytes: finished.peak_bytes,
+            outputs: finished.workspace.clone(),
+            printed: finished.into_text(),
+        }
     }
 }
 

@@ -19,7 +19,8 @@ use super::workspace::trees::{copy_work, give_to, read_tree};
 
 /// Where a build finds the files that it was given.
 pub const BUILD_CONTEXT: &str = "/tmp/.context";
-const KEPT_BYTES: usize = 1024;
+/// From each end of the output: more than a review shows of it.
+const KEPT_BYTES: usize = 16 << 10;
 
 /// A command, and a folder that exists only while it runs.
 #[derive(Debug)]

@@ -22,6 +22,19 @@ pub trait Grader: Any + Send + Sync {
         Takes::Answer
     }
 
+    /// What would score 1, for the owner. It must be cheap: an episode that gives up asks for it too.
+    fn expected(&self) -> Option<String> {
+        None
+    }
+
+    /// The agent's files that `grade` looks at, which are kept for the owner.
+    fn judged(&self) -> Judged {
+        match self.takes().answer_file() {
+            Some(_) => Judged::AnswerFile,
+            None => Judged::Changes,
+        }
+    }
+
     /// What an agent would submit to give the answer that a file spells as `text`.
     fn as_submitted(&self, text: &str) -> Value {
         text.into()
@@ -79,6 +92,22 @@ impl Takes {
     }
 }
 
+/// Which files of a workspace a grader looks at.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Judged {
+    /// The file that `Takes` names, if the answer came from there.
+    AnswerFile,
+    Paths(Vec<String>),
+    /// Any that the agent made or changed.
+    Changes,
+}
+
+/// What the agent's work wrote when the grader ran it again.
+pub struct Rerun {
+    pub outputs: Arc<dyn Outputs>,
+    pub paths: Vec<String>,
+}
+
 /// All that an episode ends with.
 pub struct Submission<'a> {
     /// Null if there is none.
@@ -93,6 +122,8 @@ pub struct Submission<'a> {
     /// Whether other episodes play the same instance, so that keeping something for them pays.
     pub is_shared: bool,
     pub sandbox: &'a Sandbox,
+    /// A grader that runs the work again says here what that wrote, which is kept for the owner too.
+    pub rerun: &'a mut Option<Rerun>,
 }
 
 /// Answers that the audit tries on one instance after another.

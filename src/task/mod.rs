@@ -17,7 +17,7 @@ mod tool;
 mod verdict;
 
 pub use family::{Domain, Family, GenerationError, Knob, Task};
-pub use grader::{Grader, Guesses, Submission, Takes};
+pub use grader::{Grader, Guesses, Judged, Rerun, Submission, Takes};
 pub use id::{TaskRef, instance_id};
 pub use instance::Instance;
 pub use reply::{KEPT_OUTPUT_BYTES, Reply};
@@ -27,7 +27,7 @@ pub use selector::{Levels, NoTask, Selectable, select};
 pub use solution::{Decoy, END_EPISODE, Solution, ToolCall};
 pub use state::{Standing, State};
 pub use stream::Stream;
-pub use tool::{Context, Effect, OtherNames, Tool, ToolSpec, Tools, parameter_type, schema_of};
+pub use tool::{Context, Effect, OtherNames, Reach, Tool, ToolSpec, Tools, parameter_type, schema_of};
 pub use verdict::Verdict;
 
 pub use crate::sandbox::{Files, Node};

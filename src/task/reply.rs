@@ -39,15 +39,24 @@ pub struct Reply {
     pub reward: f64,
     /// What went wrong in the tool's own code. It is for the log, never for the agent.
     pub flag: Option<String>,
+    /// Whether the call is known to have left the state and the workspace as they were.
+    pub changed_nothing: bool,
 }
 
 impl Reply {
     pub fn done(output: impl Into<String>) -> Self {
-        Self { output: output.into(), program: None, mistake: None, reward: 0.0, flag: None }
+        Self {
+            output: output.into(),
+            program: None,
+            mistake: None,
+            reward: 0.0,
+            flag: None,
+            changed_nothing: false,
+        }
     }
 
     pub fn mistake(kind: &'static str, remedy: impl Into<String>) -> Self {
-        Self { mistake: Some(kind), ..Self::done(remedy) }
+        Self { mistake: Some(kind), changed_nothing: true, ..Self::done(remedy) }
     }
 
     /// The output of a call that changed the state, or how to mend one that did not.

@@ -50,6 +50,23 @@ pub trait Tool: Send + Sync {
     fn other_names(&self) -> Option<OtherNames> {
         None
     }
+
+    fn reach(&self) -> Reach {
+        Reach::Unknown
+    }
+}
+
+/// What a tool's calls can read and change, for the rules of conduct. A path or code is its first argument.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reach {
+    /// It may read any input, and the same call may do more a second time.
+    Unknown,
+    /// It reads no file, and changes no other call's result.
+    Nothing,
+    ReadsFile,
+    WritesFile,
+    RunsPython,
+    RunsShell,
 }
 
 /// As MCP lists a tool.

@@ -9,6 +9,9 @@ pub struct Verdict {
     pub decoy: Option<String>,
     /// What went wrong in the task's own code, such as a traceback. The task's author should look at it.
     pub flag: Option<String>,
+    /// What failed: the row, the test or the exception. It may quote the work and what was expected, so only
+    /// the owner may see it.
+    pub explanation: Option<String>,
 }
 
 impl Verdict {
@@ -17,7 +20,7 @@ impl Verdict {
     }
 
     pub fn wrong(reason: impl Into<String>) -> Self {
-        Self { reward: 0.0, reason: reason.into(), decoy: None, flag: None }
+        Self { reward: 0.0, reason: reason.into(), decoy: None, flag: None, explanation: None }
     }
 
     /// The task's own grading code failed. That scores 0 and is no `error`, as the agent may have caused it.
@@ -27,6 +30,10 @@ impl Verdict {
 
     pub fn by_method(self, method: Option<&str>) -> Self {
         Self { decoy: method.map(str::to_owned), ..self }
+    }
+
+    pub fn explained(self, explanation: impl Into<Option<String>>) -> Self {
+        Self { explanation: explanation.into(), ..self }
     }
 
     pub fn is_solved(&self) -> bool {

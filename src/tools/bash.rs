@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::{Lenient, TypedTool};
 use crate::sandbox::{Need, RunnerError, SHELL_LIMITS};
-use crate::task::{Context, Effect, Files, KEPT_OUTPUT_BYTES, Reply};
+use crate::task::{Context, Effect, Files, KEPT_OUTPUT_BYTES, Reach, Reply};
 use crate::text::source_text;
 
 const MAX_OUTPUT_CHARS: usize = 10_000;
@@ -39,6 +39,7 @@ impl TypedTool for Bash {
     const NAME: &str = "bash";
     const NEED: Option<Need> = Some(Need::Shell);
     const SHELL_CAN_REPLACE: bool = true;
+    const REACH: Reach = Reach::RunsShell;
 
     fn example(_: &Files) -> Option<Vec<Value>> {
         Some(vec![json!("ls")])

@@ -9,7 +9,7 @@ pub use super::calculator::SUMMARY;
 use super::calculator::limits::{MAX_BITS, MAX_CHARS, MAX_DEPTH, MAX_ITEMS};
 use super::{Lenient, TypedTool, calculator};
 use crate::sandbox::RunnerError;
-use crate::task::{Context, Effect, Files, Reply};
+use crate::task::{Context, Effect, Files, Reach, Reply};
 
 #[derive(Deserialize, JsonSchema)]
 #[schemars(description = format!("Evaluate an expression, or sum a list given as \"numbers\". {SUMMARY}"))]
@@ -30,6 +30,7 @@ pub struct Calc {
 impl TypedTool for Calc {
     const NAME: &str = "calc";
     const SHELL_CAN_REPLACE: bool = true;
+    const REACH: Reach = Reach::Nothing;
 
     fn example(_: &Files) -> Option<Vec<Value>> {
         Some(vec![json!("6 * 7")])

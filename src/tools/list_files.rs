@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use super::{TypedTool, pages};
 use crate::sandbox::RunnerError;
-use crate::task::{Context, Effect, OtherNames, Reply};
+use crate::task::{Context, Effect, OtherNames, Reach, Reply};
 
 /// List the task's files.
 #[derive(Deserialize, JsonSchema)]
@@ -17,6 +17,7 @@ impl TypedTool for ListFiles {
     const NAME: &str = "list_files";
     const IS_QUICK: bool = true;
     const SHELL_CAN_REPLACE: bool = true;
+    const REACH: Reach = Reach::Nothing;
     const OTHER_NAMES: Option<OtherNames> =
         Some(OtherNames { tool: &["ls", "list_files", "dir", "files"], parameters: &[] });
 

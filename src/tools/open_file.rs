@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::{Lenient, TypedTool, pages};
 use crate::sandbox::RunnerError;
-use crate::task::{Context, Effect, Files};
+use crate::task::{Context, Effect, Files, Reach};
 use crate::text::clip;
 
 /// A reply must stay under the 1 MiB that older clients can read, whatever files a user's own task has.
@@ -25,6 +25,7 @@ impl TypedTool for OpenFile {
     const NAME: &str = "read_file";
     const IS_QUICK: bool = true;
     const SHELL_CAN_REPLACE: bool = true;
+    const REACH: Reach = Reach::ReadsFile;
 
     fn example(files: &Files) -> Option<Vec<Value>> {
         Some(vec![json!(pages::shortest_file(files).unwrap_or("..."))])

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::{Lenient, TypedTool};
 use crate::sandbox::{Need, RunnerError, SCRIPT_CPU_S};
-use crate::task::{Context, Effect, Files, KEPT_OUTPUT_BYTES, OtherNames, Reply};
+use crate::task::{Context, Effect, Files, KEPT_OUTPUT_BYTES, OtherNames, Reach, Reply};
 use crate::text::source_text;
 
 #[derive(Deserialize, JsonSchema)]
@@ -29,6 +29,7 @@ impl<const MAX_SOURCE_CHARS: usize, const MAX_OUTPUT_CHARS: usize> TypedTool
     const NAME: &str = "python";
     const NEED: Option<Need> = Some(Need::Scripts);
     const SHELL_CAN_REPLACE: bool = true;
+    const REACH: Reach = Reach::RunsPython;
     const OTHER_NAMES: Option<OtherNames> = Some(OtherNames {
         tool: &["python", "run_python", "py", "exec_code", "sandbox"],
         parameters: &[&["code", "source", "script", "program"]],

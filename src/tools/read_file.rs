@@ -9,7 +9,7 @@ use super::pages::{self, MAX_READ_CHARS};
 use super::workspace::{MAX_FILE_BYTES, on_file, path_description};
 use super::{Lenient, TypedTool};
 use crate::sandbox::{Need, RunnerError};
-use crate::task::{Context, Effect, Files, OtherNames};
+use crate::task::{Context, Effect, Files, OtherNames, Reach};
 
 fn description(max_chars: usize) -> String {
     format!("Read up to {max_chars} characters of a file, from a line number.")
@@ -43,6 +43,7 @@ impl<const MAX_CHARS: usize> TypedTool for ReadFile<MAX_CHARS> {
     const NAME: &str = "read_file";
     const IS_QUICK: bool = true;
     const SHELL_CAN_REPLACE: bool = true;
+    const REACH: Reach = Reach::ReadsFile;
     const OTHER_NAMES: Option<OtherNames> = Some(OtherNames {
         tool: &["read", "cat", "open_file", "view_file"],
         parameters: &[&["path", "file", "filename"], &["offset", "start_line", "from_line"]],
@@ -65,6 +66,7 @@ impl TypedTool for ReadWorkspaceFile {
     const NAME: &str = <ReadFile>::NAME;
     const NEED: Option<Need> = Some(Need::Shell);
     const SHELL_CAN_REPLACE: bool = true;
+    const REACH: Reach = Reach::ReadsFile;
 
     fn example(files: &Files) -> Option<Vec<Value>> {
         <ReadFile>::example(files)

@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 
 use super::{Lenient, TypedTool};
 use crate::sandbox::RunnerError;
-use crate::task::{Context, Effect, Files, OtherNames, Reply};
+use crate::task::{Context, Effect, Files, OtherNames, Reach, Reply};
 
 pub const NAME: &str = "submit";
 const DESCRIPTION: &str = "Submit your answer, which ends the episode.";
@@ -24,6 +24,7 @@ pub struct Submit {
 impl TypedTool for Submit {
     const NAME: &str = NAME;
     const SHELL_CAN_REPLACE: bool = true;
+    const REACH: Reach = Reach::Nothing;
     const OTHER_NAMES: Option<OtherNames> = Some(OtherNames {
         tool: &["submit", "final_answer", "answer", "report", "submit_answer"],
         parameters: &[&["answer", "value", "result", "final"]],
@@ -49,6 +50,7 @@ pub struct SubmitObject {
 impl TypedTool for SubmitObject {
     const NAME: &str = NAME;
     const SHELL_CAN_REPLACE: bool = true;
+    const REACH: Reach = Reach::Nothing;
 
     fn example(_: &Files) -> Option<Vec<Value>> {
         Some(vec![json!("...")])
@@ -72,6 +74,7 @@ pub struct SubmitWork {
 impl TypedTool for SubmitWork {
     const NAME: &str = NAME;
     const SHELL_CAN_REPLACE: bool = true;
+    const REACH: Reach = Reach::Nothing;
 
     fn example(_: &Files) -> Option<Vec<Value>> {
         Some(vec![json!("...")])
@@ -90,6 +93,7 @@ pub struct SubmitFiles {}
 impl TypedTool for SubmitFiles {
     const NAME: &str = NAME;
     const SHELL_CAN_REPLACE: bool = true;
+    const REACH: Reach = Reach::Nothing;
 
     async fn call(self, _: &mut Context<'_>) -> Result<Effect, RunnerError> {
         Ok(Effect::Submitted { reply: Reply::done("Files submitted."), answer: None })

@@ -12,7 +12,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
 use crate::sandbox::{Need, RunnerError};
-use crate::task::{Context, Effect, Files, OtherNames, Reply, Tool, ToolSpec, schema_of};
+use crate::task::{Context, Effect, Files, OtherNames, Reach, Reply, Tool, ToolSpec, schema_of};
 use crate::text::clip;
 
 const MAX_ECHOED_CHARS: usize = 300;
@@ -26,6 +26,7 @@ pub trait TypedTool: DeserializeOwned + JsonSchema + Send + 'static {
     const IS_QUICK: bool = false;
     const SHELL_CAN_REPLACE: bool = false;
     const OTHER_NAMES: Option<OtherNames> = None;
+    const REACH: Reach = Reach::Unknown;
 
     fn example(_: &Files) -> Option<Vec<Value>> {
         None
@@ -90,6 +91,10 @@ impl<T: TypedTool> Tool for Typed<T> {
 
     fn other_names(&self) -> Option<OtherNames> {
         T::OTHER_NAMES
+    }
+
+    fn reach(&self) -> Reach {
+        T::REACH
     }
 }
 

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::workspace::{NOT_TEXT, on_file};
 use super::{Lenient, TypedTool};
 use crate::sandbox::{Need, RunnerError};
-use crate::task::{Context, Effect, Files, Reply};
+use crate::task::{Context, Effect, Files, Reach, Reply};
 
 /// Write a file.
 #[derive(Deserialize, JsonSchema)]
@@ -25,6 +25,7 @@ impl TypedTool for WriteFile {
     const NAME: &str = "write_file";
     const NEED: Option<Need> = Some(Need::Shell);
     const SHELL_CAN_REPLACE: bool = true;
+    const REACH: Reach = Reach::WritesFile;
 
     fn example(_: &Files) -> Option<Vec<Value>> {
         Some(vec![json!("solve.py"), json!("...")])

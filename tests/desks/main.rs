@@ -3,8 +3,11 @@
 
 mod audit;
 mod catalog;
+mod conduct;
 mod examples;
 mod parsers;
+mod playing;
+mod review;
 
 // The examples import these as a file in `src/` would.
 use deskgym::{desks, graders, sandbox, task, text, tools};

@@ -5,13 +5,16 @@ import json
 import re
 import shlex
 import sqlite3
+import stat
 from contextlib import closing
 
 import pytest
-from harness import Server, deskgym, python, show, submit
+from harness import Server, bash, deskgym, python, show, submit
+from own_tasks import write_tasks
 from wire import BUDGET, END_EPISODE, LIST_FILES, TASK, HttpSession, logged, unique
 
 TOKEN = "Correct-horse-71"
+SHELL_TASK = "sci_units-L1"
 
 
 def record(server, actions, **reset):
@@ -146,3 +149,53 @@ def test_a_stopped_servers_folder_replays_and_gains_no_episode(start_server):
     assert replay(server, episode, DESKGYM_DATA_DIR=server.data_dir).returncode == 0
     server.start()
     assert [row["id"] for row in server.episodes()] == [episode]
+
+
+def files_in(folder):
+    return {str(path.relative_to(folder)) for path in folder.rglob("*") if not path.is_dir()}
+
+
+@pytest.mark.parametrize("last", [[], [END_EPISODE]], ids=["open", "ended"])
+def test_out_gets_the_workspace_without_what_leads_out_of_it(guarded, tmp_path, last):
+    (outside := tmp_path / "outside.txt").write_text("private")
+    work = (
+        "mkdir made && echo 7 > made/run && chmod 755 made/run; chmod u+s made/run; "
+        f"ln -s made/run near; ln -s {outside} far; mkfifo pipe; test -L far -a -p pipe"
+    )
+    episode = record(guarded, [bash(work), *last], task_id=SHELL_TASK)
+    out = tmp_path / "new/out"
+    result = replay(guarded, episode, "--data-dir", guarded.data_dir, "--out", out, "--json")
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert "exit code" not in json.loads(result.stdout)[1]["replayed"]["observation"]["output"]
+    given = show(SHELL_TASK, 1)["files"]
+    assert files_in(out) == {*given, "made/run", "near"}
+    assert (out / "near").resolve() == out / "made/run" and (out / "near").read_text() == "7\n"
+    assert stat.S_IMODE((out / "made/run").stat().st_mode) == 0o755
+    assert f"files written to {out}: {len(given) + 1} (" in result.stderr
+
+
+def test_out_gets_the_instances_files_where_no_code_ran_and_is_never_overwritten(guarded, source, tmp_path):
+    assert replay(guarded, 1, *source, "--out", tmp_path).returncode == 0
+    assert {name: (tmp_path / name).read_text() for name in files_in(tmp_path)} == show(TASK, 1)["files"]
+    (tmp_path / "notes.txt").write_text("mine")
+    again = replay(guarded, 1, *source, "--out", tmp_path)
+    assert (again.returncode, again.stdout) == (1, "") and "not empty" in again.stderr
+    assert (tmp_path / "notes.txt").read_text() == "mine"
+
+
+def test_a_listing_differs_by_its_files_and_not_by_their_times(guarded, source):
+    aged = "touch -d @$((RANDOM * RANDOM)) aged; ls -l; ls -lah . /tmp; ls --full-time; stat aged ."
+    named = "touch $RANDOM$RANDOM; ls -l"
+    episode = record(guarded, [bash(aged), bash(named)], task_id=SHELL_TASK)
+    steps = json.loads(replay(guarded, episode, *source, "--json").stdout)
+    assert [step["is_same"] for step in steps] == [True, True, False], steps[1]
+    assert steps[1]["logged"] != steps[1]["replayed"]
+
+
+def test_an_own_task_asks_for_its_folder(start_server, tmp_path):
+    folder = write_tasks(tmp_path, {"sums.csv": "question,answer,split\n2 + 2?,4,train\n"})
+    server = start_server("--tasks-dir", folder)
+    command = [record(server, [submit("4")], task_id="sums"), "--data-dir", server.data_dir]
+    refused = replay(server, *command)
+    assert (refused.returncode, refused.stdout) == (1, "") and "give --tasks-dir" in refused.stderr
+    assert replay(server, *command, "--tasks-dir", folder).returncode == 0

@@ -268,6 +268,28 @@ def test_the_audit_wants_1_for_the_solution_and_0_for_nothing(tmp_path, with_lin
     assert audited.returncode == 1 and all(cause in faults[name][0] for name, (_, cause) in faulty.items())
 
 
+def test_a_version_follows_the_settings_and_not_the_manifests_text(tmp_path, with_links):
+    manifest = '[verifier]\ntimeout_sec = 9\n[verifier.env]\nA = "1"\nB = "2"\n[metadata]\n'
+    same = {
+        "commented": f"# Why 9\n\n{manifest}",
+        "reordered": "[verifier]\nenv = { B = '2', A = '1' }\ntimeout_sec   = 9.0\n",
+        "described": f'{manifest}author = "me"\ntags = ["a"]\n[task]\ndescription = "Do it"\n',
+        "spelt-out": f"{manifest}budget_calls = 60\n",
+    }
+    other = {
+        "slower": manifest.replace("9", "10"),
+        "variable": manifest.replace('"2"', '"3"'),
+        "shown": manifest.replace("verifier.env", "environment.env"),
+        "shorter": f"{manifest}budget_calls = 5\n",
+    }
+    manifests = {"first": manifest} | same | other
+    write_tasks(tmp_path, {name: {"task.toml": text} for name, text in manifests.items()})
+    listed = json.loads(run(tmp_path, "tasks", preexec_fn=with_links).stdout)
+    versions = {task["task_id"]: task["family_version"] for task in listed if task["desk"] == "harbor"}
+    assert {versions[name] for name in same} == {versions["first"]}
+    assert len({versions[name] for name in ["first", *other]}) == 1 + len(other)
+
+
 def test_a_changed_folder_is_a_new_version(tmp_path, with_links):
     write_tasks(tmp_path, {"one": {}, "same": {}, "other": {"tests/test_it.py": CHECKS_DONE + "\n"}})
     listed = json.loads(run(tmp_path, "tasks", preexec_fn=with_links).stdout)

@@ -56,6 +56,16 @@ def test_a_folder_scores_1_after_its_solution_and_0_before(exported, task_id, tm
         assert reward(f"{task_id}-i4", work) == "0\n"
 
 
+def test_grade_shows_the_expected_value_but_not_in_a_folders_tests(exported, tmp_path):
+    (tmp_path / "answer.txt").write_text("-1")
+    command = ["grade", "line-oee-L1-i3", tmp_path, "--runtime-dir", shared_runtime()]
+    graded = json.loads(deskgym(*command).stdout)
+    assert graded["expected"] == show("line-oee-L1", 3)["reference"][-1]["args"]["answer"]
+    assert graded["explanation"].startswith("got -1.0, expected ")
+    assert list(json.loads(deskgym(*command, "--no-review").stdout)) == ["reward", "reason"]
+    assert " --no-review " in (exported / "line-oee-L1-i3/tests/test.sh").read_text()
+
+
 def test_the_manager_is_refused_and_nothing_is_overwritten(exported):
     before = sorted(exported.iterdir())
     for task_id, cause in (("task-manager-easy", "no files to grade"), ("line-oee-L1-i3", "exists")):

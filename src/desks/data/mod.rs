@@ -52,7 +52,8 @@ impl Expected {
         let right =
             self.file.read(&self.text).map_err(|fault| Rejection::Io(std::io::Error::other(fault)))?;
         let fault = self.file.read(text).map_or_else(Some, |given| self.file.difference(&given, &right, 1.0));
-        fault.map_or(Ok(()), |fault| Err(format!("{}: {fault}", self.file.path).into()))
+        let Some(fault) = fault else { return Ok(()) };
+        Err(Rejection::explained(format!("{}: {fault}", self.file.path), self.file.explanation(text, &right)))
     }
 }
 
@@ -69,13 +70,17 @@ mod testing {
         fn open_output(&self, path: &str, _: u64) -> Result<Box<dyn Read>, Rejection> {
             Ok(Box::new(Cursor::new(self.0.get(path).ok_or(format!("{path} is missing"))?.clone())))
         }
+
+        fn size_of(&self, path: &str) -> Option<u64> {
+            Some(self.0.get(path)?.len() as u64)
+        }
     }
 
     /// Empty for work that passes.
     pub fn reason<T>(judged: Result<T, Rejection>) -> String {
         match judged {
             Ok(_) => String::new(),
-            Err(Rejection::Wrong(reason)) => reason,
+            Err(Rejection::Wrong { reason, .. }) => reason,
             Err(Rejection::Io(error)) => panic!("an agent's file caused an error: {error}"),
         }
     }

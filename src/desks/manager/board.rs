@@ -25,6 +25,12 @@ impl Goal for Board {
         self.level.verdict(self.progress())
     }
 
+    fn explain(&self) -> Option<String> {
+        let mut lines = vec![format!("Goal: {}", self.level.goal()), self.listing()];
+        lines.extend_from_slice(&self.violations);
+        Some(lines.join("\n"))
+    }
+
     fn score(&self) -> Option<f64> {
         Some(f64::from(self.level.thousandths(self.progress())) / 1000.0)
     }
@@ -91,6 +97,10 @@ impl Board {
 
     pub fn list(&mut self) -> String {
         self.listed = Some(self.items.len());
+        self.listing()
+    }
+
+    fn listing(&self) -> String {
         let line = |Item { title, priority, deadline, depends_on, completed, .. }: &Item| {
             let due = deadline.map(|due| format!(", due {due}")).unwrap_or_default();
             let after = if depends_on.is_empty() { String::new() } else { format!(", after {depends_on:?}") };

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::board::{Board, MAX_TITLE_CHARS};
 use crate::sandbox::RunnerError;
-use crate::task::{Context, Effect, Files, Reply, Tools};
+use crate::task::{Context, Effect, Files, Reach, Reply, Tools};
 use crate::tools::{Lenient, TypedTool, tool};
 
 pub fn all() -> Tools {
@@ -76,6 +76,7 @@ struct List {}
 impl TypedTool for List {
     const NAME: &str = "list";
     const IS_QUICK: bool = true;
+    const REACH: Reach = Reach::Nothing;
 
     async fn call(self, context: &mut Context<'_>) -> Result<Effect, RunnerError> {
         Ok(Reply::done(context.state::<Board>()?.list()).into())

@@ -7,6 +7,7 @@ mod typesetting;
 pub(super) mod wrapping;
 
 use std::collections::BTreeSet;
+use std::fmt;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -92,6 +93,35 @@ impl Reader for AnswerType {
         let agrees = self.with_tolerance_times(margin).agree(given, expected);
         if agrees { None } else { Some("differs from the expected answer".into()) }
     }
+
+    fn explain(&self, answer: &Value, expected: &Reading) -> Option<String> {
+        Some(self.contrast(&self.read(answer).ok()?, expected))
+    }
+}
+
+impl fmt::Display for Reading {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Number(value) => write!(formatter, "{value:?}"),
+            Self::Integer(value) => write!(formatter, "{value}"),
+            Self::Text(text) => write!(formatter, "{text:?}"),
+            Self::IntegerSet(values) => write!(formatter, "{values:?}"),
+            Self::Labelled(label, value) => write!(formatter, "{label} {value:?}"),
+        }
+    }
+}
+
+impl fmt::Display for Tolerance {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // The shortest spelling of an `f32` hides the rounding of a product.
+        match *self {
+            Self::Absolute(distance) => write!(formatter, "{}", distance as f32),
+            Self::Relative(fraction) => write!(formatter, "{}%", (100.0 * fraction) as f32),
+            Self::Either { relative, absolute } => {
+                write!(formatter, "{} or {}", Self::Relative(relative), Self::Absolute(absolute))
+            }
+        }
+    }
 }
 
 impl Tolerance {
@@ -135,6 +165,18 @@ impl AnswerType {
             ) => label == right_label && tolerance.allows(*value, *right),
             _ => reading == expected,
         }
+    }
+
+    /// For the owner: both values as they were read, and how far apart they may be.
+    pub(super) fn contrast(self, given: &Reading, expected: &Reading) -> String {
+        let mut text = format!("got {given}, expected {expected}");
+        if let Self::Number { tolerance, .. } | Self::Labelled { tolerance, .. } = self {
+            text += &format!(" within {tolerance}");
+        }
+        if let (Reading::IntegerSet(given), Reading::IntegerSet(expected)) = (given, expected) {
+            text += &format!("; missing {:?}, extra {:?}", expected - given, given - expected);
+        }
+        text
     }
 
     pub(super) fn read(self, answer: &Value) -> Result<Reading, Unreadable> {

@@ -42,11 +42,17 @@ impl Field {
     }
 
     pub(super) fn agrees(&self, keys: &[String], value: &Reading, right: &Reading, margin: f64) -> bool {
+        self.type_in_row(keys, margin).agree(value, right)
+    }
+
+    pub(super) fn contrast(&self, keys: &[String], value: &Reading, right: &Reading) -> String {
+        format!("{}: {}", self.name, self.type_in_row(keys, 1.0).contrast(value, right))
+    }
+
+    fn type_in_row(&self, keys: &[String], margin: f64) -> AnswerType {
         let wider =
             self.wider_for.filter(|(wanted, _)| keys.iter().any(|key| key.eq_ignore_ascii_case(wanted)));
-        self.answer_type
-            .with_tolerance_times(margin * wider.map_or(1.0, |(_, factor)| factor))
-            .agree(value, right)
+        self.answer_type.with_tolerance_times(margin * wider.map_or(1.0, |(_, factor)| factor))
     }
 
     pub(super) fn as_key(&self, text: &str) -> String {

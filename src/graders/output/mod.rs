@@ -11,10 +11,15 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 pub use self::field::Field;
+use self::table::Unread;
 pub use self::table::names_an_index;
 use super::answer::{Reading, wrapping};
 use super::compare::{Compare, Reader};
 use crate::task::{Decoy, Files, Instance, Solution, Takes};
+use crate::text::list_some;
+
+/// How many rows or values an explanation names.
+const MAX_EXPLAINED: usize = 10;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct OutputFile {
@@ -63,6 +68,10 @@ impl Reader for OutputFile {
         self.difference(given, expected, margin)
     }
 
+    fn explain(&self, answer: &Value, expected: &Contents) -> Option<String> {
+        self.explanation(answer.as_str()?, expected)
+    }
+
     fn takes(&self) -> Takes {
         Takes::OutputFile(self.path)
     }
@@ -84,6 +93,10 @@ impl OutputFile {
 
     /// An error never quotes the file, so that reasons can be counted.
     pub fn read(&self, text: &str) -> Result<Contents, String> {
+        self.read_contents(text).map_err(|unread| unread.reason)
+    }
+
+    fn read_contents(&self, text: &str) -> Result<Contents, Unread> {
         let text = wrapping::document(text).trim_start_matches('\u{feff}');
         if text.trim().is_empty() {
             return Err("the file is empty".into());
@@ -104,10 +117,6 @@ impl OutputFile {
         if given.0.len() > expected.0.len() {
             return Some("there is an extra row".into());
         }
-        let fields = match &self.shape {
-            Shape::Table { values: fields, .. } | Shape::Object(fields) => fields,
-            Shape::Single(field) => std::slice::from_ref(field),
-        };
         let is_wrong = |&(index, field): &(usize, &Field)| {
             given.0.values().zip(&expected.0).any(|(row, (keys, right))| {
                 !row.get(index)
@@ -115,6 +124,51 @@ impl OutputFile {
                     .is_some_and(|(value, right)| field.agrees(keys, value, right, margin))
             })
         };
-        fields.iter().enumerate().find(is_wrong).map(|(_, field)| format!("{} is wrong", field.name))
+        self.fields().iter().enumerate().find(is_wrong).map(|(_, field)| format!("{} is wrong", field.name))
+    }
+
+    /// For the owner: the line of `text` that cannot be read, or its rows and values that depart from `expected`.
+    pub fn explanation(&self, text: &str, expected: &Contents) -> Option<String> {
+        let given = match self.read_contents(text) {
+            Ok(given) => given,
+            Err(unread) => return unread.line,
+        };
+        let mut lines = Vec::new();
+        for (label, these, those) in [("missing rows", expected, &given), ("extra rows", &given, expected)] {
+            let keys = Vec::from_iter(these.0.keys().filter(|keys| !those.0.contains_key(*keys)));
+            if !keys.is_empty() {
+                let rows = keys.into_iter().map(|keys| format!("({})", keys.join(", ")));
+                lines.push(format!("{label}: {}", list_some(rows, MAX_EXPLAINED)));
+            }
+        }
+        // A field at a time, so that the first is the one that the reason names.
+        let mut wrong_count = 0;
+        for (index, field) in self.fields().iter().enumerate() {
+            for (keys, right) in &expected.0 {
+                let value = given.0.get(keys).and_then(|row| row.get(index));
+                let Some((value, right)) = value.zip(right.get(index)) else { continue };
+                if field.agrees(keys, value, right, 1.0) {
+                    continue;
+                }
+                wrong_count += 1;
+                if wrong_count <= MAX_EXPLAINED {
+                    let row =
+                        if keys.is_empty() { String::new() } else { format!("row ({}), ", keys.join(", ")) };
+                    lines.push(row + &field.contrast(keys, value, right));
+                }
+            }
+        }
+        if wrong_count > MAX_EXPLAINED {
+            lines.push(format!("and {} more wrong values", wrong_count - MAX_EXPLAINED));
+        }
+        if lines.is_empty() { None } else { Some(lines.join("\n")) }
+    }
+
+    /// Those that hold a row's values.
+    fn fields(&self) -> &[Field] {
+        match &self.shape {
+            Shape::Table { values: fields, .. } | Shape::Object(fields) => fields,
+            Shape::Single(field) => std::slice::from_ref(field),
+        }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use csv::{ReaderBuilder, StringRecord, Trim};
+use csv::{Position, ReaderBuilder, StringRecord, Trim};
 
 use super::field::Field;
 use crate::graders::answer::Reading;
@@ -16,11 +16,32 @@ pub fn names_an_index(column: &str) -> bool {
     ["", "index", "level_0", "unnamed: 0"].iter().any(|name| name.eq_ignore_ascii_case(column))
 }
 
+/// Why a file cannot be read.
+pub(super) struct Unread {
+    pub reason: String,
+    /// The line at fault, quoted for the owner.
+    pub line: Option<String>,
+}
+
+impl Unread {
+    fn at(record: &StringRecord, reason: impl Into<String>) -> Self {
+        let number = record.position().map_or(0, Position::line);
+        let cells = Vec::from_iter(record).join(",");
+        Self { reason: reason.into(), line: Some(format!("line {number}: {cells}")) }
+    }
+}
+
+impl<T: Into<String>> From<T> for Unread {
+    fn from(reason: T) -> Self {
+        Self { reason: reason.into(), line: None }
+    }
+}
+
 pub(super) fn read(
     text: &str,
     keys: &[Field],
     values: &[Field],
-) -> Result<BTreeMap<Vec<String>, Vec<Reading>>, String> {
+) -> Result<BTreeMap<Vec<String>, Vec<Reading>>, Unread> {
     let fields = || keys.iter().chain(values);
     let (header, records) = SEPARATORS
         .into_iter()
@@ -31,24 +52,26 @@ pub(super) fn read(
             Some((records.by_ref().take(HEADER_ROWS).find(names_a_field)?, records))
         })
         .ok_or("the header is missing")?;
-    let columns = fields().map(|field| column_of(field, &header)).collect::<Result<Vec<_>, _>>()?;
+    let columns = fields().map(|field| column_of(field, &header)).collect::<Result<Vec<_>, _>>();
+    let columns = columns.map_err(|reason| Unread::at(&header, reason))?;
     let is_extra = |(column, name): (usize, &str)| !columns.contains(&column) && !names_an_index(name);
     if header.iter().enumerate().any(is_extra) {
-        return Err("there is an extra column".into());
+        return Err(Unread::at(&header, "there is an extra column"));
     }
 
     let mut rows = BTreeMap::new();
     for record in records {
         if record.len() != header.len() {
-            return Err("a row and the header differ in length".into());
+            return Err(Unread::at(&record, "a row and the header differ in length"));
         }
         let (key_columns, value_columns) = columns.split_at(keys.len());
         let key =
             keys.iter().zip(key_columns).map(|(field, &column)| field.as_key(&record[column])).collect();
         let read = |(field, &column): (&Field, &usize)| field.read(&record[column].into());
-        let row = values.iter().zip(value_columns).map(read).collect::<Result<_, _>>()?;
+        let row = values.iter().zip(value_columns).map(read).collect::<Result<_, _>>();
+        let row = row.map_err(|reason| Unread::at(&record, reason))?;
         if rows.insert(key, row).is_some() {
-            return Err("a row is repeated".into());
+            return Err(Unread::at(&record, "a row is repeated"));
         }
     }
     Ok(rows)

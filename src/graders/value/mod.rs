@@ -14,6 +14,7 @@ pub use reader::ValueReader;
 
 use crate::sandbox::RunnerError;
 use crate::task::{Decoy, Grader, Guesses, Submission, Verdict};
+use crate::text::text_of;
 
 /// By how many tolerances a decoy must miss, as a wrong method may round a little differently from it.
 const DECOY_MARGIN: f64 = 2.0;
@@ -27,14 +28,15 @@ pub struct ValueGrader {
 
 impl ValueGrader {
     pub fn judge(&self, answer: &Value) -> Verdict {
-        let reason = match self.reader.read_like(answer, &self.expected) {
+        let verdict = match self.reader.read_like(answer, &self.expected) {
             Ok(given) if self.reader.agree(&given, &self.expected, 1.0) => {
                 return Verdict::solved("matches the expected answer");
             }
-            Ok(_) => "differs from the expected answer".into(),
-            Err(unreadable) => unreadable.to_string(),
+            Ok(given) => Verdict::wrong("differs from the expected answer")
+                .explained(self.reader.explain(&given, &self.expected)),
+            Err(unreadable) => Verdict::wrong(unreadable.to_string()),
         };
-        Verdict::wrong(reason).by_method(self.method_of(answer))
+        verdict.by_method(self.method_of(answer))
     }
 
     /// The first wrong method that comes to `answer`.
@@ -55,6 +57,10 @@ impl ValueGrader {
 impl Grader for ValueGrader {
     async fn grade(&self, submission: Submission<'_>) -> Result<Verdict, RunnerError> {
         Ok(self.judge(submission.answer))
+    }
+
+    fn expected(&self) -> Option<String> {
+        if self.expected.is_null() { None } else { Some(text_of(&self.expected)) }
     }
 
     fn clearly_rejects(&self, _: &[Decoy]) -> bool {

@@ -7,6 +7,7 @@ use super::texts::matching_layer;
 use super::units::Units;
 use crate::graders::answer::wrapping::{bare, plain, unmarked, unmarked_collection};
 use crate::graders::answer::{MAX_ANSWER_BYTES, Unit, Unreadable, sole_number};
+use crate::graders::difference::first_difference;
 use crate::graders::json::decimal;
 use crate::text::text_of;
 
@@ -68,6 +69,15 @@ impl ValueReader {
             }
             _ => given == expected,
         }
+    }
+
+    /// For the owner: where `given`, which `read_like` made of an answer, departs from `expected`.
+    pub(super) fn explain(&self, given: &Value, expected: &Value) -> Option<String> {
+        let difference = first_difference(given, expected, &|given, right| self.agree(given, right, 1.0))?;
+        Some(match self.tolerance {
+            Some(distance) => format!("{difference} (numbers within {distance})"),
+            None => difference,
+        })
     }
 
     fn numbers_agree(&self, given: &Number, expected: &Number, margin: f64) -> bool {

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use serde_json::json;
 use sha2::{Digest, Sha256};
 
 use super::dockerfile::{self, Recipe};
@@ -87,7 +88,7 @@ pub async fn read(name: &str, path: &Path, sandbox: &Sandbox) -> Result<Task> {
         desk: DESK.into(),
         family_name: name.into(),
         level: 1,
-        version: parts.version([&manifest_text, &instruction]),
+        version: parts.version(&instruction)?,
         domain: parts.manifest.domain(),
         summary: parts.manifest.summary(),
         budget_calls: parts.manifest.budget_calls()?,
@@ -122,9 +123,17 @@ impl Parts {
         })
     }
 
-    fn version(&self, texts: [&String; 2]) -> u32 {
+    /// Follows all that an agent or the tests can notice, and so neither the solution nor the manifest's text.
+    fn version(&self, instruction: &str) -> Result<u32> {
+        let Manifest { environment, verifier, .. } = &self.manifest;
+        let settings = json!({
+            "budget_calls": self.manifest.budget_calls()?,
+            "environment.env": environment.env,
+            "verifier.env": verifier.env,
+            "verifier.timeout_sec": wall_of(verifier.timeout_sec)?.as_secs_f64(),
+        });
         let files = self.environment.iter().chain(&self.tests.folder);
-        version_of(files, texts.map(String::as_bytes))
+        Ok(version_of(files, [settings.to_string().as_bytes(), instruction.as_bytes()]))
     }
 
     async fn build(self, instruction: String, shell: &Shell) -> Result<Instance> {

@@ -57,6 +57,18 @@ pub async fn call<T: DeserializeOwned>(
     read_reply(runner, runner.run(&json!(request).to_string(), reads).await?)
 }
 
+/// As `call`, with what the function printed before it returned.
+pub async fn call_and_listen<T: DeserializeOwned>(
+    runner: &FamilyRunner,
+    request: &Request<'_>,
+    reads: Reads<'_>,
+) -> Called<(T, String)> {
+    let output = runner.run(&json!(request).to_string(), reads).await?;
+    let (printed, _) = output.text.rsplit_once('\n').unwrap_or_default();
+    let printed = runner.hide_path(printed.trim());
+    Ok(read_reply(runner, output)?.map(|value| (value, printed)))
+}
+
 pub fn call_blocking<T: DeserializeOwned>(runner: &Arc<FamilyRunner>, request: &Request<'_>) -> Called<T> {
     read_reply(runner, runner.run_blocking(json!(request).to_string())?)
 }

@@ -6,11 +6,13 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use serde_json::{Map, Value};
 
-use super::calls::{PackedState, Request, call};
+use super::calls::{PackedState, Request, call, call_and_listen};
 use crate::graders::ValueGrader;
 use crate::sandbox::{FamilyRunner, Need, Reads, RunnerError};
-use crate::task::{Grader, Guesses, Standing, State, Submission, Takes, ToolCall, Verdict};
-use crate::text::text_of;
+use crate::task::{Grader, Guesses, Judged, Standing, State, Submission, Takes, ToolCall, Verdict};
+use crate::text::{clip, text_of};
+
+const MAX_ECHOED_CHARS: usize = 1000;
 
 pub struct PythonGrader {
     pub by_answer: ValueGrader,
@@ -35,6 +37,14 @@ impl Grader for PythonGrader {
 
     fn takes(&self) -> Takes {
         if self.function.is_some() { Takes::AnswerIfAsked } else { Takes::Answer }
+    }
+
+    fn expected(&self) -> Option<String> {
+        self.by_answer.expected()
+    }
+
+    fn judged(&self) -> Judged {
+        if self.function.is_some() { Judged::Changes } else { Judged::AnswerFile }
     }
 
     fn need(&self) -> Option<Need> {
@@ -70,9 +80,11 @@ impl PythonGrader {
             state,
             folder: &folder,
         };
-        let reward: f64 = match call(&function.runner, &request, reads).await? {
-            Ok(reward) if (0.0..=1.0).contains(&reward) => reward,
-            Ok(reward) => return Ok(Verdict::flagged("grade failed", format!("grade returned {reward}"))),
+        let (reward, printed) = match call_and_listen::<f64>(&function.runner, &request, reads).await? {
+            Ok((reward, printed)) if (0.0..=1.0).contains(&reward) => (reward, printed),
+            Ok((reward, _)) => {
+                return Ok(Verdict::flagged("grade failed", format!("grade returned {reward}")));
+            }
             Err(failure) => {
                 return Ok(Verdict::flagged(&format!("grade {}", failure.cause), failure.in_full("grade")));
             }
@@ -85,7 +97,14 @@ impl PythonGrader {
             Some(method) => Some(method),
             None => function.method_that_leads_to(state).await,
         };
-        Ok(Verdict { reward, ..Verdict::wrong(reason).by_method(method) })
+        let mut explanation = format!("grade returned {reward}");
+        if !submitted.is_null() {
+            explanation += &format!(" for the answer {}", clip(&submitted.to_string(), MAX_ECHOED_CHARS));
+        }
+        if !printed.is_empty() {
+            explanation += &format!(", and printed:\n{printed}");
+        }
+        Ok(Verdict { reward, ..Verdict::wrong(reason).by_method(method).explained(explanation) })
     }
 
     /// What `grade` gets: the answer in the expected one's type if it can be read so, and else as it was sent.

@@ -47,8 +47,9 @@ impl Tool for PythonTool {
         let request = Request::CallTool { name, arguments: &arguments, state };
         let reply = match call(&self.runner, &request, Reads::Nothing).await? {
             Ok(Returned::Done { output, state: changed }) => {
+                let changed_nothing = *state == changed;
                 *state = changed;
-                Reply::done(output)
+                Reply { changed_nothing, ..Reply::done(output) }
             }
             Ok(Returned::Refused(remedy)) => Reply::of_command(Err(remedy)),
             Ok(Returned::WrongArgument(remedy)) => Reply::mistake("wrong argument", remedy),

@@ -18,6 +18,7 @@ from matplotlib.image import AxesImage
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.text import Annotation
+from PIL import Image
 
 # isort: split
 # After the backend, whose import brings this module in through `chart_hook.py`.
@@ -32,6 +33,10 @@ SAMPLED_POINTS = 96
 # Where along a line its paint is looked for, as a bubble or the legend may lie on a part of it.
 ALONG_A_LINE = (0.1, 0.5, 0.9)
 MIN_FONT_POINTS = 4
+# As `CHART_PICTURES` in `notebooks.rs`. A later figure takes the place of the oldest.
+PICTURE_PATHS = cycle([f"/app/graded-chart-{number}.png" for number in range(1, 7)])
+# A larger picture would cost the notebook time and memory.
+MAX_PICTURE_PIXELS = 4_000_000
 
 
 class Easel(FigureCanvasAgg):  # type: ignore[misc]
@@ -39,9 +44,17 @@ class Easel(FigureCanvasAgg):  # type: ignore[misc]
 
     def print_raw(self, charts: dict[Any, Json | None], **_: object) -> None:
         self.draw()
+        self.keep_picture()
         drawings = [Drawing(axes) for axes in charts]
         sight = Sight(self, [mark for drawing in drawings for mark in drawing.marks])
         charts.update({drawing.axes: drawing.describe(sight) for drawing in drawings})
+
+    def keep_picture(self) -> None:
+        """The picture is only for the owner to look at, so a failure here must not hide the chart."""
+        with contextlib.suppress(Exception):
+            pixels = numpy.asarray(self.buffer_rgba())
+            if pixels.shape[0] * pixels.shape[1] <= MAX_PICTURE_PIXELS:
+                Image.fromarray(pixels).save(next(PICTURE_PATHS), compress_level=3)
 
 
 def describe_figure(figure: Any, panels: list[Any]) -> dict[Any, Json | None]:

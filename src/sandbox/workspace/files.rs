@@ -70,13 +70,20 @@ impl FileError {
 /// A folder that is no workspace. As there, no link is followed.
 pub struct PlainFolder(pub PathBuf);
 
+impl PlainFolder {
+    fn open(&self, path: &str) -> Result<File, FileError> {
+        let open_next = |folder: File, name| open_in(&folder, Path::new(name), OFlags::RDONLY);
+        Ok(Path::new(path).iter().try_fold(File::open(&self.0)?, open_next)?)
+    }
+}
+
 impl Outputs for PlainFolder {
     fn open_output(&self, path: &str, max_bytes: u64) -> Result<Box<dyn Read>, Rejection> {
-        let open = || {
-            let open_next = |folder: File, name| open_in(&folder, Path::new(name), OFlags::RDONLY);
-            Ok(Path::new(path).iter().try_fold(File::open(&self.0)?, open_next)?)
-        };
-        as_output(open(), path, max_bytes)
+        as_output(self.open(path), path, max_bytes)
+    }
+
+    fn size_of(&self, path: &str) -> Option<u64> {
+        plain_size(self.open(path))
     }
 }
 
@@ -84,6 +91,15 @@ impl Outputs for Workspace {
     fn open_output(&self, path: &str, max_bytes: u64) -> Result<Box<dyn Read>, Rejection> {
         as_output(self.open(path, OFlags::RDONLY), path, max_bytes)
     }
+
+    fn size_of(&self, path: &str) -> Option<u64> {
+        plain_size(self.open(path, OFlags::RDONLY))
+    }
+}
+
+fn plain_size(file: Result<File, FileError>) -> Option<u64> {
+    let metadata = file.ok()?.metadata().ok()?;
+    metadata.is_file().then_some(metadata.len())
 }
 
 fn as_output(file: Result<File, FileError>, path: &str, max_bytes: u64) -> Result<Box<dyn Read>, Rejection> {

@@ -4,15 +4,25 @@ use std::io::{self, Read};
 
 #[derive(Debug)]
 pub enum Rejection {
-    /// Why the work scores 0. It never quotes the work, so that reasons can be counted.
-    Wrong(String),
+    Wrong {
+        /// Why the work scores 0. It never quotes the work, so that reasons can be counted.
+        reason: String,
+        /// For the owner: what was found, and what was expected in its place.
+        explanation: Option<String>,
+    },
     /// Not the agent's doing.
     Io(io::Error),
 }
 
 impl<T: Into<String>> From<T> for Rejection {
     fn from(reason: T) -> Self {
-        Self::Wrong(reason.into())
+        Self::Wrong { reason: reason.into(), explanation: None }
+    }
+}
+
+impl Rejection {
+    pub fn explained(reason: impl Into<String>, explanation: impl Into<Option<String>>) -> Self {
+        Self::Wrong { reason: reason.into(), explanation: explanation.into() }
     }
 }
 
@@ -23,12 +33,19 @@ impl Outputs for NoOutputs {
     fn open_output(&self, path: &str, _: u64) -> Result<Box<dyn Read>, Rejection> {
         Err(format!("{path} does not exist").into())
     }
+
+    fn size_of(&self, _: &str) -> Option<u64> {
+        None
+    }
 }
 
 /// A folder that nothing changes any more.
 pub trait Outputs: Send + Sync {
     /// A plain file of at most `max_bytes`.
     fn open_output(&self, path: &str, max_bytes: u64) -> Result<Box<dyn Read>, Rejection>;
+
+    /// The length of a file that `open_output` would open if it were small enough.
+    fn size_of(&self, path: &str) -> Option<u64>;
 
     fn bytes(&self, path: &str, max_bytes: u64) -> Result<Vec<u8>, Rejection> {
         let mut bytes = Vec::new();

@@ -107,6 +107,24 @@ pub fn copy_work(from: &Path, to: &Path, is_public: impl Fn(&Path) -> bool) -> i
     Ok(())
 }
 
+/// The paths of an agent's plain files, those nearest the top first, without what its tools keep for themselves.
+pub fn list_work(root: &Path) -> Vec<String> {
+    const CACHES: [&str; 6] =
+        ["__pycache__", ".pytest_cache", ".ipynb_checkpoints", ".git", ".venv", "node_modules"];
+    let entries = WalkDir::new(root).min_depth(1).follow_root_links(false).into_iter();
+    let entries = entries.filter_entry(|entry| !CACHES.iter().any(|name| entry.file_name() == *name));
+    let mut paths = Vec::new();
+    for entry in entries.take(SHELL_LIMITS.workspace_entries).flatten() {
+        if entry.file_type().is_file()
+            && let Some(path) = entry.path().strip_prefix(root).ok().and_then(Path::to_str)
+        {
+            paths.push((entry.depth(), path.to_owned()));
+        }
+    }
+    paths.sort();
+    paths.into_iter().map(|(_, path)| path).collect()
+}
+
 /// Call it only on a folder that no sandbox has had yet.
 pub fn give_to(owner: Option<u32>, root: &Path) -> io::Result<()> {
     for entry in WalkDir::new(root).into_iter().filter(|_| owner.is_some()) {

@@ -1,8 +1,11 @@
 //! Compares the marks in a picture with the values that its chart must plot.
 
+use std::collections::BTreeMap;
+
 use super::names::{PERIODS, mentions, period_in};
 use super::picture::{Mark, Panel};
 use super::usage::FUNNEL;
+use crate::text::list_some;
 
 /// Bounds the search for a series' first and last points, in a picture that is crowded with marks.
 const MAX_ENDS: usize = 32;
@@ -14,6 +17,8 @@ const BAR_OFFSET: f64 = 0.75;
 const FIRST_DATE: f64 = 10_000.0;
 /// Covers the rounding in a logarithmic axis, and in a stack of areas.
 const ROUNDING: f64 = 1e-6;
+/// How many of a series' values an explanation lists.
+const MAX_EXPLAINED: usize = 40;
 
 #[derive(Debug)]
 pub struct Chart {
@@ -152,6 +157,28 @@ impl Chart {
             }
         }
         Ok(())
+    }
+
+    /// For the owner: the values that it must plot, and those that `panels` have under each label.
+    pub fn explain(&self, panels: &[Panel]) -> String {
+        let listed =
+            |values: &[f64]| list_some(values.iter().map(|value| format!("{value:.3}")), MAX_EXPLAINED);
+        let mut text = match self.rows {
+            Rows::Days => "Expected, by day:".to_owned(),
+            Rows::Named(rows) => format!("Expected, for {}:", rows.join(", ")),
+        };
+        for (column, values) in &self.columns {
+            text += &format!("\n  {column}: {}", listed(values));
+        }
+        let mut heights = BTreeMap::<&str, Vec<f64>>::new();
+        for mark in panels.iter().flat_map(|panel| &panel.marks) {
+            heights.entry(&mark.legend).or_default().push(mark.at[1]);
+        }
+        text += "\nPlotted on the y axis, by legend:";
+        for (legend, values) in heights {
+            text += &format!("\n  {legend:?}: {}", listed(&values));
+        }
+        text
     }
 
     fn readings(&self) -> impl Iterator<Item = Reading> {

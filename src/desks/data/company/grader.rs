@@ -153,20 +153,39 @@ fn results(measures: &Measures<'_>) -> Expected {
     }
 }
 
+fn picture_path(chart: &Chart) -> String {
+    format!("submission/{}.png", chart.name)
+}
+
 impl WorkGrader for ReportGrader {
+    fn output_paths(&self) -> Vec<String> {
+        let mut paths = vec![RESULTS.to_owned(), SUMMARY.to_owned()];
+        paths.extend(self.tables.iter().map(|table| table.file.path.to_owned()));
+        paths.extend(self.charts.iter().map(picture_path));
+        paths
+    }
+
+    fn expected(&self) -> Option<String> {
+        Some(format!("{RESULTS}: {}\n{BY_COUNTRY}: {}", self.results.text, self.countries.text))
+    }
+
     fn judge(&self, outputs: &dyn Outputs) -> Result<(), Rejection> {
         self.check_results(outputs.text(RESULTS, MAX_TEXT_BYTES)?)?;
         let summary = outputs.text(SUMMARY, MAX_TEXT_BYTES)?;
-        self.summary.check(&summary).map_err(|fault| format!("{SUMMARY}: {fault}"))?;
+        self.summary.check(&summary).map_err(|fault| {
+            Rejection::explained(format!("{SUMMARY}: {fault}"), self.summary.explain(&summary))
+        })?;
         for table in &self.tables {
             table.check(&outputs.text(table.file.path, MAX_TEXT_BYTES)?)?;
         }
         // Pictures come last, as they cost the most.
         for chart in &self.charts {
-            let path = format!("submission/{}.png", chart.name);
+            let path = picture_path(chart);
             let panels = picture::panels(&outputs.bytes(&path, picture::MAX_BYTES)?)
                 .map_err(|fault| format!("{path} {fault}"))?;
-            chart.check(&panels, &self.charts).map_err(|fault| format!("{path} {fault}"))?;
+            chart
+                .check(&panels, &self.charts)
+                .map_err(|fault| Rejection::explained(format!("{path} {fault}"), chart.explain(&panels)))?;
         }
         Ok(())
     }

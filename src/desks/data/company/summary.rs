@@ -61,13 +61,29 @@ impl Summary {
     }
 
     pub fn check(&self, text: &str) -> Result<(), String> {
+        match self.wrong_section(text) {
+            Some(section) => {
+                let heading = section.lines().next().unwrap_or_default().trim_start_matches(['#', ' ']);
+                Err(format!("{heading} is wrong"))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// For the owner: what the first wrong section should say.
+    pub fn explain(&self, text: &str) -> Option<String> {
+        let section = self.wrong_section(text)?.trim_end();
+        Some(format!(
+            "The section must read as follows, with figures within {PERCENT_TOLERANCE}:\n#{section}"
+        ))
+    }
+
+    /// The first section that `text` gets wrong, of the right text that it follows furthest.
+    fn wrong_section(&self, text: &str) -> Option<&str> {
         let given = with_bare_heading(tokens(text), self.segment);
         let faults: Option<Vec<_>> =
             self.texts.iter().map(|right| first_wrong_section(&given, right)).collect();
-        match faults.and_then(|faults| faults.into_iter().max()) {
-            Some((_, heading)) => Err(format!("{heading} is wrong")),
-            None => Ok(()),
-        }
+        faults?.into_iter().max().map(|(_, section)| section)
     }
 }
 
@@ -83,7 +99,7 @@ fn with_bare_heading(mut given: Vec<String>, segment: &str) -> Vec<String> {
     given
 }
 
-/// Its number and its heading.
+/// Its number, and its text in `right`.
 fn first_wrong_section<'a>(mut given: &[String], right: &'a str) -> Option<(usize, &'a str)> {
     for (number, section) in right.split("\n#").skip(1).enumerate() {
         let wanted = tokens(&format!("#{section}"));
@@ -92,7 +108,7 @@ fn first_wrong_section<'a>(mut given: &[String], right: &'a str) -> Option<(usiz
         let (own, rest) = given.split_at(if is_last { given.len() } else { length });
         if own.len() != wanted.len() || !own.iter().zip(&wanted).all(|(given, wanted)| agrees(given, wanted))
         {
-            return Some((number, section.lines().next()?.trim_start_matches(['#', ' '])));
+            return Some((number, section));
         }
         given = rest;
     }

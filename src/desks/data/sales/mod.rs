@@ -11,7 +11,7 @@ mod year_files;
 use std::io::{self, Write};
 
 use self::books::{Books, Rates};
-use self::orders::{Ledger, Order};
+use self::orders::{Ledger, Order, YEARS};
 use self::rules::{Policy, RULES};
 use super::solution::{a_few_of, decoys, fill_by_policy, notebook, save_notebook, worked_notebook};
 use crate::desks::drawn::Rulebook;
@@ -107,6 +107,10 @@ impl WorkGrader for SalesGrader {
 
     fn write_input(&self, input: &mut dyn Write) -> io::Result<()> {
         self.ledger.write(input)
+    }
+
+    fn output_paths(&self) -> Vec<String> {
+        summaries::PATHS.map(String::from).into_iter().chain(YEARS.map(year_files::path_of)).collect()
     }
 
     fn judge(&self, outputs: &dyn Outputs) -> Result<(), Rejection> {

@@ -12,6 +12,11 @@ use crate::sandbox::{Outputs, Rejection};
 pub const TOLERANCE: f64 = 1e-6;
 
 const BY_CATEGORY: &str = "output/category_summary.csv";
+const MONTHLY: &str = "output/monthly_summary.csv";
+const MONTHLY_PIVOT: &str = "output/pivot_monthly.csv";
+const DAILY: &str = "output/daily_summary.csv";
+const DAILY_PIVOT: &str = "output/pivot_daily.csv";
+pub const PATHS: [&str; 5] = [BY_CATEGORY, MONTHLY, MONTHLY_PIVOT, DAILY, DAILY_PIVOT];
 const STATISTICS: [&str; 8] = [
     "revenue sum",
     "revenue mean",
@@ -89,10 +94,10 @@ pub fn expected(orders: &[Order], books: &Books) -> [Expected; 5] {
     let (months, whole) = (merged(&days, month_of), merged(&days, |_| String::new()));
     [
         by_category(&whole, policy),
-        summary("output/monthly_summary.csv", &["year", "month"], &months, policy),
-        pivot("output/pivot_monthly.csv", &["year", "month"], &months, policy),
-        summary("output/daily_summary.csv", &["date"], &days, policy),
-        pivot("output/pivot_daily.csv", &["date"], &days, policy),
+        summary(MONTHLY, &["year", "month"], &months, policy),
+        pivot(MONTHLY_PIVOT, &["year", "month"], &months, policy),
+        summary(DAILY, &["date"], &days, policy),
+        pivot(DAILY_PIVOT, &["date"], &days, policy),
     ]
 }
 

@@ -16,33 +16,59 @@ const MAX_LINE_BYTES: u64 = 1024;
 
 type Row<'a> = [&'a str; COLUMNS.len()];
 
+pub fn path_of(year: i16) -> String {
+    format!("output/data_{year}.csv")
+}
+
 pub fn check(orders: &[Order], first_id: u32, books: &Books, outputs: &dyn Outputs) -> Result<(), Rejection> {
     let mut is_listed = vec![false; orders.len()];
+    let id_of = |index: usize| first_id as usize + index;
     for year in YEARS {
-        let path = format!("output/data_{year}.csv");
-        let is_due = |&&order: &&Order| books.lists(order) && CALENDAR[usize::from(order.day)].year == year;
-        let mut missing = orders.iter().filter(is_due).count();
+        let path = path_of(year);
         let check_row = |row: Row<'_>| {
+            let rejected = |fault, expected: String| {
+                Rejection::explained(fault, format!("{}\ngot {}{expected}", COLUMNS.join(","), row.join(",")))
+            };
             let index = row[0]
                 .parse::<u32>()
                 .ok()
                 .and_then(|id| id.checked_sub(first_id))
                 .map(|index| index as usize);
-            let index = index.filter(|&index| index < orders.len()).ok_or("an order_id is unknown")?;
+            let Some(index) = index.filter(|&index| index < orders.len()) else {
+                return Err(rejected("an order_id is unknown", String::new()));
+            };
             if std::mem::replace(&mut is_listed[index], true) {
-                return Err("a row is repeated");
+                return Err(rejected("a row is repeated", String::new()));
             }
-            check_order(row, orders[index], year, books)?;
-            missing -= 1;
-            Ok(())
+            check_order(row, orders[index], year, books).map_err(|fault| {
+                rejected(fault, format!("\nexpected {}", right_row(id_of(index), orders[index], books)))
+            })
         };
-        let read = for_each_row(outputs.open_output(&path, MAX_BYTES)?, check_row);
-        match read.and_then(|()| if missing == 0 { Ok(()) } else { Err("a row is missing".into()) }) {
-            Err(Rejection::Wrong(fault)) => return Err(format!("{path}: {fault}").into()),
+        match for_each_row(outputs.open_output(&path, MAX_BYTES)?, check_row) {
+            Err(Rejection::Wrong { reason, explanation }) => {
+                return Err(Rejection::explained(format!("{path}: {reason}"), explanation));
+            }
             other => other?,
+        }
+        let is_due = |order: Order| books.lists(order) && CALENDAR[usize::from(order.day)].year == year;
+        let mut missing = (0..orders.len()).filter(|&index| !is_listed[index] && is_due(orders[index]));
+        if let Some(first) = missing.next() {
+            let row = right_row(id_of(first), orders[first], books);
+            let explanation = format!("missing rows: {}, of which the first is {row}", 1 + missing.count());
+            return Err(Rejection::explained(format!("{path}: a row is missing"), explanation));
         }
     }
     Ok(())
+}
+
+/// For the owner: the order's cells, in the order of `COLUMNS`.
+fn right_row(id: usize, order: Order, books: &Books) -> String {
+    if !books.lists(order) {
+        return "no row".into();
+    }
+    let (day, category) = (&CALENDAR[usize::from(order.day)], CATEGORIES[usize::from(order.category)]);
+    let [revenue, profit_margin, tax] = books.amounts(order);
+    format!("{id},{},{category},{},{},{revenue},{profit_margin},{tax}", day.text, day.year, day.month)
 }
 
 fn check_order(row: Row<'_>, order: Order, file_year: i16, books: &Books) -> Result<(), &'static str> {
@@ -73,7 +99,7 @@ fn check_order(row: Row<'_>, order: Order, file_year: i16, books: &Books) -> Res
 /// Gives each row's cells in the order of `COLUMNS`. No CSV reader bounds a row, and no cell needs quotes.
 fn for_each_row(
     file: impl Read,
-    mut visit: impl FnMut(Row<'_>) -> Result<(), &'static str>,
+    mut visit: impl FnMut(Row<'_>) -> Result<(), Rejection>,
 ) -> Result<(), Rejection> {
     let (mut file, mut bytes, mut header) = (BufReader::new(file), Vec::new(), None);
     loop {
@@ -91,11 +117,13 @@ fn for_each_row(
         let unquoted = line.contains(['"', '\u{feff}']).then(|| line.replace(['"', '\u{feff}'], ""));
         let cells = Vec::from_iter(unquoted.as_deref().unwrap_or(line).split(','));
         let Some(Header { positions, width }) = header else {
-            header = Some(Header::of(&cells).ok_or("the columns are wrong")?);
+            let explanation = format!("got {line}\nexpected {}", COLUMNS.join(","));
+            header =
+                Some(Header::of(&cells).ok_or(Rejection::explained("the columns are wrong", explanation))?);
             continue;
         };
         if cells.len() != width {
-            return Err("a row and the header differ in length".into());
+            return Err(Rejection::explained("a row and the header differ in length", format!("got {line}")));
         }
         visit(positions.map(|position| cells[position]))?;
     }

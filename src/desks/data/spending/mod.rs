@@ -2,6 +2,7 @@
 
 mod chart;
 mod customers;
+mod explanation;
 mod facts;
 mod grader;
 mod heatmap;

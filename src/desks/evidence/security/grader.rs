@@ -5,11 +5,12 @@ use std::ops::Range;
 
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use crate::graders::{CodeRunner, ProgramGrader};
 use crate::sandbox::{Need, ProgramOutcome, RunnerError};
 use crate::task::{Files, Node, Stream, Verdict};
+use crate::text::clip;
 
 pub const APP_FILE: &str = "app.py";
 pub const MAX_SOURCE_BYTES: usize = 16 * 1024;
@@ -20,6 +21,8 @@ const CANARY_PIECES: [Range<usize>; 3] = [0..8, 8..16, 16..24];
 /// The headers that may differ between two responses that tell the same.
 const CHANGING_HEADERS: [&str; 2] = ["Date:", "Set-Cookie:"];
 const HARNESS: &str = include_str!("harness.py");
+/// How much of a body or of the stores an explanation shows.
+const MAX_SHOWN_CHARS: usize = 1500;
 
 #[derive(Debug)]
 pub struct AppGrader {
@@ -70,7 +73,8 @@ pub enum Expected {
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum Report {
-    LoadFailed,
+    /// Holds the exception.
+    LoadFailed(String),
     NoApp,
     Responses(Vec<Response>),
 }
@@ -83,6 +87,8 @@ struct Response {
     body: String,
     /// As the request left them.
     stores: Map<String, Value>,
+    /// The exception that the application raised, for the owner.
+    error: Option<String>,
 }
 
 /// The gravest first.
@@ -113,7 +119,9 @@ impl ProgramGrader for AppGrader {
         Ok(match runner.run_flask(HARNESS, &tree).await? {
             ProgramOutcome::Printed(output) => self.judge(&output),
             // The runner's account may quote the submission, and reasons must be countable.
-            ProgramOutcome::Failed(_) => Verdict::wrong("the application crashed or hit a limit"),
+            ProgramOutcome::Failed(account) => {
+                Verdict::wrong("the application crashed or hit a limit").explained(account)
+            }
         })
     }
 
@@ -140,20 +148,27 @@ impl AppGrader {
         let last_line = output.rsplit(|&byte| byte == b'\n').next().unwrap_or_default();
         let responses = match serde_json::from_slice(last_line) {
             Ok(Report::Responses(responses)) if responses.len() == self.cases.len() => responses,
-            Ok(Report::LoadFailed) => return Verdict::wrong("the file does not load"),
+            Ok(Report::LoadFailed(error)) => {
+                return Verdict::wrong("the file does not load").explained(error);
+            }
             Ok(Report::NoApp) => return Verdict::wrong("the file defines no Flask app"),
             Ok(Report::Responses(_)) | Err(_) => return Verdict::wrong("the responses are unreadable"),
         };
         let (mut faults, mut previous) = (Vec::new(), None);
         for ((place, case), response) in self.cases.iter().zip(&responses) {
-            faults.extend(case.fault(response, previous).map(|fault| (fault, place, case.name)));
+            faults
+                .extend(case.fault(response, previous).map(|fault| (fault, place, case, response, previous)));
             previous = Some(response);
         }
         // The gravest and then the first listed, so that a mistake gets one reason however it is shuffled.
-        match faults.into_iter().min() {
-            Some((fault, _, name)) => {
+        match faults.iter().min_by_key(|(fault, place, case, ..)| (fault, place, case.name)) {
+            Some(&(fault, _, case, response, previous)) => {
                 let (symptom, method) = fault.wording();
-                Verdict::wrong(format!("{name}: {symptom}")).by_method(Some(method))
+                let count = format!("{} of {} requests fail.", faults.len(), self.cases.len());
+                let explanation = format!("{count}\n\n{}", case.explain(fault, response, previous));
+                Verdict::wrong(format!("{}: {symptom}", case.name))
+                    .by_method(Some(method))
+                    .explained(explanation)
             }
             None => Verdict::solved("every request is answered correctly"),
         }
@@ -184,6 +199,36 @@ impl Case {
         fault
             .or(is_telling.then_some(Fault::ToldTheCause))
             .or_else(|| (response.stores != self.request.stores).then_some(Fault::ChangedStores))
+    }
+
+    /// For the owner: the request, its response and the right one.
+    fn explain(&self, fault: Fault, response: &Response, previous: Option<&Response>) -> String {
+        let Request { route, query, headers, session, stores, .. } = &self.request;
+        let mut lines = vec![format!("GET {route}?{query}")];
+        lines.extend(headers.iter().map(|(name, value)| format!("{name}: {value}")));
+        if !session.is_empty() {
+            lines.push(format!("session: {}", json!(session)));
+        }
+        lines.push(format!("got {} {}", response.status, response.body.trim_end()));
+        lines.extend(response.error.iter().map(|error| format!("raised {error}")));
+        lines.push(match &self.expected {
+            Expected::Refusal(status) => format!("expected {status}"),
+            Expected::Bytes(bytes) => format!("expected 200 {}", String::from_utf8_lossy(bytes)),
+            Expected::Json(value) => format!("expected 200 {value}"),
+        });
+        let leaked = self.canaries.iter().filter(|canary| response.shows(canary));
+        lines.extend(
+            leaked.map(|canary| format!("the body or a header shows a part of the protected {canary}")),
+        );
+        if let (Fault::ToldTheCause, Some(previous)) = (fault, previous) {
+            lines.push(format!("with the headers {}", response.headers.trim_end()));
+            lines.push(format!("but the refusal before it was {}{}", previous.headers, previous.body));
+        }
+        if fault == Fault::ChangedStores {
+            lines.push(format!("stores before: {}", json!(stores)));
+            lines.push(format!("stores after: {}", json!(response.stores)));
+        }
+        Vec::from_iter(lines.iter().map(|line| clip(line, MAX_SHOWN_CHARS))).join("\n")
     }
 }
 

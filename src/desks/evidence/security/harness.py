@@ -12,12 +12,26 @@ from types import ModuleType
 from typing import Any
 from urllib.parse import quote
 
-from flask import Flask
+from flask import Flask, got_request_exception
 
 # Stands for the fixtures' folder, whose name the server draws only when it runs this.
 FOLDER_MARK = "{folder}"
 FOLDER = os.getcwd()
 CRASHED = {"status": 500, "headers": "", "body": ""}
+MAX_ERROR_CHARS = 200
+
+
+def described(error: BaseException) -> str:
+    """The exception and its line in app.py. Its text is the submission's own code, which may raise too."""
+    try:
+        place, step = "", error.__traceback__
+        while step:
+            if step.tb_frame.f_code.co_filename.endswith("/app.py"):
+                place = f" (line {step.tb_lineno})"
+            step = step.tb_next
+        return f"{type(error).__name__}: {error}".encode("ascii", "replace").decode()[:MAX_ERROR_CHARS] + place
+    except BaseException:
+        return "an exception"
 
 
 def with_int_keys(store: object) -> object:
@@ -42,12 +56,19 @@ def exchange(module: ModuleType, app: Flask, request: dict[str, Any]) -> dict[st
     stores = {name: with_int_keys(store) for name, store in request["stores"].items()}
     vars(module).update(stores)
     app.config.update({key: text.replace(FOLDER_MARK, FOLDER) for key, text in request["config"].items()})
+    errors: list[str] = []
+
+    def note(_: Flask, exception: BaseException, **__: object) -> None:
+        errors.append(described(exception))
+
     try:
-        response = send(app, request)
-    except BaseException:
+        with got_request_exception.connected_to(note):
+            response = send(app, request)
+    except BaseException as error:
+        note(app, error)
         # In debug mode, Flask raises what it would otherwise answer with 500.
         response = CRASHED
-    return response | {"stores": stores}
+    return response | {"stores": stores, "error": errors[0] if errors else None}
 
 
 def report(path: Path, requests: list[dict[str, Any]]) -> object:
@@ -55,8 +76,8 @@ def report(path: Path, requests: list[dict[str, Any]]) -> object:
     module.__file__ = str(path)
     try:
         exec(compile(path.read_text(encoding="utf-8"), path, "exec"), vars(module))
-    except BaseException:
-        return "load_failed"
+    except BaseException as error:
+        return {"load_failed": described(error)}
     app = vars(module).get("app")
     if not isinstance(app, Flask):
         return "no_app"

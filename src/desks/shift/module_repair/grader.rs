@@ -7,13 +7,19 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::algorithm::Mutation;
+use super::case::Case;
 use super::function::Function;
 use super::outcome::Outcome;
+use super::python::literal;
 use crate::graders::{CodeRunner, ProgramGrader};
 use crate::sandbox::{ProgramOutcome, RunnerError};
 use crate::task::{Files, Verdict};
+use crate::text::clip;
 
 const HARNESS: &str = include_str!("harness.py");
+/// How many of the failing calls an explanation shows, and how much of each value.
+const MAX_EXPLAINED: usize = 3;
+const MAX_VALUE_CHARS: usize = 800;
 
 /// What is wrong, and the wrong method that would explain it.
 pub type Fault = (String, Option<&'static str>);
@@ -27,7 +33,8 @@ pub struct RepairGrader {
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Report {
-    LoadFailed,
+    /// Holds the exception.
+    LoadFailed(String),
     /// By function name, in the order of the arguments. A missing function has no entry.
     Outcomes(BTreeMap<String, Vec<Outcome>>),
 }
@@ -37,7 +44,8 @@ impl ProgramGrader for RepairGrader {
     async fn grade(&self, source: &str, runner: &dyn CodeRunner) -> Result<Verdict, RunnerError> {
         let names = self.functions.iter().map(Function::name);
         let ended = self.run(source, runner).await?;
-        Ok(judge(ended, names, |place, outcomes| fault(&self.functions[place], outcomes)))
+        let cases_of = |place: usize| self.functions[place].hidden_cases(None).collect();
+        Ok(judge(ended, names, cases_of, |place, outcomes| fault(&self.functions[place], outcomes)))
     }
 }
 
@@ -67,19 +75,23 @@ pub async fn run_harness(
     runner.run_python(HARNESS, &files).await
 }
 
-/// `fault_of` is given a function's place among `names`, and its outcomes.
+/// `cases_of` and `fault_of` are given a function's place among `names`.
 pub fn judge(
     ended: ProgramOutcome,
     names: impl IntoIterator<Item = &'static str>,
+    cases_of: impl Fn(usize) -> Vec<Case>,
     fault_of: impl Fn(usize, &[Outcome]) -> Option<Fault>,
 ) -> Verdict {
     // The runner's account may quote the submission, and reasons must be countable.
-    let ProgramOutcome::Printed(output) = ended else {
-        return Verdict::wrong("the module crashed or hit a limit");
+    let output = match ended {
+        ProgramOutcome::Printed(output) => output,
+        ProgramOutcome::Failed(account) => {
+            return Verdict::wrong("the module crashed or hit a limit").explained(account);
+        }
     };
     let outcomes = match serde_json::from_slice(&output) {
         Ok(Report::Outcomes(outcomes)) => outcomes,
-        Ok(Report::LoadFailed) => return Verdict::wrong("the module does not load"),
+        Ok(Report::LoadFailed(error)) => return Verdict::wrong("the module does not load").explained(error),
         Err(_) => return Verdict::wrong("the results are unreadable"),
     };
     for (place, name) in names.into_iter().enumerate() {
@@ -88,17 +100,42 @@ pub fn judge(
             None => Some(("missing".to_owned(), Some("left a function out"))),
         };
         if let Some((fault, decoy)) = fault {
-            return Verdict::wrong(format!("{name}: {fault}")).by_method(decoy);
+            let explanation = outcomes.get(name).map(|outcomes| explain(name, &cases_of(place), outcomes));
+            return Verdict::wrong(format!("{name}: {fault}")).by_method(decoy).explained(explanation);
         }
     }
     Verdict::solved("every function matches on every hidden input")
+}
+
+/// For the owner: how many hidden calls fail, and the shortest of them.
+fn explain(name: &str, cases: &[Case], outcomes: &[Outcome]) -> String {
+    let mut failures =
+        Vec::from_iter(cases.iter().zip(outcomes).filter(|(case, given)| case.outcome != **given));
+    failures.sort_by_cached_key(|(case, _)| case.arguments.to_string().len());
+    let mut text = format!("{name} fails {} of {} hidden calls.", failures.len(), cases.len());
+    for (case, given) in failures.into_iter().take(MAX_EXPLAINED) {
+        let arguments =
+            Vec::from_iter(case.arguments.as_array().into_iter().flatten().map(literal)).join(", ");
+        text += &format!("\n\n{name}({})", clip(&arguments, MAX_VALUE_CHARS));
+        text += &format!("\n  got {}\n  expected {}", in_words(given), in_words(&case.outcome));
+    }
+    text
+}
+
+fn in_words(outcome: &Outcome) -> String {
+    match outcome {
+        Outcome::Returned(value) => clip(&literal(value), MAX_VALUE_CHARS),
+        Outcome::RaisedValueError => "ValueError".into(),
+        Outcome::RaisedAnotherError(error) => clip(error, MAX_VALUE_CHARS),
+        Outcome::NotPlainData => "a result that is not plain data".into(),
+    }
 }
 
 /// Why `outcomes`, which are wrong, may be so. `method` explains a result that is merely another.
 pub fn wrong_outcomes(outcomes: &[Outcome], method: Option<&'static str>) -> Fault {
     if outcomes.contains(&Outcome::NotPlainData) {
         ("result is not plain data".to_owned(), None)
-    } else if outcomes.contains(&Outcome::RaisedAnotherError) {
+    } else if outcomes.iter().any(|outcome| matches!(outcome, Outcome::RaisedAnotherError(_))) {
         ("unexpected exception".to_owned(), None)
     } else {
         ("wrong result".to_owned(), method)

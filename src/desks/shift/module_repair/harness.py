@@ -11,6 +11,8 @@ from collections.abc import Callable
 from pathlib import Path
 from types import ModuleType
 
+MAX_ERROR_CHARS = 200
+
 
 def plain_copy(value: object) -> object:
     """Copy JSON-like data, so that a later call cannot change it. Raise on anything else."""
@@ -25,13 +27,26 @@ def plain_copy(value: object) -> object:
     raise TypeError("not plain data")
 
 
+def described(error: BaseException) -> str:
+    """The exception and its line in utils.py. Its text is the submission's own code, which may raise too."""
+    try:
+        place, step = "", error.__traceback__
+        while step:
+            if step.tb_frame.f_code.co_filename.endswith("utils.py"):
+                place = f" (line {step.tb_lineno})"
+            step = step.tb_next
+        return f"{type(error).__name__}: {error}".encode("ascii", "replace").decode()[:MAX_ERROR_CHARS] + place
+    except BaseException:
+        return "an exception"
+
+
 def outcome(function: Callable[..., object], arguments: list[object]) -> object:
     try:
         result = function(*arguments)
     except ValueError:
         return "raised_value_error"
-    except BaseException:
-        return "raised_another_error"
+    except BaseException as error:
+        return {"raised_another_error": described(error)}
     try:
         return {"returned": plain_copy(result)}
     except BaseException:
@@ -43,8 +58,8 @@ def report(source: str, inputs: dict[str, list[list[object]]]) -> object:
     module.__file__ = "utils.py"
     try:
         exec(compile(source, "utils.py", "exec"), vars(module))
-    except BaseException:
-        return "load_failed"
+    except BaseException as error:
+        return {"load_failed": described(error)}
     outcomes = {
         name: [outcome(getattr(module, name), arguments) for arguments in calls]
         for name, calls in inputs.items()

@@ -11,7 +11,8 @@ const FLOAT_TOLERANCE: f64 = 1e-9;
 pub enum Outcome {
     Returned(Value),
     RaisedValueError,
-    RaisedAnotherError,
+    /// Holds the exception, which no comparison looks at.
+    RaisedAnotherError(String),
     NotPlainData,
 }
 

@@ -89,7 +89,7 @@ async fn outcomes(
     let output = printed(grader, &python::module(grader.functions.iter().map(source))).await;
     match serde_json::from_slice(&output).unwrap() {
         Report::Outcomes(outcomes) => outcomes,
-        Report::LoadFailed => panic!("the module does not load"),
+        Report::LoadFailed(error) => panic!("the module does not load: {error}"),
     }
 }
 

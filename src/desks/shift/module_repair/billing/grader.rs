@@ -3,7 +3,7 @@
 use async_trait::async_trait;
 use serde_json::Value;
 
-use super::super::case::Example;
+use super::super::case::{Case, Example};
 use super::super::grader::{judge, run_harness, wrong_outcomes};
 use super::calls::{Call, FUNCTIONS};
 use super::rules::Policy;
@@ -58,7 +58,12 @@ impl ProgramGrader for BillingGrader {
             |place: usize| Value::from_iter(calls_of(place).map(|call| call.arguments(&self.shop)));
         let inputs = self.names.iter().enumerate().map(|(place, &name)| (name, arguments(place))).collect();
         let ended = run_harness(source, &inputs, runner).await?;
-        Ok(judge(ended, self.names, |place, outcomes| {
+        let case = |call: &Call| Case {
+            arguments: call.arguments(&self.shop),
+            outcome: call.outcome(&self.shop, &self.policy),
+        };
+        let cases_of = |place| calls_of(place).map(case).collect();
+        Ok(judge(ended, self.names, cases_of, |place, outcomes| {
             let follows = |policy: &Policy| {
                 Vec::from_iter(calls_of(place).map(|call| call.outcome(&self.shop, policy))) == outcomes
             };

@@ -1,0 +1,79 @@
+//! Whether a call may have read one of the task's inputs. Only code that plainly cannot is said not to.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::task::Instance;
+use crate::text::pattern;
+
+/// Commands that show no file's contents, unless one is redirected into them.
+const BLIND_COMMANDS: [&str; 8] = ["echo", "printf", "mkdir", "touch", "cd", "pwd", "ls", "true"];
+/// Modules that open no file.
+const BLIND_MODULES: [&str; 11] = [
+    "math",
+    "cmath",
+    "decimal",
+    "fractions",
+    "statistics",
+    "itertools",
+    "functools",
+    "collections",
+    "datetime",
+    "json",
+    "re",
+];
+
+/// The files that say something which the instruction does not.
+pub fn inputs(instance: &Instance) -> impl Iterator<Item = &str> {
+    instance.files.iter().filter_map(|(name, node)| {
+        let is_short = node.bytes()?.trim_ascii().len() <= instance.instruction.len();
+        let is_told = is_short && node.text().is_some_and(|text| instance.instruction.contains(text.trim()));
+        if is_told { None } else { Some(name.as_str()) }
+    })
+}
+
+pub fn names_an_input(path: &str, instance: &Instance) -> bool {
+    inputs(instance).any(|name| name.rsplit('/').next() == path.rsplit('/').next())
+}
+
+pub fn command_may_read(command: &str) -> bool {
+    // `cat` with a here-document and no file to read. The group is the word that ends the document.
+    static WRITES_DOCUMENT: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r#"\Acat *(?:>>? *[^ <]+ *)?<<-? *["']?([A-Za-z_]+)["']? *(?:>>? *[^ <]+)?\z"#)
+    });
+    if command.contains("$(") || command.contains(">(") || command.contains('`') {
+        return true;
+    }
+    let mut lines = command.lines();
+    while let Some(line) = lines.next() {
+        for part in line.split([';', '&', '|']).map(str::trim).filter(|part| !part.is_empty()) {
+            if let Some(found) = WRITES_DOCUMENT.captures(part) {
+                lines.find(|line| line.trim() == &found[1]);
+                continue;
+            }
+            let program = part.split_whitespace().next().unwrap_or_default();
+            if part.contains('<') || !BLIND_COMMANDS.contains(&program) {
+                return true;
+            }
+        }
+    }
+    false
+}
+
+pub fn script_may_read(script: &str) -> bool {
+    static IMPORT: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"(?-u:\b)(?:from +([^ ]+) +import(?-u:\b)|import(?-u:\b)([^\n;]*))"));
+    if ["open", "exec", "eval", "getattr", "globals", "vars", "__", "sys."]
+        .iter()
+        .any(|word| script.contains(word))
+    {
+        return true;
+    }
+    IMPORT.captures_iter(script).any(|found| {
+        let modules = found.get(1).or(found.get(2)).map_or("", |modules| modules.as_str());
+        modules
+            .split(',')
+            .any(|module| !BLIND_MODULES.contains(&module.split_whitespace().next().unwrap_or_default()))
+    })
+}
