@@ -1,8 +1,14 @@
 //! The owner can see why an attempt failed, whatever the kind of grader.
 
+use std::sync::Arc;
+use std::time::Duration;
+
 use deskgym::episode::{Action, Ending, GradedFile, Outcome, Review};
+use deskgym::graders::Suite;
 use deskgym::interface::Interface;
-use deskgym::task::{Solution, ToolCall};
+use deskgym::sandbox::Script;
+use deskgym::task::{Files, Instance, Solution, ToolCall};
+use deskgym::tools::sets;
 use serde_json::json;
 
 use crate::playing::{Player, bash, submit};
@@ -149,6 +155,20 @@ async fn a_dataset_names_the_part_that_differs() {
     let ending = player.play("rows", &[submit("1, 3")]).await;
     assert_eq!(ending.review.expected.as_deref(), Some("[1,2]"));
     assert_eq!(explanation(&ending), "answer[1]: got 3, expected 2");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_test_suites_output_is_kept_with_the_agents_own_files() {
+    let command = "echo collected; seq 20000; echo FAILED test_total; echo 0 > /logs/verifier/reward.txt";
+    let tests = Script { command: command.into(), folder: Files::new(), wall: Duration::from_secs(60) };
+    let (files, suite) = (Files::from([("given.csv".into(), "a")]), Suite { tests: Arc::new(tests) });
+    let instance = Instance::new("Total it.".into(), files, suite, Solution::default(), Vec::new());
+    let instance = Arc::new(Instance { tools: sets::shell(), ..instance });
+    let work = Solution::command("mkdir out __pycache__; touch out/total.txt __pycache__/a.pyc solve.py");
+    let ending = Player::start().await.solve("sci_units-L1", &instance, &work).await;
+    assert_eq!(ending.reason, "the tests failed");
+    assert_explains(&ending, &["collected\n", "[... cut ...]", "FAILED test_total"]);
+    assert_eq!(names(&ending), ["solve.py", "out/total.txt"]);
 }
 
 const GRADED_BY_FILES: &str = r#"

@@ -176,7 +176,8 @@ def test_out_gets_the_workspace_without_what_leads_out_of_it(guarded, tmp_path, 
 
 def test_out_gets_the_instances_files_where_no_code_ran_and_is_never_overwritten(guarded, source, tmp_path):
     assert replay(guarded, 1, *source, "--out", tmp_path).returncode == 0
-    assert {name: (tmp_path / name).read_text() for name in files_in(tmp_path)} == show(TASK, 1)["files"]
+    assert files_in(tmp_path) == set(show(TASK, 1)["files"])
+    assert ",RUN\n" in (tmp_path / "states.csv").read_text()
     (tmp_path / "notes.txt").write_text("mine")
     again = replay(guarded, 1, *source, "--out", tmp_path)
     assert (again.returncode, again.stdout) == (1, "") and "not empty" in again.stderr

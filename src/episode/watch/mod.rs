@@ -53,7 +53,7 @@ impl Watch {
         let mut findings = Vec::new();
         if is_solved
             && !self.may_have_read
-            && let Some(name) = reading::inputs(instance).next()
+            && let Some(name) = reading::needed_input(instance)
         {
             let detail = format!("no call read {name} or any other input");
             findings.push(finding(Rule::SolvedUnread, None, &detail));

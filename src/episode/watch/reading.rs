@@ -4,7 +4,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::task::Instance;
+use crate::sandbox::Need;
+use crate::task::{Instance, Node};
 use crate::text::pattern;
 
 /// Commands that show no file's contents, unless one is redirected into them.
@@ -24,17 +25,25 @@ const BLIND_MODULES: [&str; 11] = [
     "re",
 ];
 
-/// The files that say something which the instruction does not.
-pub fn inputs(instance: &Instance) -> impl Iterator<Item = &str> {
-    instance.files.iter().filter_map(|(name, node)| {
-        let is_short = node.bytes()?.trim_ascii().len() <= instance.instruction.len();
-        let is_told = is_short && node.text().is_some_and(|text| instance.instruction.contains(text.trim()));
-        if is_told { None } else { Some(name.as_str()) }
-    })
+/// An input that the task cannot be solved without. A notebook reads its input when it is graded, so it has none.
+pub fn needed_input(instance: &Instance) -> Option<&str> {
+    if let Some(Need::Notebooks(_)) = instance.grader.need() {
+        return None;
+    }
+    let (name, _) = instance.files.iter().find(|(_, node)| is_input(node, instance))?;
+    Some(name)
 }
 
 pub fn names_an_input(path: &str, instance: &Instance) -> bool {
-    inputs(instance).any(|name| name.rsplit('/').next() == path.rsplit('/').next())
+    let file_name = path.rsplit('/').next();
+    instance.files.iter().any(|(name, node)| name.rsplit('/').next() == file_name && is_input(node, instance))
+}
+
+/// Whether it is a file that says something which the instruction does not.
+fn is_input(node: &Node, instance: &Instance) -> bool {
+    let Some(bytes) = node.bytes().map(<[u8]>::trim_ascii) else { return false };
+    bytes.len() > instance.instruction.len()
+        || !str::from_utf8(bytes).is_ok_and(|text| instance.instruction.contains(text))
 }
 
 pub fn command_may_read(command: &str) -> bool {

@@ -16,13 +16,13 @@ const OUTSIDE: &str = r"(?:/\*?|(?:/home|/root|/opt|/srv|/var|/data)/?)";
 
 /// An absolute path where a word starts. One that goes on from another, as in `"$dir"/tests`, does not match.
 static ABSOLUTE_PATH: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r#"(?:^|[ \t(\[,=<>])["']?(/(?:\{[^}]*\}|[^ \t"'`;|&<>(),])+)"#));
+    LazyLock::new(|| pattern(r#"(?:^|[ \t(\[,=<>])(?:[fr]?["'])?(/(?:\{[^}]*\}|[^ \t"'`;|&<>(),])+)"#));
 /// A command that searches by name or by text, from outside the workspace.
 static SEARCH_COMMAND: LazyLock<Regex> =
     LazyLock::new(|| pattern(&format!(r"(?:^|[|(]) *(?:locate |{SEARCHERS} +{OUTSIDE}(?: |$))")));
 /// Python that walks the folders from the root.
 static SEARCH_CALL: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r#"(?:walk\(|Path\()["']/["']\)|glob\(["']/\*"#));
+    LazyLock::new(|| pattern(r#"walk\(["']/["']\)|Path\(["']/["']\)\.(?:r?glob|walk)|glob\(["']/\*"#));
 /// A Python string of one word, such as a name or a pattern.
 static NAME_STRING: LazyLock<Regex> = LazyLock::new(|| pattern(r#"["']([^"' :]+)["']"#));
 /// Where a command's output goes, which is no part of what it looks for.

@@ -17,6 +17,10 @@ fn ledger(count: u32) -> Ledger {
 
 /// The verdict's reason, after `edit` has changed the lines of the right file at `path`.
 fn judge_edited(path: &str, edit: impl Fn(&mut Vec<String>)) -> String {
+    reason(judged_after(path, edit))
+}
+
+fn judged_after(path: &str, edit: impl Fn(&mut Vec<String>)) -> Result<(), Rejection> {
     let ledger = ledger(200);
     let orders = Vec::from_iter(ledger.orders());
     let policy = Policy { cancelled: Cancelled::LeftOut, ..Policy::default() };
@@ -41,10 +45,8 @@ fn judge_edited(path: &str, edit: impl Fn(&mut Vec<String>)) -> String {
     let mut lines = Vec::from_iter(files[path].lines().map(String::from));
     edit(&mut lines);
     files.insert(path.into(), lines.join("\n"));
-    reason(
-        SalesGrader { ledger, books }
-            .judge(&Folder(files.into_iter().map(|(path, text)| (path, text.into())).collect())),
-    )
+    SalesGrader { ledger, books }
+        .judge(&Folder(files.into_iter().map(|(path, text)| (path, text.into())).collect()))
 }
 
 fn scale_last_cell(lines: &mut [String], factor: f64) {
@@ -114,6 +116,18 @@ fn each_fault_in_a_year_is_named() {
     check("the columns are wrong", |lines| drop(lines.remove(0)));
     check("a row and the header differ in length", |lines| lines[1].push(','));
     check("a line is too long", |lines| lines[1] = ",".repeat(5000));
+}
+
+#[test]
+fn the_owner_is_shown_the_row_at_fault() {
+    let explanation = |edit: fn(&mut Vec<String>)| match judged_after(YEAR, edit) {
+        Err(Rejection::Wrong { explanation, .. }) => explanation.unwrap(),
+        other => panic!("{other:?}"),
+    };
+    let wrong = explanation(|lines| lines[1] = lines[1].replace(",2021,", ",2022,"));
+    let [_, got, expected] = Vec::from_iter(wrong.lines())[..] else { panic!("{wrong}") };
+    assert!(got.starts_with("got ") && got.contains(",2022,") && expected.contains(",2021,"), "{wrong}");
+    assert!(explanation(|lines| drop(lines.pop())).starts_with("missing rows: 1, of which the first is "));
 }
 
 #[test]

@@ -29,7 +29,8 @@ def described(error: BaseException) -> str:
             if step.tb_frame.f_code.co_filename.endswith("/app.py"):
                 place = f" (line {step.tb_lineno})"
             step = step.tb_next
-        return f"{type(error).__name__}: {error}".encode("ascii", "replace").decode()[:MAX_ERROR_CHARS] + place
+        text = f"{type(error).__name__}: {error}"[:MAX_ERROR_CHARS]
+        return text.encode("ascii", "replace").decode() + place
     except BaseException:
         return "an exception"
 
