@@ -5,8 +5,9 @@ use actix_web::http::{StatusCode, header};
 use actix_web::web::Bytes;
 
 /// Pages show agents' text, so nothing inline or foreign may run or load. Framing is allowed, as a
-/// Space lives in an iframe.
-const CONTENT_SECURITY_POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; \
+/// Space lives in an iframe. The playground shows an agent's pictures from `data:` addresses, which never
+/// get this origin.
+const CONTENT_SECURITY_POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; \
                                        connect-src 'self'; form-action 'self'; base-uri 'none'";
 
 pub fn html(status: StatusCode, body: Bytes) -> HttpResponse {

@@ -38,6 +38,7 @@ pub fn start(service: Arc<Service>) -> impl Fn(&mut ServiceConfig) + Clone + Sen
             page("/web/groups/{id}", Audience::Owner, pages::group::render),
             page("/web/playground", Audience::Players, pages::playground::render),
             route("/web/sign-in").get(sign_in::form).post(sign_in::submit),
+            route("/web/sign-out").post(sign_in::sign_out),
             route("/web/static/{file}").get(assets::serve),
         ));
     }

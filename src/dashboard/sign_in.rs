@@ -1,4 +1,4 @@
-//! Trades the token for a cookie.
+//! Trades the token for a cookie, and takes the cookie back.
 
 use actix_web::http::{StatusCode, header};
 use actix_web::web::{Data, Form};
@@ -11,6 +11,9 @@ use super::html::html;
 use crate::server::{COOKIE, HttpError, Service};
 
 const COOKIE_LIFE_S: u32 = 30 * 24 * 3600;
+/// Inside a Space's iframe, browsers keep only a partitioned cookie, which needs TLS.
+const PARTITIONED: &str = "SameSite=None; Secure; Partitioned";
+const PLAIN: &str = "SameSite=Lax";
 
 #[derive(Template)]
 #[template(path = "sign_in.html")]
@@ -71,10 +74,22 @@ pub async fn submit(
     Ok(set_cookie(context, &form.next))
 }
 
+/// Leads to an address without the `/t/<token>` prefix, which would sign the reader in again.
+pub async fn sign_out() -> HttpResponse {
+    let mut response = HttpResponse::SeeOther();
+    // To a browser these are two cookies, and it may hold either.
+    for reach in [PLAIN, PARTITIONED] {
+        response
+            .append_header((header::SET_COOKIE, format!("{COOKIE}=; Path=/; Max-Age=0; HttpOnly; {reach}")));
+    }
+    response
+        .insert_header((header::CACHE_CONTROL, "no-store"))
+        .insert_header((header::LOCATION, "/web"))
+        .finish()
+}
+
 fn set_cookie(context: &Context, next: &str) -> HttpResponse {
-    // Inside a Space's iframe, browsers keep only a partitioned cookie, which needs TLS.
-    let is_tls = context.origin().starts_with("https:");
-    let reach = if is_tls { "SameSite=None; Secure; Partitioned" } else { "SameSite=Lax" };
+    let reach = if context.origin().starts_with("https:") { PARTITIONED } else { PLAIN };
     let value = context.service.token.cookie_value();
     let cookie = format!("{COOKIE}={value}; Path=/; Max-Age={COOKIE_LIFE_S}; HttpOnly; {reach}");
     // By way of the form, which can then tell whether the cookie stuck.

@@ -130,6 +130,14 @@ impl Episode {
         }
     }
 
+    /// Where its calls run. The ending deletes it.
+    pub fn folder(&self) -> Option<&Folder> {
+        match &self.phase {
+            Phase::Open(work) => Some(&work.folder),
+            Phase::Ended(_) => None,
+        }
+    }
+
     pub fn calls_left(&self) -> u32 {
         self.calls_left
     }

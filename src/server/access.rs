@@ -5,14 +5,15 @@ use std::net::IpAddr;
 
 use actix_web::body::MessageBody;
 use actix_web::dev::{Payload, ServiceRequest, ServiceResponse};
-use actix_web::http::Uri;
 use actix_web::http::header::{self, HeaderMap};
 use actix_web::http::uri::Authority;
+use actix_web::http::{Method, Uri};
 use actix_web::middleware::Next;
 use actix_web::web::Data;
 use actix_web::{FromRequest, HttpMessage, HttpRequest};
 use percent_encoding::percent_decode_str;
 
+use super::download_ticket::Offered;
 use super::error::Refusal;
 use super::{Role, Service};
 
@@ -41,6 +42,8 @@ pub struct Access {
     pub prefix: String,
     /// Whether that prefix holds the right token.
     pub has_token_in_path: bool,
+    /// Whether it is the owner's only by the cookie or the prefix, which a browser can leave behind.
+    pub can_sign_out: bool,
 }
 
 impl Access {
@@ -83,29 +86,41 @@ impl FromRequest for Player {
     }
 }
 
-/// Notes each request's `Access`, and takes the prefix off its path before it is routed.
+/// Notes each request's `Access`, and takes the prefix and any ticket off its address before it is routed.
 pub async fn identify(
     service: Data<Service>,
     mut request: ServiceRequest,
     next: Next<impl MessageBody>,
 ) -> actix_web::Result<ServiceResponse<impl MessageBody>> {
     let mut access = Access::default();
+    let mut has_ticket = false;
+    if let Some(offered) = Offered::in_uri(request.uri()) {
+        has_ticket = request.method() == Method::GET && offered.is_valid(&service);
+        set_uri(&mut request, offered.address);
+    }
     if let Some((segment, uri)) = split_prefix(request.uri()) {
-        request.match_info_mut().get_mut().update(&uri);
-        request.head_mut().uri = uri;
+        set_uri(&mut request, uri);
         access.has_token_in_path = service.token.is(&percent_decode_str(&segment).decode_utf8_lossy());
         access.prefix = format!("{PREFIX}{segment}");
     }
     let is_token_drawn = service.settings.token.is_none();
     access.needs_no_token =
         is_token_drawn && service.settings.is_loopback_only && is_local(request.headers());
-    if access.needs_no_token || access.has_token_in_path || service.token.is_in(request.headers()) {
+    let is_always_owner = access.needs_no_token || service.token.is_in_header(request.headers());
+    access.can_sign_out =
+        !is_always_owner && (access.has_token_in_path || service.token.is_in_cookie(request.headers()));
+    if is_always_owner || access.can_sign_out || has_ticket {
         access.role = Role::Owner;
     } else if is_token_drawn {
         access.role = Role::Guest;
     }
     request.extensions_mut().insert(access);
     next.call(request).await
+}
+
+fn set_uri(request: &mut ServiceRequest, uri: Uri) {
+    request.match_info_mut().get_mut().update(&uri);
+    request.head_mut().uri = uri;
 }
 
 /// Only this machine can reach a loopback port, but it may be relaying for a proxy, or for a page whose

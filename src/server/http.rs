@@ -21,6 +21,8 @@ use crate::interface::{Envelope, Interface, Invalid, ResetRequest, State};
 use crate::store::ModelReport;
 
 pub const SESSION_HEADER: &str = "X-Session-Id";
+pub const KEY_HEADER: &str = "Idempotency-Key";
+const MAX_KEY_BYTES: usize = 255;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct StepRequest {
@@ -94,11 +96,12 @@ async fn step(
             Invalid::new("greater_than", Some("timeout_s"), "expected more than 0", json!(timeout_s));
         return Err(invalid.inside("body").into());
     }
+    let key = idempotency_key(&request)?;
     let _in_flight = service.admit()?;
     let sent = SentStep { action: Arc::new(action), report, arrival: Arrival::now() };
     let stepped = match own_session(&service, role, &request)? {
-        Some(lease) => lease.step(&service, sent).await,
-        None => step_default_session(&service, role, sent).await,
+        Some(lease) => lease.session().step_with_key(&service, role, sent, key).await,
+        None => step_default_session(&service, role, sent, key).await,
     };
     Ok(Json(StepResponse { envelope: stepped?, metadata: () }))
 }
@@ -116,7 +119,15 @@ async fn state(
     }))
 }
 
-fn session_id(request: &HttpRequest) -> Option<&str> {
+fn idempotency_key(request: &HttpRequest) -> Result<Option<&str>, Refusal> {
+    let Some(key) = request.headers().get(KEY_HEADER) else { return Ok(None) };
+    match key.to_str() {
+        Ok(key) if (1..=MAX_KEY_BYTES).contains(&key.len()) => Ok(Some(key)),
+        _ => Err(Refusal::BadSession("An Idempotency-Key is 1 to 255 ASCII characters")),
+    }
+}
+
+pub fn session_id(request: &HttpRequest) -> Option<&str> {
     request.headers().get(SESSION_HEADER).map(|id| id.to_str().unwrap_or_default())
 }
 
@@ -155,7 +166,12 @@ async fn reset_default_session(
     Ok((lease, envelope))
 }
 
-async fn step_default_session(service: &Service, role: Role, sent: SentStep) -> Result<Envelope, Refusal> {
+async fn step_default_session(
+    service: &Service,
+    role: Role,
+    sent: SentStep,
+    key: Option<&str>,
+) -> Result<Envelope, Refusal> {
     let default = service.sessions.default_of(role);
     let _request = default.begin_request();
     let lease = default_session(service, role);
@@ -177,7 +193,7 @@ async fn step_default_session(service: &Service, role: Role, sent: SentStep) -> 
         return Err(Refusal::SharedSession);
     }
     lease.update(|row| row.took_anonymous_step = true);
-    lease.step(service, sent).await
+    lease.session().step_with_key(service, role, sent, key).await
 }
 
 pub fn in_body(refusal: Refusal) -> Refusal {

@@ -6,6 +6,7 @@ mod agent;
 mod api;
 mod default_session;
 mod descriptors;
+mod download_ticket;
 mod error;
 mod http;
 mod instances;
@@ -17,7 +18,10 @@ mod metrics;
 mod metrics_api;
 mod modes;
 mod openapi;
+mod openapi_examples;
 mod origin;
+mod page_api;
+mod pictures;
 mod reset;
 mod role;
 mod rounds;
@@ -84,6 +88,7 @@ pub async fn run(
             .wrap(from_fn(access::identify))
             .wrap(from_fn(limits::guard))
             .configure(metrics_api::routes)
+            .configure(page_api::routes)
             .configure(&pages);
         for interface in Interface::ALL {
             app = app.service(openenv(&format!("/{}", interface.name()), interface));

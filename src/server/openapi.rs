@@ -5,11 +5,14 @@ use actix_web::web::{self, Data, Html, Path, Redirect, ServiceConfig};
 use serde_json::{Map, Value, json};
 
 use super::about::{DESCRIPTION, Health, Metadata, NAME};
-use super::http::{SESSION_HEADER, StepRequest, StepResponse};
+use super::http::{KEY_HEADER, SESSION_HEADER, StepRequest, StepResponse};
 use super::json_rpc::RpcRequest;
+use super::openapi_examples::example;
 use super::routing::{large_json, route};
 use super::task_api::{RangeRequest, SplitRequest, TaskRequest};
-use super::{HttpError, agent};
+use super::token::TOKEN_HEADER;
+use super::{HttpError, Service, agent};
+use crate::desks::Catalog;
 use crate::interface::{Interface, Invalid, Label, ResetRequest, Schemas};
 use crate::store::EpisodeFilter;
 use crate::task::schema_of;
@@ -20,7 +23,9 @@ const SWAGGER_PAGE: &str = include_str!("swagger.html");
 
 pub fn routes(config: &mut ServiceConfig) {
     config.service((
-        route("/openapi.json").get(|interface: Data<Interface>| large_json(move || document(**interface))),
+        route("/openapi.json").get(|service: Data<Service>, interface: Data<Interface>| {
+            large_json(move || document(**interface, &service.catalog))
+        }),
         route("/docs").get(|| async { Html::new(SWAGGER_PAGE) }),
         route("/docs/{file}").get(swagger_file),
         route("/redoc").get(|| async { Redirect::to("docs") }),
@@ -92,20 +97,36 @@ fn content(schema: Value) -> Value {
     json!({"application/json": {"schema": schema}})
 }
 
-fn document(interface: Interface) -> Value {
+fn document(interface: Interface, catalog: &Catalog) -> Value {
     let mut paths = Map::new();
     let operations = episode_operations(interface)
         .chain(agent_operations())
         .chain(task_operations())
         .chain(other_operations());
-    for Operation { method, path, spec } in operations {
+    for Operation { method, path, mut spec } in operations {
+        if let Some(body) = spec.get_mut("requestBody") {
+            body["content"]["application/json"]["example"] = example(path, interface, catalog);
+        }
         paths.entry(path).or_insert_with(|| json!({}))[method] = spec;
     }
-    let description = format!("{DESCRIPTION}. OpenEnv's clients use the WebSocket at `/ws`.");
+    let description = format!(
+        "{DESCRIPTION}. OpenEnv's clients use the WebSocket at `/ws`. Where a request needs the server's \
+         token, give it under Authorize."
+    );
+    // A private Space takes `Authorization` for its own token, so the document names the other header.
+    let token = json!({
+        "type": "apiKey",
+        "in": "header",
+        "name": TOKEN_HEADER,
+        "description": "`DESKGYM_TOKEN` or, without that, what `deskgym token` prints on the server.",
+    });
     json!({
         "openapi": "3.1.0",
         "info": {"title": NAME, "version": PROTOCOL_VERSION, "description": description},
         "servers": [{"url": "."}],
+        "components": {"securitySchemes": {"token": token}},
+        // The empty choice says that some requests need no token.
+        "security": [{"token": []}, {}],
         "paths": paths,
     })
 }
@@ -115,10 +136,12 @@ fn episode_operations(interface: Interface) -> impl Iterator<Item = Operation> {
     let (mut step, mut envelope) = (schema_of::<StepRequest>(), schema_of::<StepResponse>());
     step["properties"]["action"] = action;
     envelope["properties"]["observation"] = observation;
+    let key = "Any text that is new for this step. The last step, sent again with its key, gets the same \
+               reply and costs no call.";
     let session = "As a reset returned it. A reset sends `new` for a session of its own. Without it, a cookie names the session.";
     [
         Operation::post("/reset", "Start an episode", schema_of::<ResetRequest>(), envelope.clone()),
-        Operation::post("/step", "Take an action", step, envelope),
+        Operation::post("/step", "Take an action", step, envelope).with("header", KEY_HEADER, key),
         Operation::get("/state", "The episode's progress", state),
     ]
     .into_iter()

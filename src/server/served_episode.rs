@@ -19,7 +19,7 @@ use super::routing::MAX_BYTES_PARSED_IN_PLACE;
 use super::{Service, workers};
 use crate::episode::{Action, Ending, Episode, Outcome, Toolbox};
 use crate::interface::{Envelope, Interface, State, mcp, native};
-use crate::sandbox::Sandbox;
+use crate::sandbox::{Folder, Sandbox};
 use crate::store::{Committed, EpisodeStart, Log, LoggedEpisode, ModelReport, Step};
 
 /// Refused steps cost no budget, so only this bounds how many of them the log takes.
@@ -46,6 +46,8 @@ pub struct ServedEpisode {
     committed: Option<Committed>,
     /// The last action and its reply, while that waits for the commit.
     withheld: Option<(Arc<Value>, Envelope)>,
+    /// The last step, if it came with an idempotency key.
+    keyed: Option<KeyedStep>,
     logged_steps: u32,
     log: Arc<Log>,
     entry: Arc<LoggedEpisode>,
@@ -59,6 +61,13 @@ struct Call {
     is_superseded: bool,
     before: Progress,
     running: AbortOnDropHandle<(Episode, Result<Envelope, Refusal>)>,
+}
+
+/// A step that its client may send again, as the reply can be lost on the way.
+struct KeyedStep {
+    key: String,
+    action: Arc<Value>,
+    reply: Option<Envelope>,
 }
 
 /// A step as the client sent it.
@@ -126,6 +135,7 @@ impl ServedEpisode {
             has_logged_end: false,
             committed: None,
             withheld: None,
+            keyed: None,
             logged_steps: 0,
             log: service.log.clone(),
             entry: service.log.begin(start),
@@ -161,6 +171,20 @@ impl ServedEpisode {
     /// The same in every log, unlike the id.
     pub fn uid(&self) -> &str {
         &self.entry.uid
+    }
+
+    pub fn run(&self) -> Option<&str> {
+        self.start().run.as_deref()
+    }
+
+    /// The idempotency key of the last step, if it had one.
+    pub fn last_key(&self) -> Option<&str> {
+        self.keyed.as_ref().map(|keyed| keyed.key.as_str())
+    }
+
+    /// The episode's folder, unless a call has it or the episode has ended.
+    pub fn folder(&self) -> Option<&Folder> {
+        self.episode.as_ref()?.folder()
     }
 
     /// How the episode ended, once that is in the log.
@@ -199,8 +223,30 @@ impl ServedEpisode {
         self.call.is_none() && self.episode.as_ref().is_none_or(Episode::is_settled)
     }
 
+    /// A step that repeats the last one's action and idempotency key gets its reply again, and costs nothing.
+    pub async fn step(
+        &mut self,
+        service: &Service,
+        sent: SentStep,
+        key: Option<&str>,
+    ) -> Result<Envelope, Refusal> {
+        if let Some(KeyedStep { key: last_key, action, reply: Some(reply) }) = &self.keyed
+            && key == Some(last_key)
+            && *action == sent.action
+        {
+            return Ok(reply.clone());
+        }
+        self.keyed =
+            key.map(|key| KeyedStep { key: key.to_owned(), action: sent.action.clone(), reply: None });
+        let reply = self.play(service, sent).await?;
+        if let Some(keyed) = &mut self.keyed {
+            keyed.reply = Some(reply.clone());
+        }
+        Ok(reply)
+    }
+
     /// Dropping the future acts like `BUSY`: the call goes on, and the same action gets its result.
-    pub async fn step(&mut self, service: &Service, sent: SentStep) -> Result<Envelope, Refusal> {
+    async fn play(&mut self, service: &Service, sent: SentStep) -> Result<Envelope, Refusal> {
         self.step_count += 1;
         let action = sent.action.clone();
         let arrival = sent.arrival;

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde_json::Value;
 use tokio::sync::{Mutex, MutexGuard};
+use tokio::task::spawn_blocking;
 use tokio::time::timeout_at;
 use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
@@ -102,13 +103,27 @@ impl Session {
     }
 
     pub async fn step(&self, service: &Service, role: Role, sent: SentStep) -> Result<Envelope, Refusal> {
+        self.step_with_key(service, role, sent, None).await
+    }
+
+    /// `key` is the step's idempotency key, with which it can be sent again after a lost reply.
+    pub async fn step_with_key(
+        &self,
+        service: &Service,
+        role: Role,
+        sent: SentStep,
+        key: Option<&str>,
+    ) -> Result<Envelope, Refusal> {
         self.answer(async {
             let mut episode = self.lock_episode(service, role, sent.arrival).await?;
             if mcp::is_list_tools(&sent.action) {
                 return Ok(list_tools(service, episode.as_mut()));
             }
             let episode = episode.as_mut().ok_or(Refusal::NoEpisode)?;
-            episode.step(service, sent).await.inspect_err(|refusal| service.metrics.count_refusal(refusal))
+            episode
+                .step(service, sent, key)
+                .await
+                .inspect_err(|refusal| service.metrics.count_refusal(refusal))
         })
         .await
     }
@@ -122,6 +137,19 @@ impl Session {
     ) -> Result<T, Refusal> {
         let mut episode = self.answer(self.lock_episode(service, role, Arrival::now())).await?;
         Ok(read(episode.as_mut()))
+    }
+
+    /// Gives what `find` takes from the episode to `read`, which may block. No call begins meanwhile.
+    pub async fn read_between_calls<F: Send + 'static, T: Send + 'static>(
+        &self,
+        service: &Service,
+        role: Role,
+        find: impl FnOnce(&ServedEpisode) -> Option<F>,
+        read: impl FnOnce(F) -> T + Send + 'static,
+    ) -> Result<Option<T>, Refusal> {
+        let episode = self.answer(self.lock_episode(service, role, Arrival::now())).await?;
+        let Some(found) = episode.as_ref().and_then(find) else { return Ok(None) };
+        spawn_blocking(|| Some(read(found))).await.map_err(|_| Refusal::after_panic())
     }
 
     /// Whether a request is being answered, or a call is waiting for its turn or running.

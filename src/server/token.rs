@@ -8,7 +8,7 @@ use sha2::{Digest, Sha256};
 use super::routing::cookies;
 
 pub const COOKIE: &str = "deskgym_access";
-const TOKEN_HEADER: &str = "X-Deskgym-Token";
+pub const TOKEN_HEADER: &str = "X-Deskgym-Token";
 
 /// Only digests are kept and compared, so neither a log nor the time of a comparison gives it away.
 #[derive(Clone)]
@@ -41,14 +41,17 @@ impl Token {
     }
 
     /// Any one will do: a private Space puts its own token in `Authorization`.
-    pub(super) fn is_in(&self, headers: &HeaderMap) -> bool {
+    pub(super) fn is_in_header(&self, headers: &HeaderMap) -> bool {
         let values =
             |name: &str| headers.get_all(name).filter_map(|value| str::from_utf8(value.as_bytes()).ok());
         let bearer =
             |value| str::split_once(value, ' ').filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
         values(header::AUTHORIZATION.as_str()).filter_map(bearer).any(|(_, offered)| self.is(offered))
             || values(TOKEN_HEADER).any(|offered| self.is(offered))
-            || cookies(headers).any(|(name, value)| name == COOKIE && self.has_cookie_value(value))
+    }
+
+    pub(super) fn is_in_cookie(&self, headers: &HeaderMap) -> bool {
+        cookies(headers).any(|(name, value)| name == COOKIE && self.has_cookie_value(value))
     }
 }
 
