@@ -13,6 +13,7 @@ from browser import (  # noqa: F401
     chromium_fixture,
     figure,
     play,
+    sign_in,
     start_episode,
     visit_fixture,
 )
@@ -46,11 +47,6 @@ def framed(tmp_path, visit):
     yield open_framed
     host.shutdown()
     host.server_close()
-
-
-def sign_in(page, token):
-    page.get_by_label("Token").fill(token)
-    page.get_by_role("button", name="Sign in").click()
 
 
 def solve_in_playground(page):

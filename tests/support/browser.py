@@ -117,3 +117,8 @@ def call_tool(page, tool, **arguments):
     reply = page.locator(".turn").nth(turns).locator(".environment")
     expect(reply).to_be_visible()
     return reply
+
+
+def sign_in(page, token):
+    page.get_by_label("Token").fill(token)
+    page.get_by_role("button", name="Sign in").click()
