@@ -109,7 +109,9 @@ async fn a_programs_failing_call_and_its_exception_are_shown() {
     let task = "sec-path-v2";
     let raising =
         player.play_in_shell(task, &[bash("echo 'app.before_request(lambda: 1 / 0)' >> app.py")]).await;
-    assert_explains(&raising, &["GET /", "got 500", "raised ZeroDivisionError", "expected "]);
+    let line = player.instance(task).files.text("app.py").unwrap().lines().count() + 1;
+    let raised = format!("raised ZeroDivisionError: division by zero (line {line})");
+    assert_explains(&raising, &["GET /", "got 500", &raised, "expected "]);
     assert_eq!(names(&raising), ["app.py"]);
     assert_explains(
         &player.play_in_shell(task, &[bash("echo 'import nothing' > app.py")]).await,

@@ -26,7 +26,7 @@ def described(error: BaseException) -> str:
     try:
         place, step = "", error.__traceback__
         while step:
-            if step.tb_frame.f_code.co_filename.endswith("/app.py"):
+            if step.tb_frame.f_code.co_filename == f"{FOLDER}/app.py":
                 place = f" (line {step.tb_lineno})"
             step = step.tb_next
         text = f"{type(error).__name__}: {error}"[:MAX_ERROR_CHARS]
