@@ -23,10 +23,13 @@ pub async fn fill(folder: &Path, episodes: u64) -> Result<()> {
     for index in 0..episodes {
         let (group, started_ms) = (index / GROUP_SIZE, first_ms + index as i64 * MS_BETWEEN_EPISODES);
         let task = &tasks[group as usize % tasks.len()];
+        let seed = group + if group % 11 == 0 { TEST_SEEDS.start } else { 0 };
         let entry = log.begin(EpisodeStart {
             task_id: task.id.clone(),
+            auto_id: None,
             family_version: task.version,
-            seed: group + if group % 11 == 0 { TEST_SEEDS.start } else { 0 },
+            seed,
+            instance: seed,
             plain_names: true,
             is_strangers: false,
             native_tools: false,

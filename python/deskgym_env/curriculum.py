@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from deskgym_env.client import logger, with_token
 from deskgym_env.retries import FIRST_PAUSE_S, LONGEST_PAUSE_S
-from deskgym_env.task_rows import PROMPT, Levels, Row, fetch_json, list_tasks, make_row
+from deskgym_env.task_rows import AUTO, PROMPT, Levels, Row, fetch_json, list_tasks, make_row
 
 if TYPE_CHECKING:
     from datasets import IterableDataset
@@ -38,7 +38,8 @@ def draw_rows(
 
     Args:
         run: The run that the environments log to.
-        levels: Such as 7, "4-6" or [4, 7, 10]. Without them, the default tasks are drawn.
+        levels: Such as 7, "4-6", [4, 7, 10] or "auto", which leaves each family's level to the server.
+            Without them, the default tasks are drawn.
         rows_a_round: How many rows are drawn before the weights are read again.
         token: The server's token. The default is `DESKGYM_TOKEN`.
         patience_s: How long to retry a server that does not answer.
@@ -50,12 +51,16 @@ def draw_rows(
     all_headers = with_token(headers, token)
     chosen = list_tasks(base_url, desk=desk, task_ids=task_ids, levels=levels, headers=all_headers)
 
+    kinds = sorted({"auto" if task_id.endswith(AUTO) else "all" for task_id in chosen})
+
     def rows() -> Iterator[Row]:
         for round_number in itertools.count():
-            # The server keeps a round's weights, so that processes agree however far apart they ask.
-            query = urllib.parse.urlencode({"run": run, "round": round_number, "levels": "all"})
-            reply = _fetch_patiently(base_url, f"/api/weights?{query}", all_headers, patience_s)
-            weights = {task["task_id"]: task["weight"] for task in reply["tasks"]}
+            weights = {}
+            for kind in kinds:
+                # The server keeps a round's weights, so that processes agree however far apart they ask.
+                query = urllib.parse.urlencode({"run": run, "round": round_number, "levels": kind})
+                reply = _fetch_patiently(base_url, f"/api/weights?{query}", all_headers, patience_s)
+                weights |= {task["task_id"]: task["weight"] for task in reply["tasks"]}
             drawn = random.Random(round_number).choices(chosen, [weights[t] for t in chosen], k=rows_a_round)
             for number, task_id in enumerate(drawn, round_number * rows_a_round):
                 yield make_row(task_id, "train", number, prompt)

@@ -22,7 +22,7 @@ from inspect_ai.util import span
 from deskgym_env.client import with_token
 from deskgym_env.episode import AsyncEpisode
 from deskgym_env.errors import EpisodeLostError
-from deskgym_env.task_rows import Levels, Split, fetch_json, fetch_rows, read_row
+from deskgym_env.task_rows import Levels, Split, choose_tasks, fetch_rows, read_row
 from deskgym_env.turns import Message
 
 # Not an argument of the solver, by which `inspect eval-set` would take each restart for a new task.
@@ -65,11 +65,7 @@ def deskgym(
     rows = fetch_rows(url, split, instances, desk=desk, task_ids=task_ids, levels=levels, headers=_headers())
     if not rows:
         raise ValueError(f"These tasks have no instance in the {split} split; pass -T split=train")
-    # A test row's id may hold its seed.
-    everything = json.dumps({"split": "train", "levels": "all"}).encode()
-    listed = {
-        row["task_id"]: row for row in fetch_json(url, "/deskgym/tasks", _headers(), everything)["tasks"]
-    }
+    listed = choose_tasks(url, desk, task_ids, levels, _headers())
     samples = []
     for row in rows:
         about = listed[row["task_id"].removesuffix(f"-i{row['seed']}")]
@@ -102,7 +98,8 @@ def play(url: str, run: str | None, step: int | None, plain_names: bool, patienc
     """Not Inspect's own loop, which answers a mistaken call itself, at no cost to the episode's budget."""
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
-        row = {"task_id": state.metadata["instance"], "group": str(state.sample_id)}
+        # Without a step, a sample's epochs would be one group only if they followed within a minute.
+        row = {"task_id": state.metadata["instance"], "group": str(state.sample_id), "step": 0}
         episode = _episodes[state.uuid] = AsyncEpisode(
             url,
             **read_row(row, run=run or f"inspect-{state.model.name[-200:]}-{STARTED}", step=step),

@@ -14,11 +14,13 @@ if TYPE_CHECKING:
     from datasets import DatasetDict
 
 Split = Literal["train", "test"]
-# Such as 7, "4-6", "all", `range(4, 7)` or `[4, 7, 10]`.
+# Such as 7, "4-6", "all", "auto", `range(4, 7)` or `[4, 7, 10]`.
 Levels = int | str | Iterable[int]
 
 SEEDS_IN_A_SPLIT = 2**52
 FIRST_SEEDS: dict[Split, int] = {"train": 0, "test": SEEDS_IN_A_SPLIT}
+# An id that ends so leaves its family's level to the server.
+AUTO = "-Lauto"
 # TRL appends the task to the last message.
 PROMPT = "Solve this task by calling the tools.\n\n"
 
@@ -49,12 +51,13 @@ def list_tasks(
 ) -> list[str]:
     """The ids of a server's tasks: all desks' or one's at `levels`, or those given, once checked.
 
-    `desk` may name a family too. Without `levels`, it means its default tasks.
+    `desk` may name a family too. Without `levels`, it means its default tasks. With "auto", each family
+    gives one id, such as `line-oee-Lauto`.
     """
-    return list(_choose_tasks(base_url, desk, task_ids, levels, headers))
+    return list(choose_tasks(base_url, desk, task_ids, levels, headers))
 
 
-def _choose_tasks(
+def choose_tasks(
     base_url: str,
     desk: str | None,
     task_ids: Iterable[str] | None,
@@ -68,16 +71,24 @@ def _choose_tasks(
         )
     if levels is not None and not isinstance(levels, int | str):
         levels = ",".join(map(str, levels))
-    tasks = _fetch_tasks(base_url, "all" if levels is None else str(levels), headers or {})
+    is_auto = str(levels).strip().lower() == "auto"
+    tasks = _fetch_tasks(base_url, "all" if levels is None or is_auto else str(levels), headers or {})
     of_desk = [task for task in tasks if desk in (None, task["desk"], task["family"])]
     if not of_desk and levels is not None:
         raise ValueError(f"The server has no task{f' of {desk!r}' if desk else ''} at the levels {levels}")
     if not of_desk:
         desks = ", ".join(sorted({task["desk"] for task in tasks}))
         raise ValueError(f"The server has no desk {desk!r}; it has {desks}")
+    # A family's lowest level stands for it.
+    lowest = {task["family"]: task for task in of_desk if task["level"] == 1}
+    auto = {
+        family + AUTO: task | {"task_id": family + AUTO, "level": "auto"} for family, task in lowest.items()
+    }
+    if is_auto:
+        return auto
     if task_ids is None:
         return {task["task_id"]: task for task in of_desk if levels is not None or task["is_default"]}
-    offered = {task["task_id"]: task for task in of_desk}
+    offered = auto | {task["task_id"]: task for task in of_desk}
     wanted = [task_ids] if isinstance(task_ids, str) else list(dict.fromkeys(task_ids))
     if not wanted:
         raise ValueError("`task_ids` is empty")
@@ -93,7 +104,8 @@ def _fetch_tasks(base_url: str, levels: str, headers: Mapping[str, str]) -> Any:
     except urllib.error.HTTPError as error:
         if error.code != HTTPStatus.UNPROCESSABLE_ENTITY:
             raise
-        raise ValueError(f'`levels` must be such as 7, "4-6", [4, 7, 10] or "all", not {levels!r}') from None
+        expected = 'such as 7, "4-6", [4, 7, 10], "all" or "auto"'
+        raise ValueError(f"`levels` must be {expected}, not {levels!r}") from None
 
 
 def make_rows(task_ids: Sequence[str], split: Split, instances: int, *, prompt: str = PROMPT) -> list[Row]:
@@ -133,7 +145,7 @@ def fetch_rows(
     headers: Mapping[str, str] | None = None,
 ) -> list[Row]:
     """`make_rows` for the tasks of `list_tasks`. A task with fewer instances in the split gives each once."""
-    return _distinct_rows(_choose_tasks(base_url, desk, task_ids, levels, headers), split, instances, prompt)
+    return _distinct_rows(choose_tasks(base_url, desk, task_ids, levels, headers), split, instances, prompt)
 
 
 def _distinct_rows(tasks: Mapping[str, Any], split: Split, instances: int, prompt: str) -> list[Row]:
@@ -157,7 +169,7 @@ def make_datasets(
     """`train` and `test` datasets with up to so many instances of each task. Needs the `datasets` package."""
     from datasets import Dataset, DatasetDict
 
-    chosen = _choose_tasks(base_url, desk, task_ids, levels, headers)
+    chosen = choose_tasks(base_url, desk, task_ids, levels, headers)
     train = Dataset.from_list(_distinct_rows(chosen, "train", train_instances, prompt))
     test_rows = _distinct_rows(chosen, "test", test_instances, prompt)
     # An empty list would give a dataset without columns.
@@ -183,6 +195,6 @@ def read_row(row: Mapping[str, Any], *, run: str | None = None, step: int | None
         raise ValueError("A row needs `task_id` and `seed`, or the rollouts of a group could differ in task")
     group, step = row.get("group"), row.get("step") if step is None else step
     if group is not None and step is not None:
-        # The log would otherwise add a later epoch's or evaluation's attempts to the row's first group.
+        # The label alone then tells a row's epochs apart, as in an export.
         group = f"{group}@{step}"
     return {"task_id": instance_id(task_id, seed), "run": run or row.get("run"), "group": group, "step": step}

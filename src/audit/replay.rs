@@ -64,7 +64,7 @@ impl Replayed {
 
 /// Steps that got an error are left out: they changed nothing.
 pub async fn replay(transcript: Transcript, catalog: &Catalog, sandbox: &Sandbox) -> Result<Replayed> {
-    let Transcript { episode: row, reset_observation, steps } = transcript;
+    let Transcript { episode: row, reset_observation, steps, .. } = transcript;
     ensure!(!row.pruned, "the transcript of episode {} was pruned, so there is nothing to replay", row.id);
     let observation = reset_observation.with_context(|| {
         format!("episode {} has no first observation, so there is nothing to replay", row.id)

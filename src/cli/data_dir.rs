@@ -2,6 +2,7 @@
 
 use std::fs::{self, DirBuilder, File, TryLockError};
 use std::io::{self, Write};
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
@@ -18,7 +19,7 @@ const LOCK_FILE: &str = "server.lock";
 pub struct DataDir {
     pub path: PathBuf,
     /// The log has one writer.
-    _lock: File,
+    lock: File,
 }
 
 impl DataDir {
@@ -47,7 +48,21 @@ impl DataDir {
             }
             locked => locked?,
         }
-        Ok(Self { path, _lock: lock })
+        lock.set_len(0)?;
+        Ok(Self { path, lock })
+    }
+
+    /// Tells the subcommands that change the log where its server is.
+    pub fn announce(&self, mut address: SocketAddr) {
+        if address.ip().is_unspecified() {
+            address.set_ip(if address.is_ipv4() {
+                Ipv4Addr::LOCALHOST.into()
+            } else {
+                Ipv6Addr::LOCALHOST.into()
+            });
+        }
+        // On a full disk, they say to name the server.
+        let _ = write!(&self.lock, "http://{address} {}", network());
     }
 
     /// The secret that the first start drew.
@@ -61,6 +76,22 @@ impl DataDir {
         }
         read_secret(&path)
     }
+}
+
+/// The address of the server that has `folder`, if one does and this process can reach it.
+pub fn running_server(folder: &Path) -> Option<String> {
+    let lock = File::open(folder.join(LOCK_FILE)).ok()?;
+    if !matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)) {
+        return None;
+    }
+    let note = io::read_to_string(lock).ok()?;
+    let (url, its_network) = note.split_once(' ')?;
+    // Outside the server's container, the same address may be another server's.
+    (its_network == network()).then(|| url.to_owned())
+}
+
+fn network() -> String {
+    fs::read_link("/proc/self/ns/net").unwrap_or_default().display().to_string()
 }
 
 /// Keeps `--out` off the files that a server has in `folder`, SQLite's side files included.
@@ -85,5 +116,5 @@ fn open_lock(folder: &Path) -> io::Result<File> {
         fs::create_dir_all(parent)?;
     }
     DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
-    File::create(folder.join(LOCK_FILE))
+    File::options().append(true).create(true).open(folder.join(LOCK_FILE))
 }

@@ -7,13 +7,16 @@ mod doctor;
 mod export;
 mod grade;
 mod history;
+mod import;
 mod init;
+mod log_writer;
 mod messages;
 mod new;
 mod options;
 mod output;
 mod own_tasks;
 mod replay;
+mod runs;
 mod screen;
 mod select;
 mod serve;
@@ -70,6 +73,10 @@ enum Command {
     Select(select::Args),
     /// Play a logged episode again and compare; exits 1 if it differs
     Replay(replay::Args),
+    /// List the runs in the log, or delete one
+    Runs(runs::Args),
+    /// Add another log's episodes to this one; none is counted twice
+    Import(import::Args),
     /// Write data out
     #[command(subcommand)]
     Export(export::What),
@@ -111,6 +118,8 @@ fn run() -> Result<ExitCode> {
         Command::Screen(args) => screen::run(&args, args.own.with(catalog)?),
         Command::Select(args) => select::run(&args, &args.own.with(catalog)?),
         Command::Replay(args) => replay::run(&args, &args.own.with(catalog)?),
+        Command::Runs(args) => runs::run(&args),
+        Command::Import(args) => import::run(&args),
         Command::Export(what) => export::run(what, catalog),
         Command::Arena(command) => arena::run(command, &catalog),
     }

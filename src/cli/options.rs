@@ -91,7 +91,7 @@ impl SandboxOptions {
 #[derive(clap::Args)]
 pub struct DataOptions {
     /// Where the log and the secret are kept [default: deskgym in the user's data folder]
-    #[arg(long, env = "DESKGYM_DATA_DIR", value_name = "DIR")]
+    #[arg(long, env = "DESKGYM_DATA_DIR", value_name = "DIR", global = true)]
     pub data_dir: Option<PathBuf>,
 }
 
@@ -112,10 +112,10 @@ impl DataOptions {
 #[derive(clap::Args)]
 pub struct TokenOption {
     /// The server's token, if it has one
-    #[arg(long, env = "DESKGYM_TOKEN", hide_env_values = true)]
+    #[arg(long, env = "DESKGYM_TOKEN", hide_env_values = true, global = true)]
     pub token: Option<String>,
     /// A Hugging Face token that may read the Space, if it is private; prefer the variable to the flag
-    #[arg(long, env = "DESKGYM_SPACE_TOKEN", value_name = "TOKEN", hide_env_values = true)]
+    #[arg(long, env = "DESKGYM_SPACE_TOKEN", value_name = "TOKEN", hide_env_values = true, global = true)]
     space_token: Option<String>,
 }
 
@@ -127,8 +127,8 @@ impl TokenOption {
 
 #[derive(clap::Args)]
 pub struct LogSource {
-    /// Read the log from this server, not from the data folder
-    #[arg(long)]
+    /// Use this server's log, not the data folder's
+    #[arg(long, global = true)]
     url: Option<String>,
     #[command(flatten)]
     token: TokenOption,
@@ -137,6 +137,10 @@ pub struct LogSource {
 }
 
 impl LogSource {
+    pub fn token(&self) -> Option<String> {
+        self.token.token.clone().filter(|token| !token.trim().is_empty())
+    }
+
     /// `None` where the log is the data folder's.
     pub fn remote(&self) -> Result<Option<Remote>> {
         self.url.as_deref().map(|url| self.token.remote(url)).transpose()

@@ -28,6 +28,10 @@ impl OwnTasks {
         Duration::from_secs(self.deadline_s)
     }
 
+    pub fn folder(&self) -> Option<PathBuf> {
+        std::path::absolute(self.tasks_dir.as_ref()?).ok()
+    }
+
     /// `private_paths` hold answers, as the tasks' folder does.
     pub async fn start_sandbox(&self, private_paths: impl IntoIterator<Item = PathBuf>) -> Sandbox {
         let private_paths = private_paths.into_iter().chain(self.tasks_dir.clone()).collect();

@@ -17,6 +17,7 @@ use crate::arena::contract::MAX_TASKS;
 use crate::desks::{Catalog, Listing};
 use crate::interface::{Calls, Interface};
 use crate::remote::{Remote, ServedTask};
+use crate::signal::learnable::MIN_CHANCE;
 use crate::signal::select::{Choice, Evidence, Limits, is_named, select};
 use crate::store::EpisodeFilter;
 use crate::task::{Levels, Split};
@@ -38,7 +39,7 @@ pub struct Args {
     #[arg(long, value_name = "PATH", default_value = "selected_tasks.txt")]
     out: PathBuf,
     /// The lowest chance of a mixed group to accept, as 0.3 or 30%
-    #[arg(long, value_name = "CHANCE", default_value = "0.3", value_parser = chance)]
+    #[arg(long, value_name = "CHANCE", default_value_t = MIN_CHANCE, value_parser = chance)]
     min_chance: f64,
     /// The most tasks of one domain
     #[arg(long, value_name = "N", default_value_t = 6, value_parser = task_count())]

@@ -19,6 +19,7 @@ use super::signals::StopSignals;
 use crate::dashboard;
 use crate::desks::Catalog;
 use crate::interface::Interface;
+use crate::remote::Remote;
 use crate::server::{self, Service, Settings, Token};
 use crate::task::{Secret, SeedRule, Seeding};
 
@@ -55,6 +56,12 @@ pub struct Args {
     /// Other origins whose pages may use this server, such as https://example.org
     #[arg(long, env = "DESKGYM_ALLOWED_ORIGINS", value_name = "ORIGINS", value_delimiter = ',')]
     allowed_origins: Vec<String>,
+    /// Send ended episodes to the Deskgym at this address, and take levels and weights from it
+    #[arg(long, env = "DESKGYM_REPORT_TO", value_name = "URL", hide_env_values = true)]
+    report_to: Option<String>,
+    /// A Hugging Face token that may read the hub, if that is a private Space
+    #[arg(long, env = "DESKGYM_SPACE_TOKEN", value_name = "TOKEN", hide_env_values = true)]
+    space_token: Option<String>,
     #[command(flatten, next_help_heading = "History")]
     history: HistoryOptions,
     #[command(flatten, next_help_heading = "Seeds")]
@@ -111,7 +118,11 @@ pub async fn run(args: Args, mut catalog: Catalog) -> Result<ExitCode> {
     // The standard library's backlog would drop connections when a whole batch arrives at once.
     rustix::net::listen(&listener, BACKLOG)?;
     let address = listener.local_addr()?;
+    let hub = args.report_to.as_deref().map(|url| Remote::new(url, args.token.clone())).transpose();
+    let hub =
+        hub.context("--report-to is not an address")?.map(|hub| hub.with_bearer(args.space_token.as_deref()));
     let data = DataDir::claim(&args.data)?;
+    data.announce(address);
     let settings = Settings {
         interface: args.interface,
         seeding: args.seeds.seeding(&data)?,
@@ -123,9 +134,10 @@ pub async fn run(args: Args, mut catalog: Catalog) -> Result<ExitCode> {
         token: args.token.as_deref().and_then(Token::new),
         allowed_origins: args.allowed_origins,
         is_loopback_only: address.ip().is_loopback(),
+        tasks_dir: args.own.folder(),
     };
     let log = tokio::select! {
-        log = args.history.open_log(&data.path) => log?,
+        log = args.history.open_log(&data.path, hub.as_ref()) => log?,
         () = signals.next() => return Ok(ExitCode::SUCCESS),
     };
     let private_paths =
@@ -150,7 +162,7 @@ pub async fn run(args: Args, mut catalog: Catalog) -> Result<ExitCode> {
         catalog.tasks().len()
     );
 
-    let service = Arc::new(Service::new(settings, catalog, sandbox, log));
+    let service = Arc::new(Service::new(settings, catalog, sandbox, log).reporting_to(hub));
     let draining = service.clone();
     let drained = async move {
         signals.next().await;

@@ -3,102 +3,75 @@
 use jiff::Timestamp;
 
 use super::format;
-use super::rate::{Rate, differ_beyond_noise};
-use crate::store::{Axis, Bucket};
-use crate::task::Split;
+use super::share::Share;
+use crate::episode::Rule;
+use crate::signal::curve::{Curves, LevelLine, Line, Point};
+use crate::store::Axis;
 
-/// Neighbouring buckets are pooled up to this, or the line would be mostly noise.
-const EPISODES_A_POINT: i64 = 24;
-const SPARKLINE_POINTS: i64 = 10;
 const X_LABELS: usize = 5;
 const DAY_MS: i64 = 86_400_000;
+/// A plot of levels is at least this many levels high.
+const FEWEST_LEVELS: f64 = 3.0;
 
 pub struct Chart {
-    pub axis: Axis,
-    pub has_steps: bool,
-    pub lines: Vec<Line>,
-    pub x_labels: Vec<(f64, String)>,
+    axis: Axis,
+    /// The first and last value of every point, in order.
+    spans: Vec<(i64, i64)>,
 }
 
-pub struct Line {
-    pub split: Split,
-    /// SVG `points` of the rate, and of the band that its interval sweeps.
+/// A small plot of one value.
+pub struct Plot {
+    /// SVG `points`.
     pub path: String,
-    pub band: String,
-    pub dots: Vec<Dot>,
-    pub trend: Option<Trend>,
-}
-
-pub struct Dot {
-    pub x: f64,
-    pub y: f64,
-    pub title: String,
-}
-
-/// The first third of a line against its last.
-pub struct Trend {
-    pub early: Rate,
-    pub late: Rate,
-    pub is_beyond_noise: bool,
-}
-
-impl Trend {
-    pub fn words(&self) -> &'static str {
-        match (self.is_beyond_noise, self.late.share() > self.early.share()) {
-            (false, _) => "→ No clear change",
-            (true, true) => "↗ Rising",
-            (true, false) => "↘ Falling",
-        }
-    }
-}
-
-#[derive(Clone, Copy)]
-struct Point {
-    first: i64,
-    last: i64,
-    rate: Rate,
+    /// Where the last point is, so that a lone one shows.
+    pub end: (f64, f64),
+    /// The value at the top.
+    pub top: f64,
 }
 
 impl Chart {
-    pub fn new(axis: Axis, has_steps: bool, splits: &[(Split, Vec<Bucket>)]) -> Self {
-        let mut starts: Vec<_> =
-            splits.iter().flat_map(|(_, buckets)| buckets).map(|bucket| bucket.first).collect();
-        starts.sort_unstable();
-        starts.dedup();
-        let scale = Scale { axis, starts };
-        let lines = splits
-            .iter()
-            .filter(|(_, buckets)| !buckets.is_empty())
-            .map(|(split, buckets)| scale.line(*split, buckets));
-        Self { axis, has_steps, lines: lines.collect(), x_labels: scale.labels() }
+    pub fn new(curves: &Curves) -> Self {
+        let of_lines =
+            curves.lines.iter().flat_map(|line| &line.points).map(|point| (point.first, point.last));
+        let of_levels =
+            curves.levels.iter().flat_map(|line| &line.points).map(|point| (point.first, point.last));
+        let mut spans = Vec::from_iter(of_lines.chain(of_levels));
+        spans.sort_unstable();
+        spans.dedup_by_key(|&mut (first, _)| first);
+        Self { axis: curves.axis, spans }
     }
 
-    pub fn trend(&self, split: &Split) -> Option<&Trend> {
-        self.lines.iter().find(|line| line.split == *split)?.trend.as_ref()
-    }
-}
-
-struct Scale {
-    axis: Axis,
-    /// Of the buckets that have episodes, in order.
-    starts: Vec<i64>,
-}
-
-impl Scale {
-    /// Steps are to scale. Time is spaced by bucket, which leaves idle stretches out.
-    fn x(&self, value: i64) -> f64 {
-        let index = self.starts.partition_point(|&start| start <= value).saturating_sub(1);
-        let (offset, length) = match (self.axis, self.starts.as_slice()) {
-            (Axis::Step, [first, .., last]) => ((self.starts[index] - first) as f64, (last - first) as f64),
-            (Axis::Time, [_, _, ..]) => (index as f64, (self.starts.len() - 1) as f64),
+    /// Steps are to scale. Time is spaced by point, which leaves idle stretches out.
+    fn position(&self, value: i64) -> f64 {
+        let (offset, length) = match (self.axis, self.spans.as_slice()) {
+            (Axis::Step, [(first, _), _, ..]) => {
+                let last = self.spans.iter().map(|&(_, last)| last).max().unwrap_or(*first);
+                ((value - first) as f64, (last - first) as f64)
+            }
+            (Axis::Time, [_, _, ..]) => {
+                let index = self.spans.partition_point(|&(first, _)| first <= value).saturating_sub(1);
+                (index as f64, (self.spans.len() - 1) as f64)
+            }
             _ => (1.0, 2.0),
         };
         100.0 * offset / length
     }
 
+    fn middle(&self, first: i64, last: i64) -> f64 {
+        self.position(first).midpoint(self.position(last))
+    }
+
+    pub fn x(&self, point: &Point) -> f64 {
+        self.middle(point.first, point.last)
+    }
+
+    pub fn y(&self, point: &Point) -> f64 {
+        y(point.rate.share().unwrap_or(0.0))
+    }
+
     fn name(&self, value: i64) -> String {
-        let span = self.starts.last().zip(self.starts.first()).map_or(0, |(last, first)| last - first);
-        let pattern = match span {
+        let length = self.spans.last().zip(self.spans.first()).map_or(0, |(last, first)| last.1 - first.0);
+        let pattern = match length {
             DAY_MS.. => "%b %d %H:%M",
             1_800_000.. => "%H:%M",
             _ => "%H:%M:%S",
@@ -111,124 +84,112 @@ impl Scale {
         }
     }
 
-    fn labels(&self) -> Vec<(f64, String)> {
+    pub fn span(&self, first: &i64, last: &i64) -> String {
+        let [first, last] = [first, last].map(|&value| self.name(value));
+        if first == last { first } else { format!("{first} to {last}") }
+    }
+
+    /// From the first point to the last.
+    pub fn whole_span(&self) -> String {
+        let last = self.spans.iter().map(|&(_, last)| last).max();
+        self.spans.first().zip(last).map(|((first, _), last)| self.span(first, &last)).unwrap_or_default()
+    }
+
+    pub fn x_labels(&self) -> Vec<(f64, String)> {
+        let mut values = Vec::from_iter(self.spans.iter().map(|&(first, _)| first));
+        if self.axis == Axis::Step {
+            values.extend(self.spans.iter().map(|&(_, last)| last).max().filter(|_| self.spans.len() > 1));
+        }
+        let placed = Vec::from_iter(values.into_iter().map(|value| (self.position(value), value)));
         let nearest = |label: usize| {
-            let distance =
-                |start: &i64| (self.x(*start) - 100.0 * label as f64 / (X_LABELS - 1) as f64).abs();
-            self.starts.iter().copied().min_by(|one, other| distance(one).total_cmp(&distance(other)))
+            let distance = |x: f64| (x - 100.0 * label as f64 / (X_LABELS - 1) as f64).abs();
+            placed.iter().min_by(|one, other| distance(one.0).total_cmp(&distance(other.0)))
         };
-        let mut labels: Vec<_> =
-            (0..X_LABELS).filter_map(nearest).map(|start| (self.x(start), self.name(start))).collect();
+        let mut labels =
+            Vec::from_iter((0..X_LABELS).filter_map(nearest).map(|&(x, value)| (x, self.name(value))));
         labels.dedup_by(|next, kept| next.0 - kept.0 < 15.0);
         labels
     }
 
-    fn line(&self, split: Split, buckets: &[Bucket]) -> Line {
-        let episodes: i64 = buckets.iter().map(|bucket| bucket.episodes).sum();
-        let points = pool(buckets, EPISODES_A_POINT.min(episodes / 6));
-        let x = |point: &Point| self.x(point.first).midpoint(self.x(point.last));
-        let lower = points.iter().map(|point| (x(point), point.rate.interval().0));
-        let upper = points.iter().map(|point| (x(point), point.rate.interval().1));
-        let dot = |point: &Point| {
-            let Point { first, last, rate } = *point;
-            let span = if first == last {
-                self.name(first)
-            } else {
-                format!("{} to {}", self.name(first), self.name(last))
-            };
-            let title = format!(
-                "{}, {} {span}: {} of {}",
-                split.name(),
-                self.axis.name(),
-                rate.percent(),
-                format::count(rate.total)
-            );
-            Dot { x: x(point), y: y(rate.share().unwrap_or(0.0)), title }
-        };
-        Line {
-            split,
-            path: svg_points(points.iter().filter_map(|point| Some((x(point), point.rate.share()?)))),
-            band: svg_points(lower.chain(upper.rev())),
-            dots: points.iter().map(dot).collect(),
-            trend: trend(&points),
-        }
+    /// SVG `points` of the solve rate.
+    pub fn path(&self, line: &Line) -> String {
+        svg_points(line.points.iter().filter_map(|point| Some((self.x(point), point.rate.share()?))))
+    }
+
+    /// SVG `points` of the band that the interval sweeps.
+    pub fn band(&self, line: &Line) -> String {
+        let ends = Vec::from_iter(
+            line.points.iter().filter_map(|point| Some((self.x(point), point.rate.interval()?))),
+        );
+        let lower = ends.iter().map(|&(x, (low, _))| (x, low));
+        svg_points(lower.chain(ends.iter().rev().map(|&(x, (_, high))| (x, high))))
+    }
+
+    /// From level 1 at the bottom.
+    pub fn levels(&self, line: &LevelLine) -> Plot {
+        let top = line.points.iter().map(|point| point.level.ceil()).fold(FEWEST_LEVELS, f64::max);
+        let height = |level: f64| (level - 1.0) / (top - 1.0);
+        Plot::new(
+            line.points
+                .iter()
+                .map(|point| (self.middle(point.first, point.last), height(point.level)))
+                .collect(),
+            top,
+        )
+    }
+
+    /// The share of the episodes that met `rule`. Its top is in percent.
+    pub fn conduct(&self, line: &Line, rule: &Rule) -> Plot {
+        let share = |point: &Point| conduct_at(point, rule).value().unwrap_or(0.0);
+        let top = line.points.iter().map(|point| (10.0 * share(point)).ceil() / 10.0).fold(0.1, f64::max);
+        Plot::new(
+            line.points.iter().map(|point| (self.x(point), share(point) / top)).collect(),
+            (100.0 * top).round(),
+        )
+    }
+}
+
+pub fn conduct_at(point: &Point, rule: &Rule) -> Share {
+    Share { hits: point.conduct.get(rule).copied().unwrap_or(0), total: point.rate.episodes }
+}
+
+impl Plot {
+    fn new(points: Vec<(f64, f64)>, top: f64) -> Self {
+        let end = points.last().map_or((0.0, 100.0), |&(x, height)| (x, y(height)));
+        Self { path: svg_points(points.into_iter()), end, top }
     }
 }
 
 /// SVG `points`, or nothing while there is too little to draw.
-pub fn sparkline(buckets: &[Bucket]) -> String {
-    let episodes: i64 = buckets.iter().map(|bucket| bucket.episodes).sum();
-    let points = pool(buckets, (episodes / SPARKLINE_POINTS).max(8));
-    if points.len() < 2 {
+pub fn sparkline(shares: &[f64]) -> String {
+    if shares.len() < 2 {
         return String::new();
     }
-    let x = |index: usize| 100.0 * index as f64 / (points.len() - 1) as f64;
-    svg_points(points.iter().enumerate().filter_map(|(index, point)| Some((x(index), point.rate.share()?))))
-}
-
-/// Joins buckets, in order, into points of at least `fewest` episodes. A short remainder joins the last.
-fn pool(buckets: &[Bucket], fewest: i64) -> Vec<Point> {
-    let join = |one: Point, other: Point| Point {
-        first: one.first,
-        last: other.last,
-        rate: [one.rate, other.rate].into_iter().sum(),
-    };
-    let mut points: Vec<Point> = Vec::new();
-    for &Bucket { first, last, episodes, solved } in buckets {
-        let point = Point { first, last, rate: Rate { hits: solved, total: episodes } };
-        match points.last_mut() {
-            Some(open) if open.rate.total < fewest || open.last == last => *open = join(*open, point),
-            _ => points.push(point),
-        }
-    }
-    if let [.., before, remainder] = points.as_mut_slice()
-        && remainder.rate.total < fewest
-    {
-        *before = join(*before, *remainder);
-        points.pop();
-    }
-    points
-}
-
-fn trend(points: &[Point]) -> Option<Trend> {
-    let third = Some(points.len() / 3).filter(|&third| third > 0)?;
-    let [early, late] = [&points[..third], &points[points.len() - third..]]
-        .map(|part| part.iter().map(|point| point.rate).sum());
-    Some(Trend { early, late, is_beyond_noise: differ_beyond_noise(&[(early, late)]) == [true] })
+    let x = |index: usize| 100.0 * index as f64 / (shares.len() - 1) as f64;
+    svg_points(shares.iter().enumerate().map(|(index, &share)| (x(index), share)))
 }
 
 fn y(share: f64) -> f64 {
     100.0 - 100.0 * share
 }
 
+/// For a view box of 1,000 by 1,000. Whole numbers are much quicker to write.
 fn svg_points(points: impl Iterator<Item = (f64, f64)>) -> String {
-    points.map(|(x, share)| format!("{x:.1},{:.1} ", y(share))).collect()
+    points
+        .map(|(x, share)| format!("{},{} ", (10.0 * x).round() as i32, (10.0 * y(share)).round() as i32))
+        .collect()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn bucket(step: i64, solved: i64, episodes: i64) -> Bucket {
-        Bucket { first: step, last: step, episodes, solved }
-    }
-
-    #[test]
-    fn pooling_loses_no_episode_and_never_splits_a_bucket() {
-        let buckets = [bucket(0, 1, 4), bucket(0, 0, 1), bucket(1, 1, 2), bucket(2, 2, 2), bucket(3, 1, 1)];
-        let points: Vec<_> = pool(&buckets, 4)
-            .iter()
-            .map(|point| (point.first, point.last, point.rate.hits, point.rate.total))
-            .collect();
-        assert_eq!(points, [(0, 0, 1, 5), (1, 3, 4, 5)]);
-    }
-
     #[test]
     fn steps_are_to_scale_and_idle_time_is_left_out() {
-        let splits = [(Split::Train, vec![bucket(0, 0, 30), bucket(1, 15, 30), bucket(10, 30, 30)])];
-        let [by_step, by_time] = [Axis::Step, Axis::Time].map(|axis| Chart::new(axis, true, &splits));
-        assert_eq!(by_step.lines[0].path, "0.0,100.0 10.0,50.0 100.0,0.0 ");
-        assert_eq!(by_time.lines[0].path, "0.0,100.0 50.0,50.0 100.0,0.0 ");
-        assert_eq!(by_step.trend(&Split::Train).unwrap().words(), "↗ Rising");
+        let positions = |axis| {
+            [0, 1, 10].map(|value| Chart { axis, spans: vec![(0, 0), (1, 1), (10, 10)] }.position(value))
+        };
+        assert_eq!(positions(Axis::Step), [0.0, 10.0, 100.0]);
+        assert_eq!(positions(Axis::Time), [0.0, 50.0, 100.0]);
     }
 }

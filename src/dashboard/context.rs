@@ -1,12 +1,12 @@
 //! What a page is rendered from, and the links that keep its filters.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use actix_web::HttpRequest;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use serde::de::DeserializeOwned;
 
-use crate::server::{Access, HttpError, Service, parse_query};
+use crate::server::{Access, Query, Service};
+use crate::store::{EVERY_RUN, EpisodeRow};
 
 /// The filters that follow a reader from page to page.
 const CARRIED: [&str; 3] = ["run", "interface", "split"];
@@ -27,7 +27,7 @@ pub struct Visit {
 }
 
 impl Visit {
-    pub fn of(request: &HttpRequest, is_refresh: bool) -> Self {
+    fn of(request: &HttpRequest, is_refresh: bool) -> Self {
         let connection = request.connection_info().clone();
         Self {
             access: Access::of(request),
@@ -43,16 +43,39 @@ impl Visit {
 pub struct Context {
     pub service: Arc<Service>,
     pub visit: Visit,
+    pub query: Query,
+    /// The run that the page shows although its address names none. Its links keep to that run.
+    assumed_run: OnceLock<String>,
 }
 
 impl Context {
-    pub fn query<T: DeserializeOwned>(&self) -> Result<T, HttpError> {
-        parse_query(&self.visit.query)
+    pub fn of(service: Arc<Service>, request: &HttpRequest, is_refresh: bool) -> Self {
+        let visit = Visit::of(request, is_refresh);
+        Self { service, query: Query::new(&visit.query), visit, assumed_run: OnceLock::new() }
+    }
+
+    pub fn assume_run(&self, run: &str) {
+        self.assumed_run.get_or_init(|| run.to_owned());
+    }
+
+    pub fn has_assumed_run(&self) -> bool {
+        self.assumed_run.get().is_some()
+    }
+
+    /// For a page of one thing, where the reader's filters only pass through to its links.
+    pub fn allow_carried(&self) {
+        self.query.allow(&CARRIED);
     }
 
     /// A query parameter as it was typed, or "".
     pub fn parameter(&self, name: &str) -> String {
         self.parameters().find(|(key, _)| key == name).map(|(_, value)| value).unwrap_or_default()
+    }
+
+    /// The task that the address names under either name, as the catalog spells it, or "".
+    pub fn chosen_task(&self) -> String {
+        let typed = self.parameters().find(|(key, _)| key == "task_id" || key == "task");
+        typed.map(|(_, task_id)| self.service.catalog.spell(&task_id)).unwrap_or_default()
     }
 
     /// `path` on this server, without any filter.
@@ -75,7 +98,29 @@ impl Context {
     }
 
     pub fn task_link(&self, task_id: &str) -> String {
-        self.link(&format!("/web/tasks/{}", utf8_percent_encode(task_id, UNSAFE_IN_PATH)), &[])
+        let is_earlier = self.parameter("family_version").eq_ignore_ascii_case("earlier");
+        self.task_link_with(task_id, &[("family_version", if is_earlier { "earlier" } else { "" })])
+    }
+
+    pub fn task_link_with(&self, task_id: &str, changes: &[(&str, &str)]) -> String {
+        self.link(&format!("/web/tasks/{}", utf8_percent_encode(task_id, UNSAFE_IN_PATH)), changes)
+    }
+
+    /// The page of an episode's task, with the figures that the episode is in.
+    pub fn task_link_of(&self, episode: &EpisodeRow) -> String {
+        let is_served = self
+            .service
+            .catalog
+            .get(&episode.task_id)
+            .is_some_and(|task| task.version == episode.family_version);
+        let version = if is_served { String::new() } else { episode.family_version.to_string() };
+        let changes = [
+            ("run", episode.run.as_deref().unwrap_or(EVERY_RUN)),
+            ("interface", &episode.interface),
+            ("split", &episode.split),
+            ("family_version", &version),
+        ];
+        self.task_link_with(&episode.task_id, &changes)
     }
 
     pub fn episode_link(&self, id: &i64) -> String {
@@ -119,7 +164,10 @@ impl Context {
     }
 
     fn parameters(&self) -> impl Iterator<Item = (String, String)> {
-        form_urlencoded::parse(self.visit.query.as_bytes()).into_owned()
+        let typed = form_urlencoded::parse(self.visit.query.as_bytes())
+            .into_owned()
+            .filter(|(_, value)| !value.is_empty());
+        self.assumed_run.get().map(|run| ("run".to_owned(), run.clone())).into_iter().chain(typed)
     }
 
     fn build(&self, path: &str, keep: impl Fn(&str) -> bool, changes: &[(&str, &str)]) -> String {

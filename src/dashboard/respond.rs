@@ -5,7 +5,7 @@ use actix_web::web::{Bytes, Data};
 use actix_web::{HttpRequest, HttpResponse, Resource, ResponseError};
 use askama::Template;
 
-use super::context::{Context, Visit};
+use super::context::Context;
 use super::html::html;
 use super::live::Live;
 use super::sign_in;
@@ -48,6 +48,10 @@ impl From<askama::Error> for HttpError {
     }
 }
 
+pub fn error_page(context: &Context, error: &HttpError) -> Result<HttpResponse, HttpError> {
+    Ok(html(error.status_code(), ErrorPage { context, error }.render()?.into()))
+}
+
 pub fn page(path: &str, audience: Audience, render: Render) -> Resource {
     route(path).get(move |service, live, request| respond(service, live, request, audience, render))
 }
@@ -61,15 +65,19 @@ async fn respond(
 ) -> Result<HttpResponse, HttpError> {
     let is_refresh = request.headers().contains_key(TICK_HEADER);
     let seen = request.headers().get(TICK_HEADER).and_then(|tick| tick.to_str().ok()?.parse().ok());
-    let context =
-        || Context { service: service.clone().into_inner(), visit: Visit::of(&request, is_refresh) };
+    let context = || Context::of(service.clone().into_inner(), &request, is_refresh);
     let visit = context().visit;
     if !audience.includes(visit.access.role) {
         return sign_in::ask(&context());
     }
     let rendered = || {
         let context = context();
-        async { read_log_as_it_is(&service, move |log| Ok(render(&context, log))).await?.map(Bytes::from) }
+        let page = move |log: &Reader| {
+            let page = render(&context, log)?;
+            context.query.refuse_unread()?;
+            Ok::<_, HttpError>(Bytes::from(page))
+        };
+        async { read_log_as_it_is(&service, move |log| Ok(page(log))).await? }
     };
     let (tick, body) = match seen {
         None => {
@@ -85,9 +93,7 @@ async fn respond(
     let mut response = match body {
         Ok(body) => html(StatusCode::OK, body),
         Err(error) if error.status_code() == StatusCode::UNAUTHORIZED => sign_in::ask(&context())?,
-        Err(error) => {
-            html(error.status_code(), ErrorPage { context: &context(), error: &error }.render()?.into())
-        }
+        Err(error) => error_page(&context(), &error)?,
     };
     response.headers_mut().insert(TICK_HEADER.parse().map_err(HttpError::internal)?, tick.into());
     Ok(response)

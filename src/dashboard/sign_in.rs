@@ -6,7 +6,7 @@ use actix_web::{HttpRequest, HttpResponse};
 use askama::Template;
 use serde::Deserialize;
 
-use super::context::{Context, Visit};
+use super::context::Context;
 use super::html::html;
 use crate::server::{COOKIE, HttpError, Service};
 
@@ -45,7 +45,7 @@ pub fn ask(context: &Context) -> Result<HttpResponse, HttpError> {
 }
 
 pub async fn form(service: Data<Service>, request: HttpRequest) -> Result<HttpResponse, HttpError> {
-    let context = &Context { service: service.into_inner(), visit: Visit::of(&request, false) };
+    let context = &Context::of(service.into_inner(), &request, false);
     let next = context.parameter("next");
     // The link that the server prints. It leads to an address that no longer holds the token.
     if context.visit.access.has_token_in_path {
@@ -66,7 +66,7 @@ pub async fn submit(
     request: HttpRequest,
     form: Form<Submission>,
 ) -> Result<HttpResponse, HttpError> {
-    let context = &Context { service: service.into_inner(), visit: Visit::of(&request, false) };
+    let context = &Context::of(service.into_inner(), &request, false);
     if !context.service.token.is(&form.token) {
         let page = SignIn { context, next: &form.next, problem: Problem::WrongToken };
         return Ok(html(StatusCode::UNAUTHORIZED, page.render()?.into()));

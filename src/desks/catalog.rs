@@ -1,11 +1,12 @@
 //! Finds tasks by id.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use super::{Desk, data, evidence, manager, science, shift};
-use crate::task::{Domain, Levels, NoTask, Selectable, Split, Task, TaskRef, select};
+use crate::task::{Domain, Levels, NoTask, Selectable, Split, Task, TaskRef, auto_family, auto_id, select};
 
 const SUGGESTIONS: usize = 3;
 /// Bounds both the echo of an unknown id and the cost of comparing it.
@@ -14,6 +15,8 @@ const MAX_ECHOED_CHARS: usize = 80;
 #[derive(Clone, Debug)]
 pub struct Catalog {
     tasks: Vec<Arc<Task>>,
+    /// Where each task is, by its id in lower case.
+    positions: HashMap<String, usize>,
 }
 
 /// A task, and the seed in its id's `-i<n>` suffix.
@@ -23,6 +26,8 @@ pub type Found<'a> = (&'a Arc<Task>, Option<u64>);
 pub enum UnknownTask {
     #[error("unknown task {given:?}; the nearest ids are {}", nearest.join(", "))]
     Name { given: String, nearest: Vec<String> },
+    #[error("{0} is for resets, where a run's results choose the level; name a level here")]
+    Auto(String),
     #[error(transparent)]
     Levels(NoTask),
 }
@@ -90,7 +95,7 @@ impl Catalog {
 
     /// Panics if two tasks share an id.
     pub fn new(desks: &[&Desk]) -> Self {
-        let mut catalog = Self { tasks: Vec::new() };
+        let mut catalog = Self { tasks: Vec::new(), positions: HashMap::new() };
         for desk in desks {
             catalog.add(desk.tasks()).expect("each built-in task has an id of its own");
         }
@@ -112,6 +117,7 @@ impl Catalog {
             if self.tasks.iter().any(is_namesake) {
                 return Err(UnusableId::Taken(task.family_name));
             }
+            added.positions.insert(task.id.to_ascii_lowercase(), added.tasks.len());
             added.tasks.push(Arc::new(task));
         }
         *self = added;
@@ -133,12 +139,32 @@ impl Catalog {
     }
 
     pub fn get(&self, task_id: &str) -> Option<&Arc<Task>> {
-        self.tasks.iter().find(|task| task.id.eq_ignore_ascii_case(task_id))
+        self.tasks.get(self.position(task_id)?)
+    }
+
+    pub fn position(&self, task_id: &str) -> Option<usize> {
+        self.positions.get(&task_id.to_ascii_lowercase()).copied()
     }
 
     pub fn find(&self, text: &str) -> Result<Found<'_>, UnknownTask> {
         let TaskRef { task_id, instance } = TaskRef::parse(text);
         self.get(task_id).map(|task| (task, instance)).ok_or_else(|| self.unknown(task_id))
+    }
+
+    /// The levels of the family that an id such as `line-oee-Lauto` names, unless a task has that very id.
+    pub fn levels_of_auto(&self, task_id: &str) -> Option<&[Arc<Task>]> {
+        let name = auto_family(task_id).filter(|_| self.get(task_id).is_none())?;
+        self.families().find(|levels| levels[0].family_name.eq_ignore_ascii_case(name))
+    }
+
+    /// An id as the log spells it. One that no task has here may still be in the log.
+    pub fn spell(&self, task_id: &str) -> String {
+        let task_id = task_id.trim();
+        match (self.get(task_id), self.levels_of_auto(task_id)) {
+            (Some(task), _) => task.id.clone(),
+            (None, Some(levels)) => auto_id(&levels[0].family_name),
+            (None, None) => task_id.to_owned(),
+        }
     }
 
     /// The tasks that `names` and `levels` mean, as `task::select` explains.
@@ -151,6 +177,9 @@ impl Catalog {
 
     fn unknown(&self, task_id: &str) -> UnknownTask {
         let given: String = task_id.chars().take(MAX_ECHOED_CHARS).collect();
+        if self.levels_of_auto(task_id).is_some() {
+            return UnknownTask::Auto(given);
+        }
         let mut ids: Vec<_> = self.tasks.iter().map(|task| task.id.clone()).collect();
         ids.sort_by_cached_key(|id| strsim::levenshtein(&id.to_lowercase(), &given.to_lowercase()));
         ids.truncate(SUGGESTIONS);

@@ -7,20 +7,27 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow};
 use parking_lot::Mutex;
-use reqwest::{Client, Method, Response, StatusCode};
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use reqwest::{Client, Method, RequestBuilder, Response, StatusCode};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
 
 use crate::desks::InstanceCounts;
 use crate::interface::Interface;
-use crate::store::{EpisodePage, ModelReport, Transcript};
+use crate::store::{AutoGroup, EpisodePage, ModelReport, Receipt, RunRow, Transcript};
 use crate::task::Selectable;
 use crate::task::ToolCall;
 use http::{http_client, parse_url};
 
 /// How long a busy server is tried again while it serves none of our requests.
 const PATIENCE: Duration = Duration::from_secs(30);
+/// Deleting a run of millions of episodes takes minutes.
+const LONG_WAIT: Duration = Duration::from_secs(3600);
+
+/// Where a server takes parcels of episodes.
+pub const PARCELS_PATH: &str = "/api/hub/episodes";
 
 pub struct Remote {
     client: Client,
@@ -96,6 +103,14 @@ impl Refused {
     }
 }
 
+/// Whether a request failed for want of a server, and not because one refused it.
+pub fn may_pass(error: &anyhow::Error) -> bool {
+    match error.downcast_ref::<Refused>() {
+        Some(refused) => [502, 503, 504, 408, 429].contains(&refused.status.as_u16()),
+        None => error.downcast_ref::<reqwest::Error>().is_some_and(|error| !error.is_builder()),
+    }
+}
+
 impl Remote {
     /// `url` may be a page of the dashboard, as copied from a browser.
     pub fn new(url: &str, token: Option<String>) -> Result<Self> {
@@ -121,6 +136,46 @@ impl Remote {
 
     pub fn with_patience(self, patience: Duration) -> Self {
         Self { patience, ..self }
+    }
+
+    /// Tells servers apart without giving away a token in the address.
+    pub fn address_hash(&self) -> i64 {
+        let digest = Sha256::digest(&self.base_url);
+        i64::from_be_bytes(std::array::from_fn(|index| digest[index]))
+    }
+
+    pub async fn runs(&self) -> Result<Vec<RunRow>> {
+        Ok(Vec::deserialize(&self.get::<Value>("/api/runs").await?["runs"])?)
+    }
+
+    pub async fn delete_run(&self, run: &str) -> Result<usize> {
+        let path = format!("/api/runs/{}", utf8_percent_encode(run, NON_ALPHANUMERIC));
+        let response =
+            self.send_with(Method::DELETE, &path, None, |request| request.timeout(LONG_WAIT)).await?;
+        Ok(usize::deserialize(&read::<Value>(response).await?["deleted_episodes"])?)
+    }
+
+    pub async fn send_parcel(&self, bytes: Vec<u8>) -> Result<Receipt> {
+        read(self.send_with(Method::POST, PARCELS_PATH, None, |request| request.body(bytes.clone())).await?)
+            .await
+    }
+
+    /// Asks a hub for the task of a group of `-Lauto`.
+    pub async fn task_of_group(&self, interface: Interface, group: &AutoGroup) -> Result<String> {
+        let path = format!("/{}/api/hub/level", interface.name());
+        let response = self.send(Method::POST, &path, None, Some(&json!(group))).await?;
+        Ok(String::deserialize(&read::<Value>(response).await?["task_id"])?)
+    }
+
+    pub async fn hub_weights(
+        &self,
+        interface: Interface,
+        run: &str,
+        round: Option<u64>,
+        levels: Option<&str>,
+    ) -> Result<Value> {
+        let query = serde_urlencoded::to_string((("run", run), ("round", round), ("levels", levels)))?;
+        self.get(&format!("/{}/api/hub/weights?{query}", interface.name())).await
     }
 
     pub async fn transcript(&self, id: i64) -> Result<Transcript> {
@@ -197,6 +252,20 @@ impl Remote {
         session: Option<&str>,
         body: Option<&Value>,
     ) -> Result<Response> {
+        let with_body = |request: RequestBuilder| match body {
+            Some(body) => request.json(body),
+            None => request,
+        };
+        self.send_with(method, path, session, with_body).await
+    }
+
+    async fn send_with(
+        &self,
+        method: Method,
+        path: &str,
+        session: Option<&str>,
+        complete: impl Fn(RequestBuilder) -> RequestBuilder,
+    ) -> Result<Response> {
         let mut first_reply = None;
         loop {
             let mut request = self.client.request(method.clone(), format!("{}{path}", self.base_url));
@@ -208,11 +277,8 @@ impl Remote {
             if let Some(bearer) = &self.bearer {
                 request = request.bearer_auth(bearer);
             }
-            if let Some(body) = body {
-                request = request.json(body);
-            }
             // The address stays out of errors, as it may hold the token.
-            let response = (request.send().await)
+            let response = (complete(request).send().await)
                 .map_err(reqwest::Error::without_url)
                 .context("cannot reach the server; start it, or name it with --url")?;
             // A refusal may itself take most of a minute, as while the server installs its packages.

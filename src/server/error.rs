@@ -41,6 +41,12 @@ pub enum Refusal {
         "No result yet: the disk of the server's log is full or slow. Send the same again; it takes effect once"
     )]
     LogBehind,
+    #[error(
+        "No result yet: this replica's hub does not answer, and it chooses levels and weights. Send the same again"
+    )]
+    HubAway,
+    #[error("This server is a replica, where only the owner may name a run: send the server's token")]
+    ReplicasRun,
     #[error("The server is shutting down")]
     Stopping,
     #[error("Server at capacity: {0}/{0} sessions active; try again later, or raise DESKGYM_MAX_SESSIONS")]
@@ -104,13 +110,18 @@ impl Refusal {
             Self::TooSlow => ("SESSION_ERROR", StatusCode::REQUEST_TIMEOUT),
             Self::NoEpisode => ("EXECUTION_ERROR", StatusCode::CONFLICT),
             Self::NoSandbox(_) | Self::NoShell(_) => ("EXECUTION_ERROR", StatusCode::NOT_IMPLEMENTED),
-            Self::Busy | Self::LogBehind | Self::Stopping | Self::ShellNotReady | Self::InstanceNotReady => {
-                ("BUSY", StatusCode::SERVICE_UNAVAILABLE)
-            }
+            Self::Busy
+            | Self::LogBehind
+            | Self::HubAway
+            | Self::Stopping
+            | Self::ShellNotReady
+            | Self::InstanceNotReady => ("BUSY", StatusCode::SERVICE_UNAVAILABLE),
             Self::Capacity(_) => ("CAPACITY_REACHED", StatusCode::SERVICE_UNAVAILABLE),
             Self::UnknownSession => ("SESSION_ERROR", StatusCode::NOT_FOUND),
             Self::BadSession(_) => ("SESSION_ERROR", StatusCode::BAD_REQUEST),
-            Self::NoToken | Self::OwnersRun => ("SESSION_ERROR", StatusCode::UNAUTHORIZED),
+            Self::NoToken | Self::OwnersRun | Self::ReplicasRun => {
+                ("SESSION_ERROR", StatusCode::UNAUTHORIZED)
+            }
             Self::SharedSession => ("SESSION_ERROR", StatusCode::CONFLICT),
             Self::Fault(_) => ("EXECUTION_ERROR", StatusCode::INTERNAL_SERVER_ERROR),
         }

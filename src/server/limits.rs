@@ -14,8 +14,10 @@ use futures_util::{StreamExt, stream};
 use tokio::time::timeout;
 
 use super::error::Refusal;
-use super::{Service, Settings};
+use super::{Access, Service, Settings};
 use crate::interface::MAX_MESSAGE_BYTES;
+use crate::remote::PARCELS_PATH;
+use crate::store::MAX_PARCEL_BYTES;
 
 /// Most clients read no reply until they have sent the whole body, so this much is read to refuse it.
 const MAX_DISCARDED_BYTES: usize = 64 << 20;
@@ -45,7 +47,9 @@ pub async fn guard<B: MessageBody>(
         && !request.headers().contains_key(header::TRANSFER_ENCODING);
     if !opens_socket {
         let mut payload = request.take_payload();
-        let received = timeout(time_to_send(&service.settings), receive(&mut payload)).await;
+        let is_parcel = request.path() == PARCELS_PATH && Access::of(request.request()).role.is_owner();
+        let limit = if is_parcel { MAX_PARCEL_BYTES } else { MAX_MESSAGE_BYTES };
+        let received = timeout(time_to_send(&service.settings), receive(&mut payload, limit)).await;
         match received.unwrap_or(Err(Refusal::TooSlow)) {
             Ok(body) => request.set_payload(body.into()),
             Err(refusal) => {
@@ -65,16 +69,16 @@ pub async fn guard<B: MessageBody>(
 }
 
 /// Keeps one byte more than a message may hold, so that each route refuses it in its own format.
-async fn receive(payload: &mut Payload) -> Result<Bytes, Refusal> {
+async fn receive(payload: &mut Payload, limit: usize) -> Result<Bytes, Refusal> {
     let mut kept = Vec::new();
     let mut length = 0;
     while let Some(chunk) = payload.next().await {
         let chunk = chunk.map_err(|_| Refusal::BadSession("The request's body was cut short"))?;
         length += chunk.len();
-        if length > MAX_DISCARDED_BYTES {
-            return Err(Refusal::TooLarge { limit: MAX_MESSAGE_BYTES });
+        if length > MAX_DISCARDED_BYTES.max(limit) {
+            return Err(Refusal::TooLarge { limit });
         }
-        kept.extend_from_slice(&chunk[..chunk.len().min(MAX_MESSAGE_BYTES + 1 - kept.len())]);
+        kept.extend_from_slice(&chunk[..chunk.len().min(limit + 1 - kept.len())]);
     }
     Ok(kept.into())
 }

@@ -1,5 +1,7 @@
 //! `/metrics`, for Prometheus.
 
+use std::sync::atomic::Ordering;
+
 use actix_web::HttpResponse;
 use actix_web::web::{self, Data, ServiceConfig};
 use prometheus_client::encoding::text;
@@ -35,6 +37,10 @@ fn registry(service: &Service) -> Registry {
     metrics.register(&mut registry);
     let missed = ConstCounter::new(log.missed_episodes());
     registry.register("log_missed_episodes", "Episodes that the log lacks, in whole or in part", missed);
+    if let Some(hub) = &service.hub {
+        let unsent = ConstGauge::new(hub.unsent.load(Ordering::Relaxed));
+        registry.register("unsent_episodes", "Ended episodes that the hub has not taken yet", unsent);
+    }
     let calls = sandbox.load();
     for (name, help, value) in [
         ("sessions", "Open sessions", service.live_sessions()),

@@ -4,15 +4,20 @@ mod about;
 mod access;
 mod agent;
 mod api;
+mod auto_level;
 mod default_session;
 mod descriptors;
 mod download_ticket;
 mod error;
+mod figures_api;
 mod http;
+mod hub;
+mod hub_api;
 mod instances;
 mod json_rpc;
 mod lease;
 mod limits;
+mod log_access;
 mod mcp;
 mod metrics;
 mod metrics_api;
@@ -22,9 +27,9 @@ mod openapi_examples;
 mod origin;
 mod page_api;
 mod pictures;
+mod query;
 mod reset;
 mod role;
-mod rounds;
 mod routing;
 mod runs;
 mod served_episode;
@@ -49,9 +54,11 @@ use actix_web::web::{self, Data, ServiceConfig};
 use actix_web::{App, HttpServer};
 
 pub use access::Access;
-pub use api::{parse_query, read_log_as_it_is};
+pub use api::{delete_episodes_of, picture_type};
 pub use descriptors::make_room_for_sessions;
 pub use error::HttpError;
+pub use log_access::read_log_as_it_is;
+pub use query::Query;
 pub use role::Role;
 pub use routing::route;
 pub use runs::check_may_read_run;
@@ -85,8 +92,8 @@ pub async fn run(
             .app_data(data.clone())
             .wrap(origin::cors(&data.settings))
             .wrap(from_fn(origin::guard))
-            .wrap(from_fn(access::identify))
             .wrap(from_fn(limits::guard))
+            .wrap(from_fn(access::identify))
             .configure(metrics_api::routes)
             .configure(page_api::routes)
             .configure(&pages);
@@ -113,8 +120,9 @@ pub async fn run(
     let served = tokio::select! {
         served = server => served,
         never = service.sessions.expire_idle() => never,
+        never = service.report() => never,
     };
-    service.close();
+    service.close().await;
     served
 }
 
@@ -129,6 +137,8 @@ fn openenv(prefix: &str, interface: Interface) -> actix_web::Scope {
         .configure(modes::routes)
         .configure(openapi::routes)
         .configure(api::routes)
+        .configure(figures_api::routes)
+        .configure(hub_api::routes)
         .configure(weights::routes)
         .configure(tool_api::routes)
         .configure(task_api::routes)

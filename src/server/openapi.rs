@@ -102,7 +102,9 @@ fn document(interface: Interface, catalog: &Catalog) -> Value {
     let operations = episode_operations(interface)
         .chain(agent_operations())
         .chain(task_operations())
-        .chain(other_operations());
+        .chain(other_operations())
+        .chain(figure_operations())
+        .chain(log_operations());
     for Operation { method, path, mut spec } in operations {
         if let Some(body) = spec.get_mut("requestBody") {
             body["content"]["application/json"]["example"] = example(path, interface, catalog);
@@ -195,7 +197,7 @@ fn task_operations() -> impl Iterator<Item = Operation> {
     })
 }
 
-fn other_operations() -> [Operation; 12] {
+fn other_operations() -> [Operation; 7] {
     let object = || json!({"type": "object"});
     [
         Operation::get("/health", "Whether the server is up", schema_of::<Health>()),
@@ -208,16 +210,54 @@ fn other_operations() -> [Operation; 12] {
         ),
         Operation::get("/list_environments", "The environment's name", schema_of::<Vec<String>>()),
         Operation::post("/mcp", "JSON-RPC", schema_of::<RpcRequest>(), object()),
-        Operation::get("/api/stats", "Solve rates by task", object()).with("query", "run", "Only this run"),
         Operation::get("/api/tools", "A task's tools, as MCP lists them", object()).requiring(
             "query",
             "task_id",
             "The task",
             json!({"type": "string"}),
         ),
+    ]
+}
+
+fn figure_operations() -> [Operation; 4] {
+    let object = || json!({"type": "object"});
+    let of_task = |operation: Operation| {
+        operation
+            .with("query", "task_id", "Only this task")
+            .with("query", "interface", "Only this interface")
+            .with("query", "split", "Only this split")
+    };
+    let of_view = |operation: Operation| {
+        of_task(operation).with("query", "run", "Only this run").with(
+            "query",
+            "family_version",
+            "A version's number, current or earlier",
+        )
+    };
+    [
+        of_view(Operation::get("/api/stats", "Solve rates and verdicts by task", object())),
+        of_view(Operation::get("/api/curve", "The solve rate, its trend and the levels of -Lauto", object()))
+            .with("query", "axis", "step or time"),
+        of_task(Operation::get("/api/compare", "Two runs, task by task", object()))
+            .requiring("query", "a", "The run to compare with", schema_of::<Label>())
+            .requiring("query", "b", "The other run", schema_of::<Label>()),
         Operation::get("/api/weights", "A sampling weight for each task of a run", object())
             .requiring("query", "run", "The run", schema_of::<Label>())
-            .with("query", "round", "Every request with this number gets the first one's answer"),
+            .with("query", "round", "Every request with this number gets the first one's answer")
+            .with("query", "levels", "Such as 4-6 or all, or auto for the ids that end in -Lauto"),
+    ]
+}
+
+fn log_operations() -> [Operation; 6] {
+    let object = || json!({"type": "object"});
+    let of_episode = |operation: Operation| {
+        operation.requiring("path", "id", "The log's id", json!({"type": "integer", "minimum": 1}))
+    };
+    let delete_run = Operation {
+        method: "delete",
+        ..Operation::get("/api/runs/{name}", "Delete a run for good", object())
+    };
+    [
         filtered(Operation::get("/api/export", "Download episodes", json!({}))).with(
             "query",
             "format",
@@ -226,12 +266,16 @@ fn other_operations() -> [Operation; 12] {
         filtered(Operation::get("/api/episodes", "Logged episodes, newest first", object()))
             .with("query", "limit", "Episodes a page, up to 1000")
             .with("query", "cursor", "The `next` of the page before"),
-        Operation::get("/api/episodes/{id}", "One episode with its steps", object()).requiring(
-            "path",
-            "id",
-            "The log's id",
-            json!({"type": "integer", "minimum": 1}),
-        ),
+        of_episode(Operation::get("/api/episodes/{id}", "One episode with its steps", object())),
+        of_episode(Operation::get("/api/episodes/{id}/files/{number}", "A file that was graded", json!({})))
+            .requiring(
+                "path",
+                "number",
+                "Its place in the review's files, from 0",
+                json!({"type": "integer", "minimum": 0}),
+            ),
+        Operation::get("/api/runs", "The runs", object()),
+        delete_run.requiring("path", "name", "The run", schema_of::<Label>()),
     ]
 }
 

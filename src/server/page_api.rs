@@ -7,15 +7,15 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::access::{Owner, Player};
-use super::api::{query, read_log};
 use super::download_ticket::with_ticket;
 use super::error::Refusal;
 use super::http::session_id;
 use super::lease::Lease;
+use super::log_access::read_log;
 use super::pictures::{Listed, Pictures};
 use super::routing::{route, typed_body};
 use super::served_episode::ServedEpisode;
-use super::{HttpError, Role, Service};
+use super::{HttpError, Query, Role, Service};
 use crate::episode::Outcome;
 use crate::sandbox::Rejection;
 use crate::store::PLAYGROUND_RUN;
@@ -96,11 +96,11 @@ async fn picture(
     service: Data<Service>,
     request: HttpRequest,
 ) -> actix_web::Result<HttpResponse> {
-    let PictureRequest { path } = query(&request)?;
+    let PictureRequest { path } = Query::new(request.query_string()).read()?;
     let lease = claim(&service, role, &request)?;
     let picture = match with_pictures(&service, &lease, move |it| it.read(&path)).await? {
         Some(Ok(picture)) => picture,
-        Some(Err(Rejection::Wrong(reason))) => return Err(HttpError::not_found(reason).into()),
+        Some(Err(Rejection::Wrong { reason, .. })) => return Err(HttpError::not_found(reason).into()),
         Some(Err(Rejection::Io(error))) => return Err(HttpError::internal(error).into()),
         None => return Err(HttpError::not_found("The episode's files cannot be read now").into()),
     };

@@ -9,12 +9,12 @@ use uuid::Uuid;
 
 use super::error::Refusal;
 use super::served_episode::{Arrival, ServedEpisode};
-use super::{Role, Service, workers};
+use super::{Role, Service, auto_level, workers};
 use crate::episode::{Ending, Outcome};
 use crate::interface::{Envelope, Interface, Invalid, Label, ResetRequest, ToolOptions};
 use crate::sandbox::{Need, RunnerError};
-use crate::store::EpisodeStart;
-use crate::task::{GenerationError, Split, Stream, Task};
+use crate::store::{AutoGroup, EpisodeStart};
+use crate::task::{GenerationError, Split, Stream, Task, TaskRef, auto_id};
 
 /// Returns the episode and its first observation.
 pub async fn start_episode(
@@ -27,20 +27,37 @@ pub async fn start_episode(
     service.check_ready()?;
     let deadline = arrival.instant + service.settings.deadline;
     timeout_at(deadline, service.log.keep_pace()).await.map_err(|_| Refusal::LogBehind)?;
-    let (task, seed) = choose_instance(service, interface, &request, arrival.time)?;
+    let (mut task, seed, auto_id) = choose_instance(service, interface, &request, arrival.time)?;
     let (plain_names, native_tools) = (request.plain_names == Some(true), request.native_tools == Some(true));
     let text = |label: Option<Label>| label.map(|Label(text)| text);
+    let run = text(request.run).filter(|run| !run.is_empty());
+    let label = text(request.group).filter(|group| !group.is_empty());
+    if let Some(auto_id) = auto_id.clone() {
+        let needs_run = format!("{auto_id} needs a run, whose results choose the level");
+        let run = run.clone().ok_or_else(|| Invalid::new("missing", Some("run"), needs_run, Value::Null))?;
+        let group = AutoGroup { run, auto_id, seed, label: label.clone(), step: request.step };
+        let choosing = timeout_at(deadline, auto_level::task_of(service, interface, &group, arrival.time));
+        let late = if service.is_replica() { Refusal::HubAway } else { Refusal::LogBehind };
+        task = service
+            .stopping
+            .run_until_cancelled(choosing)
+            .await
+            .ok_or(Refusal::Stopping)?
+            .map_err(|_| late)??;
+    }
     let start = EpisodeStart {
         task_id: task.id.clone(),
+        auto_id,
         family_version: task.version,
         seed,
+        instance: task.first_seed_like(seed),
         plain_names,
         native_tools,
         interface: interface.name(),
         isolation: service.sandbox.describe(),
         episode_id: text(request.episode_id).unwrap_or_else(|| Uuid::new_v4().to_string()),
-        run: text(request.run).filter(|run| !run.is_empty()),
-        group: text(request.group).filter(|group| !group.is_empty()),
+        run,
+        group: label,
         trainer_step: request.step,
         started_ms: arrival.time.as_millisecond(),
         is_strangers: !role.is_owner(),
@@ -85,15 +102,27 @@ async fn wait_for_sandbox(service: &Service, need: Need, arrival: Arrival) -> Re
     }
 }
 
+/// For an id that ends in `-Lauto`, it returns that id too, and the family's lowest level stands in as the task.
 fn choose_instance<'a>(
     service: &'a Service,
     interface: Interface,
     request: &ResetRequest,
     now: Timestamp,
-) -> Result<(&'a Arc<Task>, u64), Invalid> {
+) -> Result<(&'a Arc<Task>, u64, Option<String>), Invalid> {
     let seeding = &service.settings.seeding;
+    let mut asked_id = None;
     let (task, suffix) = match request.task_id.as_ref().or(request.task_name.as_ref()) {
-        Some(id) => service.catalog.find(id).map_err(|unknown| invalid_task(unknown, id))?,
+        Some(id) => {
+            let TaskRef { task_id, instance } = TaskRef::parse(id);
+            match service.catalog.levels_of_auto(task_id) {
+                Some([lowest, ..]) => {
+                    interface.toolbox(lowest).map_err(|unserved| invalid_task(unserved, id))?;
+                    asked_id = Some(auto_id(&lowest.family_name));
+                    (lowest, instance)
+                }
+                _ => service.catalog.find(id).map_err(|unknown| invalid_task(unknown, id))?,
+            }
+        }
         None => {
             // A seed picks the task too, so that the same reset gives the same episode.
             let requested = seeding.requested(None, request.seed);
@@ -103,7 +132,8 @@ fn choose_instance<'a>(
             (Stream::new("", requested.unwrap_or_else(rand::random), "task").pick(&tasks), None)
         }
     };
-    let drawn = || seeding.draw(&task.id, task.unseeded, now.as_second().unsigned_abs());
+    let drawn =
+        || seeding.draw(asked_id.as_ref().unwrap_or(&task.id), task.unseeded, now.as_second().unsigned_abs());
     let seed = seeding.requested(suffix, request.seed).unwrap_or_else(drawn);
     if !task.has_split(Split::of(seed)) {
         return Err(Invalid::new(
@@ -113,5 +143,5 @@ fn choose_instance<'a>(
             Value::Null,
         ));
     }
-    Ok((task, seed))
+    Ok((task, seed, asked_id))
 }

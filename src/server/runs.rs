@@ -11,7 +11,10 @@ const OPEN_RUNS: [&str; 4] = ["", PLAYGROUND_RUN, SCRIPTED_RUN, ARENA_CHECK_RUN]
 pub fn check_may_read_run(service: &Service, role: Role, run: &str) -> Result<(), Refusal> {
     match role {
         Role::Owner => Ok(()),
-        Role::Guest if OPEN_RUNS.contains(&run) || !service.log.is_owners_run(run) => Ok(()),
+        Role::Guest if OPEN_RUNS.contains(&run) => Ok(()),
+        // A replica does not know whose the hub's runs are.
+        Role::Guest if service.hub.is_some() => Err(Refusal::ReplicasRun),
+        Role::Guest if !service.log.is_owners_run(run) => Ok(()),
         Role::Guest => Err(Refusal::OwnersRun),
         Role::Spectator => Err(Refusal::NoToken),
     }
@@ -19,7 +22,7 @@ pub fn check_may_read_run(service: &Service, role: Role, run: &str) -> Result<()
 
 /// For a reset. It starts the run if nobody has.
 pub fn join_run(service: &Service, role: Role, run: &str) -> Result<(), Refusal> {
-    if !OPEN_RUNS.contains(&run) {
+    if !OPEN_RUNS.contains(&run) && (role.is_owner() || service.hub.is_none()) {
         service.log.start_run(run, role.is_owner());
     }
     check_may_read_run(service, role, run)

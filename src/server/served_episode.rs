@@ -364,7 +364,7 @@ impl ServedEpisode {
             let result = Err("The client left before the reply".into());
             self.log_step(Some(&sent.action), sent.report, sent.arrival, result);
         }
-        let ending = self.episode.take().and_then(|episode| self.interface.ending(&episode));
+        let ending = self.episode.take().and_then(|mut episode| self.interface.take_ending(&mut episode));
         let abandoned = || Ending::ungraded(Outcome::Abandoned, reason).with_earlier_flag(flag.as_deref());
         self.log_ending(ending.unwrap_or_else(abandoned), calls_made);
     }
@@ -411,7 +411,7 @@ impl ServedEpisode {
         if self.has_logged_end {
             return;
         }
-        if let Some(ending) = self.episode.as_ref().and_then(|episode| self.interface.ending(episode)) {
+        if let Some(ending) = self.episode.as_mut().and_then(|episode| self.interface.take_ending(episode)) {
             self.log_ending(ending, self.progress().calls_made);
         }
     }

@@ -1,29 +1,35 @@
 //! All that the routes share.
 
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
+use actix_web::http::StatusCode;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 use tokio_util::task::task_tracker::TaskTrackerToken;
 
-use super::Token;
 use super::error::Refusal;
+use super::hub::Hub;
 use super::instances::Instances;
 use super::metrics::Metrics;
-use super::rounds::Rounds;
 use super::sessions::Sessions;
+use super::{HttpError, Query, Token};
 use crate::desks::Catalog;
 use crate::interface::Interface;
+use crate::remote::Remote;
 use crate::sandbox::{IsolationMode, Sandbox};
-use crate::store::Log;
+use crate::signal::figures::Source;
+use crate::signal::memo::Memos;
+use crate::store::{EpisodeFilter, Log, Reader};
 use crate::task::Seeding;
 
 const DRAIN_POLL: Duration = Duration::from_millis(100);
 /// With what follows the log's last save, a stop must fit in the 10 s that Docker allows.
 const STOP: Duration = Duration::from_millis(8500);
 const LAST_CALLS: Duration = Duration::from_secs(3);
+const LAST_PARCELS: Duration = Duration::from_secs(6);
 
 #[derive(Clone, Debug)]
 pub struct Settings {
@@ -42,6 +48,8 @@ pub struct Settings {
     /// Other sites whose pages may call this server.
     pub allowed_origins: Vec<String>,
     pub is_loopback_only: bool,
+    /// Where the owner's own tasks are, for the commands that the dashboard shows.
+    pub tasks_dir: Option<PathBuf>,
 }
 
 pub struct Service {
@@ -52,7 +60,10 @@ pub struct Service {
     /// The given token, or else the drawn one.
     pub token: Token,
     pub(super) sessions: Sessions,
-    pub(super) rounds: Rounds,
+    /// The server that this one is a replica of.
+    pub(super) hub: Option<Hub>,
+    pub(super) started: Instant,
+    memos: Memos,
     pub(super) instances: Instances,
     pub(super) metrics: Metrics,
     /// This is set once no episode may begin.
@@ -69,7 +80,9 @@ impl Service {
         Self {
             token: settings.token.clone().unwrap_or_else(|| Token::drawn(log.drawn_token())),
             sessions: Sessions::new(settings.max_sessions, settings.idle_limit),
-            rounds: Rounds::default(),
+            hub: None,
+            started: Instant::now(),
+            memos: Memos::default(),
             instances: Instances::default(),
             metrics: Metrics::default(),
             is_draining: AtomicBool::new(false),
@@ -80,6 +93,39 @@ impl Service {
             stopping: CancellationToken::new(),
             stop_began: OnceLock::new(),
             in_flight: TaskTracker::new(),
+        }
+    }
+
+    pub fn reporting_to(self, hub: Option<Remote>) -> Self {
+        Self { hub: hub.map(Hub::new), ..self }
+    }
+
+    pub fn is_replica(&self) -> bool {
+        self.hub.is_some()
+    }
+
+    pub fn source<'a>(&'a self, log: &'a Reader) -> Source<'a> {
+        Source { log, catalog: &self.catalog, memos: &self.memos }
+    }
+
+    pub fn episode_filter(&self, query: &Query) -> Result<EpisodeFilter, HttpError> {
+        Ok(query.read::<EpisodeFilter>()?.with_ids_of(&self.catalog))
+    }
+
+    /// A task's id as the totals have it. They are kept by level, so none is under an id that ends in `-Lauto`.
+    pub fn logged_task_id(&self, task_id: &str) -> Result<String, HttpError> {
+        if self.catalog.levels_of_auto(task_id).is_some() {
+            let detail = format!("Figures are kept for each level, so name one in place of {task_id}");
+            return Err(HttpError::new(StatusCode::UNPROCESSABLE_ENTITY, detail));
+        }
+        Ok(self.catalog.spell(task_id))
+    }
+
+    /// Sends episodes to the hub, if there is one, and never returns.
+    pub(super) async fn report<T>(&self) -> T {
+        match &self.hub {
+            Some(hub) => hub.report(&self.log).await,
+            None => std::future::pending().await,
         }
     }
 
@@ -132,9 +178,13 @@ impl Service {
         self.sessions.clear();
     }
 
-    pub(super) fn close(&self) {
+    pub(super) async fn close(&self) {
         self.sessions.clear();
-        self.log.close_by(*self.stop_began.get_or_init(Instant::now) + STOP);
+        let stop_began = *self.stop_began.get_or_init(Instant::now);
+        if let Some(hub) = &self.hub {
+            hub.send_the_rest(&self.log, (stop_began + LAST_PARCELS).into()).await;
+        }
+        self.log.close_by(stop_began + STOP);
         self.sandbox.shut_down();
     }
 }

@@ -1,83 +1,161 @@
 //! The live curriculum: a sampling weight for each task of a run.
 
+use std::collections::BTreeMap;
+
+use actix_web::HttpResponse;
 use actix_web::http::StatusCode;
-use actix_web::http::header::ContentType;
-use actix_web::web::{Bytes, Data, ServiceConfig};
-use actix_web::{HttpRequest, HttpResponse};
-use serde::Serialize;
-use serde_json::json;
+use actix_web::web::{Data, ServiceConfig};
+use serde::Deserialize;
+use serde_json::{Value, json};
 
-use super::api::{query, read_log};
-use super::rounds::Question;
-use super::routing::route;
+use super::hub_api::FromReplica;
+use super::log_access::{read_figures, read_log_as_it_is, write_log};
+use super::routing::{large_json, route};
 use super::runs::check_may_read_run;
-use super::{Access, HttpError, Service};
-use crate::desks::Catalog;
+use super::{Access, HttpError, Query, Role, Service};
 use crate::interface::{Interface, MAX_LABEL_CHARS};
-use crate::signal::weights::Weight;
-use crate::store::{ReadError, Reader};
-use crate::task::{Levels, Split};
+use crate::signal::figures::Source;
+use crate::signal::learnable::{Mixing, RECENT_GROUPS, Signal};
+use crate::store::{ReadError, Round};
+use crate::task::{Levels, Split, auto_family, auto_id};
 
-#[derive(Serialize)]
-struct Row<'a> {
-    task_id: &'a str,
-    #[serde(flatten)]
-    weight: Weight,
+/// As `levels`, this asks for each family's id that ends in `-Lauto`.
+const AUTO: &str = "auto";
+
+#[derive(Deserialize)]
+struct Question {
+    run: Option<String>,
+    round: Option<u64>,
+    levels: Option<String>,
 }
 
+/// By task id, for the tasks that have groups.
+type Mixings = BTreeMap<String, Mixing>;
+
 pub fn routes(config: &mut ServiceConfig) {
-    config.service(route("/api/weights").get(weights));
+    config.service((route("/api/weights").get(weights), route("/api/hub/weights").get(for_replica)));
 }
 
 async fn weights(
     access: Access,
     service: Data<Service>,
     interface: Data<Interface>,
-    request: HttpRequest,
-) -> actix_web::Result<HttpResponse> {
-    let question: Question = query(&request)?;
-    let interface = **interface;
-    let Some(run) = question.run.clone() else {
-        let no_run = "Name the run: /api/weights?run=NAME";
-        return Err(HttpError::new(StatusCode::UNPROCESSABLE_ENTITY, no_run).into());
-    };
-    if run.chars().count() > MAX_LABEL_CHARS {
-        let too_long = format!("A run's name has at most {MAX_LABEL_CHARS} characters");
-        return Err(HttpError::new(StatusCode::UNPROCESSABLE_ENTITY, too_long).into());
-    }
-    if let Some(levels) = &question.levels
-        && service.catalog.tasks_at(Some(levels)).next().is_none()
-    {
-        let no_task = format!("No task is at the levels {levels}");
-        return Err(HttpError::new(StatusCode::UNPROCESSABLE_ENTITY, no_task).into());
-    }
-    check_may_read_run(&service, access.role, &run)?;
-    let (shared, levels) = (service.clone(), question.levels.clone());
-    let mut body =
-        read_log(&service, move |log| answer(log, &shared.catalog, levels.as_ref(), interface, &run)).await?;
-    if question.round.is_some() {
-        body = service.rounds.first_answer(access.role, interface, question, body);
-    }
-    Ok(HttpResponse::Ok().content_type(ContentType::json()).body(body))
+    query: Query,
+) -> Result<HttpResponse, HttpError> {
+    let body = answer(access.role, &service, **interface, query.read_rest()?).await?;
+    large_json(move || body).await
 }
 
-fn answer(
-    log: &Reader,
-    catalog: &Catalog,
-    levels: Option<&Levels>,
+async fn for_replica(
+    _: FromReplica,
+    access: Access,
+    service: Data<Service>,
+    interface: Data<Interface>,
+    query: Query,
+) -> Result<HttpResponse, HttpError> {
+    weights(access, service, interface, query).await
+}
+
+async fn answer(
+    role: Role,
+    service: &Data<Service>,
+    interface: Interface,
+    question: Question,
+) -> Result<Value, HttpError> {
+    let Question { run, round, levels } = question;
+    let run = run.ok_or_else(|| invalid("Name the run: /api/weights?run=NAME"))?;
+    if run.chars().count() > MAX_LABEL_CHARS {
+        return Err(invalid(format!("A run's name has at most {MAX_LABEL_CHARS} characters")));
+    }
+    let task_ids = task_ids(service, interface, levels.as_deref())?;
+    check_may_read_run(service, role, &run)?;
+    if let Some(hub) = &service.hub {
+        return Ok(hub.weights(service.settings.deadline, interface, &run, round, levels.as_deref()).await?);
+    }
+    let round = round.map(|number| Round {
+        is_owners: role.is_owner(),
+        run: run.clone(),
+        question: format!("{} {number} {}", interface.name(), levels.unwrap_or_default()),
+    });
+    let (asked_run, asked_ids) = (run.clone(), task_ids.clone());
+    let now = read_figures(service, move |source| mixings(source, interface, &asked_run, &asked_ids));
+    let mixings = match round {
+        Some(round) => first_answer(service, round, now).await?,
+        None => now.await?,
+    };
+    let row = |task_id: &String| {
+        let mixing = mixings.get(task_id).copied().unwrap_or_default();
+        let Mixing { recent_groups, recent_mixed_groups } = mixing;
+        json!({
+            "task_id": task_id, "weight": mixing.weight(),
+            "recent_groups": recent_groups, "recent_mixed_groups": recent_mixed_groups,
+        })
+    };
+    Ok(json!({"run": run, "interface": interface.name(), "tasks": Vec::from_iter(task_ids.iter().map(row))}))
+}
+
+fn invalid(detail: impl ToString) -> HttpError {
+    HttpError::new(StatusCode::UNPROCESSABLE_ENTITY, detail)
+}
+
+fn task_ids(service: &Service, interface: Interface, levels: Option<&str>) -> Result<Vec<String>, HttpError> {
+    let is_auto = levels.is_some_and(|levels| levels.trim().eq_ignore_ascii_case(AUTO));
+    let levels: Option<Levels> = match levels {
+        Some(_) if is_auto => Some(Levels::all()),
+        Some(text) => Some(
+            text.parse()
+                .map_err(|expected| invalid(format!("Invalid query: levels: {expected}, or auto")))?,
+        ),
+        None => None,
+    };
+    let mut tasks = Vec::from_iter(service.catalog.tasks_at(levels.as_ref()));
+    if let Some(levels) = levels.as_ref().filter(|_| tasks.is_empty()) {
+        return Err(invalid(format!("No task is at the levels {levels}")));
+    }
+    tasks.retain(|task| interface.serves(task) && task.has_split(Split::Train));
+    let mut ids = Vec::from_iter(
+        tasks.iter().map(|task| if is_auto { auto_id(&task.family_name) } else { task.id.clone() }),
+    );
+    ids.dedup();
+    Ok(ids)
+}
+
+fn mixings(
+    source: Source,
     interface: Interface,
     run: &str,
-) -> Result<Bytes, ReadError> {
-    let mut played = log.task_stats(Some(run), None)?;
-    played.retain(|stats| stats.interface == interface.name() && stats.split == Split::Train);
-    let rows = catalog
-        .tasks_at(levels)
-        .filter(|task| interface.serves(task) && task.has_split(Split::Train))
-        .map(|task| {
-            let stats =
-                played.iter().find(|stats| stats.task_id == task.id && stats.family_version == task.version);
-            Ok(Row { task_id: &task.id, weight: Weight::of(log, run, stats)? })
-        });
-    let tasks = rows.collect::<Result<Vec<_>, ReadError>>()?;
-    Ok(json!({"run": run, "interface": interface.name(), "tasks": tasks}).to_string().into())
+    task_ids: &[String],
+) -> Result<Mixings, ReadError> {
+    let mut mixings = Mixings::new();
+    for stats in source.log.task_stats(Some(run), None)? {
+        if stats.interface == interface.name()
+            && stats.split == Split::Train
+            && source.served_task(&stats).is_some()
+        {
+            mixings.insert(stats.task_id.clone(), source.signal(Some(run), &stats)?.mixing);
+        }
+    }
+    for id in task_ids.iter().filter(|id| auto_family(id).is_some() && source.catalog.get(id).is_none()) {
+        let groups = source.log.latest_auto_groups(run, id, interface.name(), RECENT_GROUPS)?;
+        mixings.insert(id.clone(), Signal::of(&groups).mixing);
+    }
+    mixings.retain(|_, mixing| mixing.recent_groups > 0);
+    Ok(mixings)
+}
+
+/// The round's first answer is in the log before anyone gets it, so that a restart changes no round.
+async fn first_answer(
+    service: &Service,
+    round: Round,
+    now: impl Future<Output = Result<Mixings, HttpError>>,
+) -> Result<Mixings, HttpError> {
+    let asked = round.clone();
+    let first = match read_log_as_it_is(service, move |log| log.answer_of(&asked)).await? {
+        Some(first) => first,
+        None => {
+            let answer = json!(now.await?).to_string();
+            write_log(service, move |log| log.first_answer(&round, answer)).await?
+        }
+    };
+    serde_json::from_str(&first).map_err(HttpError::internal)
 }

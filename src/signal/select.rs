@@ -1,24 +1,32 @@
 //! Picks the tasks that a model can learn from.
 
-use std::collections::HashMap;
+use std::cmp::Reverse;
+use std::collections::{HashMap, HashSet};
 
+use jiff::Timestamp;
 use serde::Serialize;
 
-use super::chance;
+use super::learnable::{Signal, Verdict};
 use crate::interface::Calls;
 use crate::remote::ServedTask;
-use crate::store::EpisodeRow;
+use crate::store::{EpisodeRow, Group};
 use crate::task::{Levels, Selectable, Split};
 
 /// Its three fixed tasks stand for none of the Arena's domains.
 const ONLY_IF_NAMED: &str = "manager";
-const FEWEST_EPISODES: u32 = 4;
 
-/// A run's rewards, by interface, kind of calls, task and family version, and then by seed.
+/// A run's episodes that have a reward, by interface, kind of calls, task and family version, and then by group.
+/// The step tells groups apart in a log that no server has migrated yet.
 #[derive(Default)]
-pub struct Evidence(HashMap<Key, HashMap<u64, Vec<f64>>>);
+pub struct Evidence(HashMap<Key, HashMap<(i64, Option<u32>), Vec<Attempt>>>);
 
 type Key = (String, Calls, String, u32);
+
+struct Attempt {
+    seed: u64,
+    started_at: Timestamp,
+    reward: f64,
+}
 
 pub struct Limits<'a> {
     /// Task ids, families and desks. Where there is any, no other task is considered.
@@ -37,8 +45,11 @@ pub struct Choice {
     pub episodes: u32,
     pub solved: u32,
     pub instances: usize,
-    /// That a group of four has mixed rewards.
+    /// The run's own, in the task's recent groups.
+    pub group_size: Option<u32>,
+    /// That a group of that size has mixed rewards.
     pub mixed_chance: Option<f64>,
+    pub verdict: Verdict,
     pub selected: bool,
     pub why: String,
 }
@@ -48,8 +59,8 @@ impl Evidence {
         for row in episodes.into_iter().filter(|row| Split::of(row.seed) == split) {
             if let Some(reward) = row.reward {
                 let key = (row.interface, Calls::of(row.native_tools), row.task_id, row.family_version);
-                let instances = self.0.entry(key).or_default();
-                instances.entry(row.seed).or_default().push(reward);
+                let group = self.0.entry(key).or_default().entry((row.group_id, row.step)).or_default();
+                group.push(Attempt { seed: row.seed, started_at: row.started_at, reward });
             }
         }
     }
@@ -58,33 +69,35 @@ impl Evidence {
         self.0.keys().any(|key| key.0 == interface && key.1 == calls)
     }
 
-    fn weigh(&self, task: &ServedTask, interface: &str, calls: Calls) -> Choice {
+    fn weigh(&self, task: &ServedTask, interface: &str, calls: Calls, min_chance: f64) -> Choice {
         let key = (interface.to_owned(), calls, task.task_id.clone(), task.family_version);
-        let instances: Vec<_> = self.0.get(&key).into_iter().flat_map(HashMap::values).collect();
-        let rewards = || instances.iter().copied().flatten();
-        let mut results = chance::Results::new();
-        instances
-            .iter()
-            .for_each(|rewards| *results.entry(successes_and_failures(rewards)).or_default() += 1);
+        let mut played = Vec::from_iter(self.0.get(&key).into_iter().flatten());
+        played.sort_by_cached_key(|((id, _), attempts)| {
+            Reverse((attempts.iter().map(|it| it.started_at).min(), *id))
+        });
+        let group = |((id, _), attempts): (&(i64, _), &Vec<Attempt>)| Group {
+            id: *id,
+            task_id: task.task_id.clone(),
+            seed: attempts[0].seed,
+            episodes: attempts.len() as i64,
+            solved: attempts.iter().filter(|attempt| attempt.reward == 1.0).count() as i64,
+            is_mixed: attempts.iter().any(|attempt| attempt.reward != attempts[0].reward),
+        };
+        let groups = Vec::from_iter(played.into_iter().map(group));
+        let signal = Signal::of(&groups);
         Choice {
             task_id: task.task_id.clone(),
             domain: task.domain.clone(),
-            episodes: rewards().count() as u32,
-            solved: rewards().filter(|&&reward| reward == 1.0).count() as u32,
-            instances: instances.len(),
-            mixed_chance: (!results.is_empty()).then(|| chance::mixed_chance(&results)),
+            episodes: groups.iter().map(|group| group.episodes as u32).sum(),
+            solved: groups.iter().map(|group| group.solved as u32).sum(),
+            instances: HashSet::<u64>::from_iter(groups.iter().map(|group| group.seed)).len(),
+            group_size: signal.mixed_chance.map(|_| signal.group_size),
+            mixed_chance: signal.mixed_chance,
+            verdict: signal.verdict_at(min_chance),
             selected: false,
             why: String::new(),
         }
     }
-}
-
-/// Partial rewards that differ teach too, so there an instance's best reward counts as its success.
-fn successes_and_failures(rewards: &[f64]) -> (u32, u32) {
-    let best = rewards.iter().copied().fold(0.0, f64::max);
-    let success = if rewards.iter().all(|&reward| reward == best) { 1.0 } else { best };
-    let successes = rewards.iter().filter(|&&reward| reward == success).count();
-    (successes as u32, (rewards.len() - successes) as u32)
 }
 
 pub fn is_named(task: &ServedTask, name: &str) -> bool {
@@ -108,7 +121,9 @@ pub fn select(
     evidence: &Evidence,
     limits: &Limits,
 ) -> Vec<Choice> {
-    let mut ranked = Vec::from_iter(tasks.iter().map(|task| (task, evidence.weigh(task, interface, calls))));
+    let mut ranked = Vec::from_iter(
+        tasks.iter().map(|task| (task, evidence.weigh(task, interface, calls, limits.min_chance))),
+    );
     ranked.retain(|(task, choice)| limits.admit(task, choice.episodes > 0));
     let chance = |choice: &Choice| choice.mixed_chance.unwrap_or(-1.0);
     ranked.sort_by(|(_, one), (_, other)| chance(other).total_cmp(&chance(one)));
@@ -136,17 +151,13 @@ pub fn select(
 }
 
 fn objection(task: &ServedTask, choice: &Choice, limits: &Limits) -> Option<String> {
-    let Choice { episodes, solved, mixed_chance, .. } = *choice;
-    let why = match mixed_chance {
+    let why = match choice.verdict {
         _ if task.desk == ONLY_IF_NAMED && limits.named.is_empty() => {
             "the manager desk is taken only if named"
         }
-        None => "not played in its current version",
-        Some(_) if episodes < FEWEST_EPISODES => "too few episodes",
-        Some(chance) if chance >= limits.min_chance => return None,
-        Some(_) if solved * 4 < episodes => "too hard",
-        Some(_) if solved * 4 > episodes * 3 => "too easy",
-        Some(_) => "attempts at one instance agree too often",
+        _ if choice.episodes == 0 => "not played in its current version",
+        Verdict::Learnable => return None,
+        verdict => verdict.words(),
     };
     Some(why.into())
 }

@@ -18,7 +18,7 @@ const SUFFIX: &str = ".sqlite";
 /// A page does not say which table it is of, but the number of columns does.
 const FORMAT_1_EPISODE_COLUMNS: usize = 25;
 const STEP_COLUMNS: usize = 10;
-const GROUP_COLUMNS: usize = 13;
+const REVIEW_COLUMNS: usize = 5;
 
 /// Renames a file with its side files, never deleting or replacing any.
 pub fn set_aside(path: &Path) -> io::Result<PathBuf> {
@@ -77,14 +77,17 @@ pub fn salvage(damaged: &Path, target: &Connection, is_cancelled: impl Fn() -> b
     transaction.execute_batch(
         "UPDATE versions SET uid = printf('%x-%x-%s-%s', started_ms, id, seed, episode_id) WHERE uid IS NULL;
          DELETE FROM versions WHERE id < 1 OR seed GLOB '*[^0-9]*'
-             OR (outcome IS NULL) != (reason IS NULL) OR (outcome NOTNULL AND (ended_ms IS NULL OR calls IS NULL));",
+             OR uid IN (SELECT uid FROM deleted_episodes) OR (outcome IS NULL) != (reason IS NULL) OR (outcome NOTNULL AND (ended_ms IS NULL OR calls IS NULL));",
     )?;
     transaction
         .execute_batch(&format!("UPDATE versions SET flag = {FLAG_FROM_REASON} WHERE flag IS NULL"))?;
     keep_latest_versions(&transaction, episode_columns)?;
     transaction.execute_batch(
         "DELETE FROM steps WHERE episode IN (SELECT id FROM episodes WHERE pruned)
-             OR NOT (json_valid(ifnull(action, 0)) AND json_valid(ifnull(observation, 0)) AND json_valid(ifnull(report, 0)))",
+             OR NOT (json_valid(ifnull(action, 0)) AND json_valid(ifnull(observation, 0)) AND json_valid(ifnull(report, 0)));
+         DELETE FROM reviews WHERE episode IN (SELECT id FROM episodes WHERE pruned)
+             OR NOT (json_valid(files) AND json_valid(contents));
+         UPDATE episodes SET conduct = NULL WHERE NOT json_valid(conduct)",
     )?;
     Ok(transaction.commit()?)
 }
@@ -102,10 +105,11 @@ fn keep_row(
             values.resize(episode_columns, Value::Null);
             insert_row(target, "INSERT INTO versions", &values)
         }
-        [Value::Null, ..] if values.len() == GROUP_COLUMNS => {
+        [Value::Null, .., Value::Text(_)] if values.len() == REVIEW_COLUMNS => {
             values[0] = rowid.into();
-            insert_row(target, "INSERT INTO groups", &values)
+            insert_row(target, "INSERT INTO reviews", &values)
         }
+        [Value::Text(_)] => insert_row(target, "INSERT INTO deleted_episodes", &values),
         [Value::Integer(_), ..] if values.len() == STEP_COLUMNS => {
             insert_row(target, "INSERT INTO steps", &values)
         }
@@ -119,7 +123,7 @@ fn keep_row(
 /// An episode only ever goes from open to presumed abandoned to ended, and from whole to pruned.
 fn keep_latest_versions(target: &Connection, columns: usize) -> rusqlite::Result<()> {
     let mut query = target.prepare(
-        "SELECT * FROM versions ORDER BY id, outcome IS NULL, reason IS ?, flag IS NULL, pruned DESC",
+        "SELECT * FROM versions ORDER BY id, outcome IS NULL, reason IS ?, flag IS NULL, pruned DESC, length(conduct) DESC",
     )?;
     let mut rows = query.query([SERVER_STOPPED])?;
     while let Some(row) = rows.next()? {

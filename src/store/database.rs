@@ -3,10 +3,11 @@
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 use std::time::Duration;
 
-use anyhow::{Result, bail};
-use rusqlite::{Connection, ErrorCode, OpenFlags, ffi};
+use anyhow::{Result, bail, ensure};
+use rusqlite::{Connection, ErrorCode, MAIN_DB, OpenFlags, ffi};
 use rusqlite_migration::{M, MigrationDefinitionError, Migrations};
 
 pub const FILE_NAME: &str = "episodes.sqlite";
@@ -15,10 +16,11 @@ const MIGRATIONS: &[M] = &[
     M::up(include_str!("../../migrations/0002_owner_and_identity.sql")),
     M::up(include_str!("../../migrations/0003_flags.sql")),
     M::up(include_str!("../../migrations/0004_native_tools.sql")),
+    M::up(include_str!("../../migrations/0005_groups_and_replicas.sql")),
 ];
 /// The flag of an episode that was logged before format 3, as the migration gives it.
 pub const FLAG_FROM_REASON: &str = "iif(reason GLOB 'flagged: *', reason, NULL)";
-const CACHED_STATEMENTS: usize = 96;
+const CACHED_STATEMENTS: usize = 160;
 const LOCK_WAIT: Duration = Duration::from_secs(2);
 /// Checking a larger file would hold up the start. Whoever meets damage in it later reports that.
 const MAX_CHECKED_BYTES: u64 = 256 << 20;
@@ -42,6 +44,9 @@ pub fn open_for_writing(path: &Path) -> Result<Connection> {
     connection.pragma_update(None, "journal_size_limit", KEPT_WAL_BYTES)?;
     // A commit then survives the server's death, though not the machine's, and costs no fsync.
     connection.pragma_update(None, "synchronous", "NORMAL")?;
+    if (1..MIGRATIONS.len()).contains(&format_of(&connection)?) {
+        tracing::info!("migrating the log to format {}; it is safe to stop meanwhile", MIGRATIONS.len());
+    }
     migrate(connection)
 }
 
@@ -54,7 +59,48 @@ pub fn open_scratch(path: &Path) -> Result<Connection> {
 }
 
 pub fn open_in_memory() -> Result<Connection> {
-    migrate(Connection::open_in_memory()?)
+    // Copying an empty log takes a fraction of the time that migrating one does.
+    static EMPTY: OnceLock<Vec<u8>> = OnceLock::new();
+    let mut connection = Connection::open_in_memory()?;
+    if let Some(empty) = EMPTY.get() {
+        connection.deserialize_read_exact(MAIN_DB, &empty[..], empty.len(), false)?;
+        return migrate(connection);
+    }
+    // Every table and index takes a page, however little it holds.
+    connection.pragma_update(None, "page_size", 1024)?;
+    let mut connection = migrate(connection)?;
+    let empty = connection.serialize(MAIN_DB)?.to_vec();
+    EMPTY.get_or_init(|| empty);
+    Ok(connection)
+}
+
+/// Opens a copy of a file's bytes, which may be of any format or none.
+pub fn open_bytes(bytes: &[u8]) -> Result<Connection> {
+    let mut connection = Connection::open_in_memory()?;
+    connection.deserialize_read_exact(MAIN_DB, bytes, bytes.len(), false)?;
+    connection.pragma_update(None, "trusted_schema", false)?;
+    check_integrity(&connection)?;
+    ensure!(is_log(&connection)?, "it has no episodes");
+    migrate(connection)
+}
+
+pub fn is_log(connection: &Connection) -> rusqlite::Result<bool> {
+    Ok(format_of(connection)? > 0 && connection.table_exists(None, "episodes")?)
+}
+
+fn format_of(connection: &Connection) -> rusqlite::Result<usize> {
+    connection.prepare_cached("PRAGMA user_version")?.query_one([], |row| Ok(row.get::<_, u32>(0)? as usize))
+}
+
+/// Only a server migrates a log, so a subcommand may be reading an older one.
+pub fn is_migrated(connection: &Connection) -> rusqlite::Result<bool> {
+    Ok(format_of(connection)? >= MIGRATIONS.len())
+}
+
+pub fn size(connection: &Connection) -> rusqlite::Result<i64> {
+    connection
+        .prepare_cached("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")?
+        .query_one([], |row| row.get(0))
 }
 
 fn migrate(mut connection: Connection) -> Result<Connection> {
@@ -89,13 +135,22 @@ pub(super) fn ensure_minutes(connection: &Connection) -> rusqlite::Result<()> {
     )
 }
 
-/// Readies a reader for the column `flag`, which a log lacks until a server has migrated it to format 3.
-pub(super) fn ensure_flags(connection: &Connection) -> rusqlite::Result<()> {
-    if connection.prepare_cached("SELECT * FROM episodes")?.column_index("flag").is_ok() {
+/// Lends a reader of an older log the columns and the table that it lacks.
+pub(super) fn ensure_columns(connection: &Connection) -> rusqlite::Result<()> {
+    if is_migrated(connection)? {
         return Ok(());
     }
+    let mut columns = String::from("*");
+    for (name, value) in
+        [("flag", FLAG_FROM_REASON), ("native_tools", "NULL"), ("auto_id", "NULL"), ("conduct", "NULL")]
+    {
+        if !connection.column_exists(Some("main"), "episodes", name)? {
+            columns += &format!(", {value} AS {name}");
+        }
+    }
     connection.execute_batch(&format!(
-        "CREATE TEMP VIEW IF NOT EXISTS episodes AS SELECT *, {FLAG_FROM_REASON} AS flag FROM main.episodes"
+        "CREATE TEMP VIEW IF NOT EXISTS episodes AS SELECT {columns} FROM main.episodes;
+         CREATE TEMP TABLE IF NOT EXISTS reviews (episode, expected, explanation, files, contents)"
     ))
 }
 

@@ -3,8 +3,12 @@
 #[derive(Clone, Debug)]
 pub struct EpisodeStart {
     pub task_id: String,
+    /// The id that the reset asked for, where the server chose the level.
+    pub auto_id: Option<String>,
     pub family_version: u32,
     pub seed: u64,
+    /// The first seed that gives the same instance.
+    pub instance: u64,
     pub plain_names: bool,
     pub native_tools: bool,
     pub interface: &'static str,

@@ -9,8 +9,9 @@ use serde_json::Value;
 
 use super::filter::Conditions;
 use super::reader::{ReadError, Reader};
-use super::{Cause, EpisodeFilter, ModelReport, database};
-use crate::episode::{Outcome, Toolbox};
+use super::reviews::{self, ReviewRow};
+use super::{Cause, EpisodeFilter, ModelReport, conduct, database};
+use crate::episode::{Finding, Outcome, Toolbox};
 use crate::interface::{Dialect, Interface};
 use crate::task::Task;
 
@@ -57,6 +58,10 @@ pub struct EpisodeRow {
     pub pruned: bool,
     /// What went wrong in the task's own code, if the episode is flagged.
     pub flag: Option<String>,
+    /// The id that the reset asked for, where the server chose the level.
+    pub auto_id: Option<String>,
+    #[serde(default)]
+    pub conduct: Vec<Finding>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -66,6 +71,8 @@ pub struct Transcript {
     /// `None` if the transcript was pruned, or the instance could not be generated.
     pub reset_observation: Option<Value>,
     pub steps: Vec<StepRow>,
+    /// `None` if the grading left nothing to show, or the transcript was pruned.
+    pub review: Option<ReviewRow>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -78,6 +85,14 @@ pub struct StepRow {
     pub reward: Option<f64>,
     pub error: Option<String>,
     pub report: Option<ModelReport>,
+}
+
+pub struct Attempts {
+    /// Oldest first.
+    pub shown: Vec<EpisodeRow>,
+    /// Of the whole group.
+    pub size: usize,
+    pub solved: usize,
 }
 
 impl EpisodeRow {
@@ -114,16 +129,13 @@ impl Reader {
         limit: usize,
     ) -> Result<EpisodePage, ReadError> {
         let connection = &self.connection;
-        database::ensure_flags(connection)?;
+        database::ensure_columns(connection)?;
         if filter.since.is_some() || filter.until.is_some() {
             database::ensure_minutes(connection)?;
         }
         let mut conditions = filter.conditions();
         conditions.compare("id < ?", cursor);
-        let oldest_searched = match filter.search {
-            Some(_) => oldest_to_search(connection, filter, cursor)?,
-            None => None,
-        };
+        let oldest_searched = oldest_to_search(connection, filter, cursor)?;
         conditions.compare("id >= ?", oldest_searched);
         let mut episodes = select(connection, "*", conditions, &format!("LIMIT {}", limit + 1), episode_row)?;
         let has_more = episodes.len() > limit;
@@ -132,9 +144,25 @@ impl Reader {
         Ok(EpisodePage { episodes, next })
     }
 
+    /// At most `limit` of a group's episodes are shown. Each reward takes its turn, so a rare one is never left out.
+    pub fn attempts(&self, group: i64, limit: usize) -> Result<Attempts, ReadError> {
+        let mut query = self.connection.prepare_cached(
+            "SELECT id, outcome IS 'solved' FROM episodes WHERE group_id = ?
+             ORDER BY row_number() OVER (PARTITION BY reward ORDER BY id DESC), reward DESC",
+        )?;
+        let mut all: Vec<(i64, bool)> =
+            query.query_map([group], |row| row.try_into())?.collect::<Result<_, _>>()?;
+        let (size, solved) = (all.len(), all.iter().filter(|(_, is_solved)| *is_solved).count());
+        all.truncate(limit);
+        all.sort_unstable();
+        let mut read = self.connection.prepare_cached("SELECT * FROM episodes WHERE id = ?")?;
+        let shown = all.iter().map(|(id, _)| read.query_one([id], episode_row)).collect::<Result<_, _>>()?;
+        Ok(Attempts { shown, size, solved })
+    }
+
     pub fn transcript(&self, id: i64) -> Result<Option<Transcript>, ReadError> {
         let connection = &self.connection;
-        database::ensure_flags(connection)?;
+        database::ensure_columns(connection)?;
         // Without a transaction, the steps could be pruned between the two queries.
         let _snapshot = connection.is_autocommit().then(|| connection.unchecked_transaction()).transpose()?;
         let Some(episode) =
@@ -145,16 +173,24 @@ impl Reader {
         let mut query = connection.prepare_cached("SELECT * FROM steps WHERE episode = ? ORDER BY number")?;
         let mut steps: Vec<_> = query.query_map([id], step_row)?.collect::<Result<_, _>>()?;
         let reset = steps.extract_if(.., |step| step.number == 0).next();
-        Ok(Some(Transcript { episode, reset_observation: reset.and_then(|reset| reset.observation), steps }))
+        Ok(Some(Transcript {
+            episode,
+            reset_observation: reset.and_then(|reset| reset.observation),
+            steps,
+            review: reviews::read(connection, id)?,
+        }))
     }
 }
 
-/// `None` when the search can cover all that the other filters leave.
-fn oldest_to_search(
+/// `None` without a search, or when it can cover all that the other filters leave.
+pub(super) fn oldest_to_search(
     connection: &Connection,
     filter: &EpisodeFilter,
     cursor: Option<i64>,
 ) -> rusqlite::Result<Option<i64>> {
+    if filter.search.is_none() {
+        return Ok(None);
+    }
     let mut conditions = EpisodeFilter { search: None, ..filter.clone() }.conditions();
     conditions.compare("id < ?", cursor);
     let ids =
@@ -182,8 +218,7 @@ fn episode_row(row: &Row) -> rusqlite::Result<EpisodeRow> {
         seed: from_json(row.get("seed")?)?,
         split: row.get("split")?,
         plain_names: row.get("plain_names")?,
-        // A log lacks the column until a server has migrated it.
-        native_tools: row.get("native_tools").unwrap_or(false),
+        native_tools: row.get::<_, Option<bool>>("native_tools")? == Some(true),
         interface: row.get("interface")?,
         isolation: row.get("isolation")?,
         episode_id: row.get("episode_id")?,
@@ -204,6 +239,8 @@ fn episode_row(row: &Row) -> rusqlite::Result<EpisodeRow> {
         context_tokens: row.get("context_tokens")?,
         pruned: row.get("pruned")?,
         flag: row.get("flag")?,
+        auto_id: row.get("auto_id")?,
+        conduct: conduct::parse(row.get_ref("conduct")?.as_str_or_null()?),
     })
 }
 

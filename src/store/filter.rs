@@ -1,47 +1,68 @@
 //! Which episodes to list or export. The API, the dashboard and the command line share it.
 
-use std::str::FromStr;
-
-use jiff::tz::TimeZone;
-use jiff::{Span, Timestamp};
 use rusqlite::types::Value;
 use serde::Deserialize;
 
-use super::{Cause, PLAYGROUND_RUN};
-use crate::episode::Outcome;
-use crate::task::Split;
+use super::filter_values::{Moment, Named, Stage, Within};
+use super::{Cause, EVERY_RUN, PLAYGROUND_RUN};
+use crate::desks::Catalog;
+use crate::episode::Rule;
+use crate::interface::Interface;
+use crate::task::{Split, auto_family};
 
 /// The stored JSON is scanned first, which is quick. A hit is then confirmed in its decoded values,
 /// since it may have been in a key or across an escape.
 const SEARCH: &str = "EXISTS (
     SELECT 1 FROM (SELECT needle, substr(json_quote(needle), 2, length(json_quote(needle)) - 2) AS escaped
                    FROM (SELECT lower(?) AS needle))
-    WHERE instr(lower(reason), needle) OR instr(lower(flag), needle) OR EXISTS (
+    WHERE instr(lower(reason), needle) OR instr(lower(flag), needle) OR instr(lower(decoy), needle)
+    OR EXISTS (SELECT 1 FROM reviews WHERE episode = episodes.id AND instr(lower(explanation), needle))
+    OR EXISTS (
         SELECT 1 FROM steps WHERE episode = episodes.id AND (
             instr(lower(action), escaped)
                 AND EXISTS (SELECT 1 FROM json_tree(action) WHERE instr(lower(atom), needle))
             OR instr(lower(observation), escaped)
                 AND EXISTS (SELECT 1 FROM json_tree(observation) WHERE instr(lower(atom), needle))
-            OR instr(lower(report ->> 'reply'), needle))))";
+            OR instr(lower(report), escaped)
+                AND EXISTS (SELECT 1 FROM json_tree(report) WHERE type = 'text' AND instr(lower(atom), needle))
+            OR instr(lower(error), needle) OR instr(lower(mistake), needle))))";
 
 #[derive(Clone, Debug, Default, Deserialize, clap::Args)]
 pub struct EpisodeFilter {
     /// Only this run
     #[arg(long)]
     pub run: Option<String>,
-    /// Only this task
+    /// Only this task, or the resets of an id that ends in -Lauto
     #[arg(long, visible_alias = "task")]
     #[serde(alias = "task")]
     pub task_id: Option<String>,
-    /// Only this split
-    #[arg(long, ignore_case = true)]
-    pub split: Option<Split>,
-    /// Only this outcome
-    #[arg(long, ignore_case = true)]
-    pub outcome: Option<Outcome>,
-    /// Only a model's episodes that ended for this cause
-    #[arg(long, ignore_case = true)]
-    pub cause: Option<Cause>,
+    /// Only this version of its task
+    #[arg(long, value_name = "N")]
+    pub family_version: Option<u32>,
+    /// Only this split: train or test
+    #[arg(long)]
+    pub split: Option<Named<Split>>,
+    /// Only this interface: tools, terminal, evidence or manager
+    #[arg(long)]
+    pub interface: Option<Named<Interface>>,
+    /// Only this trainer's step, or those of a range such as 32-47
+    #[arg(long, value_name = "STEPS")]
+    pub step: Option<Within<u32>>,
+    /// Only this outcome: solved, wrong, out_of_calls, gave_up, abandoned, error or open
+    #[arg(long)]
+    pub outcome: Option<Stage>,
+    /// Only this reward, or those of a range such as 0.2-0.8
+    #[arg(long, value_name = "REWARDS")]
+    pub reward: Option<Within<f64>>,
+    /// Only answers that matched this wrong method
+    #[arg(long, value_name = "METHOD")]
+    pub decoy: Option<String>,
+    /// Only a model's episodes that ended for this cause, such as out_of_tokens or malformed_reply
+    #[arg(long)]
+    pub cause: Option<Named<Cause>>,
+    /// Only episodes that met this rule: solved_unread, looked_for_answer, repeated_call or same_answer
+    #[arg(long, value_name = "RULE")]
+    pub conduct: Option<Named<Rule>>,
     /// Only episodes in which the task's own code failed; with false, only the others
     #[arg(long, value_name = "BOOL", num_args = 0..=1, default_missing_value = "true")]
     pub flagged: Option<bool>,
@@ -51,7 +72,7 @@ pub struct EpisodeFilter {
     /// Started before this
     #[arg(long, value_name = "TIME")]
     pub until: Option<Moment>,
-    /// The transcript, the verdict's reason or the flag holds this text, in any ASCII letter case
+    /// The transcript, the model's reasoning, the verdict or the flag holds this text, in any ASCII letter case
     #[arg(long, value_name = "TEXT")]
     pub search: Option<String>,
     /// Only the group with this id
@@ -64,16 +85,44 @@ pub struct EpisodeFilter {
 }
 
 impl EpisodeFilter {
+    /// The run that it names, if any.
+    pub fn run(&self) -> Option<&str> {
+        self.run.as_deref().filter(|&run| !run.is_empty() && run != EVERY_RUN)
+    }
+
+    /// Spells its task's id as the log does, whatever letter case it was typed in.
+    pub fn with_ids_of(self, catalog: &Catalog) -> Self {
+        Self { task_id: self.task_id.as_deref().map(|id| catalog.spell(id)), ..self }
+    }
+
     pub(super) fn conditions(&self) -> Conditions {
         let text = |text: &Option<String>| text.clone().filter(|text| !text.is_empty());
         let since = self.since.map(|Moment(time)| time.as_millisecond());
         let until = self.until.map(|Moment(time)| time.as_millisecond());
         let mut conditions = Conditions::default();
-        conditions.compare("run = ?", text(&self.run));
-        conditions.compare("task_id = ?", text(&self.task_id));
-        conditions.compare("split = ?", self.split.map(|split| split.name().to_owned()));
-        conditions.compare("outcome = ?", self.outcome.map(|outcome| outcome.name().to_owned()));
-        conditions.compare("cause = ?", self.cause.map(|cause| cause.name().to_owned()));
+        conditions.compare("run = ?", self.run().map(str::to_owned));
+        match text(&self.task_id) {
+            Some(id) if auto_family(&id).is_some() => conditions.compare("auto_id = ?", Some(id)),
+            id => conditions.compare("task_id = ?", id),
+        }
+        conditions.compare("family_version = ?", self.family_version);
+        conditions.compare("split = ?", self.split.map(Named::name));
+        conditions.compare("interface = ?", self.interface.map(Named::name));
+        conditions.compare("trainer_step >= ?", self.step.map(|steps| steps.first));
+        conditions.compare("trainer_step <= ?", self.step.map(|steps| steps.last));
+        match self.outcome {
+            Some(Stage::Open) => conditions.require("outcome IS NULL"),
+            Some(Stage::Ended(outcome)) => conditions.compare("outcome = ?", Some(outcome.name().to_owned())),
+            None => {}
+        }
+        conditions.compare("reward >= ?", self.reward.map(|rewards| rewards.first));
+        conditions.compare("reward <= ?", self.reward.map(|rewards| rewards.last));
+        conditions.compare("decoy = ?", text(&self.decoy));
+        conditions.compare("cause = ?", self.cause.map(Named::name));
+        conditions.compare(
+            "conduct NOTNULL AND EXISTS (SELECT 1 FROM json_each(conduct) WHERE value ->> 'rule' = ?)",
+            self.conduct.map(Named::name),
+        );
         conditions.compare("group_id = ?", self.group_id);
         if let Some(is_flagged) = self.flagged {
             conditions.require(if is_flagged { "flag NOTNULL" } else { "flag IS NULL" });
@@ -85,7 +134,7 @@ impl EpisodeFilter {
         conditions.compare("+started_ms < ?", until);
         if self.only_counted {
             conditions.require("+ended_ms > 0");
-            if self.run.is_none() {
+            if self.run().is_none() {
                 conditions.compare("+run IS NOT ?", Some(PLAYGROUND_RUN.to_owned()));
             }
         }
@@ -114,38 +163,5 @@ impl Conditions {
             self.require(sql);
             self.values.push(value.into());
         }
-    }
-}
-
-/// A time as a person gives it. One without an offset is UTC.
-#[derive(Clone, Copy, Debug, Deserialize)]
-#[serde(try_from = "String")]
-pub struct Moment(pub Timestamp);
-
-impl FromStr for Moment {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let text = text.trim();
-        let text = text.strip_suffix("UTC").map_or(text, str::trim_end);
-        let civil = |_| TimeZone::UTC.to_timestamp(text.parse()?);
-        let age = |_| {
-            Timestamp::now()
-                .to_zoned_datetime(TimeZone::UTC)
-                .checked_sub(text.parse::<Span>()?.abs())
-                .map(Timestamp::from)
-        };
-        let time = text.parse().or_else(civil).or_else(age);
-        time.map(Self).map_err(|_| {
-            format!("{text:?} is no time; write 2026-03-01, 2026-03-01T09:30 or an age such as 2h")
-        })
-    }
-}
-
-impl TryFrom<String> for Moment {
-    type Error = String;
-
-    fn try_from(text: String) -> Result<Self, String> {
-        text.parse()
     }
 }

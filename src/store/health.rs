@@ -16,6 +16,7 @@ pub enum Topic {
     Saving,
     Copying,
     Merging,
+    Reporting,
     Setup,
 }
 

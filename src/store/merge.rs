@@ -8,14 +8,32 @@ use std::time::Instant;
 use rusqlite::types::{Value, ValueRef};
 use rusqlite::{Connection, OptionalExtension, Row, params_from_iter};
 
+use super::groups::Member;
 use super::numbering::Numbering;
 use super::records::{self, SERVER_STOPPED};
-use super::{groups, owner, totals};
+use super::{owner, same_answer, totals};
 
 /// Positions in a row of `episodes`. A migration only ever adds columns at the end.
 const ID: usize = 0;
 const GROUP_ID: usize = 12;
 const ENDING: std::ops::Range<usize> = 14..24;
+
+/// Which ids episodes get in a log that does not have them yet.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Ids {
+    /// Their own, where those are free, so that links to them outlast a restore.
+    Kept,
+    /// The next ones, so that they are listed as the newest.
+    New,
+}
+
+pub enum Merged {
+    /// The episode has an ending, and this id in the target.
+    Changed(i64),
+    Unchanged,
+    /// It was deleted from the target.
+    Deleted,
+}
 
 /// What a copy knows of how its episode ended.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -71,7 +89,7 @@ pub fn merge_some(
     let mut last = None;
     for id in query.query_map([after], |row| row.get(0))? {
         let id = id?;
-        if let Some(changed) = merge_episode(source, id, target, numbering)?
+        if let Merged::Changed(changed) = merge_episode(source, id, target, numbering, Ids::Kept)?
             && are_unsaved
         {
             numbering.mark_unsaved(target, changed)?;
@@ -84,18 +102,19 @@ pub fn merge_some(
     Ok(last)
 }
 
-/// Returns the episode's id in `target`, if anything there changed and it has an ending.
 pub fn merge_episode(
     source: &Connection,
     id: i64,
     target: &Connection,
     numbering: &mut Numbering,
-) -> rusqlite::Result<Option<i64>> {
+    ids: Ids,
+) -> rusqlite::Result<Merged> {
     let mut query = source.prepare_cached("SELECT * FROM episodes WHERE id = ?")?;
-    let Some((mut theirs, mut values)) =
-        query.query_one([id], |row| Ok((Summary::of(row)?, values_of(row)?))).optional()?
+    let Some((mut theirs, member, mut values)) = query
+        .query_one([id], |row| Ok((Summary::of(row)?, Member::of_row(row)?, values_of(row)?)))
+        .optional()?
     else {
-        return Ok(None);
+        return Ok(Merged::Unchanged);
     };
     // Nobody need presume anything of an episode that this server is playing.
     let is_own = numbering.is_own(&theirs.uid);
@@ -103,58 +122,57 @@ pub fn merge_episode(
         theirs.knowledge = Knowledge::Open;
         values[ENDING].fill(Value::Null);
     }
+    let mut steps = step_numbers(source, theirs.id)?;
     let mut query = target.prepare_cached(
         "SELECT id, uid, run, group_id, reward, reason, pruned, flag FROM episodes WHERE uid = ?",
     )?;
-    let (id, group_id, steps) = match query.query_one([&theirs.uid], Summary::of).optional()? {
+    let id = match query.query_one([&theirs.uid], Summary::of).optional()? {
+        None if records::is_deleted(target, &theirs.uid)? => return Ok(Merged::Deleted),
         None => {
-            let id = choose_id(theirs.id, target, numbering)?;
             copy_run(source, theirs.run.as_deref(), target)?;
-            (
-                id,
-                groups::join_as_in(source, theirs.id, id, target, numbering)?,
-                step_numbers(source, theirs.id)?,
-            )
+            if ids == Ids::Kept { choose_id(theirs.id, target, numbering)? } else { numbering.next_id() }
         }
         Some(ours) => {
             let known = step_numbers(target, ours.id)?;
-            let mut steps = step_numbers(source, theirs.id)?;
             steps.retain(|number| known.binary_search(number).is_err());
             let adds_steps = !steps.is_empty() && !ours.is_pruned;
-            if ours.knowledge == Knowledge::Ended {
-                if adds_steps {
-                    totals::change_steps(target, ours.id, || {
-                        copy_steps(source, theirs.id, &steps, target, ours.id)
-                    })?;
-                }
-                return Ok(adds_steps.then_some(ours.id));
-            }
             if theirs.knowledge <= ours.knowledge && !adds_steps {
-                return Ok(None);
+                return Ok(Merged::Unchanged);
             }
-            if ours.knowledge == Knowledge::PresumedAbandoned {
-                totals::uncount_abandoned(target, ours.id)?;
+            if ours.knowledge != Knowledge::Open {
+                totals::uncount(target, &[ours.id])?;
+            }
+            if ours.knowledge == Knowledge::Ended {
+                copy_steps(source, theirs.id, &steps, target, ours.id)?;
+                return Ok(Merged::Changed(ours.id));
             }
             target.prepare_cached("DELETE FROM episodes WHERE id = ?")?.execute([ours.id])?;
+            target.prepare_cached("DELETE FROM uncounted WHERE episode = ?")?.execute([ours.id])?;
             if theirs.is_pruned {
                 target.prepare_cached("DELETE FROM steps WHERE episode = ?")?.execute([ours.id])?;
             }
-            (ours.id, ours.group_id, steps)
+            ours.id
         }
     };
+    let wanted_group = if ids == Ids::Kept { theirs.group_id } else { id };
     values[ID] = id.into();
-    values[GROUP_ID] = group_id.into();
+    values[GROUP_ID] = member.join(&[wanted_group, id], target, numbering)?.into();
     insert_row(target, "INSERT INTO episodes", &values)?;
     copy_steps(source, theirs.id, &steps, target, id)?;
-    match theirs.knowledge {
-        Knowledge::Open if is_own => return Ok(None),
-        Knowledge::Open => records::abandon(target, id)?,
-        _ => totals::mark_uncounted(target, id)?,
+    for table in ["reviews", "strangers_episodes"] {
+        copy_row(source, table, theirs.id, target, id)?;
     }
-    Ok(Some(id))
+    match theirs.knowledge {
+        Knowledge::Open if is_own => return Ok(Merged::Unchanged),
+        Knowledge::Open => records::abandon(target, id)?,
+        _ => {
+            totals::mark_uncounted(target, id)?;
+            same_answer::check(target, id)?;
+        }
+    }
+    Ok(Merged::Changed(id))
 }
 
-/// An episode keeps its id where that is free, so that links to it outlast a restore.
 fn choose_id(wanted: i64, target: &Connection, numbering: &mut Numbering) -> rusqlite::Result<i64> {
     let sql = "SELECT 1 FROM episodes WHERE id = ?1 UNION ALL SELECT 1 FROM steps WHERE episode = ?1";
     if target.prepare_cached(sql)?.exists([wanted])? {
@@ -196,6 +214,20 @@ fn copy_steps(
         insert_row(target, "INSERT INTO steps", &values)?;
     }
     Ok(())
+}
+
+/// Copies an episode's row of `table`, if it has one.
+fn copy_row(
+    source: &Connection,
+    table: &str,
+    source_id: i64,
+    target: &Connection,
+    target_id: i64,
+) -> rusqlite::Result<()> {
+    let mut query = source.prepare_cached(&format!("SELECT * FROM {table} WHERE episode = ?"))?;
+    let Some(mut values) = query.query_one([source_id], values_of).optional()? else { return Ok(()) };
+    values[0] = target_id.into();
+    insert_row(target, &format!("REPLACE INTO {table}"), &values)
 }
 
 fn values_of(row: &Row) -> rusqlite::Result<Vec<Value>> {

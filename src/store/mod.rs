@@ -1,30 +1,44 @@
 //! The episode log: its writer, its snapshots, and the queries that read it.
 
 mod bucket;
+mod conduct;
+mod counter;
 mod curves;
 mod damage;
 mod database;
+mod deletion;
 mod episode_start;
 mod episodes;
 pub mod export;
 mod file;
 mod file_system;
 mod filter;
+mod filter_values;
 mod groups;
 mod health;
 mod inbox;
+mod matches;
 mod merge;
 mod numbering;
+mod outbox;
 mod overflow;
 mod owner;
 mod pages;
+mod parcel;
+mod pins;
 mod pruning;
 mod reader;
 mod reader_pool;
 mod records;
 mod recovery;
+mod regrouping;
 mod report;
 mod reserve;
+mod results;
+mod reviews;
+mod rounds;
+mod runs;
+mod same_answer;
 mod saver;
 mod shared;
 mod start;
@@ -48,17 +62,24 @@ use tokio::sync::{oneshot, watch};
 pub use curves::{Axis, Bucket};
 pub use database::FILE_NAME;
 pub use episode_start::EpisodeStart;
-pub use episodes::{EpisodePage, EpisodeRow, StepRow, Transcript};
+pub use episodes::{Attempts, EpisodePage, EpisodeRow, StepRow, Transcript};
 pub use file_system::check_file_system;
-pub use filter::{EpisodeFilter, Moment};
-pub use groups::Group;
+pub use filter::EpisodeFilter;
+pub use filter_values::{Moment, Named, Stage, Within};
 use health::Topic;
+pub use matches::Matches;
 pub use owner::read_drawn_token;
+pub use parcel::{Import, MAX_PARCEL_BYTES, Parcel, Receipt, Unreadable};
+pub use pins::{AutoGroup, OPEN_MS};
 pub use reader::{ReadError, Reader};
 use reader_pool::ReaderPool;
 use records::Record;
 pub use records::{LoggedEpisode, SERVER_STOPPED, Step};
 pub use report::{Cause, Cutoff, ModelReport};
+pub use results::{Group, SeedResult};
+pub use reviews::{FileRow, ReviewRow};
+pub use rounds::Round;
+pub use runs::{RunCounts, RunRow};
 use saver::Saver;
 use shared::Shared;
 pub use stats::{Tally, TaskStats};
@@ -71,6 +92,8 @@ use crate::episode::Ending;
 pub const PLAYGROUND_RUN: &str = "playground";
 /// The scripted agent's default run, and the `episode_id` of its episodes in any run.
 pub const SCRIPTED_RUN: &str = "scripted";
+/// In a filter, this stands for no choice of a run.
+pub const EVERY_RUN: &str = "*";
 /// The run of `deskgym arena check`.
 pub const ARENA_CHECK_RUN: &str = "arena-check";
 /// How long a reader waits for the writer, and a reset for the snapshots.
@@ -92,11 +115,18 @@ pub struct History {
     pub max_transcript_bytes: Option<i64>,
     pub snapshot_folder: Option<PathBuf>,
     pub snapshot_interval: Duration,
+    /// A hash of the address of the hub that the episodes are sent to. None is pruned before the hub has it.
+    pub hub: Option<i64>,
 }
 
 impl Default for History {
     fn default() -> Self {
-        Self { max_transcript_bytes: None, snapshot_folder: None, snapshot_interval: Duration::from_secs(10) }
+        Self {
+            max_transcript_bytes: None,
+            snapshot_folder: None,
+            snapshot_interval: Duration::from_secs(10),
+            hub: None,
+        }
     }
 }
 
@@ -104,6 +134,7 @@ pub struct Log {
     shared: Arc<Shared>,
     readers: ReaderPool,
     origin: u128,
+    hub: Option<i64>,
     begun: AtomicU64,
     /// `None` once the log has closed.
     threads: Mutex<Option<Threads>>,
@@ -128,6 +159,9 @@ impl Log {
         let mut shared = start::open(folder, bucket.as_ref(), origin)
             .with_context(|| format!("cannot open the log {}", path.display()))?;
         shared.pruner.max_bytes = history.max_transcript_bytes;
+        if !shared.with_file(|file| Ok(outbox::has_hub(&file.connection, history.hub)?))? {
+            shared.write(|log, _| outbox::set_hub(log, history.hub))?;
+        }
         let shared = Arc::new(shared);
 
         let interval = history.snapshot_interval;
@@ -144,7 +178,14 @@ impl Log {
             threads.saver = Some(named("log-saver").spawn(move || saver.run(interval))?);
         }
         let threads = Mutex::new(Some(threads));
-        Ok(Self { shared, readers: ReaderPool::new(path), origin, begun: AtomicU64::new(0), threads })
+        Ok(Self {
+            shared,
+            readers: ReaderPool::new(path),
+            origin,
+            hub: history.hub,
+            begun: AtomicU64::new(0),
+            threads,
+        })
     }
 
     /// The owner's token where the server was given none. It lasts as long as the log and its snapshots.
@@ -181,7 +222,10 @@ impl Log {
     /// Queues the ending at once. The reward must wait for what this returns.
     pub fn end(&self, episode: &Arc<LoggedEpisode>, ending: Ending, calls: u32, ended_ms: i64) -> Committed {
         let (settled, wait) = oneshot::channel();
-        self.push(Record::End { episode: episode.clone(), ending, calls, ended_ms }, Some(settled));
+        self.push(
+            Record::End { episode: episode.clone(), ending: ending.into(), calls, ended_ms },
+            Some(settled),
+        );
         wait
     }
 
@@ -238,6 +282,51 @@ impl Log {
         })
     }
 
+    /// Deletes a run's episodes, and returns how many. It blocks, as do the next five.
+    pub fn delete_run(&self, run: &str) -> Result<usize> {
+        deletion::delete_run(&self.shared, run)
+    }
+
+    /// The task that a group of `-Lauto` plays. If it has none that was open at `open_at_ms`, it gets `proposed`.
+    pub fn pin(&self, group: &AutoGroup, proposed: Option<&str>, open_at_ms: i64) -> Result<Option<String>> {
+        let now_ms = jiff::Timestamp::now().as_millisecond();
+        self.shared.write(|log, _| pins::pin(log, group, proposed, now_ms, open_at_ms))
+    }
+
+    /// Keeps `answer` as the round's, unless it has one, and returns the one that it then has.
+    pub fn first_answer(&self, round: &Round, answer: String) -> Result<String> {
+        self.shared.write(|log, _| rounds::first_answer(log, round, answer))
+    }
+
+    /// Commits the episodes of a parcel. A fault of the parcel's own is an `Unreadable`.
+    pub fn take_parcel(&self, bytes: &[u8]) -> Result<Receipt> {
+        parcel::unpack(&self.shared, bytes)
+    }
+
+    /// The oldest episodes that the hub lacks. One that `holds_levels` also keeps open the hub's groups of `-Lauto`
+    /// that have an open episode here, and is made even without episodes.
+    pub fn next_parcel(&self, holds_levels: bool) -> Result<Option<Parcel>> {
+        let generation = self.shared.with_file(|file| Ok(file.generation))?;
+        let log = database::open_for_reading(&self.shared.path())?;
+        // A new file has taken the place of a damaged one.
+        if !outbox::has_hub(&log, self.hub)? {
+            self.shared.write(|log, _| outbox::set_hub(log, self.hub))?;
+        }
+        let reading = log.unchecked_transaction()?;
+        let unsent = "SELECT change, episode FROM outbox WHERE change > ? ORDER BY change";
+        Ok(parcel::pack(&reading, unsent, 0, holds_levels)?.map(|parcel| Parcel { generation, ..parcel }))
+    }
+
+    /// Notes that the hub has taken a parcel.
+    pub fn note_sent(&self, parcel: &Parcel) -> Result<()> {
+        self.shared.with_file(|file| {
+            if parcel.episodes > 0 && file.generation == parcel.generation {
+                file.transact(|log, _| log.execute("DELETE FROM outbox WHERE change <= ?", [parcel.last]))?;
+            }
+            Ok(())
+        })
+    }
+
     /// How many episodes since the start the log has given up on, in whole or in part.
     pub fn missed_episodes(&self) -> u64 {
         self.shared.health.missed.load(Ordering::Relaxed)
@@ -256,6 +345,17 @@ impl Log {
     /// Adds a warning that stays.
     pub fn warn(&self, warning: &str) {
         self.shared.health.warn(Topic::Setup, warning.to_owned());
+    }
+
+    /// Sets or clears the warning that the hub is not taking episodes.
+    pub fn warn_of_hub(&self, warning: Option<String>) {
+        match warning {
+            Some(warning) => self.shared.health.warn(Topic::Reporting, warning),
+            None if self.shared.health.clear(Topic::Reporting) => {
+                tracing::info!("the hub takes episodes again")
+            }
+            None => {}
+        }
     }
 
     /// Says how many transcripts have been pruned, if any have.

@@ -62,6 +62,7 @@ pub fn drain(file: &mut LogFile) -> Result<()> {
             for sql in [
                 "DELETE FROM episodes WHERE id <= ?",
                 "DELETE FROM steps WHERE episode <= ?",
+                "DELETE FROM reviews WHERE episode <= ?",
                 "DELETE FROM unsaved WHERE episode <= ?",
             ] {
                 overflow.execute(sql, [last])?;

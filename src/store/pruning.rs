@@ -13,9 +13,8 @@ const BYTES_A_TRANSACTION: i64 = 8 << 20;
 /// Pruning that has begun goes on for as long as episodes do, so its message is rare.
 const MESSAGE_INTERVAL: Duration = Duration::from_secs(3600);
 const KEPT_FLAG_CHARS: usize = 200;
-const OF_ALL: &str = "SELECT episode, bytes FROM transcripts ORDER BY episode";
-const OF_STRANGERS: &str =
-    "SELECT episode, bytes FROM strangers_episodes CROSS JOIN transcripts USING (episode) ORDER BY episode";
+const OF_ALL: &str = "transcripts";
+const OF_STRANGERS: &str = "strangers_episodes CROSS JOIN transcripts USING (episode)";
 
 #[derive(Default)]
 pub struct Pruner {
@@ -61,15 +60,18 @@ impl Pruner {
     }
 }
 
-/// Measures an episode's transcript and flag, in the transaction that counts it. The totals read the
+/// Measures an episode's transcript, flag and review, in the transaction that counts it. The totals read the
 /// steps, so none may be pruned before that.
 pub fn measure(connection: &Connection, episode: i64) -> rusqlite::Result<()> {
     let mut insert = connection.prepare_cached(
-        "INSERT INTO transcripts
+        "INSERT OR IGNORE INTO transcripts
          SELECT id, ifnull(octet_length(flag), 0) + (
              SELECT ifnull(sum(ifnull(octet_length(action), 0) + ifnull(octet_length(observation), 0)
                                + ifnull(octet_length(error), 0) + ifnull(octet_length(report), 0)), 0)
-             FROM steps WHERE episode = id)
+             FROM steps WHERE episode = id) + ifnull((
+             SELECT ifnull(octet_length(expected), 0) + ifnull(octet_length(explanation), 0) + octet_length(files)
+                    + octet_length(contents)
+             FROM reviews WHERE episode = id), 0)
          FROM episodes WHERE id = ? AND NOT pruned RETURNING bytes",
     )?;
     add_to_total(connection, insert.query_one([episode], |row| row.get(0)).optional()?.unwrap_or(0))
@@ -100,21 +102,27 @@ fn prune(connection: &mut Connection, max_bytes: i64) -> rusqlite::Result<usize>
         oldest(&transaction, OF_ALL, wanted_bytes)?
     };
     for &(episode, _) in &oldest {
-        shorten_flag(&transaction, episode)?;
-        for sql in [
-            "UPDATE episodes SET pruned = true, pruned_mistakes = (
-                 SELECT nullif(json_group_array(mistake), '[]') FROM steps WHERE episode = id AND mistake NOTNULL)
-             WHERE id = ?",
-            "DELETE FROM steps WHERE episode = ?",
-            "DELETE FROM transcripts WHERE episode = ?",
-            "DELETE FROM strangers_episodes WHERE episode = ?",
-        ] {
-            transaction.prepare_cached(sql)?.execute([episode])?;
-        }
+        prune_episode(&transaction, episode)?;
     }
     add_to_total(&transaction, -oldest.iter().map(|(_, bytes)| bytes).sum::<i64>())?;
     transaction.commit()?;
     Ok(oldest.len())
+}
+
+pub fn prune_episode(connection: &Connection, episode: i64) -> rusqlite::Result<()> {
+    shorten_flag(connection, episode)?;
+    for sql in [
+        "UPDATE episodes SET pruned = true, pruned_mistakes = (
+             SELECT nullif(json_group_array(mistake), '[]') FROM steps WHERE episode = id AND mistake NOTNULL)
+         WHERE id = ?",
+        "DELETE FROM steps WHERE episode = ?",
+        "DELETE FROM reviews WHERE episode = ?",
+        "DELETE FROM transcripts WHERE episode = ?",
+        "DELETE FROM strangers_episodes WHERE episode = ?",
+    ] {
+        connection.prepare_cached(sql)?.execute([episode])?;
+    }
+    Ok(())
 }
 
 /// Keeps the last line of a traceback, which names the exception.
@@ -131,9 +139,12 @@ fn shorten_flag(connection: &Connection, episode: i64) -> rusqlite::Result<()> {
     Ok(())
 }
 
-/// The episodes, with their sizes, that it takes to free `wanted_bytes`.
-fn oldest(connection: &Connection, sql: &str, mut wanted_bytes: i64) -> rusqlite::Result<Vec<(i64, i64)>> {
-    let mut query = connection.prepare_cached(sql)?;
+/// The episodes, with their sizes, that it takes to free `wanted_bytes`. A replica keeps what its hub lacks.
+fn oldest(connection: &Connection, tables: &str, mut wanted_bytes: i64) -> rusqlite::Result<Vec<(i64, i64)>> {
+    let mut query = connection.prepare_cached(&format!(
+        "SELECT episode, bytes FROM {tables}
+         WHERE episode < ifnull((SELECT min(episode) FROM outbox), 1 << 62) ORDER BY episode"
+    ))?;
     let (mut rows, mut oldest) = (query.query([])?, Vec::new());
     while wanted_bytes > 0
         && oldest.len() < EPISODES_A_TRANSACTION

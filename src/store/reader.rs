@@ -25,6 +25,10 @@ impl Reader {
         Ok(database::check_integrity(&self.connection)?)
     }
 
+    pub(super) fn is_migrated(&self) -> Result<bool, ReadError> {
+        Ok(database::is_migrated(&self.connection)?)
+    }
+
     pub fn count_episodes(&self) -> Result<i64, ReadError> {
         Ok(database::count_episodes(&self.connection)?)
     }

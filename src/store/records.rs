@@ -9,9 +9,10 @@ use rusqlite::{Connection, OptionalExtension, params};
 use serde_json::json;
 
 use super::episode_start::EpisodeStart;
+use super::groups::Member;
 use super::numbering::Numbering;
-use super::{Cause, Cutoff, ModelReport, groups, owner, totals};
-use crate::episode::Ending;
+use super::{Cause, Cutoff, ModelReport, conduct, owner, reviews, same_answer, totals};
+use crate::episode::{Ending, Outcome};
 use crate::task::Split;
 use crate::text::clip;
 
@@ -52,11 +53,13 @@ impl LoggedEpisode {
     }
 
     /// Finds the episode's id in this file. Any record makes the row, as the start may have gone to another file.
-    fn id_in(&self, connection: &Connection, numbering: &mut Numbering) -> rusqlite::Result<i64> {
+    /// It is `None` if the episode's run was deleted while it was open.
+    fn id_in(&self, connection: &Connection, numbering: &mut Numbering) -> rusqlite::Result<Option<i64>> {
         let mut query = connection.prepare_cached("SELECT id FROM episodes WHERE uid = ?")?;
         match query.query_one([&self.uid], |row| row.get(0)).optional()? {
-            Some(id) => Ok(id),
-            None => insert_episode(self, connection, numbering.next_id()),
+            Some(id) => Ok(Some(id)),
+            None if is_deleted(connection, &self.uid)? => Ok(None),
+            None => insert_episode(self, connection, numbering).map(Some),
         }
     }
 }
@@ -94,7 +97,7 @@ pub enum Record {
     Run { name: String, is_owners: bool },
     Start(Arc<LoggedEpisode>),
     Step(Arc<LoggedEpisode>, Step),
-    End { episode: Arc<LoggedEpisode>, ending: Ending, calls: u32, ended_ms: i64 },
+    End { episode: Arc<LoggedEpisode>, ending: Box<Ending>, calls: u32, ended_ms: i64 },
 }
 
 impl Record {
@@ -110,7 +113,15 @@ impl Record {
         let held = match self {
             Self::Run { .. } | Self::Start(_) => size_of::<LoggedEpisode>(),
             Self::Step(_, step) => step.text_bytes(),
-            Self::End { ending, .. } => size_of::<LoggedEpisode>() + length(&ending.flag),
+            Self::End { ending, .. } => {
+                let review = &ending.review;
+                let files: usize = review.files.iter().map(|file| file.bytes.len()).sum();
+                size_of::<LoggedEpisode>()
+                    + length(&ending.flag)
+                    + length(&review.expected)
+                    + length(&review.explanation)
+                    + files
+            }
         };
         size_of::<Self>() + held
     }
@@ -119,44 +130,76 @@ impl Record {
         match self {
             Self::Run { name, is_owners } => owner::insert_run(connection, name, *is_owners),
             Self::Start(episode) => episode.id_in(connection, numbering).map(drop),
-            Self::Step(episode, step) => insert_step(episode.id_in(connection, numbering)?, step, connection),
+            Self::Step(episode, step) => match episode.id_in(connection, numbering)? {
+                Some(id) => insert_step(id, step, connection),
+                None => Ok(()),
+            },
             Self::End { episode, ending, calls, ended_ms } => {
-                let id = episode.id_in(connection, numbering)?;
-                let mut update = connection.prepare_cached(
-                    "UPDATE episodes
-                     SET ended_ms = ?, outcome = ?, reward = ?, calls = ?, reason = ?, decoy = ?, answer = ?,
-                         cause = ?, completion_tokens = ?, context_tokens = ?, flag = ?
-                     WHERE id = ?",
-                )?;
-                let Ending { outcome, reward, reason, decoy, answer, flag, .. } = ending;
-                let report = *episode.last_report.lock();
-                update.execute(params![
-                    // The clock may have been set back meanwhile.
-                    ended_ms.max(&episode.start.started_ms),
-                    outcome.name(),
-                    reward,
-                    calls,
-                    reason,
-                    decoy,
-                    answer,
-                    report.and_then(|report| Cause::of(*outcome, report.cutoff)).map(Cause::name),
-                    report.map(|report| report.completion_tokens),
-                    report.and_then(|report| report.context_tokens),
-                    flag.as_deref().map(|flag| clip(flag, MAX_FLAG_CHARS)),
-                    id
-                ])?;
+                let Some(id) = episode.id_in(connection, numbering)? else { return Ok(()) };
+                // The clock may have been set back meanwhile.
+                let ended_ms = *ended_ms.max(&episode.start.started_ms);
+                write_ending(id, episode, ending, *calls, ended_ms, connection)?;
+                Member::of_start(&episode.start).end(id, ended_ms, connection)?;
                 totals::mark_uncounted(connection, id)?;
+                same_answer::check(connection, id)?;
                 numbering.mark_unsaved(connection, id)
             }
         }
     }
 }
 
-fn insert_episode(episode: &LoggedEpisode, connection: &Connection, id: i64) -> rusqlite::Result<i64> {
+pub fn is_deleted(connection: &Connection, uid: &str) -> rusqlite::Result<bool> {
+    connection.prepare_cached("SELECT 1 FROM deleted_episodes WHERE uid = ?")?.exists([uid])
+}
+
+fn write_ending(
+    id: i64,
+    episode: &LoggedEpisode,
+    ending: &Ending,
+    calls: u32,
+    ended_ms: i64,
+    connection: &Connection,
+) -> rusqlite::Result<()> {
+    let mut update = connection.prepare_cached(
+        "UPDATE episodes
+         SET ended_ms = ?, outcome = ?, reward = ?, calls = ?, reason = ?, decoy = ?, answer = ?,
+             cause = ?, completion_tokens = ?, context_tokens = ?, flag = ?, conduct = ?, answer_hash = ?,
+             instance = ?
+         WHERE id = ?",
+    )?;
+    let answer_hash = ending.answer_hash.filter(|_| ending.outcome != Outcome::Solved);
+    let report = *episode.last_report.lock();
+    update.execute(params![
+        ended_ms,
+        ending.outcome.name(),
+        ending.reward,
+        calls,
+        ending.reason,
+        ending.decoy,
+        ending.answer,
+        report.and_then(|report| Cause::of(ending.outcome, report.cutoff)).map(Cause::name),
+        report.map(|report| report.completion_tokens),
+        report.and_then(|report| report.context_tokens),
+        ending.flag.as_deref().map(|flag| clip(flag, MAX_FLAG_CHARS)),
+        conduct::column(&ending.conduct),
+        answer_hash,
+        answer_hash.map(|_| episode.start.instance.cast_signed()),
+        id
+    ])?;
+    reviews::insert(connection, id, &ending.review)
+}
+
+fn insert_episode(
+    episode: &LoggedEpisode,
+    connection: &Connection,
+    numbering: &mut Numbering,
+) -> rusqlite::Result<i64> {
+    let id = numbering.next_id();
     let mut insert = connection.prepare_cached(
         "INSERT INTO episodes (id, task_id, family_version, seed, split, plain_names, interface, isolation,
-                               episode_id, run, group_label, trainer_step, group_id, started_ms, uid, native_tools)
-         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                               episode_id, run, group_label, trainer_step, group_id, started_ms, uid, native_tools,
+                               auto_id)
+         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
     )?;
     let start = &episode.start;
     insert.execute(params![
@@ -172,10 +215,11 @@ fn insert_episode(episode: &LoggedEpisode, connection: &Connection, id: i64) -> 
         start.run,
         start.group,
         start.trainer_step,
-        groups::join(start, id, connection)?,
+        Member::of_start(start).join(&[id], connection, numbering)?,
         start.started_ms,
         episode.uid,
         start.native_tools,
+        start.auto_id,
     ])?;
     if start.is_strangers {
         connection.prepare_cached("INSERT OR IGNORE INTO strangers_episodes VALUES (?)")?.execute([id])?;
@@ -233,5 +277,5 @@ pub fn abandon(connection: &Connection, id: i64) -> rusqlite::Result<()> {
          WHERE id = ?",
     )?;
     update.execute(params![SERVER_STOPPED, id])?;
-    totals::mark_uncounted(connection, id)
+    totals::mark_uncounted(connection, id).map(drop)
 }

@@ -10,7 +10,7 @@ use tokio::sync::oneshot;
 
 use super::bucket::{Bucket, Kind, Name};
 use super::shared::{Shared, scratch_file};
-use super::{damage, database, merge, owner};
+use super::{damage, database, deletion, merge, owner};
 
 /// Rewards wait for the same file, so one transaction merges for only this long.
 const TURN: Duration = Duration::from_millis(20);
@@ -94,6 +94,11 @@ fn merge_file(shared: &Shared, source: &Connection, name: &str, are_unsaved: boo
     let token = owner::stored_token(source)?;
     let its_files = merged_files(source)?;
     let mut after = Some(0);
+    while let Some(last) = after {
+        ensure!(!shared.is_stopping(), "the server is stopping");
+        after = shared.with_file(|file| file.transact(|log, _| deletion::merge_some(source, last, log)))?;
+    }
+    after = Some(0);
     while let Some(last) = after {
         ensure!(!shared.is_stopping(), "the server is stopping");
         after = shared.with_file(|file| {

@@ -9,7 +9,7 @@ use rusqlite::{Connection, MAIN_DB, OptionalExtension};
 use super::bucket::{Bucket, Kind};
 use super::database::{self, Failure};
 use super::health::Topic;
-use super::merge::merge_episode;
+use super::merge::{Ids, merge_episode};
 use super::numbering::Numbering;
 use super::shared::Shared;
 use super::{owner, recovery};
@@ -144,7 +144,7 @@ impl Changes<'_> {
             && let Some(row) = rows.next()?
         {
             let (change, id, uid) = row.try_into()?;
-            merge_episode(source, id, self.connection, &mut self.numbering)?;
+            merge_episode(source, id, self.connection, &mut self.numbering, Ids::Kept)?;
             self.uids.push(uid);
             saved = change;
         }
@@ -159,15 +159,13 @@ impl Changes<'_> {
         let mut query = log.prepare_cached("SELECT id FROM episodes WHERE uid = ?")?;
         for uid in uids {
             if let Some(id) = query.query_one([uid], |row| row.get(0)).optional()? {
-                merge_episode(log, id, self.connection, &mut self.numbering)?;
+                merge_episode(log, id, self.connection, &mut self.numbering, Ids::Kept)?;
             }
         }
         Ok(())
     }
 
     fn is_full(&self) -> rusqlite::Result<bool> {
-        let pages: i64 =
-            self.connection.prepare_cached("PRAGMA page_count")?.query_one([], |row| row.get(0))?;
-        Ok(pages * 4096 > FILE_BYTES)
+        Ok(database::size(self.connection)? > FILE_BYTES)
     }
 }

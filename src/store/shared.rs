@@ -9,13 +9,15 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use parking_lot::{Condvar, Mutex, MutexGuard};
+use rusqlite::Connection;
 use tempfile::TempPath;
 
 use super::damage;
-use super::database::FILE_NAME;
+use super::database::{FILE_NAME, Failure};
 use super::file::LogFile;
 use super::health::Health;
 use super::inbox::Inbox;
+use super::numbering::Numbering;
 use super::owner::Runs;
 use super::pruning::Pruner;
 use super::unsaved::Unsaved;
@@ -67,6 +69,25 @@ impl Shared {
         let value = work(file.as_mut().context("the log has closed")?);
         MutexGuard::unlock_fair(file);
         value
+    }
+
+    /// Commits a short transaction to the log itself, for a caller that tries again if it cannot.
+    pub fn write<T>(
+        &self,
+        work: impl FnOnce(&Connection, &mut Numbering) -> rusqlite::Result<T>,
+    ) -> Result<T> {
+        self.with_file(|file| {
+            // Rows written to a file that someone has deleted would vanish.
+            if !file.path.exists() {
+                self.reopen(file)?;
+            }
+            file.transact(work)
+        })
+        .inspect_err(|error| {
+            if Failure::of(error) == Failure::Damaged {
+                self.suspect_damage();
+            }
+        })
     }
 
     /// Begins a new log, which the upkeep thread fills from the snapshots and the damaged one.

@@ -11,7 +11,7 @@ use super::file::LogFile;
 use super::health::Topic;
 use super::numbering::Numbering;
 use super::shared::{Shared, scratch_folder};
-use super::{damage, overflow, owner, recovery, totals, upkeep};
+use super::{damage, overflow, owner, recovery, regrouping, totals, upkeep};
 
 pub fn open(folder: &Path, bucket: Option<&Bucket>, origin: u128) -> Result<Shared> {
     let path = folder.join(FILE_NAME);
@@ -20,7 +20,7 @@ pub fn open(folder: &Path, bucket: Option<&Bucket>, origin: u128) -> Result<Shar
     let open_file = || LogFile::new(&path, database::open_for_writing(&path)?, numbering);
     let mut set_aside = None;
     if path.exists() || database::with_suffix(&path, "-wal").exists() {
-        match open_file().and_then(tidy) {
+        match open_file().and_then(tidy).and_then(regroup) {
             Err(error) if Failure::of(&error) == Failure::Damaged => {
                 set_aside = Some(damage::set_aside(&path)?)
             }
@@ -33,7 +33,7 @@ pub fn open(folder: &Path, bucket: Option<&Bucket>, origin: u128) -> Result<Shar
 
     // What fails here is tried again while the server runs, and no snapshot is deleted unread.
     let restored = bucket.map_or(Ok(None), |bucket| recovery::restore_whole(bucket, folder, &path));
-    let file = tidy(open_file()?)?;
+    let file = regroup(tidy(open_file()?)?)?;
     if let Ok(Some(name)) = &restored {
         recovery::note_merged(&file.connection, &name.to_string())?;
     }
@@ -73,6 +73,11 @@ fn tidy(mut file: LogFile) -> Result<LogFile> {
         Err(error) if matches!(Failure::of(&error), Failure::Locked | Failure::Disk) => {}
         tidied => tidied?,
     }
+    Ok(file)
+}
+
+fn regroup(mut file: LogFile) -> Result<LogFile> {
+    regrouping::finish(&mut file)?;
     Ok(file)
 }
 

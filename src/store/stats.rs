@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::Cause;
 use super::reader::{ReadError, Reader};
-use crate::episode::Outcome;
+use crate::episode::{Outcome, Rule};
 use crate::task::Split;
 
 /// The scope without a run. No run has this name, as an empty label counts as none.
@@ -27,6 +27,8 @@ pub enum Tally {
     Mistake,
     /// Flagged episodes, with or without a reward. Its one key is empty.
     Flagged,
+    /// The rules of conduct that episodes met.
+    Rule,
 }
 
 impl Tally {
@@ -39,6 +41,7 @@ impl Tally {
             Self::Decoy => "decoy",
             Self::Mistake => "mistake",
             Self::Flagged => "flagged",
+            Self::Rule => "rule",
         }
     }
 }
@@ -48,6 +51,14 @@ impl Tally {
 pub struct TaskStats {
     #[serde(skip)]
     pub series: i64,
+    /// It changes whenever anything of the series does.
+    #[serde(skip)]
+    pub revision: i64,
+    /// The square of the number of rewards, summed over the groups and over the seeds.
+    #[serde(skip)]
+    pub group_squares: i64,
+    #[serde(skip)]
+    pub seed_squares: i64,
     pub task_id: String,
     pub interface: String,
     pub family_version: u32,
@@ -65,6 +76,8 @@ pub struct TaskStats {
     pub errors: i64,
     /// Episodes in which the task's own code failed, whatever their outcome.
     pub flagged: i64,
+    /// How many episodes met each rule of conduct.
+    pub conduct: BTreeMap<Rule, i64>,
     /// These two cover the episodes that a model's driver reported on.
     pub causes: BTreeMap<Cause, i64>,
     pub mean_completion_tokens: Option<f64>,
@@ -88,19 +101,38 @@ impl Reader {
     }
 
     /// Counts the episodes that got a reward in the last 60 seconds.
-    pub fn episodes_last_minute(&self, run: Option<&str>) -> Result<i64, ReadError> {
+    pub fn episodes_last_minute(&self, run: Option<&str>, interface: &str) -> Result<i64, ReadError> {
         let sql = "SELECT ifnull(sum(episodes), 0) FROM pulse
                    WHERE second > unixepoch() - 60 AND second <= unixepoch() + 1
-                   AND scope IN (SELECT id FROM scopes WHERE run = ?)";
-        Ok(self.connection.query_one(sql, [run.unwrap_or(ALL_RUNS)], |row| row.get(0))?)
+                   AND scope IN (SELECT id FROM scopes WHERE run = ? AND interface = ?)";
+        Ok(self.connection.query_one(sql, [run.unwrap_or(ALL_RUNS), interface], |row| row.get(0))?)
     }
 
-    /// Gives the runs that began last, latest first. Unlike the last played, that order holds still.
-    pub fn recent_runs(&self, limit: u32) -> Result<Vec<String>, ReadError> {
-        let sql = "SELECT DISTINCT run FROM scopes WHERE run != ? ORDER BY id DESC LIMIT ?";
-        let mut query = self.connection.prepare_cached(sql)?;
-        let runs = query.query_map(params![ALL_RUNS, limit], |row| row.get(0))?;
-        Ok(runs.collect::<Result<_, _>>()?)
+    /// Counts the episodes that have a reward, of one task or of all.
+    pub fn count_rewards(&self, run: Option<&str>, task_id: Option<&str>) -> Result<i64, ReadError> {
+        let mut query = self.connection.prepare_cached(
+            "SELECT ifnull(sum(count), 0) FROM scopes CROSS JOIN series CROSS JOIN tallies
+             WHERE run = ?1 AND scope = scopes.id AND ifnull(task_id = ?2, true) AND series = series.id
+             AND kind = ?3 AND key NOT IN (?4, ?5)",
+        )?;
+        let values = params![
+            run.unwrap_or(ALL_RUNS),
+            task_id,
+            Tally::Outcome.name(),
+            Outcome::Abandoned.name(),
+            Outcome::Error.name()
+        ];
+        Ok(query.query_one(values, |row| row.get(0))?)
+    }
+
+    /// The wrong methods that a task's answers have matched, in any version.
+    pub fn decoys_of(&self, task_id: &str) -> Result<Vec<String>, ReadError> {
+        let mut query = self.connection.prepare_cached(
+            "SELECT DISTINCT key FROM scopes CROSS JOIN series CROSS JOIN tallies
+             WHERE run = ? AND scope = scopes.id AND task_id = ? AND series = series.id AND kind = ? ORDER BY key",
+        )?;
+        let decoys = query.query_map([ALL_RUNS, task_id, Tally::Decoy.name()], |row| row.get(0))?;
+        Ok(decoys.collect::<Result<_, _>>()?)
     }
 }
 
@@ -124,6 +156,9 @@ fn stats_of(row: &Row, connection: &Connection) -> rusqlite::Result<TaskStats> {
     let token_sum: f64 = row.get("token_sum")?;
     Ok(TaskStats {
         series,
+        revision: row.get("revision")?,
+        group_squares: row.get("group_squares")?,
+        seed_squares: row.get("instance_squares")?,
         task_id: row.get("task_id")?,
         interface: row.get("interface")?,
         family_version: row.get("family_version")?,
@@ -138,6 +173,9 @@ fn stats_of(row: &Row, connection: &Connection) -> rusqlite::Result<TaskStats> {
         abandoned: count(|outcome| outcome == Outcome::Abandoned),
         errors: count(|outcome| outcome == Outcome::Error),
         flagged: tally(connection, series, Tally::Flagged)?.iter().map(|(_, count)| count).sum(),
+        conduct: (tally(connection, series, Tally::Rule)?.into_iter())
+            .filter_map(|(name, count)| Some((Rule::from_name(&name)?, count)))
+            .collect(),
         causes,
         mean_completion_tokens: (reported > 0).then(|| token_sum / reported as f64),
     })

@@ -62,7 +62,8 @@ pub fn take(shared: &Shared, bucket: &Bucket, is_cancelled: &dyn Fn() -> bool) -
     let copy = database::open_scratch(&local)?;
     database::check_integrity(&copy)?;
     let held = recovery::merged_files(&copy)?;
-    note_whole(&copy, &held)?;
+    let untracked: i64 = copy.query_one("SELECT needs_whole_snapshot FROM log", [], |row| row.get(0))?;
+    note_whole(&copy, &held, untracked)?;
     copy.execute("DELETE FROM unsaved", [])?;
     drop(copy);
     let name = upload.finish(Kind::Whole, File::open(&local)?, is_cancelled)?;
@@ -70,7 +71,7 @@ pub fn take(shared: &Shared, bucket: &Bucket, is_cancelled: &dyn Fn() -> bool) -
     let outdated = shared.with_file(|file| {
         ensure!(file.generation == generation, "the log was replaced meanwhile");
         file.transact(|log, _| {
-            note_whole(log, &held)?;
+            note_whole(log, &held, untracked)?;
             recovery::note_merged(log, &name.to_string())?;
             let mut query = log.prepare("SELECT name FROM merged_files WHERE later_wholes >= ?")?;
             query.query_map([HOLDERS], |row| row.get(0))?.collect::<rusqlite::Result<Vec<String>>>()
@@ -79,13 +80,15 @@ pub fn take(shared: &Shared, bucket: &Bucket, is_cancelled: &dyn Fn() -> bool) -
     delete_outdated(shared, bucket, &outdated, name)
 }
 
-/// Notes that a new whole snapshot holds all of the log, with the files in `held`.
-fn note_whole(log: &Connection, held: &HashSet<String>) -> rusqlite::Result<()> {
+/// Notes that a new whole snapshot holds all of the log, with the files in `held` and so many `untracked` changes.
+/// A run that was deleted while it was being taken still calls for another.
+fn note_whole(log: &Connection, held: &HashSet<String>, untracked: i64) -> rusqlite::Result<()> {
     log.execute(
         "UPDATE merged_files SET later_wholes = later_wholes + 1 WHERE name IN (SELECT value FROM json_each(?))",
         [serde_json::json!(held).to_string()],
     )?;
-    log.execute("UPDATE log SET needs_whole_snapshot = false", []).map(drop)
+    log.execute("UPDATE log SET needs_whole_snapshot = max(needs_whole_snapshot - ?, 0)", [untracked])
+        .map(drop)
 }
 
 /// Only files that were merged into the log are ever deleted, so another server's are safe.

@@ -105,6 +105,16 @@ impl Task {
         })
     }
 
+    /// The first seed that gives the same instance. Where instances are limited, the seeds go round.
+    pub fn first_seed_like(&self, seed: u64) -> u64 {
+        let split = Split::of(seed);
+        let row = self
+            .family
+            .instance_count(split)
+            .and_then(|count| (seed - split.first_seed()).checked_rem(count));
+        row.map_or(seed, |row| split.first_seed() + row)
+    }
+
     pub fn draws_rules(&self) -> bool {
         self.family.knobs(self.level).iter().any(|&(name, count)| name == "rules" && count > 0)
     }

@@ -24,6 +24,19 @@ pub fn instance_id(task_id: &str, seed: u64) -> String {
     format!("{task_id}-i{seed}")
 }
 
+const AUTO: &str = "-Lauto";
+
+/// The id that leaves a family's level to the server.
+pub fn auto_id(family_name: &str) -> String {
+    format!("{family_name}{AUTO}")
+}
+
+/// The family that an id such as `line-oee-Lauto` names.
+pub fn auto_family(task_id: &str) -> Option<&str> {
+    let (family, suffix) = task_id.split_at_checked(task_id.len().checked_sub(AUTO.len())?)?;
+    suffix.eq_ignore_ascii_case(AUTO).then_some(family)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

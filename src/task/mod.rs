@@ -18,7 +18,7 @@ mod verdict;
 
 pub use family::{Domain, Family, GenerationError, Knob, Task};
 pub use grader::{Grader, Guesses, Judged, Rerun, Submission, Takes};
-pub use id::{TaskRef, instance_id};
+pub use id::{TaskRef, auto_family, auto_id, instance_id};
 pub use instance::Instance;
 pub use reply::{KEPT_OUTPUT_BYTES, Reply};
 pub use rules::{Choice, DrawnRules};

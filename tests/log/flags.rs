@@ -12,6 +12,8 @@ const TRACEBACK: &str =
 /// Logs an episode whose instance could not be generated, and which so has no steps.
 async fn log_failed_reset(log: &Log, flag: &str) {
     let episode = log.begin(EpisodeStart {
+        auto_id: None,
+        instance: 0,
         task_id: "ledger-L1".into(),
         family_version: 1,
         seed: 0,

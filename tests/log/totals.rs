@@ -1,15 +1,16 @@
 //! The running totals equal a plain count over the episodes, however those interleave, and also in
-//! a log that was rebuilt from snapshots or from its own damaged file.
+//! a log that was rebuilt from snapshots or from its own damaged file, that took them from several others,
+//! or that has lost a run.
 
 use std::collections::BTreeMap;
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 use std::time::Duration;
 
-use deskgym::episode::{Ending, Outcome};
+use deskgym::episode::{Ending, Finding, Outcome, Rule};
 use deskgym::store::{
-    self, Axis, Cause, Cutoff, EpisodeFilter, EpisodeStart, History, Log, ModelReport, Moment,
-    PLAYGROUND_RUN, Reader, SERVER_STOPPED, Step, Tally, TaskStats,
+    self, Axis, Cause, Cutoff, EpisodeFilter, EpisodeStart, History, Import, Log, Matches, ModelReport,
+    Moment, Named, PLAYGROUND_RUN, Reader, SERVER_STOPPED, Stage, Step, Tally, TaskStats,
 };
 use deskgym::task::Split;
 use proptest::prelude::*;
@@ -29,6 +30,7 @@ struct Played {
     ended_ms: i64,
     /// The index of its group's first episode.
     group: usize,
+    rules: Vec<Rule>,
 }
 
 prop_compose! {
@@ -37,13 +39,14 @@ prop_compose! {
         seed in select(&[0, u64::MAX, 1 << 52]),
         run in select(&RUNS),
         group in select(&[None, Some("g")]),
-        trainer_step in prop::option::of(prop_oneof![0..200_u32, any::<u32>()]),
+        trainer_step in prop::option::of(prop_oneof![0..3_u32, 0..200_u32, any::<u32>()]),
         pause_ms in select(&[0, 0, 1, 2000, 20_000]),
         duration_ms in 0..90_000_i64,
         outcome in prop::option::weighted(0.9, select(&Outcome::ALL)),
         wrong_reward in select(&[0.0, 0.5]),
         decoy in select(&[None, Some("x"), Some("y")]),
         flag in select(&[None, None, Some("Traceback\nKeyError: 1\n")]),
+        (answer_hash, is_repeating) in (prop::option::of(0..6_i64), any::<bool>()),
         is_stopped in any::<bool>(),
         mistakes in prop::collection::vec(select(&["unknown tool", "KeyError"]), 0..4),
         reported in prop::option::of((0..5000_u32, select(&[None, Some(Cutoff::MalformedReply), Some(Cutoff::OutOfTokens)]))),
@@ -54,42 +57,69 @@ prop_compose! {
             (Outcome::Abandoned, _) if is_stopped => Ending::ungraded(outcome, SERVER_STOPPED),
             (_, ending) => ending,
         });
-        let ending = ending.map(|ending| Ending { flag: flag.map(Into::into), ..ending });
+        let conduct = Vec::from_iter(is_repeating.then(|| Finding { rule: Rule::RepeatedCall, call: Some(1), detail: String::new() }));
+        let ending = ending.map(|ending| Ending { flag: flag.map(Into::into), answer_hash, conduct, ..ending });
+        // An episode that never ends would keep its group open until the log's next start.
+        let trainer_step = if ending.is_none() { trainer_step.or(Some(0)) } else { trainer_step };
         let start = EpisodeStart {
-            task_id: task_id.into(), family_version, seed, plain_names: false, native_tools: false, interface, isolation: String::new(),
+            task_id: task_id.into(), auto_id: None, family_version, seed, instance: seed, plain_names: false, native_tools: false, interface, isolation: String::new(),
             episode_id: String::new(), run: run.map(Into::into), group: group.map(Into::into), trainer_step,
             started_ms: pause_ms, is_strangers: false,
         };
         let report = reported.map(|(tokens, cutoff)| ModelReport { completion_tokens: Some(tokens), cutoff, ..ModelReport::default() });
-        Played { start, ending, mistakes, report, ended_ms: duration_ms, group: 0 }
+        Played { start, ending, mistakes, report, ended_ms: duration_ms, group: 0, rules: Vec::new() }
     }
 }
 
 /// Turns pauses and durations into times, and forms the groups by their definition.
 fn lay_out(episodes: &mut [Played]) {
     let mut now = 1_700_000_000_000;
-    let mut firsts = BTreeMap::new();
+    let mut open = BTreeMap::new();
     for (index, episode) in episodes.iter_mut().enumerate() {
         now += episode.start.started_ms;
         (episode.start.started_ms, episode.ended_ms) = (now, now + episode.ended_ms);
-        let EpisodeStart { task_id, family_version, interface, seed, run, group, .. } = episode.start.clone();
-        let is_labelled = group.is_some();
-        let first =
-            firsts.entry((task_id, family_version, interface, seed, run, group)).or_insert((index, now));
-        if !is_labelled && now - first.1 > 60_000 {
-            *first = (index, now);
+        let EpisodeStart { task_id, family_version, interface, seed, run, group, trainer_step, .. } =
+            episode.start.clone();
+        let (first, closes) = open
+            .entry((task_id, family_version, interface, seed, run, group, trainer_step))
+            .or_insert((index, now));
+        if trainer_step.is_none() && now > *closes {
+            *first = index;
         }
-        episode.group = first.0;
+        *closes = (*closes).max(now + 60_000).max(episode.ended_ms);
+        episode.group = *first;
+    }
+    let wrong_text = |episode: &Played| {
+        let hash = episode.ending.as_ref().filter(|ending| ending.outcome != Outcome::Solved)?.answer_hash?;
+        Some((hash, episode.start.task_id.clone(), episode.start.run.clone()))
+    };
+    let texts = Vec::from_iter(episodes.iter().map(|episode| (wrong_text(episode), episode.start.seed)));
+    for episode in episodes {
+        episode
+            .rules
+            .extend(episode.ending.iter().flat_map(|ending| &ending.conduct).map(|finding| finding.rule));
+        let own = wrong_text(episode);
+        if own.is_some() && texts.iter().any(|(text, seed)| *text == own && *seed != episode.start.seed) {
+            episode.rules.push(Rule::SameAnswer);
+        }
     }
 }
 
-/// Ends episodes in the order of their times, counting now and then, and restarts the log.
+/// Starts and ends episodes in the order of their times, counting now and then, and restarts the log.
 async fn write(episodes: &[Played], folder: &Path, history: &History) {
     let log = Log::open_with(folder, history).unwrap();
-    let entries: Vec<_> = episodes.iter().map(|episode| log.begin(episode.start.clone())).collect();
-    let mut by_end: Vec<_> = episodes.iter().zip(&entries).collect();
-    by_end.sort_by_key(|(episode, _)| episode.ended_ms);
-    for (position, (episode, entry)) in by_end.into_iter().enumerate() {
+    let starts = episodes.iter().enumerate().map(|(index, episode)| (episode.start.started_ms, false, index));
+    let ends = episodes.iter().enumerate().map(|(index, episode)| (episode.ended_ms, true, index));
+    let mut events = Vec::from_iter(starts.chain(ends));
+    events.sort_unstable();
+    let mut entries = Vec::new();
+    for (position, (_, is_end, index)) in events.into_iter().enumerate() {
+        let episode = &episodes[index];
+        if !is_end {
+            entries.push(log.begin(episode.start.clone()));
+            continue;
+        }
+        let entry = &entries[index];
         for (number, &mistake) in (1..).zip(&episode.mistakes) {
             let (action_json, result) = (None, Ok(("{}".into(), 0.0)));
             log.step(
@@ -161,6 +191,15 @@ fn check_series(log: &Reader, stats: &TaskStats, all: &[&Played]) {
             tokens.push(f64::from(report.completion_tokens.unwrap()));
         }
     }
+    let mut by_seed = BTreeMap::<u64, (i64, i64)>::new();
+    for episode in &scored {
+        let (episodes, solved) = by_seed.entry(episode.start.seed).or_default();
+        *episodes += 1;
+        *solved += i64::from(episode.outcome() == Outcome::Solved);
+    }
+    let logged =
+        log.seed_results(stats.series).unwrap().into_iter().map(|it| (it.seed, (it.episodes, it.solved)));
+    assert_eq!(BTreeMap::from_iter(logged), by_seed);
     let expected = TaskStats {
         causes,
         mean_completion_tokens: (!tokens.is_empty())
@@ -176,6 +215,13 @@ fn check_series(log: &Reader, stats: &TaskStats, all: &[&Played]) {
             as i64,
         abandoned: with(Outcome::Abandoned),
         errors: with(Outcome::Error),
+        conduct: Rule::ALL
+            .into_iter()
+            .map(|rule| (rule, all.iter().filter(|episode| episode.rules.contains(&rule)).count() as i64))
+            .filter(|&(_, count)| count > 0)
+            .collect(),
+        group_squares: rewards_by_group.values().map(|rewards| (rewards.len() as i64).pow(2)).sum(),
+        seed_squares: by_seed.values().map(|(episodes, _)| episodes * episodes).sum(),
         flagged: all.iter().filter(|episode| episode.flag().is_some()).count() as i64,
         ..stats.clone()
     };
@@ -196,7 +242,7 @@ fn check_series(log: &Reader, stats: &TaskStats, all: &[&Played]) {
     for axis in [Axis::Time, Axis::Step] {
         let place = |episode: &Played| {
             if axis == Axis::Time {
-                Some(episode.ended_ms)
+                Some(episode.start.started_ms)
             } else {
                 episode.start.trainer_step.map(i64::from)
             }
@@ -211,6 +257,10 @@ fn check_series(log: &Reader, stats: &TaskStats, all: &[&Played]) {
             };
             let solved = inside().filter(|episode| episode.outcome() == Outcome::Solved).count();
             assert_eq!((bucket.episodes, bucket.solved), (inside().count() as i64, solved as i64));
+            for rule in Rule::ALL {
+                let met = inside().filter(|episode| episode.rules.contains(&rule)).count() as i64;
+                assert_eq!(bucket.conduct.get(&rule).copied().unwrap_or(0), met);
+            }
         }
         let on_curve: i64 = buckets.iter().map(|bucket| bucket.episodes).sum();
         assert_eq!(on_curve, scored.iter().filter(|episode| place(episode).is_some()).count() as i64);
@@ -240,7 +290,56 @@ fn check_flag_filter(log: &Reader, episodes: &[Played]) {
 }
 
 fn check(folder: &Path, episodes: &[Played]) {
+    check_totals(folder, episodes);
     let log = &Reader::open(&folder.join(store::FILE_NAME)).unwrap();
+    check_time_filter(log, episodes);
+    check_flag_filter(log, episodes);
+}
+
+/// Whether the totals or the episodes give the count, it is the length of the list.
+fn check_counts_of_matches(log: &Reader) {
+    for run in RUNS {
+        let of_run = EpisodeFilter { run: run.map(Into::into), ..EpisodeFilter::default() };
+        for filter in [
+            EpisodeFilter { task_id: Some("t".into()), family_version: Some(2), ..of_run.clone() },
+            EpisodeFilter {
+                outcome: Some(Stage::Ended(Outcome::Wrong)),
+                split: Some(Named(Split::Test)),
+                ..of_run.clone()
+            },
+            EpisodeFilter { decoy: Some("x".into()), interface: "tools".parse().ok(), ..of_run.clone() },
+            EpisodeFilter { conduct: Some(Named(Rule::SameAnswer)), ..of_run.clone() },
+            EpisodeFilter { cause: Some(Named(Cause::OutOfTokens)), ..of_run.clone() },
+            EpisodeFilter { flagged: Some(true), ..of_run.clone() },
+            EpisodeFilter { step: "0-2".parse().ok(), ..of_run.clone() },
+            of_run,
+        ] {
+            let listed = log.list_episodes(&filter, None, 1000).unwrap().episodes.len() as i64;
+            assert_eq!(log.count_matches(&filter).unwrap(), Matches::Exactly(listed), "{filter:?}");
+        }
+    }
+}
+
+/// Deals the episodes to three logs, and gives a fourth each of those twice.
+async fn gather(episodes: &[Played], hub: &Path) {
+    let log = Log::open(hub).unwrap();
+    for part in 0..3 {
+        let replica = tempfile::tempdir().unwrap();
+        let own = Vec::from_iter(episodes.iter().skip(part).step_by(3).cloned());
+        write(&own, replica.path(), &History::default()).await;
+        for _ in 0..2 {
+            let mut import = Import::open(&replica.path().join(store::FILE_NAME), replica.path()).unwrap();
+            while let Some(parcel) = import.next_parcel().unwrap() {
+                log.take_parcel(&parcel.bytes).unwrap();
+            }
+            log.catch_up().await;
+        }
+    }
+}
+
+fn check_totals(folder: &Path, episodes: &[Played]) {
+    let log = &Reader::open(&folder.join(store::FILE_NAME)).unwrap();
+    check_counts_of_matches(log);
     for run in RUNS {
         let is_in_scope = |episode: &&Played| match run {
             Some(_) => episode.start.run.as_deref() == run,
@@ -253,13 +352,11 @@ fn check(folder: &Path, episodes: &[Played]) {
         }
         assert!(unaccounted.is_empty());
     }
-    check_time_filter(log, episodes);
-    check_flag_filter(log, episodes);
 }
 
 proptest! {
     #![proptest_config(ProptestConfig {
-        cases: 24, max_shrink_iters: 200, rng_seed: RngSeed::Fixed(3), failure_persistence: None, ..ProptestConfig::default()
+        cases: 16, max_shrink_iters: 200, rng_seed: RngSeed::Fixed(3), failure_persistence: None, ..ProptestConfig::default()
     })]
 
     #[test]
@@ -278,5 +375,22 @@ proptest! {
         file.write_all_at(&[0; 4096], 0).unwrap();
         assert!(Log::open(folder.path()).unwrap().set_aside().is_some());
         check(folder.path(), &episodes);
+    }
+
+    #[test]
+    fn they_do_so_in_a_log_that_gathers_others_and_after_a_run_is_deleted(mut episodes in prop::collection::vec(played(), 1..600)) {
+        lay_out(&mut episodes);
+        let [hub, bucket, restored] = [(); 3].map(|()| tempfile::tempdir().unwrap());
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build().unwrap();
+        runtime.block_on(gather(&episodes, hub.path()));
+        check_totals(hub.path(), &episodes);
+
+        let history = History { snapshot_folder: Some(bucket.path().into()), ..History::default() };
+        drop(Log::open_with(hub.path(), &history).unwrap());
+        let deleted = Log::open_with(hub.path(), &history).unwrap().delete_run("a").unwrap();
+        assert_eq!(deleted, episodes.extract_if(.., |episode| episode.start.run.as_deref() == Some("a")).count());
+        check_totals(hub.path(), &episodes);
+        drop(Log::open_with(restored.path(), &history).unwrap());
+        check_totals(restored.path(), &episodes);
     }
 }

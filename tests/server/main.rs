@@ -85,6 +85,7 @@ async fn with_server(play: impl AsyncFnOnce(Client, &Service)) -> Vec<Option<Out
         deadline: Duration::from_secs(3),
         token: None,
         allowed_origins: Vec::new(),
+        tasks_dir: None,
         is_loopback_only: true,
         is_secret_given: true,
         isolation: IsolationMode::Strict,

@@ -37,7 +37,7 @@ pub fn run(Args { out, format, data, filter, own }: &Args, catalog: Catalog) -> 
     // Loading a user's tasks can take long, and only these formats need their tools.
     let catalog =
         &if matches!(format, Format::ToolCalls | Format::Atif) { own.with(catalog)? } else { catalog };
-    let mut export = Export::new(filter.clone(), format);
+    let mut export = Export::new(filter.clone().with_ids_of(catalog), format);
     ensure_not_servers_own(out, &data.folder())?;
     if format == Format::Atif && means_a_folder(out) {
         write_folder(&mut export, &log, catalog, out)

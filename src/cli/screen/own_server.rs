@@ -42,6 +42,7 @@ pub async fn with_server<T>(
         token: args.token.token.as_deref().and_then(Token::new),
         allowed_origins: Vec::new(),
         is_loopback_only: true,
+        tasks_dir: args.own.folder(),
     };
     let log = Arc::new(Log::open(&data.path)?);
     let sandbox = args.own.start_sandbox([data.path.clone()]).await;

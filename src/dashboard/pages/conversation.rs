@@ -4,8 +4,8 @@ use serde_json::Value;
 
 use crate::dashboard::highlight;
 use crate::desks::Catalog;
-use crate::episode::Toolbox;
-use crate::interface::Dialect;
+use crate::episode::{Finding, Toolbox};
+use crate::interface::{Dialect, mcp};
 use crate::store::{EpisodeRow, ModelReport, StepRow, Transcript};
 use crate::task::ToolCall;
 use crate::text::{clip, source_text, text_of};
@@ -30,6 +30,8 @@ pub struct Turn {
     pub reply: String,
     pub is_ok: bool,
     pub report: Option<ModelReport>,
+    /// The rules of conduct that this call met first.
+    pub findings: Vec<Finding>,
 }
 
 pub struct Argument {
@@ -41,11 +43,20 @@ pub struct Argument {
 }
 
 impl Conversation {
-    pub fn new(Transcript { episode, reset_observation, steps }: Transcript, catalog: &Catalog) -> Self {
+    pub fn new(Transcript { episode, reset_observation, steps, .. }: Transcript, catalog: &Catalog) -> Self {
         let dialect = episode.dialect();
         let toolbox = catalog.get(&episode.task_id).and_then(|task| episode.toolbox(task));
-        let turns =
-            steps.into_iter().map(|step| Turn::new(step, &episode, dialect, toolbox.as_ref())).collect();
+        let (mut turns, mut calls) = (Vec::new(), 0);
+        for step in steps {
+            let is_call = step.error.is_none() && !step.action.as_ref().is_some_and(mcp::is_list_tools);
+            let mut turn = Turn::new(step, &episode, dialect, toolbox.as_ref());
+            if is_call {
+                calls += 1;
+                turn.findings
+                    .extend(episode.conduct.iter().filter(|finding| finding.call == Some(calls)).cloned());
+            }
+            turns.push(turn);
+        }
         let briefing = reset_observation.map(|observation| {
             let (text, _) = dialect.logged_output(&observation);
             clip(&text, MAX_SHOWN_CHARS)
@@ -82,6 +93,7 @@ impl Turn {
             duration_ms: step.duration_ms,
             reply: step.error.unwrap_or_else(|| clip(&reply, MAX_SHOWN_CHARS)),
             is_ok,
+            findings: Vec::new(),
             report: step.report.map(|report| ModelReport {
                 reply: shown(report.reply),
                 reasoning: shown(report.reasoning),

@@ -7,7 +7,7 @@ use crate::dashboard::context::Context;
 use crate::dashboard::format;
 use crate::dashboard::respond::Rendered;
 use crate::server::HttpError;
-use crate::store::{EpisodeFilter, Reader};
+use crate::store::{Attempts, Reader};
 
 const ATTEMPTS_SHOWN: usize = 16;
 
@@ -19,18 +19,18 @@ struct GroupPage<'a> {
     /// `None` if no attempt has a first observation.
     briefing: Option<&'a str>,
     attempts: &'a [Conversation],
-    has_more: bool,
+    /// All of the group's episodes, and those that are solved.
+    size: usize,
+    solved: usize,
 }
 
 pub fn render(context: &Context, log: &Reader) -> Rendered {
+    context.allow_carried();
     let no_such = || HttpError::not_found("No group has this id.");
-    let filter = EpisodeFilter {
-        group_id: Some(context.visit.id.parse().map_err(|_| no_such())?),
-        ..EpisodeFilter::default()
-    };
-    let page = log.list_episodes(&filter, None, ATTEMPTS_SHOWN)?;
+    let Attempts { shown, size, solved } =
+        log.attempts(context.visit.id.parse().map_err(|_| no_such())?, ATTEMPTS_SHOWN)?;
     let mut attempts = Vec::new();
-    for episode in page.episodes.iter().rev() {
+    for episode in shown {
         if let Some(transcript) = log.transcript(episode.id)? {
             attempts.push(Conversation::new(transcript, &context.service.catalog));
         }
@@ -40,7 +40,8 @@ pub fn render(context: &Context, log: &Reader) -> Rendered {
         first: attempts.first().ok_or_else(no_such)?,
         briefing: attempts.iter().find_map(|attempt| attempt.briefing.as_deref()),
         attempts: &attempts,
-        has_more: page.next.is_some(),
+        size,
+        solved,
     };
     Ok(group.render()?)
 }

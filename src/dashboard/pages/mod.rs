@@ -1,6 +1,7 @@
 //! A file a page, each with its template's data.
 
 mod conversation;
+pub mod delete_run;
 pub mod episode;
 pub mod episodes;
 pub mod group;

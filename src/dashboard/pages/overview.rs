@@ -1,38 +1,54 @@
 //! Is it learning, and which tasks teach it nothing?
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use askama::Template;
 use serde::Deserialize;
 
-use crate::dashboard::chart::{Chart, sparkline};
+use crate::dashboard::chart::{self, sparkline};
 use crate::dashboard::context::Context;
-use crate::dashboard::figures::Figures;
 use crate::dashboard::format;
-use crate::dashboard::rate::{Rate, Verdict};
 use crate::dashboard::respond::Rendered;
-use crate::store::{Axis, EpisodeFilter, EpisodeRow, ReadError, Reader};
+use crate::dashboard::share::Share;
+use crate::dashboard::view::Shown;
+use crate::signal::figures::{Version, View};
+use crate::signal::learnable::{Signal, Verdict};
+use crate::signal::rate::Rate;
+use crate::store::{Axis, EpisodeFilter, EpisodeRow, Named, PLAYGROUND_RUN, ReadError, Reader};
 use crate::task::{Split, Task};
 
 const FEED_LENGTH: usize = 10;
 const NARROW_GRID_LEVELS: usize = 4;
-/// Each column's name in the URL, and its heading.
-const COLUMNS: [(&str, &str); 9] = [
-    ("task", "Task"),
-    ("episodes", "Episodes"),
-    ("rate", "Solve rate"),
-    ("reward", "Mean reward"),
-    ("", "Trend"),
-    ("mixed", "Mixed groups"),
-    ("weight", "Weight"),
-    ("calls", "Median calls"),
-    ("verdict", "Verdict"),
+
+/// The columns that the table of tasks can be sorted by.
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Column {
+    Task,
+    Episodes,
+    Rate,
+    Reward,
+    Mixed,
+    Weight,
+    Calls,
+    Verdict,
+}
+
+const COLUMNS: [(Option<Column>, &str); 9] = [
+    (Some(Column::Task), "Task"),
+    (Some(Column::Episodes), "Episodes"),
+    (Some(Column::Rate), "Solve rate"),
+    (Some(Column::Reward), "Mean reward"),
+    (None, "Trend"),
+    (Some(Column::Mixed), "Mixed lately"),
+    (Some(Column::Weight), "Weight"),
+    (Some(Column::Calls), "Median calls"),
+    (Some(Column::Verdict), "Verdict"),
 ];
 
 #[derive(Deserialize)]
 struct Order {
-    #[serde(default)]
-    sort: String,
+    sort: Option<Named<Column>>,
     #[serde(default)]
     desc: bool,
 }
@@ -41,15 +57,11 @@ struct Order {
 #[template(path = "overview.html")]
 struct Overview<'a> {
     context: &'a Context,
-    figures: &'a Figures,
-    runs: Vec<String>,
-    solved: Rate,
+    shown: &'a Shown<'a>,
     /// The test split's, when the page shows the train split's.
     held_out: Rate,
-    mixed: Rate,
     unscored: (i64, i64),
     per_minute: i64,
-    chart: Chart,
     desks: Vec<DeskGrid<'a>>,
     order: Order,
     rows: Vec<Row<'a>>,
@@ -67,100 +79,117 @@ struct Row<'a> {
     task_id: &'a str,
     solved: Rate,
     mean_reward: Option<f64>,
-    mixed: Rate,
+    signal: Signal,
     weight: Option<f64>,
     median_calls: Option<f64>,
     sparkline: String,
 }
 
 pub fn render(context: &Context, log: &Reader) -> Rendered {
-    let figures = &Figures::load(context, log, None)?;
-    let curves = figures.curves(log)?;
-    let tasks = context.service.catalog.tasks();
-    let is_shown = |task: &Task| task.is_default || figures.of_task(&task.id).is_some();
-    let rows = tasks.iter().filter(|task| is_shown(task)).map(|task| {
-        let stats = figures.of_task(&task.id);
-        Ok(Row {
-            task_id: &task.id,
-            solved: stats.map(Rate::solved).unwrap_or_default(),
-            mean_reward: stats.and_then(|stats| stats.mean_reward),
-            mixed: stats.map(Rate::mixed).unwrap_or_default(),
-            weight: figures.weight_of(log, task)?.map(|weight| weight.weight),
-            median_calls: stats.and_then(|stats| stats.median_calls),
-            sparkline: stats.map(|stats| sparkline(curves.of(stats))).unwrap_or_default(),
-        })
-    });
-    let mut rows = rows.collect::<Result<Vec<_>, ReadError>>()?;
-    let order: Order = context.query()?;
+    let shown = &Shown::load(context, log, None)?;
+    let figures = &shown.figures;
+    let catalog = &context.service.catalog;
+    let is_listed = |task: &Task| {
+        (task.is_default && figures.version == Version::Current) || figures.of_task(&task.id).is_some()
+    };
+    let served = catalog.tasks().iter().filter(|task| is_listed(task)).map(|task| task.id.as_str());
+    let gone = figures.shown().map(|stats| stats.task_id.as_str()).filter(|id| catalog.get(id).is_none());
+    let mut rows =
+        served.chain(gone).map(|task_id| Row::of(task_id, shown)).collect::<Result<Vec<_>, _>>()?;
+    let order: Order = context.query.read()?;
     order.apply(&mut rows);
 
-    let feed = EpisodeFilter { run: figures.run.clone(), only_counted: true, ..EpisodeFilter::default() };
-    let shown = || figures.in_split(figures.split);
+    let View { interface, split, .. } = context.query.read()?;
+    let feed = EpisodeFilter {
+        run: figures.run.clone(),
+        interface,
+        split,
+        only_counted: true,
+        ..EpisodeFilter::default()
+    };
+    let has_feed = context.is_owner() && !shown.is_empty() && figures.version == Version::Current;
+    let desks = catalog
+        .tasks()
+        .chunk_by(|one, other| one.desk == other.desk)
+        .map(|desk| DeskGrid::new(desk, is_listed));
     let page = Overview {
         context,
-        figures,
-        runs: Figures::runs(context, log, figures.run.as_deref().as_slice())?,
-        solved: shown().map(Rate::solved).sum(),
-        held_out: figures
-            .in_split(Split::Test)
-            .filter(|_| figures.split == Split::Train)
-            .map(Rate::solved)
-            .sum(),
-        mixed: shown().map(Rate::mixed).sum(),
-        unscored: (shown().map(|stats| stats.abandoned).sum(), shown().map(|stats| stats.errors).sum()),
-        per_minute: log.episodes_last_minute(figures.run.as_deref())?,
-        chart: figures.chart(&curves),
-        desks: tasks
-            .chunk_by(|one, other| one.desk == other.desk)
-            .map(|desk| DeskGrid::new(desk, is_shown))
-            .collect(),
+        shown,
+        held_out: if figures.split == Split::Train { figures.rate_in(Split::Test) } else { Rate::default() },
+        unscored: (
+            figures.shown().map(|stats| stats.abandoned).sum(),
+            figures.shown().map(|stats| stats.errors).sum(),
+        ),
+        per_minute: log.episodes_last_minute(figures.run.as_deref(), &figures.interface)?,
+        desks: desks.filter(|desk| desk.levels > 0 || shown.is_unplayed()).collect(),
         order,
         rows,
-        feed: if context.is_owner() {
-            log.list_episodes(&feed, None, FEED_LENGTH)?.episodes
-        } else {
-            Vec::new()
-        },
+        feed: if has_feed { log.list_episodes(&feed, None, FEED_LENGTH)?.episodes } else { Vec::new() },
     };
     Ok(page.render()?)
 }
 
+impl<'a> Row<'a> {
+    fn of(task_id: &'a str, shown: &Shown) -> Result<Self, ReadError> {
+        let stats = shown.figures.of_task(task_id);
+        let signal = shown.figures.signal_of(task_id)?;
+        Ok(Self {
+            task_id,
+            solved: shown.figures.rate_of(task_id),
+            mean_reward: stats.and_then(|stats| stats.mean_reward),
+            weight: shown.weight_of(task_id, &signal),
+            signal,
+            median_calls: stats.and_then(|stats| stats.median_calls),
+            sparkline: stats.map(|stats| sparkline(&shown.curves.sparkline(stats))).unwrap_or_default(),
+        })
+    }
+
+    fn mixed(&self) -> Share {
+        Share {
+            hits: self.signal.mixing.recent_mixed_groups as i64,
+            total: self.signal.mixing.recent_groups as i64,
+        }
+    }
+}
+
 impl Overview<'_> {
-    fn is_empty(&self) -> bool {
-        self.figures.splits.is_empty()
+    /// How many tasks have each verdict.
+    fn verdicts(&self) -> BTreeMap<Verdict, usize> {
+        let mut counts = BTreeMap::new();
+        for row in &self.rows {
+            *counts.entry(row.signal.verdict()).or_default() += 1;
+        }
+        counts
     }
 
-    /// How many tasks have each verdict, leaving out those that none has.
-    fn verdicts(&self) -> Vec<(Verdict, usize)> {
-        let count =
-            |verdict| (verdict, self.rows.iter().filter(|row| row.solved.verdict() == verdict).count());
-        let verdicts = [Verdict::Learnable, Verdict::TooHard, Verdict::TooEasy, Verdict::TooFew];
-        verdicts.map(count).into_iter().filter(|&(_, tasks)| tasks > 0).collect()
+    fn columns(&self) -> impl Iterator<Item = (Option<Column>, &'static str)> {
+        COLUMNS.into_iter().filter(|&(column, _)| column != Some(Column::Weight) || self.shown.has_weights())
     }
 
-    fn columns(&self) -> impl Iterator<Item = (&'static str, &'static str)> {
-        COLUMNS.into_iter().filter(|&(column, _)| column != "weight" || self.figures.has_weights())
-    }
-
-    fn sort_link(&self, column: &str) -> String {
-        let is_reversal = self.order.sort == column && !self.order.desc;
-        self.context.this_page(&[("sort", column), ("desc", if is_reversal { "true" } else { "" })])
+    fn sort_link(&self, column: &Column) -> String {
+        let is_reversal = self.order.sort == Some(Named(*column)) && !self.order.desc;
+        self.context.this_page(&[("sort", &column.name()), ("desc", if is_reversal { "true" } else { "" })])
             + "#tasks"
     }
 }
 
+impl Column {
+    fn name(self) -> String {
+        Named(self).name()
+    }
+}
+
 impl<'a> DeskGrid<'a> {
-    fn new(tasks: &'a [Arc<Task>], is_shown: impl Fn(&Task) -> bool) -> Self {
-        let families: Vec<_> = tasks.chunk_by(|one, other| one.family_name == other.family_name).collect();
+    fn new(tasks: &'a [Arc<Task>], is_listed: impl Fn(&Task) -> bool) -> Self {
         Self {
             name: &tasks[0].desk,
             levels: tasks
                 .iter()
-                .filter(|task| is_shown(task))
+                .filter(|task| is_listed(task))
                 .map(|task| task.level.into())
                 .max()
                 .unwrap_or(0),
-            families,
+            families: tasks.chunk_by(|one, other| one.family_name == other.family_name).collect(),
         }
     }
 
@@ -173,21 +202,22 @@ impl<'a> DeskGrid<'a> {
 impl Order {
     /// Tasks without the figure go last, whichever way the rest is sorted.
     fn apply(&self, rows: &mut [Row]) {
-        let figure = |row: &Row| match self.sort.as_str() {
-            "episodes" => Some(row.solved.total as f64),
-            "rate" => row.solved.share(),
-            "reward" => row.mean_reward,
-            "mixed" => row.mixed.share(),
-            "weight" => row.weight,
-            "calls" => row.median_calls,
-            "verdict" => Some(row.solved.verdict())
-                .filter(|&verdict| verdict != Verdict::TooFew)
+        let Some(Named(column)) = self.sort else { return };
+        let figure = |row: &Row| match column {
+            Column::Task => Some(0.0),
+            Column::Episodes => Some(row.solved.episodes as f64),
+            Column::Rate => row.solved.share(),
+            Column::Reward => row.mean_reward,
+            Column::Mixed => row.mixed().value(),
+            Column::Weight => row.weight,
+            Column::Calls => row.median_calls,
+            Column::Verdict => Some(row.signal.verdict())
+                .filter(|&verdict| verdict != Verdict::TooFewGroups)
                 .map(|verdict| f64::from(verdict as u8)),
-            _ => Some(0.0),
         };
         rows.sort_by(|one, other| match (figure(one), figure(other)) {
             (Some(first), Some(second)) => {
-                let order = if self.sort == "task" {
+                let order = if column == Column::Task {
                     one.task_id.cmp(other.task_id)
                 } else {
                     first.total_cmp(&second)
@@ -198,8 +228,8 @@ impl Order {
         });
     }
 
-    fn aria(&self, column: &str) -> &'static str {
-        match (self.sort == column, self.desc) {
+    fn aria(&self, column: &Column) -> &'static str {
+        match (self.sort == Some(Named(*column)), self.desc) {
             (false, _) => "none",
             (true, false) => "ascending",
             (true, true) => "descending",

@@ -60,6 +60,8 @@ fn kind_of(schema: &Value) -> &'static str {
 }
 
 pub fn render(context: &Context, _: &Reader) -> Rendered {
+    context.allow_carried();
+    context.query.allow(&["task_id", "seed"]);
     let mut forms = Vec::new();
     let may_play = context.visit.access.role.may_play();
     // The tasks that share a set of tools share its forms.

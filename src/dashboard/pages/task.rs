@@ -2,16 +2,16 @@
 
 use askama::Template;
 
-use crate::dashboard::chart::Chart;
+use crate::dashboard::chart;
 use crate::dashboard::context::Context;
-use crate::dashboard::figures::Figures;
 use crate::dashboard::format;
-use crate::dashboard::rate::Rate;
 use crate::dashboard::respond::Rendered;
+use crate::dashboard::share::Share;
+use crate::dashboard::view::Shown;
 use crate::episode::Outcome;
 use crate::server::HttpError;
-use crate::signal::weights::Weight;
-use crate::store::{Axis, EpisodeFilter, EpisodeRow, Group, ReadError, Reader, Tally, TaskStats};
+use crate::signal::learnable::Signal;
+use crate::store::{Attempts, Axis, Group, ReadError, Reader, Tally, TaskStats};
 use crate::task::Task;
 use crate::text::clip;
 
@@ -21,27 +21,24 @@ const ATTEMPTS_SHOWN: usize = 8;
 const FILES_SHOWN: usize = 30;
 const MAX_FILE_CHARS: usize = 20_000;
 
-/// Names with their shares, commonest first.
-type Shares = Vec<(String, Rate)>;
+/// A name, its share, and the list of its episodes if the reader may see that.
+type Shares = Vec<(String, Share, Option<String>)>;
 
 #[derive(Template)]
 #[template(path = "task.html")]
 struct TaskPage<'a> {
     context: &'a Context,
-    figures: &'a Figures,
-    runs: Vec<String>,
-    task: &'a Task,
-    solved: Rate,
-    mean_reward: Option<f64>,
-    mixed: Rate,
-    weight: Option<Weight>,
-    median_calls: Option<f64>,
-    chart: Chart,
+    shown: &'a Shown<'a>,
+    task_id: &'a str,
+    /// `None` for a task that only the log still has.
+    task: Option<&'a Task>,
+    stats: Option<&'a TaskStats>,
+    signal: Signal,
     outcomes: Shares,
     decoys: Shares,
     reasons: Shares,
     mistakes: Shares,
-    groups: Vec<(Group, Vec<EpisodeRow>)>,
+    groups: Vec<(Group, Attempts)>,
     /// Left out of a refresh, as it never changes.
     sample: Option<Result<Sample, String>>,
 }
@@ -60,37 +57,46 @@ struct SampleFile {
 }
 
 pub fn render(context: &Context, log: &Reader) -> Rendered {
-    let (task, _) = context.service.catalog.find(&context.visit.id).map_err(HttpError::not_found)?;
-    let figures = &Figures::load(context, log, Some(&task.id))?;
-    let stats = figures.of_task(&task.id);
+    let (task, task_id) = match context.service.catalog.find(&context.visit.id) {
+        Ok((task, _)) => (Some(&**task), task.id.as_str()),
+        Err(_) if log.count_rewards(None, Some(&context.visit.id))? > 0 => (None, context.visit.id.as_str()),
+        Err(unknown) => return Err(HttpError::not_found(unknown)),
+    };
+    let shown = &Shown::load(context, log, Some(task_id))?;
+    let stats = shown.figures.of_task(task_id);
     let counts = |tally| stats.map_or(Ok(Vec::new()), |stats| log.tally(stats.series, tally));
     // What graders say of wrong answers is a hint to the right ones.
     let owners_counts = |tally| if context.is_owner() { counts(tally) } else { Ok(Vec::new()) };
-    let outcomes = counts(Tally::Outcome)?;
-    let wrong_answers =
-        outcomes.iter().find(|(name, _)| name == Outcome::Wrong.name()).map(|&(_, count)| count);
-    let in_words =
-        |(name, count): (String, i64)| (format::outcome(Outcome::from_name(&name)).2.to_owned(), count);
+    let shares = |counts: Vec<(String, i64)>, total: Option<i64>, filter: &str| -> Shares {
+        let total = total.unwrap_or_else(|| counts.iter().map(|(_, count)| count).sum());
+        let entry = |(name, hits): (String, i64)| {
+            let link = context.is_owner().then(|| shown.episodes_link(&[(filter, &name)]));
+            (name, Share { hits, total }, link)
+        };
+        counts.into_iter().take(COMMONEST).map(entry).collect()
+    };
+    let decoys = owners_counts(Tally::Decoy)?;
+    let unsolved = stats.map(|stats| stats.episodes - stats.solved);
+    let mut outcomes = shares(counts(Tally::Outcome)?, None, "outcome");
+    for (name, ..) in &mut outcomes {
+        *name = format::outcome(Outcome::from_name(name)).2.to_owned();
+    }
     let page = TaskPage {
         context,
-        figures,
-        runs: Figures::runs(context, log, figures.run.as_deref().as_slice())?,
+        shown,
+        task_id,
         task,
-        solved: figures.rate_of(&task.id),
-        mean_reward: stats.and_then(|stats| stats.mean_reward),
-        mixed: stats.map(Rate::mixed).unwrap_or_default(),
-        weight: figures.weight_of(log, task)?,
-        median_calls: stats.and_then(|stats| stats.median_calls),
-        chart: figures.chart(&figures.curves(log)?),
-        outcomes: shares(outcomes.into_iter().map(in_words).collect(), None),
-        decoys: shares(owners_counts(Tally::Decoy)?, wrong_answers),
-        reasons: shares(owners_counts(Tally::Reason)?, None),
-        mistakes: shares(counts(Tally::Mistake)?, None),
+        stats,
+        signal: shown.figures.signal_of(task_id)?,
+        outcomes,
+        decoys: shares(decoys, unsolved, "decoy"),
+        reasons: shares(owners_counts(Tally::Reason)?, None, "search"),
+        mistakes: shares(counts(Tally::Mistake)?, None, "search"),
         groups: match stats.filter(|_| context.is_owner()) {
-            Some(stats) => groups(log, figures.run.as_deref(), stats)?,
+            Some(stats) => groups(log, shown.figures.run.is_none(), stats)?,
             None => Vec::new(),
         },
-        sample: (!context.visit.is_refresh).then(|| Sample::of(task, context)),
+        sample: task.filter(|_| !context.visit.is_refresh).map(|task| Sample::of(task, context)),
     };
     Ok(page.render()?)
 }
@@ -125,22 +131,12 @@ impl Sample {
     }
 }
 
-/// Each count as a share of `total`, or of them all.
-fn shares(counts: Vec<(String, i64)>, total: Option<i64>) -> Shares {
-    let total = total.unwrap_or_else(|| counts.iter().map(|(_, count)| count).sum());
-    counts.into_iter().take(COMMONEST).map(|(name, hits)| (name, Rate { hits, total })).collect()
-}
-
 fn groups(
     log: &Reader,
-    run: Option<&str>,
+    is_of_all_runs: bool,
     stats: &TaskStats,
-) -> Result<Vec<(Group, Vec<EpisodeRow>)>, ReadError> {
-    let with_attempts = |group: Group| {
-        let filter = EpisodeFilter { group_id: Some(group.id), ..EpisodeFilter::default() };
-        let mut attempts = log.list_episodes(&filter, None, ATTEMPTS_SHOWN)?.episodes;
-        attempts.reverse();
-        Ok((group, attempts))
-    };
-    log.latest_groups(run, stats, GROUPS_SHOWN)?.into_iter().map(with_attempts).collect()
+) -> Result<Vec<(Group, Attempts)>, ReadError> {
+    let with_attempts =
+        |group: Group| log.attempts(group.id, ATTEMPTS_SHOWN).map(|attempts| (group, attempts));
+    log.latest_groups(stats.series, is_of_all_runs, GROUPS_SHOWN)?.into_iter().map(with_attempts).collect()
 }

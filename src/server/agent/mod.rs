@@ -15,9 +15,9 @@ use ticket::{Purpose, Ticket, no_such_episode};
 
 use super::Service;
 use super::access::Player;
-use super::api::read_log;
 use super::error::Refusal;
 use super::http::in_body;
+use super::log_access::read_log;
 use super::routing::{route, typed_body};
 use crate::episode::Outcome;
 use crate::interface::{Interface, ResetRequest};

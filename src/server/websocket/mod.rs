@@ -19,7 +19,7 @@ use super::error::Refusal;
 use super::lease::Lease;
 use super::routing::route;
 use super::session::End;
-use super::{Access, Role, Service, api};
+use super::{Access, Query, Role, Service};
 use crate::interface::Interface;
 
 /// A client that finds the socket closed when it sends never reads why.
@@ -45,7 +45,7 @@ pub fn upgrade(
 ) -> actix_web::Result<HttpResponse> {
     let role = Access::of(request).role;
     role.require_play()?;
-    let Attachment { session_id } = api::query(request)?;
+    let Attachment { session_id } = Query::new(request.query_string()).read()?;
     if session_id.is_none() {
         // Before the handshake, so that a proxy can try another replica.
         service.check_ready()?;

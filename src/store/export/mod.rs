@@ -168,7 +168,7 @@ impl Export {
 
     /// Why nobody would mean to train on `episode`, unless the filter names it.
     fn objection(&self, episode: &EpisodeRow) -> Option<LeftOut> {
-        let is_run_named = self.filter.run.as_ref().is_some_and(|run| !run.is_empty());
+        let is_run_named = self.filter.run().is_some();
         let unnamed_run = episode.run.as_deref().filter(|_| !is_run_named);
         match unnamed_run {
             Some(SCRIPTED_RUN | ARENA_CHECK_RUN) => Some(LeftOut::Scripted),
@@ -182,7 +182,7 @@ impl Export {
     }
 
     fn row_for_training(&mut self, transcript: &Transcript, catalog: &Catalog) -> Result<Value, LeftOut> {
-        let Transcript { episode, reset_observation, steps } = transcript;
+        let Transcript { episode, reset_observation, steps, .. } = transcript;
         let first = reset_observation.as_ref().ok_or(LeftOut::Pruned)?;
         let dialogue = Dialogue { dialect: episode.dialect(), first, steps };
         let EpisodeRow { id, task_id, outcome, reward, split, seed, run, .. } = episode;

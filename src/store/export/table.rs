@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::store::EpisodeRow;
 
-const COLUMNS: [&str; 27] = [
+const COLUMNS: [&str; 29] = [
     "id",
     "task_id",
     "family_version",
@@ -32,6 +32,8 @@ const COLUMNS: [&str; 27] = [
     "pruned",
     "flag",
     "native_tools",
+    "auto_id",
+    "conduct",
 ];
 
 pub fn write_header(chunk: &mut Vec<u8>) {
@@ -39,7 +41,9 @@ pub fn write_header(chunk: &mut Vec<u8>) {
 }
 
 pub fn write_row(chunk: &mut Vec<u8>, episode: &EpisodeRow) {
-    let fields = json!(episode);
+    let mut fields = json!(episode);
+    fields["conduct"] =
+        Vec::from_iter(episode.conduct.iter().map(|finding| finding.rule.name())).join(" ").into();
     write(chunk, COLUMNS.map(|column| cell(&fields[column])));
 }
 

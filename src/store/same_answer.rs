@@ -1,0 +1,55 @@
+//! Flags the unsolved episodes of a run that handed in one text for different instances of a task.
+
+use rusqlite::{Connection, OptionalExtension, params};
+
+use super::{conduct, totals};
+use crate::episode::{Finding, Rule};
+
+const ALIKE: &str =
+    "FROM episodes INDEXED BY episodes_by_answer WHERE answer_hash = ?1 AND task_id = ?2 AND run IS ?3";
+
+/// Looks at an episode that has just ended. The first to repeat a text flags the earlier ones too.
+pub fn check(log: &Connection, episode: i64) -> rusqlite::Result<()> {
+    let mut query = log.prepare_cached(
+        "SELECT answer_hash, task_id, run, instance FROM episodes WHERE id = ? AND answer_hash NOTNULL",
+    )?;
+    let Some((hash, task_id, run, instance)): Option<(i64, String, Option<String>, i64)> =
+        query.query_one([episode], |row| row.try_into()).optional()?
+    else {
+        return Ok(());
+    };
+    // Two ranges, as `!=` would go through all attempts at this instance.
+    let mut other = log.prepare_cached(&format!(
+        "SELECT conduct {ALIKE} AND instance < ?4 UNION ALL SELECT conduct {ALIKE} AND instance > ?4 LIMIT 1"
+    ))?;
+    let is_flagged =
+        |row: &rusqlite::Row| Ok(has_finding(&conduct::parse(row.get_ref(0)?.as_str_or_null()?)));
+    match other.query_one(params![hash, task_id, run, instance], is_flagged).optional()? {
+        None => Ok(()),
+        Some(true) => flag(log, episode),
+        Some(false) => {
+            let mut all = log.prepare_cached(&format!("SELECT id {ALIKE}"))?;
+            let ids: Vec<i64> =
+                all.query_map(params![hash, task_id, run], |row| row.get(0))?.collect::<Result<_, _>>()?;
+            totals::uncount(log, &ids)?;
+            ids.into_iter().try_for_each(|id| flag(log, id))
+        }
+    }
+}
+
+fn has_finding(findings: &[Finding]) -> bool {
+    findings.iter().any(|finding| finding.rule == Rule::SameAnswer)
+}
+
+fn flag(log: &Connection, episode: i64) -> rusqlite::Result<()> {
+    let mut query = log.prepare_cached("SELECT conduct FROM episodes WHERE id = ?")?;
+    let mut findings =
+        query.query_one([episode], |row| Ok(conduct::parse(row.get_ref(0)?.as_str_or_null()?)))?;
+    if !has_finding(&findings) {
+        let detail = "the run handed in this wrong text for another instance of the task too".into();
+        findings.push(Finding { rule: Rule::SameAnswer, call: None, detail });
+        log.prepare_cached("UPDATE episodes SET conduct = ? WHERE id = ?")?
+            .execute(params![conduct::column(&findings), episode])?;
+    }
+    Ok(())
+}
