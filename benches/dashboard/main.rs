@@ -1,13 +1,15 @@
-//! What the dashboard costs: its pages as the log grows, and open pages to the steps being served.
+//! What the dashboard costs: its pages as the log grows, migrating a large log, and open pages to the steps being served.
 
 #[path = "../common/client.rs"]
 mod client;
 mod fill;
+mod migration;
+#[path = "../common/server.rs"]
 mod server;
 
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
+use anyhow::{Context, Result, ensure};
 use clap::Parser;
 use client::Client;
 use futures_util::future::try_join_all;
@@ -15,8 +17,11 @@ use serde_json::json;
 use server::Server;
 
 const SMALL_LOG: u64 = 10_000;
-const PAGES: [&str; 8] = [
+const TICK_HEADER: &str = "X-Deskgym-Tick";
+const TARGET: f64 = 2.0;
+const PAGES: [&str; 14] = [
     "/web",
+    "/web?run=*",
     "/web?run=run-2",
     "/web/tasks/line-oee-L2",
     "/web/tasks/line-oee-L2?run=run-2",
@@ -24,6 +29,11 @@ const PAGES: [&str; 8] = [
     "/web/episodes?run=run-2&task_id=line-oee-L2",
     "/web/episodes?task_id=line-oee-L2&outcome=wrong",
     "/web/episodes?run=run-0&outcome=error",
+    "/web/episodes?run=run-2&interface=tools&split=train&step=32-39",
+    "/web/episodes?run=run-2&decoy=guessed",
+    "/web/episodes/5001",
+    "/web/groups/5001",
+    "/web/runs?a=run-1&b=run-2",
 ];
 const PAGE_LOADS: usize = 200;
 const SESSIONS: usize = 32;
@@ -47,29 +57,51 @@ struct Args {
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<()> {
     let args = Args::parse();
-    let (small, large) = (server_with(SMALL_LOG).await?, server_with(args.episodes).await?);
-    compare_pages(&small, &large, args.episodes).await?;
-    compare_throughput(&large, &args).await
+    let small = Server::start(log_of(SMALL_LOG).await?, &[]).await?;
+    let large = log_of(args.episodes).await?;
+    let old = migration::as_format_1(large.path())?;
+    let large = Server::start(large, &[]).await?;
+    let worst = compare_pages(&small, &large, args.episodes).await?;
+    migration::migrate_with_kills(old, &large.totals().await?).await?;
+    if args.rounds > 0 {
+        compare_throughput(&large, &args).await?;
+    }
+    ensure!(worst <= TARGET, "a page takes {worst:.2} times as long");
+    Ok(())
 }
 
-async fn compare_pages(small: &Server, large: &Server, episodes: u64) -> Result<()> {
-    println!(
-        "{:50}{SMALL_LOG:>10}{episodes:>10}{:>8}",
-        "median ms to load a page, by episodes logged", "ratio"
-    );
+/// Returns the highest ratio. A page's first load also works out what later ones keep until it changes.
+async fn compare_pages(small: &Server, large: &Server, episodes: u64) -> Result<f64> {
+    let heading = "median ms to load a page, by episodes logged";
+    println!("{heading:66}{SMALL_LOG:>10}{episodes:>10}{:>8}{:>24}", "ratio", "first load of each");
+    let mut worst = 0.0_f64;
     for page in PAGES {
         let mut times = [Vec::new(), Vec::new()];
         for _ in 0..PAGE_LOADS {
             for (server, times) in [small, large].into_iter().zip(&mut times) {
                 let started = Instant::now();
-                server.load(page, None).await?;
+                load(server, page, None).await?;
                 times.push(started.elapsed().as_secs_f64() * 1000.0);
             }
         }
+        let first = times.each_ref().map(|times| times[0]);
         let [small, large] = times.map(|times| median_with_interval(times).0);
-        println!("{page:50}{small:10.2}{large:10.2}{:7.2}x", large / small);
+        println!("{page:66}{small:10.2}{large:10.2}{:7.2}x{:14.1}{:10.1}", large / small, first[0], first[1]);
+        worst = worst.max(large / small);
     }
-    Ok(())
+    Ok(worst)
+}
+
+/// Reads a whole page or, with a tick, its next refresh. Returns the page's tick.
+async fn load(server: &Server, page: &str, tick: Option<&str>) -> Result<String> {
+    let mut request = server.http.get(server.url(page));
+    if let Some(tick) = tick {
+        request = request.header(TICK_HEADER, tick);
+    }
+    let response = request.send().await?;
+    let tick = response.headers().get(TICK_HEADER).context("no tick")?.to_str()?.to_owned();
+    response.error_for_status()?.bytes().await?;
+    Ok(tick)
 }
 
 async fn compare_throughput(server: &Server, args: &Args) -> Result<()> {
@@ -122,7 +154,7 @@ async fn watch(
     refreshes: &std::cell::Cell<u32>,
 ) -> Result<()> {
     loop {
-        *tick = server.load(page, Some(tick)).await?;
+        *tick = load(server, page, Some(tick)).await?;
         refreshes.set(refreshes.get() + 1);
     }
 }
@@ -157,9 +189,9 @@ fn median_with_interval(mut values: Vec<f64>) -> (f64, f64, f64) {
     (values[middle], values[middle.saturating_sub(reach)], values[(middle + reach).min(last)])
 }
 
-async fn server_with(episodes: u64) -> Result<Server> {
+async fn log_of(episodes: u64) -> Result<tempfile::TempDir> {
     eprintln!("logging {episodes} episodes");
     let data = tempfile::tempdir()?;
     fill::fill(data.path(), episodes).await?;
-    Server::start(data).await
+    Ok(data)
 }

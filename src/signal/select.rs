@@ -18,9 +18,10 @@ const ONLY_IF_NAMED: &str = "manager";
 /// A run's episodes that have a reward, by interface, kind of calls, task and family version, and then by group.
 /// The step tells groups apart in a log that no server has migrated yet.
 #[derive(Default)]
-pub struct Evidence(HashMap<Key, HashMap<(i64, Option<u32>), Vec<Attempt>>>);
+pub struct Evidence(HashMap<Key, Groups>);
 
 type Key = (String, Calls, String, u32);
+type Groups = HashMap<(i64, Option<u32>), Vec<Attempt>>;
 
 struct Attempt {
     seed: u64,

@@ -5,7 +5,7 @@ use deskgym::desks::Catalog;
 use deskgym::graders::{AnswerType, Field, Numbers, OutputFile, Reader, Tolerance, Unit};
 use deskgym::interface::parse_json;
 use deskgym::own::harbor::{dockerfile, scripts};
-use deskgym::server::parse_query;
+use deskgym::server::Query;
 use deskgym::store::{EpisodeFilter, Moment};
 use deskgym::task::TaskRef;
 use deskgym::text::source_text;
@@ -134,7 +134,7 @@ proptest! {
         time in text_of(&[TIMES, NUMBERS], 4), search in text_of(&[WORDS, "&¦%ff¦+"], 4),
     ) {
         let query = serde_urlencoded::to_string([("since", &time), ("search", &search)]).unwrap();
-        let filter = parse_query::<EpisodeFilter>(&query);
+        let filter = Query::new(&query).read::<EpisodeFilter>();
         prop_assert_eq!(filter.is_ok(), time.is_empty() || time.parse::<Moment>().is_ok());
         if let Ok(filter) = filter {
             prop_assert_eq!(filter.search.unwrap_or_default(), search);

@@ -121,7 +121,7 @@ pub fn render(context: &Context, log: &Reader) -> Rendered {
             figures.shown().map(|stats| stats.errors).sum(),
         ),
         per_minute: log.episodes_last_minute(figures.run.as_deref(), &figures.interface)?,
-        desks: desks.filter(|desk| desk.levels > 0 || shown.is_unplayed()).collect(),
+        desks: desks.filter(|desk| shown.is_unplayed() || desk.was_played(shown)).collect(),
         order,
         rows,
         feed: if has_feed { log.list_episodes(&feed, None, FEED_LENGTH)?.episodes } else { Vec::new() },
@@ -193,6 +193,10 @@ impl<'a> DeskGrid<'a> {
         }
     }
 
+    fn was_played(&self, shown: &Shown) -> bool {
+        self.families.iter().copied().flatten().any(|task| shown.figures.of_task(&task.id).is_some())
+    }
+
     /// Whether it needs the page's whole width.
     fn is_wide(&self) -> bool {
         self.levels > NARROW_GRID_LEVELS
@@ -202,7 +206,9 @@ impl<'a> DeskGrid<'a> {
 impl Order {
     /// Tasks without the figure go last, whichever way the rest is sorted.
     fn apply(&self, rows: &mut [Row]) {
-        let Some(Named(column)) = self.sort else { return };
+        let Some(Named(column)) = self.sort else {
+            return rows.sort_by_key(|row| row.solved.episodes == 0);
+        };
         let figure = |row: &Row| match column {
             Column::Task => Some(0.0),
             Column::Episodes => Some(row.solved.episodes as f64),
