@@ -2,6 +2,7 @@ apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:
   - statefulset.yaml
+  - hub.yaml
   - services.yaml
   - disruption-budget.yaml
 images:

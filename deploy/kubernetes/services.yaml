@@ -25,3 +25,16 @@ spec:
     - name: http
       port: 8000
       targetPort: http
+---
+# For the dashboard, the log's routes and the replicas.
+apiVersion: v1
+kind: Service
+metadata:
+  name: deskgym-hub
+spec:
+  selector:
+    app.kubernetes.io/name: deskgym-hub
+  ports:
+    - name: http
+      port: 8000
+      targetPort: http

@@ -52,12 +52,15 @@ spec:
                 secretKeyRef:
                   name: deskgym
                   key: secret
-            # Without it, each replica would draw a token of its own.
+            # Trainers bring it to any replica, and a replica brings it to the hub.
             - name: DESKGYM_TOKEN
               valueFrom:
                 secretKeyRef:
                   name: deskgym
                   key: token
+            # The hub gets every episode, and chooses levels and weights for all replicas.
+            - name: DESKGYM_REPORT_TO
+              value: http://deskgym-hub:8000
             - name: DESKGYM_DATA_DIR
               value: /var/lib/deskgym/data
             - name: DESKGYM_DRAIN_S

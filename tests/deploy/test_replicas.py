@@ -1,63 +1,47 @@
-"""Two replicas with one secret, behind a real nginx that runs deploy/nginx.conf."""
+"""Two replicas with one secret and a hub, behind a real nginx that runs deploy/nginx.conf."""
 
 import asyncio
-import shutil
 import signal
-import socket
-import subprocess
 from collections import Counter
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing
 
 import httpx
 import pytest
-from harness import ROOT, deskgym, eventually, show
+from harness import Server, deskgym, eventually, show
+from nginx import nginx_before
 from openenv.core.generic_client import GenericEnvClient
 from openenv.core.mcp_client import MCPToolClient
 from scrape import samples, total
 
 from deskgym_env import ScriptTools
 
-NGINX = shutil.which("nginx") or ROOT / ".venv/nginx/usr/sbin/nginx"
 TASK = "exact-count-L1"
-ROW = {"task_id": TASK, "seed": 7}
+# These clients bring no token, so on a replica they may name only a run that is open to all.
+ROW = {"task_id": TASK, "seed": 7, "run": "scripted"}
 GROUP = 6
 YEAR_S = 365 * 24 * 3600
 
 
+@pytest.fixture(scope="module")
+def hub():
+    """Shared by this file's tests."""
+    with closing(Server()) as server:
+        yield server
+
+
 @pytest.fixture
-def replicas(start_server):
+def replicas(start_server, hub):
     settings = {"DESKGYM_SECRET": "shared", "DESKGYM_WINDOW_S": YEAR_S, "DESKGYM_DRAIN_S": 600}
-    started = [start_server(**settings) for _ in range(2)]
+    started = [start_server("--report-to", hub.url, **settings) for _ in range(2)]
     yield started
     for replica in started:
         replica.process.kill()
 
 
 @pytest.fixture
-def url(replicas, tmp_path):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        address = f"127.0.0.1:{free.getsockname()[1]}"
-    site = (ROOT / "deploy/nginx.conf").read_text()
-    for port, own in enumerate([address, *(one.url.removeprefix("http://") for one in replicas)], 8000):
-        assert f"127.0.0.1:{port}" in site
-        site = site.replace(f"127.0.0.1:{port}", own)
-    folders = "".join(
-        f"{kind}_temp_path {kind};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
-    )
-    main = "daemon off; master_process off; pid nginx.pid; events {}"
-    (tmp_path / "nginx.conf").write_text(f"{main} http {{ access_log off; {folders} {site} }}")
-
-    def is_up():
-        assert nginx.poll() is None
-        with suppress(httpx.ConnectError):
-            return httpx.get(f"http://{address}/health").is_success
-
-    with subprocess.Popen([NGINX, "-p", tmp_path, "-c", "nginx.conf", "-e", "stderr"]) as nginx:
-        try:
-            eventually(is_up)
-            yield f"http://{address}"
-        finally:
-            nginx.kill()
+def url(replicas, hub, tmp_path):
+    with nginx_before(replicas, hub, tmp_path) as address:
+        yield address
 
 
 @pytest.fixture
@@ -147,10 +131,11 @@ def test_http_and_mcp_sessions_stay_on_one_replica(url):
             assert "42" in env.call_tool("python", code="print(6 * 7)")
 
 
-def test_whoever_comes_through_the_proxy_is_a_stranger_until_they_bring_the_token(url, replicas):
+def test_whoever_comes_through_the_proxy_is_a_stranger_until_they_bring_the_token(url, hub):
     with httpx.Client(base_url=url) as one, httpx.Client(base_url=url) as two:
         for seed, http in enumerate((one, two)):
-            http.post("/reset", json={"task_id": TASK, "seed": seed, "plain_names": True}).raise_for_status()
+            reset = {"task_id": TASK, "seed": seed, "plain_names": True, "run": "playground"}
+            http.post("/reset", json=reset).raise_for_status()
         for seed, http in enumerate((one, two)):
             assert (
                 http.post("/step", json={"action": show(TASK, seed)["reference"][-1]}).json()["reward"] == 1
@@ -158,5 +143,7 @@ def test_whoever_comes_through_the_proxy_is_a_stranger_until_they_bring_the_toke
         # nginx drops a header that it is told to set to nothing, so a client must not be able to blank them.
         blanked = {"Host": "localhost", "X-Forwarded-For": "", "X-Forwarded-Proto": ""}
         assert one.get("/api/episodes", headers=blanked).status_code == 401
-        token = deskgym("token", "--data-dir", replicas[0].data_dir).stdout.strip()
-        assert len(one.get(f"/t/{token}/api/episodes").json()["episodes"]) == 2
+        token = deskgym("token", "--data-dir", hub.data_dir).stdout.strip()
+        listed = f"/t/{token}/api/episodes?run=playground"
+        eventually(lambda: len(one.get(listed).raise_for_status().json()["episodes"]) == 2)
+        assert one.post("/api/hub/episodes", content=b"parcel", headers=blanked).status_code == 401

@@ -10,6 +10,7 @@ from drills.leaks import leaks
 from drills.load import load, overload
 from drills.losses import full_log, full_workspaces, kills, zygotes
 from drills.records import clock_jumps, damaged_log, large_stop, locked_log, rolling_restarts
+from drills.replicas import hub_and_replicas
 from drills.room import disk, memory
 from drills.stage import perform
 from drills.strangers import flood, sharing
@@ -39,6 +40,7 @@ for drill in (
     rolling_restarts,
     clock_jumps,
     large_stop,
+    hub_and_replicas,
     leaks,
     flood,
     sharing,

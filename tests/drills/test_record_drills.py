@@ -3,6 +3,7 @@
 import pytest
 
 from drills.records import clock_jumps, damaged_log, large_stop, locked_log, rolling_restarts
+from drills.replicas import hub_and_replicas
 from drills.stage import perform
 
 SIZES = {
@@ -11,6 +12,7 @@ SIZES = {
     rolling_restarts: {"times": 2},
     clock_jumps: {"times": 4},
     large_stop: {"mib": 16, "times": 2},
+    hub_and_replicas: {"times": 1},
 }
 
 
