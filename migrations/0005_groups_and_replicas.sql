@@ -51,8 +51,8 @@ CREATE TABLE rounds (
 ) STRICT;
 CREATE INDEX rounds_by_age ON rounds (is_owners, number);
 
--- It has a row while the log is a replica's: a hash of the hub's address.
-CREATE TABLE hub (address_hash INTEGER NOT NULL) STRICT;
+-- It has a row while the log is a replica's. The id is that of the hub's log, once the hub has answered.
+CREATE TABLE hub (log_id INTEGER) STRICT;
 
 -- The ended episodes that the hub has not taken yet. None of them is pruned.
 CREATE TABLE outbox (change INTEGER PRIMARY KEY AUTOINCREMENT, episode INTEGER NOT NULL UNIQUE) STRICT;

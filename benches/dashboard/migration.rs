@@ -23,7 +23,7 @@ pub fn as_format_1(folder: &Path) -> Result<TempDir> {
     let log = Connection::open(old.path().join(FILE_NAME))?;
     log.execute_batch(include_str!("../../migrations/0001_episodes.sql"))?;
     log.execute("ATTACH ? AS new", [folder.join(FILE_NAME).to_string_lossy()])?;
-    let columns = log.prepare("SELECT * FROM main.episodes")?.column_names().join(", ");
+    let columns = Vec::from_iter(log.prepare("SELECT * FROM main.episodes")?.column_names()).join(", ");
     log.execute_batch(&format!(
         "INSERT INTO main.episodes SELECT {columns} FROM new.episodes;
          INSERT INTO main.steps SELECT * FROM new.steps;

@@ -80,7 +80,9 @@ def choose_tasks(
         desks = ", ".join(sorted({task["desk"] for task in tasks}))
         raise ValueError(f"The server has no desk {desk!r}; it has {desks}")
     # A family's lowest level stands for it.
-    lowest = {task["family"]: task for task in of_desk if task["level"] == 1}
+    lowest: dict[str, Any] = {}
+    for task in of_desk:
+        lowest.setdefault(task["family"], task)
     auto = {
         family + AUTO: task | {"task_id": family + AUTO, "level": "auto"} for family, task in lowest.items()
     }

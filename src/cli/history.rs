@@ -9,7 +9,6 @@ use anyhow::{Context, Result};
 use clap::value_parser;
 use tokio::sync::oneshot;
 
-use crate::remote::Remote;
 use crate::store::{History, Log};
 
 const SPACE_BUCKET: &str = "/data";
@@ -47,7 +46,7 @@ impl HistoryOptions {
 
     /// Opens the log in `data_dir`, from its snapshots if need be. That takes long for a large log, and
     /// the program may exit meanwhile: the next start goes on from any point.
-    pub async fn open_log(&self, data_dir: &Path, hub: Option<&Remote>) -> Result<Arc<Log>> {
+    pub async fn open_log(&self, data_dir: &Path, is_replica: bool) -> Result<Arc<Log>> {
         if let Some(folder) = self.folder() {
             let made = fs::create_dir_all(&folder);
             // A folder that the user named must work. The log warns of a default one that does not.
@@ -59,7 +58,7 @@ impl HistoryOptions {
             max_transcript_bytes: Some(i64::from(self.max_transcripts_mib) << 20),
             snapshot_folder: self.folder(),
             snapshot_interval: Duration::from_secs(self.snapshot_s.into()),
-            hub: hub.map(Remote::address_hash),
+            is_replica,
         };
         let (sender, opened) = oneshot::channel();
         let data_dir = data_dir.to_owned();

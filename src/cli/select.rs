@@ -1,6 +1,6 @@
 //! `deskgym select`
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -134,11 +134,18 @@ impl Args {
     async fn evidence(&self, remote: Option<&Remote>) -> Result<Evidence> {
         let filter = EpisodeFilter { run: Some(self.run.clone()), ..EpisodeFilter::default() };
         let (mut evidence, mut cursor) = (Evidence::default(), None);
+        let regrouped = match remote {
+            Some(_) => HashMap::new(),
+            None => self.log.data.open_log()?.groups_after_migration(&self.run)?,
+        };
         loop {
-            let page = match remote {
+            let mut page = match remote {
                 Some(remote) => remote.episodes(&self.run, cursor).await?,
                 None => self.log.data.open_log()?.list_episodes(&filter, cursor, EPISODES_A_PAGE)?,
             };
+            for episode in &mut page.episodes {
+                episode.group_id = regrouped.get(&episode.id).copied().unwrap_or(episode.group_id);
+            }
             evidence.add(page.episodes, self.split);
             cursor = page.next;
             if cursor.is_none() {

@@ -119,8 +119,9 @@ pub async fn run(args: Args, mut catalog: Catalog) -> Result<ExitCode> {
     rustix::net::listen(&listener, BACKLOG)?;
     let address = listener.local_addr()?;
     let hub = args.report_to.as_deref().map(|url| Remote::new(url, args.token.clone())).transpose();
-    let hub =
-        hub.context("--report-to is not an address")?.map(|hub| hub.with_bearer(args.space_token.as_deref()));
+    let hub = hub
+        .context("--report-to is not an address")?
+        .map(|hub| hub.without_interface().with_bearer(args.space_token.as_deref()));
     let data = DataDir::claim(&args.data)?;
     data.announce(address);
     let settings = Settings {
@@ -137,7 +138,7 @@ pub async fn run(args: Args, mut catalog: Catalog) -> Result<ExitCode> {
         tasks_dir: args.own.folder(),
     };
     let log = tokio::select! {
-        log = args.history.open_log(&data.path, hub.as_ref()) => log?,
+        log = args.history.open_log(&data.path, hub.is_some()) => log?,
         () = signals.next() => return Ok(ExitCode::SUCCESS),
     };
     let private_paths =

@@ -91,7 +91,7 @@ pub fn grounds(signal: &Signal) -> String {
     let groups = signal.mixing.recent_groups;
     let Some(chance) = signal.mixed_chance else { return "No group has two rewards yet".into() };
     format!(
-        "{} of the latest {groups} group{} mixed; a new group of {} has a chance of {:.0}%",
+        "{} of the latest {groups} group{} mixed; a new group of {} has a {:.0}% chance of being mixed",
         signal.mixing.recent_mixed_groups,
         if groups == 1 { "" } else { "s" },
         signal.group_size,

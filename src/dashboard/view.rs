@@ -12,10 +12,10 @@ use crate::episode::Rule;
 use crate::interface::Interface;
 use crate::server::{HttpError, check_may_read_run};
 use crate::signal::curve::{Curves, Trend};
-use crate::signal::figures::{Figures, Version, View};
+use crate::signal::figures::{Figures, View};
 use crate::signal::learnable::Signal;
 use crate::signal::rate::Rate;
-use crate::store::{Axis, Cause, EVERY_RUN, Named, PLAYGROUND_RUN, ReadError, Reader};
+use crate::store::{Axis, Cause, EVERY_RUN, Named, PLAYGROUND_RUN, ReadError, Reader, Version};
 use crate::task::Split;
 
 /// The page of runs finds any other by its name.
@@ -68,12 +68,21 @@ impl<'a> Shown<'a> {
         }
         let figures = Figures::load(context.service.source(log), &view, task_id)?;
         let curves = Curves::of(&figures, axis.map(|Named(axis)| axis))?;
-        let mut scope = vec![("interface", figures.interface.clone())];
+        let mut scope = vec![
+            ("run", view.run().unwrap_or(EVERY_RUN).to_owned()),
+            ("interface", figures.interface.clone()),
+        ];
         if let Some(task_id) = task_id {
             scope.push(("task_id", task_id.to_owned()));
-            scope.extend(
-                figures.stats.first().map(|stats| ("family_version", stats.family_version.to_string())),
-            );
+        }
+        match (figures.version, figures.stats.first()) {
+            (Version::Current, _) if figures.episodes_of_versions(false) == 0 => {}
+            (Version::Current, _) => scope.push(("family_version", "current".into())),
+            (Version::Number(number), _) => scope.push(("family_version", number.to_string())),
+            (Version::Earlier, Some(stats)) if task_id.is_some() => {
+                scope.push(("family_version", stats.family_version.to_string()))
+            }
+            (Version::Earlier, _) => scope.push(("family_version", "earlier".into())),
         }
         let mut shown = Self {
             chart: Chart::new(&curves),
@@ -188,15 +197,9 @@ impl<'a> Shown<'a> {
 
     /// The same view at `/api/curve`.
     pub fn json_link(&self) -> String {
-        let mut changes = Vec::from_iter(self.scope.iter().map(|(name, value)| (*name, value.as_str())));
-        let version = self.context.parameter("family_version");
-        changes.retain(|&(name, _)| name != "family_version");
-        changes.extend([
-            ("family_version", version.as_str()),
-            ("split", ""),
-            ("axis", self.curves.axis.name()),
-        ]);
-        self.context.link("/api/curve", &changes)
+        let scope = Vec::from_iter(self.scope.iter().map(|(name, value)| (*name, value.as_str())));
+        self.context
+            .link("/api/curve", &[&scope[..], &[("split", ""), ("axis", self.curves.axis.name())]].concat())
     }
 
     /// Counts flagged episodes in both splits.

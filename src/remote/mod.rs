@@ -7,12 +7,10 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow};
 use parking_lot::Mutex;
-use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use reqwest::{Client, Method, RequestBuilder, Response, StatusCode};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
-use sha2::{Digest, Sha256};
 
 use crate::desks::InstanceCounts;
 use crate::interface::Interface;
@@ -138,10 +136,15 @@ impl Remote {
         Self { patience, ..self }
     }
 
-    /// Tells servers apart without giving away a token in the address.
-    pub fn address_hash(&self) -> i64 {
-        let digest = Sha256::digest(&self.base_url);
-        i64::from_be_bytes(std::array::from_fn(|index| digest[index]))
+    /// For an address such as a trainer is given, which may end in an interface's name.
+    pub fn without_interface(mut self) -> Self {
+        if let Some((root, last)) = self.base_url.rsplit_once('/')
+            && Interface::from_name(last).is_some()
+            && !root.ends_with('/')
+        {
+            self.base_url.truncate(root.len());
+        }
+        self
     }
 
     pub async fn runs(&self) -> Result<Vec<RunRow>> {
@@ -149,7 +152,7 @@ impl Remote {
     }
 
     pub async fn delete_run(&self, run: &str) -> Result<usize> {
-        let path = format!("/api/runs/{}", utf8_percent_encode(run, NON_ALPHANUMERIC));
+        let path = format!("/api/runs?{}", serde_urlencoded::to_string([("name", run)])?);
         let response =
             self.send_with(Method::DELETE, &path, None, |request| request.timeout(LONG_WAIT)).await?;
         Ok(usize::deserialize(&read::<Value>(response).await?["deleted_episodes"])?)

@@ -31,13 +31,18 @@ struct Download {
     format: Format,
 }
 
+#[derive(Deserialize)]
+struct Named {
+    name: String,
+}
+
 pub fn routes(config: &mut ServiceConfig) {
     config.service((
         route("/api/episodes").get(episodes),
         route("/api/export").get(export),
         route("/api/episodes/{id}").get(episode),
         route("/api/episodes/{id}/files/{number}").get(graded_file),
-        route("/api/runs").get(runs),
+        route("/api/runs").get(runs).delete(delete_named_run),
         route("/api/runs/{name:.+}").delete(delete_run),
     ));
 }
@@ -132,10 +137,17 @@ async fn delete_run(_: Owner, service: Data<Service>, name: Path<String>, query:
     Ok(HttpResponse::Ok().json(json!({"run": *name, "deleted_episodes": deleted})))
 }
 
+/// Clients resolve `.` and `..` in a path, so a run of such a name can only be named in the query.
+async fn delete_named_run(owner: Owner, service: Data<Service>, query: Query) -> Reply {
+    let Named { name } = query.read()?;
+    delete_run(owner, service, name.into(), query).await
+}
+
 pub async fn delete_episodes_of(service: &Service, run: String) -> Result<usize, HttpError> {
     service.log.catch_up().await;
+    let no_such = HttpError::not_found(format!("No run is named '{run:.255}'"));
     match write_log(service, move |log| log.delete_run(&run)).await? {
-        0 => Err(HttpError::not_found("No run has this name")),
+        0 => Err(no_such),
         deleted => Ok(deleted),
     }
 }

@@ -22,6 +22,15 @@ pub async fn task_of<'a>(
     open_at: Timestamp,
 ) -> Result<&'a Arc<Task>, Refusal> {
     let mut task_id = pin(service, group, None, open_at).await.map_err(refusal)?;
+    // The pin of a group with a step never lapses here, but its run may have been deleted at the hub and begun again.
+    if let Some(hub) = service.hub.as_ref().filter(|_| task_id.is_some() && group.step.is_some())
+        && let Some(hubs) = hub.task_if_at_hand(interface, group).await
+        && task_id.as_ref() != Some(&hubs)
+    {
+        task_id = Some(hubs.clone());
+        let group = group.clone();
+        write_log(service, move |log| log.repin(&group, &hubs)).await.map_err(refusal)?;
+    }
     if task_id.is_none() {
         let chosen = match &service.hub {
             Some(hub) => hub.task_of(service.settings.deadline, interface, group).await?,

@@ -1,7 +1,7 @@
 //! A replica's side of `--report-to`: it sends the hub its ended episodes, and asks it for levels and weights.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicI64, Ordering};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use anyhow::Result;
@@ -12,23 +12,25 @@ use tokio::time::{Instant, sleep, timeout, timeout_at};
 use super::error::Refusal;
 use crate::interface::Interface;
 use crate::remote::{Remote, may_pass};
-use crate::store::{AutoGroup, Log, Reader};
+use crate::store::{AutoGroup, Log};
 
 /// Episodes gather for this long, unless more are waiting than a parcel holds.
 const GATHERING: Duration = Duration::from_millis(200);
 /// A group without a step stays open at the hub for a minute after it was last heard of.
 const HOLDING: Duration = Duration::from_secs(10);
+/// How long a reset of a group that is known here waits for the hub.
+const BRIEFLY: Duration = Duration::from_secs(2);
 const RETRY: Duration = Duration::from_millis(500);
 
 pub struct Hub {
     remote: Remote,
-    /// How many ended episodes it lacked after the last try.
-    pub unsent: AtomicI64,
+    /// Whether it has failed to answer since it last took a parcel.
+    is_away: AtomicBool,
 }
 
 impl Hub {
     pub fn new(remote: Remote) -> Self {
-        Self { remote: remote.with_patience(Duration::ZERO), unsent: AtomicI64::new(0) }
+        Self { remote: remote.with_patience(Duration::ZERO), is_away: AtomicBool::new(false) }
     }
 
     /// Sends episodes as they end, and never returns.
@@ -38,7 +40,7 @@ impl Hub {
         loop {
             let holds_levels = Instant::now() >= next_holding;
             let sent = self.send_one(log, holds_levels).await;
-            self.count_unsent(log).await;
+            self.is_away.store(sent.is_err(), Ordering::Relaxed);
             match sent {
                 Ok(is_more_waiting) => {
                     if holds_levels {
@@ -85,16 +87,19 @@ impl Hub {
         let Some(mut parcel) = spawn_blocking(move || packing.next_parcel(holds_levels)).await?? else {
             return Ok(false);
         };
-        self.remote.send_parcel(std::mem::take(&mut parcel.bytes)).await?;
+        let receipt = self.remote.send_parcel(std::mem::take(&mut parcel.bytes)).await?;
         let log = log.clone();
-        spawn_blocking(move || log.note_sent(&parcel).map(|()| parcel.is_full)).await?
+        spawn_blocking(move || log.note_sent(&parcel, &receipt)).await?
     }
 
-    async fn count_unsent(&self, log: &Arc<Log>) {
-        let log = log.clone();
-        if let Ok(Ok(count)) = spawn_blocking(move || log.read(Reader::count_unsent)).await {
-            self.unsent.store(count, Ordering::Relaxed);
+    /// As `task_of`, but it is `None` at once if the hub is away.
+    pub async fn task_if_at_hand(&self, interface: Interface, group: &AutoGroup) -> Option<String> {
+        if self.is_away.load(Ordering::Relaxed) {
+            return None;
         }
+        let task_id = timeout(BRIEFLY, self.remote.task_of_group(interface, group)).await;
+        self.is_away.fetch_or(task_id.is_err(), Ordering::Relaxed);
+        task_id.ok()?.ok()
     }
 
     pub async fn task_of(

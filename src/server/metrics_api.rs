@@ -1,7 +1,5 @@
 //! `/metrics`, for Prometheus.
 
-use std::sync::atomic::Ordering;
-
 use actix_web::HttpResponse;
 use actix_web::web::{self, Data, ServiceConfig};
 use prometheus_client::encoding::text;
@@ -11,6 +9,7 @@ use prometheus_client::registry::Registry;
 
 use super::routing::route;
 use super::{HttpError, Service};
+use crate::store::Reader;
 
 const MEDIA_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
@@ -37,8 +36,10 @@ fn registry(service: &Service) -> Registry {
     metrics.register(&mut registry);
     let missed = ConstCounter::new(log.missed_episodes());
     registry.register("log_missed_episodes", "Episodes that the log lacks, in whole or in part", missed);
-    if let Some(hub) = &service.hub {
-        let unsent = ConstGauge::new(hub.unsent.load(Ordering::Relaxed));
+    if service.is_replica()
+        && let Ok(unsent) = log.read(Reader::count_unsent)
+    {
+        let unsent = ConstGauge::new(unsent);
         registry.register("unsent_episodes", "Ended episodes that the hub has not taken yet", unsent);
     }
     let calls = sandbox.load();

@@ -2,7 +2,8 @@
 
 use super::error::Refusal;
 use super::{Role, Service};
-use crate::store::{ARENA_CHECK_RUN, PLAYGROUND_RUN, SCRIPTED_RUN};
+use crate::interface::Invalid;
+use crate::store::{ARENA_CHECK_RUN, EVERY_RUN, PLAYGROUND_RUN, SCRIPTED_RUN};
 
 /// Everyone's tools use these names, so nobody owns them. A blank name is no run.
 const OPEN_RUNS: [&str; 4] = ["", PLAYGROUND_RUN, SCRIPTED_RUN, ARENA_CHECK_RUN];
@@ -22,6 +23,10 @@ pub fn check_may_read_run(service: &Service, role: Role, run: &str) -> Result<()
 
 /// For a reset. It starts the run if nobody has.
 pub fn join_run(service: &Service, role: Role, run: &str) -> Result<(), Refusal> {
+    if run == EVERY_RUN {
+        let cause = "* stands for all runs in a filter, so give the run another name";
+        return Err(Invalid::new("value_error", Some("run"), cause, run.into()).into());
+    }
     if !OPEN_RUNS.contains(&run) && (role.is_owner() || service.hub.is_none()) {
         service.log.start_run(run, role.is_owner());
     }

@@ -109,7 +109,7 @@ impl Service {
     }
 
     pub fn episode_filter(&self, query: &Query) -> Result<EpisodeFilter, HttpError> {
-        Ok(query.read::<EpisodeFilter>()?.with_ids_of(&self.catalog))
+        Ok(query.read::<EpisodeFilter>()?.for_catalog(&self.catalog))
     }
 
     /// A task's id as the totals have it. They are kept by level, so none is under an id that ends in `-Lauto`.

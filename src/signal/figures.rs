@@ -9,7 +9,7 @@ use super::memo::Memos;
 use super::rate::Rate;
 use crate::desks::Catalog;
 use crate::interface::Interface;
-use crate::store::{EVERY_RUN, Named, ReadError, Reader, TaskStats};
+use crate::store::{EVERY_RUN, Named, ReadError, Reader, TaskStats, Version};
 use crate::task::{Split, Task};
 
 /// What figures are worked out from.
@@ -67,38 +67,15 @@ impl View {
     pub fn admits(&self, stats: &TaskStats, source: &Source) -> bool {
         self.interface.is_none_or(|Named(interface)| interface.name() == stats.interface)
             && self.split.is_none_or(|Named(split)| split == stats.split)
-            && self.family_version.is_none_or(|version| version.includes(stats, source))
+            && self.family_version.is_none_or(|version| is_of_version(stats, version, source))
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
-#[serde(try_from = "String")]
-pub enum Version {
-    Current,
-    /// Any that the server does not serve now.
-    Earlier,
-    Number(u32),
-}
-
-impl Version {
-    fn includes(self, stats: &TaskStats, source: &Source) -> bool {
-        match self {
-            Self::Current => source.served_task(stats).is_some(),
-            Self::Earlier => source.served_task(stats).is_none(),
-            Self::Number(number) => stats.family_version == number,
-        }
-    }
-}
-
-impl TryFrom<String> for Version {
-    type Error = &'static str;
-
-    fn try_from(text: String) -> Result<Self, Self::Error> {
-        match text.trim().to_ascii_lowercase().as_str() {
-            "current" => Ok(Self::Current),
-            "earlier" => Ok(Self::Earlier),
-            number => number.parse().map(Self::Number).map_err(|_| "expected a number, current or earlier"),
-        }
+fn is_of_version(stats: &TaskStats, version: Version, source: &Source) -> bool {
+    match version {
+        Version::Current => source.served_task(stats).is_some(),
+        Version::Earlier => source.served_task(stats).is_none(),
+        Version::Number(number) => stats.family_version == number,
     }
 }
 
@@ -128,7 +105,7 @@ impl<'a> Figures<'a> {
                 stats.episodes;
         }
         let version = view.family_version.unwrap_or(Version::Current);
-        stats.retain(|stats| version.includes(stats, &source));
+        stats.retain(|stats| is_of_version(stats, version, &source));
 
         let mut interfaces = BTreeMap::new();
         for stats in &stats {

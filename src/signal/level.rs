@@ -20,9 +20,10 @@ const SKILL_MARGIN: f64 = 3.0;
 /// The chances that the skill moves one step up, or one down, between two groups, and that it jumps anywhere.
 const DRIFT: f64 = 0.1;
 const JUMP: f64 = 0.02;
-/// The belief counts as this many groups at a level. A real group counts this much less for each that came after it.
-const BELIEF_GROUPS: f64 = 1.5;
-const FADING: f64 = 0.93;
+/// The belief counts as this many groups at each level.
+const BELIEF_GROUPS: f64 = 1.0;
+/// A real group counts this much less for each that came after it.
+const FADING: f64 = 0.95;
 const MOST_LEVELS_A_MOVE: u8 = 2;
 
 /// `recent` has the groups with their levels, newest first. The result is one of `levels`, which rise.
@@ -35,11 +36,11 @@ pub fn next_level(recent: &[(u8, Group)], levels: &[u8]) -> Option<u8> {
     let size = usual_size(&groups)?.clamp(2, LARGEST_GROUP);
     let score = |level: u8| {
         let (mut mixed, mut count) = (BELIEF_GROUPS * belief.mixed_chance(level, size), BELIEF_GROUPS);
-        for (age, (played, group)) in (0..).zip(recent) {
+        for ((played, group), relevance) in recent.iter().rev().zip(&belief.relevance) {
             if *played == level && group.episodes > 1 {
-                count += FADING.powi(age);
+                count += relevance;
                 if group.is_mixed {
-                    mixed += FADING.powi(age);
+                    mixed += relevance;
                 }
             }
         }
@@ -47,17 +48,21 @@ pub fn next_level(recent: &[(u8, Group)], levels: &[u8]) -> Option<u8> {
     };
     // Only a success can lead up, and only a failure down.
     let (successes, failures) = successes_and_failures(last);
-    let floor = if failures > 0 { last_level.saturating_sub(MOST_LEVELS_A_MOVE) } else { *last_level };
-    let ceiling = if successes > 0 { last_level.saturating_add(MOST_LEVELS_A_MOVE) } else { *last_level };
+    let floor = if failures > 0 { lowest } else { *last_level };
+    let ceiling = if successes > 0 { highest } else { *last_level };
     let scored =
         levels.iter().filter(|level| (floor..=ceiling).contains(level)).map(|&level| (score(level), level));
-    Some(scored.max_by(|one, other| one.0.total_cmp(&other.0)).map_or(lowest, |(_, level)| level))
+    let (_, best) = scored.max_by(|one, other| one.0.total_cmp(&other.0))?;
+    let in_reach = levels.iter().copied().filter(|level| level.abs_diff(*last_level) <= MOST_LEVELS_A_MOVE);
+    in_reach.min_by_key(|level| level.abs_diff(best))
 }
 
 struct Belief {
     skills: Vec<f64>,
     /// Of each skill.
     chances: Vec<f64>,
+    /// How much each group, oldest first, still says of its level. That falls with age, and as the belief moves.
+    relevance: Vec<f64>,
 }
 
 impl Belief {
@@ -66,10 +71,17 @@ impl Belief {
         let skills = Vec::from_iter(
             (0..=steps).map(|step| f64::from(lowest) - SKILL_MARGIN + f64::from(step) * SKILL_STEP),
         );
-        let mut belief = Self { chances: vec![1.0 / skills.len() as f64; skills.len()], skills };
+        let mut belief =
+            Self { chances: vec![1.0 / skills.len() as f64; skills.len()], skills, relevance: Vec::new() };
         for (level, group) in recent.iter().rev() {
+            let before = belief.chances.clone();
             belief.let_time_pass();
             belief.observe(*level, successes_and_failures(group));
+            let overlap: f64 = before.iter().zip(&belief.chances).map(|(one, other)| one.min(*other)).sum();
+            for relevance in &mut belief.relevance {
+                *relevance *= FADING * overlap;
+            }
+            belief.relevance.push(1.0);
         }
         belief
     }
@@ -173,6 +185,23 @@ mod tests {
     fn it_finds_the_one_level_that_is_mixed_where_levels_are_uneven() {
         let chance = |_, level: u8, _| [1.0, 1.0, 1.0, 0.3, 0.0][usize::from(level.min(5)) - 1];
         assert!(share_of_best(0, 1, chance, |_| 4) >= 0.85);
+    }
+
+    #[test]
+    fn it_leaves_a_level_soon_after_that_has_stopped_being_mixed() {
+        for (before, after) in [(6, 2), (2, 6)] {
+            let mut recent = Vec::new();
+            for number in 0..40 {
+                let (level, skill) =
+                    (next_level(&recent, &LEVELS).unwrap(), if number < 24 { before } else { after });
+                assert!(
+                    !(10..24).contains(&number) && number < 34 || level == skill,
+                    "level {level} at group {number}"
+                );
+                let chance = 0.5 + f64::from(skill) - f64::from(level);
+                recent.insert(0, (level, group(chance, [0.2, 0.4, 0.6, 0.8])));
+            }
+        }
     }
 
     #[test]

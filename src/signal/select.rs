@@ -16,12 +16,11 @@ use crate::task::{Levels, Selectable, Split};
 const ONLY_IF_NAMED: &str = "manager";
 
 /// A run's episodes that have a reward, by interface, kind of calls, task and family version, and then by group.
-/// The step tells groups apart in a log that no server has migrated yet.
 #[derive(Default)]
 pub struct Evidence(HashMap<Key, Groups>);
 
 type Key = (String, Calls, String, u32);
-type Groups = HashMap<(i64, Option<u32>), Vec<Attempt>>;
+type Groups = HashMap<i64, Vec<Attempt>>;
 
 struct Attempt {
     seed: u64,
@@ -60,7 +59,7 @@ impl Evidence {
         for row in episodes.into_iter().filter(|row| Split::of(row.seed) == split) {
             if let Some(reward) = row.reward {
                 let key = (row.interface, Calls::of(row.native_tools), row.task_id, row.family_version);
-                let group = self.0.entry(key).or_default().entry((row.group_id, row.step)).or_default();
+                let group = self.0.entry(key).or_default().entry(row.group_id).or_default();
                 group.push(Attempt { seed: row.seed, started_at: row.started_at, reward });
             }
         }
@@ -73,10 +72,10 @@ impl Evidence {
     fn weigh(&self, task: &ServedTask, interface: &str, calls: Calls, min_chance: f64) -> Choice {
         let key = (interface.to_owned(), calls, task.task_id.clone(), task.family_version);
         let mut played = Vec::from_iter(self.0.get(&key).into_iter().flatten());
-        played.sort_by_cached_key(|((id, _), attempts)| {
+        played.sort_by_cached_key(|&(id, attempts)| {
             Reverse((attempts.iter().map(|it| it.started_at).min(), *id))
         });
-        let group = |((id, _), attempts): (&(i64, _), &Vec<Attempt>)| Group {
+        let group = |(id, attempts): (&i64, &Vec<Attempt>)| Group {
             id: *id,
             task_id: task.task_id.clone(),
             seed: attempts[0].seed,

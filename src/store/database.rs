@@ -7,6 +7,7 @@ use std::sync::OnceLock;
 use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
+use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use rusqlite::{Connection, ErrorCode, MAIN_DB, OpenFlags, ffi};
 use rusqlite_migration::{M, MigrationDefinitionError, Migrations};
 
@@ -81,11 +82,45 @@ pub fn open_bytes(bytes: &[u8]) -> Result<Connection> {
     connection.pragma_update(None, "trusted_schema", false)?;
     check_integrity(&connection)?;
     ensure!(is_log(&connection)?, "it has no episodes");
-    migrate(connection)
+    let connection = migrate(connection)?;
+    ensure!(has_all_tables(&connection)?, "its tables are not a log's");
+    Ok(connection)
+}
+
+/// Opens a file that is not ours to touch. Without a journal nobody has it open, and SQLite need make no side files.
+pub fn open_untouched(path: &Path) -> rusqlite::Result<Connection> {
+    if with_suffix(path, "-wal").exists() {
+        return open_for_reading(path);
+    }
+    let uri =
+        format!("file:{}?immutable=1", percent_encode(path.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC));
+    Connection::open_with_flags(uri, OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI)
+}
+
+/// Whether a migrated file has the tables that episodes are copied from, each with our columns.
+pub fn has_all_tables(connection: &Connection) -> Result<bool> {
+    static OURS: OnceLock<String> = OnceLock::new();
+    let columns = |connection: &Connection| -> rusqlite::Result<String> {
+        connection.query_one(
+            "SELECT ifnull(group_concat(tables.name || '.' || columns.name ORDER BY tables.name, cid), '')
+             FROM sqlite_schema AS tables, pragma_table_info(tables.name) AS columns
+             WHERE tables.name IN ('episodes', 'steps', 'reviews', 'runs', 'pins', 'strangers_episodes')",
+            [],
+            |row| row.get(0),
+        )
+    };
+    if OURS.get().is_none() {
+        let ours = columns(&open_in_memory()?)?;
+        OURS.get_or_init(|| ours);
+    }
+    Ok(OURS.get() == Some(&columns(connection)?))
 }
 
 pub fn is_log(connection: &Connection) -> rusqlite::Result<bool> {
-    Ok(format_of(connection)? > 0 && connection.table_exists(None, "episodes")?)
+    Ok(format_of(connection)? > 0
+        && connection.table_exists(None, "steps")?
+        && connection.table_exists(None, "episodes")?
+        && connection.column_exists(None, "episodes", "family_version")?)
 }
 
 fn format_of(connection: &Connection) -> rusqlite::Result<usize> {

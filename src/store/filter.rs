@@ -2,8 +2,9 @@
 
 use rusqlite::types::Value;
 use serde::Deserialize;
+use serde_json::{Map, json};
 
-use super::filter_values::{Moment, Named, Stage, Within};
+use super::filter_values::{Moment, Named, Stage, Version, Within};
 use super::{Cause, EVERY_RUN, PLAYGROUND_RUN};
 use crate::desks::Catalog;
 use crate::episode::Rule;
@@ -29,16 +30,16 @@ const SEARCH: &str = "EXISTS (
 
 #[derive(Clone, Debug, Default, Deserialize, clap::Args)]
 pub struct EpisodeFilter {
-    /// Only this run
+    /// Only this run; * is every run but the playground, as in the dashboard's figures
     #[arg(long)]
     pub run: Option<String>,
     /// Only this task, or the resets of an id that ends in -Lauto
     #[arg(long, visible_alias = "task")]
     #[serde(alias = "task")]
     pub task_id: Option<String>,
-    /// Only this version of its task
-    #[arg(long, value_name = "N")]
-    pub family_version: Option<u32>,
+    /// Only this version of its task: a number, current or earlier
+    #[arg(long, value_name = "VERSION")]
+    pub family_version: Option<Version>,
     /// Only this split: train or test
     #[arg(long)]
     pub split: Option<Named<Split>>,
@@ -78,10 +79,13 @@ pub struct EpisodeFilter {
     /// Only the group with this id
     #[arg(long, value_name = "ID")]
     pub group_id: Option<i64>,
-    /// Leaves out open episodes and, unless it is the run asked for, the playground.
     #[arg(skip)]
     #[serde(skip)]
-    pub only_counted: bool,
+    pub only_ended: bool,
+    /// JSON: the current version of each task, where the filter needs them.
+    #[arg(skip)]
+    #[serde(skip)]
+    pub current_versions: Option<String>,
 }
 
 impl EpisodeFilter {
@@ -90,9 +94,19 @@ impl EpisodeFilter {
         self.run.as_deref().filter(|&run| !run.is_empty() && run != EVERY_RUN)
     }
 
-    /// Spells its task's id as the log does, whatever letter case it was typed in.
-    pub fn with_ids_of(self, catalog: &Catalog) -> Self {
-        Self { task_id: self.task_id.as_deref().map(|id| catalog.spell(id)), ..self }
+    pub fn needs_current_versions(&self) -> bool {
+        matches!(self.family_version, Some(Version::Current | Version::Earlier))
+    }
+
+    /// Spells its task's id as the log does, whatever letter case it was typed in, and learns the current versions.
+    pub fn for_catalog(self, catalog: &Catalog) -> Self {
+        let versions =
+            || Map::from_iter(catalog.tasks().iter().map(|task| (task.id.clone(), task.version.into())));
+        Self {
+            task_id: self.task_id.as_deref().map(|id| catalog.spell(id)),
+            current_versions: self.needs_current_versions().then(|| json!(versions()).to_string()),
+            ..self
+        }
     }
 
     pub(super) fn conditions(&self) -> Conditions {
@@ -105,7 +119,17 @@ impl EpisodeFilter {
             Some(id) if auto_family(&id).is_some() => conditions.compare("auto_id = ?", Some(id)),
             id => conditions.compare("task_id = ?", id),
         }
-        conditions.compare("family_version = ?", self.family_version);
+        let current = Some(self.current_versions.clone().unwrap_or("{}".into()));
+        match self.family_version {
+            Some(Version::Number(number)) => conditions.compare("family_version = ?", Some(number)),
+            Some(Version::Current) => conditions
+                .compare("(+task_id, family_version) IN (SELECT key, value FROM json_each(?))", current),
+            Some(Version::Earlier) => conditions.compare(
+                "((+task_id, family_version) IN (SELECT key, value FROM json_each(?))) IS false",
+                current,
+            ),
+            None => {}
+        }
         conditions.compare("split = ?", self.split.map(Named::name));
         conditions.compare("interface = ?", self.interface.map(Named::name));
         conditions.compare("trainer_step >= ?", self.step.map(|steps| steps.first));
@@ -132,11 +156,11 @@ impl EpisodeFilter {
         conditions.compare("id <= (SELECT max(last_id) FROM minutes WHERE minute <= ? / 60000)", until);
         conditions.compare("+started_ms >= ?", since);
         conditions.compare("+started_ms < ?", until);
-        if self.only_counted {
+        if self.only_ended {
             conditions.require("+ended_ms > 0");
-            if self.run().is_none() {
-                conditions.compare("+run IS NOT ?", Some(PLAYGROUND_RUN.to_owned()));
-            }
+        }
+        if self.run.as_deref() == Some(EVERY_RUN) {
+            conditions.compare("+run IS NOT ?", Some(PLAYGROUND_RUN.to_owned()));
         }
         conditions.compare(SEARCH, text(&self.search));
         conditions

@@ -49,6 +49,30 @@ impl FromStr for Stage {
     }
 }
 
+/// Which versions of the tasks are meant.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Version {
+    Current,
+    /// Any that the server does not serve now.
+    Earlier,
+    Number(u32),
+}
+
+impl FromStr for Version {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text.trim().to_ascii_lowercase().as_str() {
+            "current" => Ok(Self::Current),
+            "earlier" => Ok(Self::Earlier),
+            number => number
+                .parse()
+                .map(Self::Number)
+                .map_err(|_| format!("{text:?} is none of a number, current, earlier")),
+        }
+    }
+}
+
 /// A number, or a range of them with both ends included.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Within<T> {
@@ -98,6 +122,12 @@ fn parsed<'de, D: Deserializer<'de>, T: FromStr<Err = String>>(deserializer: D) 
 }
 
 impl<'de, T: ValueEnum> Deserialize<'de> for Named<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        parsed(deserializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Version {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         parsed(deserializer)
     }

@@ -4,10 +4,10 @@ use rusqlite::{params, params_from_iter};
 
 use super::episodes::oldest_to_search;
 use super::filter::Conditions;
-use super::filter_values::{Named, Stage};
+use super::filter_values::{Named, Stage, Version};
 use super::reader::{ReadError, Reader};
 use super::stats::{ALL_RUNS, Tally};
-use super::{EpisodeFilter, PLAYGROUND_RUN};
+use super::{EVERY_RUN, EpisodeFilter, PLAYGROUND_RUN};
 use crate::task::auto_family;
 
 /// Where the totals cannot tell, counting stops past this many.
@@ -61,14 +61,20 @@ impl Reader {
              AND ifnull(key = ?4, true) AND ifnull(task_id = ?5, true) AND ifnull(family_version = ?6, true)
              AND ifnull(split = ?7, true) AND ifnull(interface = ?8, true)",
         )?;
-        let runs = filter.run().map_or([ALL_RUNS, PLAYGROUND_RUN], |run| [run, run]);
+        let runs = match filter.run.as_deref() {
+            None => [ALL_RUNS, PLAYGROUND_RUN],
+            Some(EVERY_RUN) => [ALL_RUNS; 2],
+            Some(run) => [run; 2],
+        };
+        let version =
+            if let Some(Version::Number(number)) = filter.family_version { Some(number) } else { None };
         let values = params![
             runs[0],
             runs[1],
             tally.name(),
             key,
             filter.task_id,
-            filter.family_version,
+            version,
             filter.split.map(Named::name),
             filter.interface.map(Named::name)
         ];
@@ -81,7 +87,7 @@ fn tally_for(filter: &EpisodeFilter) -> Option<(Tally, Option<String>)> {
     let EpisodeFilter {
         run: _,
         task_id,
-        family_version: _,
+        family_version: None | Some(Version::Number(_)),
         split: _,
         interface: _,
         outcome,
@@ -95,7 +101,8 @@ fn tally_for(filter: &EpisodeFilter) -> Option<(Tally, Option<String>)> {
         until: None,
         search: None,
         group_id: None,
-        only_counted: false,
+        only_ended: false,
+        current_versions: _,
     } = filter
     else {
         return None;

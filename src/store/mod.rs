@@ -65,7 +65,7 @@ pub use episode_start::EpisodeStart;
 pub use episodes::{Attempts, EpisodePage, EpisodeRow, StepRow, Transcript};
 pub use file_system::check_file_system;
 pub use filter::EpisodeFilter;
-pub use filter_values::{Moment, Named, Stage, Within};
+pub use filter_values::{Moment, Named, Stage, Version, Within};
 use health::Topic;
 pub use matches::Matches;
 pub use owner::read_drawn_token;
@@ -92,7 +92,7 @@ use crate::episode::Ending;
 pub const PLAYGROUND_RUN: &str = "playground";
 /// The scripted agent's default run, and the `episode_id` of its episodes in any run.
 pub const SCRIPTED_RUN: &str = "scripted";
-/// In a filter, this stands for no choice of a run.
+/// In a filter, this stands for all episodes but the playground's. No run may take the name.
 pub const EVERY_RUN: &str = "*";
 /// The run of `deskgym arena check`.
 pub const ARENA_CHECK_RUN: &str = "arena-check";
@@ -115,8 +115,8 @@ pub struct History {
     pub max_transcript_bytes: Option<i64>,
     pub snapshot_folder: Option<PathBuf>,
     pub snapshot_interval: Duration,
-    /// A hash of the address of the hub that the episodes are sent to. None is pruned before the hub has it.
-    pub hub: Option<i64>,
+    /// Whether the episodes are sent to a hub. None is then pruned before the hub has it.
+    pub is_replica: bool,
 }
 
 impl Default for History {
@@ -125,7 +125,7 @@ impl Default for History {
             max_transcript_bytes: None,
             snapshot_folder: None,
             snapshot_interval: Duration::from_secs(10),
-            hub: None,
+            is_replica: false,
         }
     }
 }
@@ -134,7 +134,6 @@ pub struct Log {
     shared: Arc<Shared>,
     readers: ReaderPool,
     origin: u128,
-    hub: Option<i64>,
     begun: AtomicU64,
     /// `None` once the log has closed.
     threads: Mutex<Option<Threads>>,
@@ -159,8 +158,8 @@ impl Log {
         let mut shared = start::open(folder, bucket.as_ref(), origin)
             .with_context(|| format!("cannot open the log {}", path.display()))?;
         shared.pruner.max_bytes = history.max_transcript_bytes;
-        if !shared.with_file(|file| Ok(outbox::has_hub(&file.connection, history.hub)?))? {
-            shared.write(|log, _| outbox::set_hub(log, history.hub))?;
+        if shared.with_file(|file| Ok(outbox::is_replica(&file.connection)?))? != history.is_replica {
+            shared.write(|log, _| outbox::start_afresh(log, history.is_replica))?;
         }
         let shared = Arc::new(shared);
 
@@ -178,14 +177,7 @@ impl Log {
             threads.saver = Some(named("log-saver").spawn(move || saver.run(interval))?);
         }
         let threads = Mutex::new(Some(threads));
-        Ok(Self {
-            shared,
-            readers: ReaderPool::new(path),
-            origin,
-            hub: history.hub,
-            begun: AtomicU64::new(0),
-            threads,
-        })
+        Ok(Self { shared, readers: ReaderPool::new(path), origin, begun: AtomicU64::new(0), threads })
     }
 
     /// The owner's token where the server was given none. It lasts as long as the log and its snapshots.
@@ -282,7 +274,7 @@ impl Log {
         })
     }
 
-    /// Deletes a run's episodes, and returns how many. It blocks, as do the next five.
+    /// Deletes a run's episodes, and returns how many. It blocks, as do the next six.
     pub fn delete_run(&self, run: &str) -> Result<usize> {
         deletion::delete_run(&self.shared, run)
     }
@@ -291,6 +283,11 @@ impl Log {
     pub fn pin(&self, group: &AutoGroup, proposed: Option<&str>, open_at_ms: i64) -> Result<Option<String>> {
         let now_ms = jiff::Timestamp::now().as_millisecond();
         self.shared.write(|log, _| pins::pin(log, group, proposed, now_ms, open_at_ms))
+    }
+
+    /// Gives a group with a step the task that the hub has for it, in place of any other.
+    pub fn repin(&self, group: &AutoGroup, task_id: &str) -> Result<()> {
+        self.shared.write(|log, _| pins::replace(log, group, task_id))
     }
 
     /// Keeps `answer` as the round's, unless it has one, and returns the one that it then has.
@@ -309,21 +306,21 @@ impl Log {
         let generation = self.shared.with_file(|file| Ok(file.generation))?;
         let log = database::open_for_reading(&self.shared.path())?;
         // A new file has taken the place of a damaged one.
-        if !outbox::has_hub(&log, self.hub)? {
-            self.shared.write(|log, _| outbox::set_hub(log, self.hub))?;
+        if !outbox::is_replica(&log)? {
+            self.shared.write(|log, _| outbox::start_afresh(log, true))?;
         }
         let reading = log.unchecked_transaction()?;
         let unsent = "SELECT change, episode FROM outbox WHERE change > ? ORDER BY change";
         Ok(parcel::pack(&reading, unsent, 0, holds_levels)?.map(|parcel| Parcel { generation, ..parcel }))
     }
 
-    /// Notes that the hub has taken a parcel.
-    pub fn note_sent(&self, parcel: &Parcel) -> Result<()> {
+    /// Notes that the hub has taken a parcel, and says whether more is waiting.
+    pub fn note_sent(&self, parcel: &Parcel, receipt: &Receipt) -> Result<bool> {
         self.shared.with_file(|file| {
-            if parcel.episodes > 0 && file.generation == parcel.generation {
-                file.transact(|log, _| log.execute("DELETE FROM outbox WHERE change <= ?", [parcel.last]))?;
+            if file.generation != parcel.generation {
+                return Ok(true);
             }
-            Ok(())
+            Ok(file.transact(|log, _| outbox::note_sent(log, parcel.last, receipt.log_id))? || parcel.is_full)
         })
     }
 

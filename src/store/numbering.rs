@@ -27,11 +27,12 @@ impl Numbering {
         origin.is_some() && origin == self.origin
     }
 
-    /// Moves past all that a file has used. A step or a group can outlast the episode whose id it has.
+    /// Moves past all that a file has used. A step or a group can outlast the episode whose id it has, and
+    /// `minutes` still has the ids of deleted episodes, whose addresses must lead to no other.
     pub fn pass(&mut self, connection: &Connection) -> rusqlite::Result<()> {
         let (id, change): (i64, i64) = connection.query_one(
             "SELECT max((SELECT ifnull(max(id), 0) FROM episodes), (SELECT ifnull(max(episode), 0) FROM steps),
-                        (SELECT ifnull(max(id), 0) FROM groups)),
+                        (SELECT ifnull(max(id), 0) FROM groups), (SELECT ifnull(max(last_id), 0) FROM minutes)),
                     (SELECT ifnull(max(change), 0) FROM unsaved)",
             [],
             |row| row.try_into(),

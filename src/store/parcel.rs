@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 use rusqlite::{Connection, MAIN_DB};
 use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
 use tempfile::TempPath;
 
 use super::merge::{Ids, Merged, merge_episode};
@@ -40,6 +41,8 @@ pub struct Receipt {
     pub known: u64,
     /// Those that had been deleted from the log, and stay so.
     pub deleted: u64,
+    /// Tells this log from any other, and from one that has taken its place.
+    pub log_id: u32,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -98,7 +101,12 @@ pub(super) fn unpack(shared: &Shared, bytes: &[u8]) -> Result<Receipt> {
         .query_map([], |row| row.get(0))?
         .collect::<Result<_, _>>()?;
     let mut ids = ids.into_iter().peekable();
-    let mut receipt = Receipt::default();
+    // The drawn token lasts as long as the log and its snapshots.
+    let digest = Sha256::digest(shared.drawn_token.get().map_or("", String::as_str));
+    let mut receipt = Receipt {
+        log_id: u32::from_be_bytes(std::array::from_fn(|index| digest[index])),
+        ..Receipt::default()
+    };
     while ids.peek().is_some() {
         shared.write(|log, numbering| {
             let deadline = Instant::now() + TURN;
@@ -137,13 +145,14 @@ pub struct Import {
 impl Import {
     /// It works on a copy in `scratch_folder`, which it can migrate.
     pub fn open(path: &Path, scratch_folder: &Path) -> Result<Self> {
-        let original = database::open_for_reading(path)?;
+        let original = database::open_untouched(path)?;
         ensure!(database::is_log(&original)?, "it is a SQLite file, but no Deskgym log");
         let file =
             tempfile::NamedTempFile::with_prefix_in("deskgym-import-", scratch_folder)?.into_temp_path();
         original.pragma_update(None, "synchronous", "OFF")?;
         original.execute("VACUUM INTO ?", [file.to_string_lossy()]).context("cannot make a working copy")?;
         let copy = database::open_scratch(&file)?;
+        ensure!(database::has_all_tables(&copy)?, "it is a SQLite file, but no Deskgym log");
         Ok(Self { episodes: database::count_episodes(&copy)?, copy, _file: file, last: 0 })
     }
 

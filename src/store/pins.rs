@@ -70,6 +70,12 @@ pub fn hold(log: &Connection, group: &AutoGroup, task_id: &str, closes_ms: i64) 
     group.with_values(params![task_id, closes_ms], |values| upsert.execute(values)).map(drop)
 }
 
+pub fn replace(log: &Connection, group: &AutoGroup, task_id: &str) -> rusqlite::Result<()> {
+    let mut delete = log.prepare_cached(&format!("DELETE FROM pins WHERE {SAME_GROUP}"))?;
+    group.with_values(&[], |values| delete.execute(values))?;
+    hold(log, group, task_id, i64::MAX)
+}
+
 /// Has `target` hold the groups without a step that have an open episode in `source`. Returns how many there are.
 pub fn hold_open_groups(source: &Connection, target: &Connection, now_ms: i64) -> rusqlite::Result<usize> {
     let sql = "SELECT DISTINCT run, auto_id, seed, ifnull(group_label, ''), -1, task_id, ?

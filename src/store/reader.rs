@@ -25,8 +25,10 @@ impl Reader {
         Ok(database::check_integrity(&self.connection)?)
     }
 
+    /// Whether its groups and totals are of this format, which they are not until a migration has run to its end.
     pub(super) fn is_migrated(&self) -> Result<bool, ReadError> {
-        Ok(database::is_migrated(&self.connection)?)
+        Ok(database::is_migrated(&self.connection)?
+            && !self.connection.prepare_cached("SELECT 1 FROM regrouping")?.exists([])?)
     }
 
     pub fn count_episodes(&self) -> Result<i64, ReadError> {

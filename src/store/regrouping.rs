@@ -1,5 +1,6 @@
 //! Gives the episodes of a log from before format 5 their groups and totals. A kill loses only one transaction's work.
 
+use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -8,7 +9,8 @@ use rusqlite::{Connection, OptionalExtension};
 use super::file::LogFile;
 use super::groups::Member;
 use super::numbering::Numbering;
-use super::totals;
+use super::reader::Reader;
+use super::{database, totals};
 
 const EPISODES_A_TRANSACTION: i64 = 10_000;
 const MESSAGE_INTERVAL: Duration = Duration::from_secs(2);
@@ -56,6 +58,25 @@ fn regroup_some(log: &Connection, after: i64, numbering: &mut Numbering) -> rusq
     let Some(&(last, _)) = episodes.last() else { return Ok(None) };
     log.execute("UPDATE regrouping SET last_id = ?", [last])?;
     Ok(Some(last))
+}
+
+impl Reader {
+    /// The group that each of a run's episodes will have, by its id. It is empty once the log is migrated.
+    pub fn groups_after_migration(&self, run: &str) -> Result<HashMap<i64, i64>> {
+        let mut groups = HashMap::new();
+        if self.is_migrated()? {
+            return Ok(groups);
+        }
+        database::ensure_columns(&self.connection)?;
+        let (scratch, mut numbering) = (database::open_in_memory()?, Numbering::default());
+        let mut query =
+            self.connection.prepare("SELECT * FROM episodes WHERE run = ? ORDER BY started_ms")?;
+        for episode in query.query_map([run], |row| Ok((row.get("id")?, Member::of_row(row)?)))? {
+            let (id, member) = episode?;
+            groups.insert(id, member.join(&[id], &scratch, &mut numbering)?);
+        }
+        Ok(groups)
+    }
 }
 
 struct Progress {

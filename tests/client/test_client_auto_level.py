@@ -2,16 +2,14 @@
 
 import asyncio
 import itertools
-import sys
 from collections import Counter
 from contextlib import closing
-from types import SimpleNamespace
 
 import pytest
 from ladder import RIGHT, attempt, ladder_server
 from wire import unique
 
-from deskgym_env import make_curriculum, make_datasets, make_toolset
+from deskgym_env import draw_rows, fetch_rows, make_toolset
 from deskgym_env.task_rows import read_row
 
 AUTO = "ladder-Lauto"
@@ -23,41 +21,31 @@ def server(tmp_path_factory):
         yield server
 
 
-@pytest.fixture(autouse=True)
-def plain_datasets(monkeypatch):
-    """Lists and generators stand in for the `datasets` package, which only the opt-in tests have."""
-    stand_in = SimpleNamespace(
-        Dataset=SimpleNamespace(from_list=list),
-        DatasetDict=dict,
-        IterableDataset=SimpleNamespace(from_generator=lambda rows: rows()),
-    )
-    monkeypatch.setitem(sys.modules, "datasets", stand_in)
-
-
 def families(rows):
     return Counter(row["task_id"].rpartition("-i")[0] for row in rows)
 
 
 @pytest.mark.parametrize("choice", [{"desk": "ladder", "levels": "auto"}, {"task_ids": [AUTO]}])
 def test_a_datasets_rows_climb(server, choice):
-    datasets, run = make_datasets(server.url, train_instances=6, test_instances=2, **choice), unique()
-    assert (families(datasets["train"]), families(datasets["test"])) == ({AUTO: 6}, {AUTO: 2})
+    train, test = fetch_rows(server.url, "train", 6, **choice), fetch_rows(server.url, "test", 2, **choice)
+    run = unique()
+    assert (families(train), families(test)) == ({AUTO: 6}, {AUTO: 2})
     played = [
         attempt(server, "11", seed=None, **read_row(row, run=run, step=step))[0]
-        for step, row in enumerate(datasets["train"] + datasets["test"])
+        for step, row in enumerate(train + test)
     ]
     assert played[0] == "ladder-L1" and played[-3:] == ["ladder-L6"] * 3
     assert len(server.episodes(run=run, split="test")) == 4
 
 
 def test_auto_gives_each_family_of_a_desk_once(server):
-    rows = make_datasets(server.url, desk="evidence", levels="auto", train_instances=1)["train"]
+    rows = fetch_rows(server.url, "train", 1, desk="evidence", levels="auto")
     assert {"media-Lauto", "numeric-math-Lauto"} <= set(families(rows))
     assert set(families(rows).values()) == {1}
 
 
 def test_a_curriculum_of_all_families_draws_only_auto_ids(server):
-    drawn = families(itertools.islice(make_curriculum(server.url, run=unique(), levels="auto"), 200))
+    drawn = families(itertools.islice(draw_rows(server.url, run=unique(), levels="auto"), 200))
     assert len(drawn) > 20 and all(task_id.endswith("-Lauto") for task_id in drawn)
 
 
@@ -66,7 +54,7 @@ def test_a_curriculum_weighs_an_auto_id_by_its_groups(server, results, is_favour
     run = unique()
     for step in range(16):
         attempt(server, results, "auto", run=run, seed=step, step=step)
-    rows = make_curriculum(server.url, run=run, task_ids=[AUTO, "line-oee-L4"], rows_a_round=400)
+    rows = draw_rows(server.url, run=run, task_ids=[AUTO, "line-oee-L4"], rows_a_round=400)
     share = families(itertools.islice(rows, 400))[AUTO] / 400
     assert share > 0.58 if is_favoured else share < 0.2
 

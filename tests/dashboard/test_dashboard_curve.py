@@ -73,7 +73,7 @@ def test_a_points_span_of_time_outlasts_the_filter_form(server, visit):
     assert listed(page) == before
 
 
-def test_a_point_leads_to_no_episode_that_it_does_not_count(server, visit):
+def test_a_point_counts_the_rewards_and_leads_to_its_steps_lost_episodes_too(server, visit):
     attempt(server, "10", 3, run="ragged", step=0)
     begin(server, 3, run="ragged", step=0)
     begin(server, 3, run="ragged", step=0).post("/reset", {"task_id": "ladder-L4"})
@@ -81,7 +81,8 @@ def test_a_point_leads_to_no_episode_that_it_does_not_count(server, visit):
     page = visit(f"{server.url}/web?run=ragged")
     assert size_of(page.locator("#line-train a")) == 2
     page.locator("#line-train a").click()
-    assert len(listed(page)) == 2
+    assert sorted(listed(page)) == sorted(row["id"] for row in server.episodes(run="ragged"))
+    assert len(listed(page)) == 4
 
 
 def test_a_point_of_all_runs_leads_to_no_episode_of_the_playground(server, visit):

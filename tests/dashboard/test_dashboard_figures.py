@@ -37,6 +37,19 @@ def played():
     server.close()
 
 
+@pytest.fixture
+def compared(start_server):
+    server = start_server()
+    play(server, *[RIGHT] * 6, *[WRONG] * 10, run="old")
+    play(server, *[RIGHT] * 8, *[WRONG] * 8, run="new")
+    play(server, *[reference("line-oee-L2")] * 12, task_id="line-oee-L2", run="old")
+    play(server, *[WRONG] * 12, task_id="line-oee-L2", run="new")
+    for seed in range(12):
+        play(server, reference("loan-desk-L1", seed), task_id="loan-desk-L1", seed=seed, run="old")
+        play(server, WRONG, task_id="loan-desk-L1", seed=seed, run="new")
+    return server
+
+
 def cells(page, task_id):
     return page.locator(f"#task-{task_id} td")
 
@@ -48,13 +61,14 @@ def listed(page):
 def test_the_overview_counts_what_was_played(played, visit):
     page = visit(f"{played.url}/web?run=old")
     expect(figure(page, "episodes")).to_have_text("40")
-    expect(page.locator("#solve-rate .figure")).to_have_text("45% 31\u201360%")
+    # Each task has had one instance, so the intervals are wide.
+    expect(page.locator("#solve-rate .figure")).to_have_text("45% 10\u201385%")
     expect(page.locator("#mixed-groups")).to_contain_text("33% 2 of 6")
     for task_id, row in {
-        "line-oee-L1": ["16", "38% 18\u201361%", "0.375", "", "50% of 4", "0.53", "1", "learnable"],
-        "line-oee-L2": ["12", "100% 76\u2013100%", "1.000", "", "0% of 1", "0.29", "2", "too easy"],
-        "line-oee-L3": ["12", "0% 0\u201324%", "0.000", "", "0% of 1", "0.29", "1", "too hard"],
-        "loan-desk-L1": ["0", "\u2013", "\u2013", "", "\u2013", "0.53", "\u2013", "too few episodes"],
+        "line-oee-L1": ["16", "38% 3\u201391%", "0.375", "", "50% of 4", "0.53", "1", "learnable"],
+        "line-oee-L2": ["12", "100% 21\u2013100%", "1.000", "", "0% of 1", "0.29", "2", "too few groups"],
+        "line-oee-L3": ["12", "0% 0\u201379%", "0.000", "", "0% of 1", "0.29", "1", "too few groups"],
+        "loan-desk-L1": ["0", "\u2013", "\u2013", "", "\u2013", "0.53", "\u2013", "too few groups"],
     }.items():
         expect(cells(page, task_id)).to_have_text(row)
     grid = page.locator(".grid tr", has_text="line-oee").locator("td")
@@ -114,15 +128,16 @@ def test_a_group_shows_its_attempts_side_by_side(played, visit):
     assert len({attempt.bounding_box()["y"] for attempt in attempts.all()}) == 1
 
 
-def test_comparing_runs_marks_a_real_difference_and_not_noise(played, visit):
-    page = visit(f"{played.url}/web/runs")
+def test_comparing_runs_marks_a_difference_on_many_instances_and_not_one_on_a_single(compared, visit):
+    page = visit(f"{compared.url}/web/runs")
     expect(cells(page, "line-oee-L1")).to_contain_text(["+13 points", "no", "38%", "16", "50%", "16"])
-    expect(cells(page, "line-oee-L2")).to_contain_text(["-100 points", "B is lower"])
+    expect(cells(page, "line-oee-L2")).to_contain_text(["-100 points", "no"])
+    expect(cells(page, "loan-desk-L1")).to_contain_text(["-100 points", "B is lower"])
     page.locator("[name=a]").select_option("new")
     page.locator("[name=b]").select_option("old")
     page.get_by_role("button", name="Compare").click()
-    expect(page).to_have_url(f"{played.url}/web/runs?a=new&b=old")
-    expect(page.locator("#comparison .badge")).to_have_text(["▲ B is higher"])
+    expect(page).to_have_url(f"{compared.url}/web/runs?a=new&b=old")
+    expect(page.locator("#comparison tr[id^=task] .badge")).to_have_text(["▲ B is higher"])
 
 
 def test_comparing_runs_stays_in_the_chosen_split(played, visit):

@@ -113,7 +113,8 @@ def test_the_token_in_the_path_follows_every_link_and_lets_one_play(locked, visi
     for link in ["#task-line-oee-L1 a", ".group p a", "#attempts h2 a", "nav a:text('Episodes')"]:
         page.locator(link).first.click()
         page.wait_for_load_state()
-        targets = page.locator("a").evaluate_all("links => links.map((link) => link.pathname)")
+        paths = "links => links.map((link) => new URL(link.getAttribute('href'), location).pathname)"
+        targets = page.locator("a").evaluate_all(paths)
         assert targets and all(target.startswith(prefix) for target in targets), page.url
     play(locked, RIGHT, run="later")
     expect(page.locator("#list td.label").first).to_have_text("later")

@@ -123,7 +123,7 @@ def test_two_visitors_do_not_share_a_session(server, visit):
 
 def test_an_episode_can_be_played_from_the_keyboard_alone(server, visit):
     page = visit(f"{server.url}/web")
-    tab_to(page, "nav a[href$=playground]")
+    tab_to(page, "nav a[href*=playground]")
     page.keyboard.press("Enter")
     page.wait_for_url("**/playground")
     tab_to(page, "[name=task_id]")

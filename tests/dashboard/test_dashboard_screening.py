@@ -43,5 +43,5 @@ def test_a_runs_pages_show_the_weights_that_the_api_gives(server, visit):
     page.locator("table.tasks tbody th a").first.click()
     expect(figure(page, "weight")).to_have_text("0.76")
     expect(page.locator("#weight")).to_contain_text("1 of the latest 1 group mixed")
-    page.goto(f"{server.url}/web")
+    page.goto(f"{server.url}/web?run=*")
     expect(page.locator("table.tasks th.mixed + th")).to_have_text("Median calls")

@@ -1,6 +1,7 @@
 """`--report-to`: replicas send a hub their episodes, and take their levels and weights from it."""
 
 import random
+import shutil
 import signal
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
@@ -368,3 +369,20 @@ def test_garbage_is_refused_and_changes_nothing(hub, parcel, kind):
     assert hub.episodes(run="refused") == []
     assert hub.http.get("/ready").is_success
     assert query(hub, "PRAGMA integrity_check") == [("ok",)]
+
+
+def test_a_hub_that_has_lost_its_disk_is_sent_everything_again():
+    with fleet(1) as (hub, (replica,)):
+        play(replica, run="kept")
+        until_sent(replica)
+        with killed(hub):
+            shutil.rmtree(hub.data_dir)
+        play(replica, run="kept")
+        eventually(lambda: len(hub.episodes(run="kept")) == 2)
+        assert_totals_are_true(hub)
+
+
+def test_the_hubs_address_may_be_a_trainers(hub, run):
+    with closing(Member(DESKGYM_REPORT_TO=f"{hub.url}/terminal/")) as replica:
+        assert play(replica, task_id=AUTO, run=run).endswith("-L1")
+        assert weights(replica, run, round=0) == weights(hub, run, round=0)

@@ -145,6 +145,7 @@ def test_csv_holds_what_the_list_holds(six):
         spelled = listed | {
             flag: json.dumps(listed[flag]) for flag in ("plain_names", "native_tools", "pruned")
         }
+        spelled["conduct"] = " ".join(finding["rule"] for finding in listed["conduct"])
         assert row == {column: "" if spelled[column] is None else str(spelled[column]) for column in row}
     assert (rows[3]["seed"], rows[3]["run"]) == (str(2**64 - 1), ODD_RUN)
 

@@ -9,7 +9,7 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-from harness import Server, deskgym, eventually
+from harness import ROOT, Server, deskgym, eventually
 from history import FILE_NAME, figures, play, restart_wiped
 from wire import END_EPISODE, PROXIED, TASK, HttpSession, transcript
 
@@ -18,21 +18,30 @@ TRACEBACK = f'Traceback (most recent call last):\n  File "ledger.py", line 9, in
 OLD_REASON = "flagged: the tests wrote no reward"
 # Makes the server count every episode again.
 FORGET_TOTALS = """
-    DELETE FROM tallies; DELETE FROM series; DELETE FROM curves; DELETE FROM transcripts;
-    UPDATE transcripts_total SET bytes = 0;
+    DELETE FROM tallies; DELETE FROM series; DELETE FROM scopes; DELETE FROM curves; DELETE FROM instances;
+    DELETE FROM transcripts; UPDATE transcripts_total SET bytes = 0;
     UPDATE groups SET episodes = 0, solved = 0, lowest_reward = NULL, highest_reward = NULL;
     INSERT OR IGNORE INTO uncounted SELECT id FROM episodes;
-"""
-BACK_TO_FORMAT_2 = """
-    DROP INDEX flagged_episodes; DROP INDEX flagged_episodes_by_task; DROP INDEX flagged_episodes_by_run;
-    ALTER TABLE episodes DROP COLUMN native_tools;
-    ALTER TABLE episodes DROP COLUMN flag; PRAGMA user_version = 2;
 """
 
 
 def edit_log(server, script):
     with closing(sqlite3.connect(server.data_dir / FILE_NAME)) as log:
         log.executescript(script)
+
+
+def rewrite_as_format_2(server):
+    """Keeps the episodes and their steps."""
+    today = (server.data_dir / FILE_NAME).rename(server.home / "today.sqlite")
+    with closing(sqlite3.connect(server.data_dir / FILE_NAME)) as log:
+        for migration in sorted((ROOT / "migrations").iterdir())[:2]:
+            log.executescript(migration.read_text())
+        columns = ", ".join(column[1] for column in log.execute("PRAGMA table_info(episodes)"))
+        log.executescript(f"""
+            PRAGMA user_version = 2; ATTACH {quoted(str(today))} AS today;
+            INSERT INTO main.episodes SELECT {columns} FROM today.episodes;
+            INSERT INTO main.steps SELECT * FROM today.steps;
+        """)
 
 
 def quoted(text):
@@ -87,8 +96,8 @@ def test_the_api_and_the_exports_give_flags_and_filter_by_them(three):
     assert flags(three, search="LEDGER.py") == exported_flags(three, "--flagged") == both
     assert flags(three, flagged="false") == exported_flags(three, "--flagged=false") == {1: None}
     assert three.http.get("/api/episodes?flagged=perhaps").status_code == 422
-    rows = csv.reader(io.StringIO(page(three, "/api/export?format=csv&flagged=true"), newline=""))
-    assert [row[-2] for row in rows] == ["flag", TRACEBACK, TRACEBACK]
+    rows = csv.DictReader(io.StringIO(page(three, "/api/export?format=csv&flagged=true"), newline=""))
+    assert [row["flag"] for row in rows] == [TRACEBACK, TRACEBACK]
     (task,) = figures(three)
     assert (task["episodes"], task["errors"], task["flagged"]) == (2, 1, 2)
 
@@ -145,13 +154,10 @@ def test_a_harbor_verdict_of_an_older_log_is_flagged(start_server, state):
     server = start_server()
     play(server, 3, run="a")
     server.stop()
-    edit_log(
-        server,
-        f"""{BACK_TO_FORMAT_2}
-        UPDATE tallies SET key = '{OLD_REASON}' WHERE key = (SELECT reason FROM episodes WHERE id = 2);
-        UPDATE episodes SET reason = '{OLD_REASON}' WHERE id = 2;
-        {FORGET_TOTALS if state == "uncounted" else ""}""",
-    )
+    rewrite_as_format_2(server)
+    edit_log(server, f"UPDATE episodes SET reason = '{OLD_REASON}' WHERE id = 2")
+    if state == "uncounted":
+        edit_log(server, "INSERT INTO uncounted SELECT id FROM episodes")
     assert exported_flags(server, "--flagged", "--since", "1h") == {2: OLD_REASON}
     if state == "damaged":
         with open(server.data_dir / FILE_NAME, "r+b") as file:

@@ -116,6 +116,13 @@ def test_a_log_and_a_snapshot_of_format_1(start_server, tmp_path, first, second)
     assert contents(old) == before
 
 
+def test_a_folder_of_snapshots(start_server, tmp_path):
+    unpack("snapshot-*", tmp_path)
+    server = start_server()
+    deskgym("import", tmp_path, "--data-dir", server.data_dir)
+    assert len(server.episodes()) == len(reports("snapshot")["/api/episodes"]["episodes"])
+
+
 def test_a_live_log_gives_what_is_in_its_wal_and_later_the_end_of_an_open_episode(start_server, target):
     live, run = start_server(), unique()
     play(live, 2, run=run)

@@ -213,16 +213,16 @@ def test_a_damaged_log_of_format_1_and_its_snapshot_give_each_episode_once(start
 def test_a_clock_that_jumps_marks_only_the_episodes_of_its_time(start_server, tmp_path):
     clock = Clock(tmp_path)
     server = start_server(**clock.environment)
-    play(server, run="a")
+    play(server, run="a", step=None)
     clock.set_ahead(DAY)
-    play(server, run="a")
+    play(server, run="a", step=None)
     straddling = HttpSession(server, run="straddling")
     clock.set_ahead(0)
     straddling.step(right())
-    play(server, run="a")
+    play(server, run="a", step=None)
     server.stop()
     server.start()
-    play(server, run="a")
+    play(server, run="a", step=None)
 
     rows = server.episodes()[::-1]
     starts, ends = (

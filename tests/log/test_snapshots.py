@@ -189,7 +189,8 @@ def test_servers_that_overlap_on_one_bucket_lose_nothing(start_server, tmp_path,
     for _ in range(2):
         assert len(staying.episodes()) == counted(staying) == 12
         assert [row["outcome"] for row in staying.episodes(run="straddling")] == ["solved"]
-        assert len({row["group_id"] for row in staying.episodes(run="both")}) == 1
+        groups = {(row["step"], row["group_id"]) for row in staying.episodes(run="both")}
+        assert sorted(step for step, _ in groups) == list(range(6))
         assert_totals_are_true(staying)
         take_whole(staying, tmp_path)
         restart_wiped(staying)

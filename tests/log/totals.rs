@@ -301,7 +301,7 @@ fn check_counts_of_matches(log: &Reader) {
     for run in RUNS {
         let of_run = EpisodeFilter { run: run.map(Into::into), ..EpisodeFilter::default() };
         for filter in [
-            EpisodeFilter { task_id: Some("t".into()), family_version: Some(2), ..of_run.clone() },
+            EpisodeFilter { task_id: Some("t".into()), family_version: "2".parse().ok(), ..of_run.clone() },
             EpisodeFilter {
                 outcome: Some(Stage::Ended(Outcome::Wrong)),
                 split: Some(Named(Split::Test)),

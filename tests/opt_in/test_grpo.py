@@ -1,5 +1,6 @@
 """A real `GRPOTrainer` on the CPU. It runs only when named; docs/training.md says how."""
 
+import functools
 import math
 import signal
 import subprocess
@@ -192,6 +193,32 @@ def test_a_task_without_test_instances_leaves_that_dataset_empty(start_server, t
     datasets = make_datasets(start_server("--tasks-dir", tmp_path).url, desk="own")
     assert datasets.num_rows == {"train": 2, "test": 0}
     assert datasets["test"].column_names == datasets["train"].column_names
+
+
+@pytest.mark.parametrize("is_endless", [False, True])
+def test_a_trainer_takes_rows_that_leave_the_level_to_the_server(server, model_folder, tmp_path, is_endless):
+    run, choice = str(uuid.uuid4()), {"desk": "line-oee", "levels": "auto"}
+    rows = (
+        make_curriculum(server.url, run=run, **choice)
+        if is_endless
+        else make_datasets(server.url, **choice)["train"]
+    )
+    config = GRPOConfig(
+        output_dir=str(tmp_path),
+        max_steps=3,
+        shuffle_dataset=False,
+        num_generations=2,
+        per_device_train_batch_size=2,
+        max_completion_length=4,
+        use_cpu=True,
+        bf16=False,
+        save_strategy="no",
+    )
+    factory = functools.partial(ScriptTools, server.url, run=run)
+    GRPOTrainer(model_folder, args=config, train_dataset=rows, environment_factory=factory).train()
+    played = server.episodes(run=run)
+    assert {(row["auto_id"], row["task_id"]) for row in played} == {("line-oee-Lauto", "line-oee-L1")}
+    assert (len(played), len({row["group_id"] for row in played})) == (6, 3)
 
 
 def test_a_curriculum_follows_the_weights_as_training_goes(server, model_folder, tmp_path):

@@ -71,8 +71,8 @@ def test_it_writes_the_best_with_the_domains_taking_turns_and_explains_every_tas
         "loan-desk-L2": "too hard",
         "loan-desk-L3": "too easy",
     }
-    expected |= {"exact-count-L1": "attempts at one instance agree too often"}
-    expected |= {"exact-count-L2": "too few episodes"}
+    expected |= {"exact-count-L1": "no mixed groups"}
+    expected |= {"exact-count-L2": "too few groups"}
     assert {task_id: choice["why"] for task_id, choice in choices(result).items()} == expected
     assert "domains without a task: math, media, office, science, security, software" in result.stderr
 

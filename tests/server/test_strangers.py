@@ -241,8 +241,8 @@ def test_a_run_is_its_starters_also_after_a_restart(start_server):
         assert stranger.http.post("/reset", json=RESET | {"run": RUN}).status_code == 401
         for run in ["theirs", *always_open]:
             HttpSession(stranger, run=run).step(END_EPISODE)
-            for path in ("/api/weights", "/api/stats", "/web"):
-                assert stranger.http.get(path, params={"run": run, "round": 1}).status_code == 200
+            for path, more in ("/api/weights", {"round": 1}), ("/api/stats", {}), ("/web", {}):
+                assert stranger.http.get(path, params={"run": run} | more).status_code == 200
         server.stop()
         server.start()
 

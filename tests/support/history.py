@@ -21,7 +21,7 @@ def right():
 def play(server, count=1, **labels):
     endings = [right(), submit(0), END_EPISODE]
     for number in range(count):
-        session = HttpSession(server, step=number, **labels)
+        session = HttpSession(server, **{"step": number} | labels)
         session.step(MISTAKE if number % 2 else LIST_FILES)
         assert session.step(endings[number % 3])["done"]
 
@@ -61,7 +61,10 @@ def assert_totals_are_true(server):
         assert query(server, tallied, kind) == query(server, plain)
     size = "SELECT total(length(CAST(ifnull(action, '') || observation AS BLOB))) "
     size += "FROM episodes JOIN steps ON episode = id WHERE outcome NOTNULL"
-    assert query(server, "SELECT bytes FROM transcripts_total") == query(server, size)
+    reviews = "SELECT total(length(CAST(ifnull(expected, '') || ifnull(explanation, '') || files || contents "
+    reviews += "AS BLOB))) FROM reviews"
+    plain = query(server, f"SELECT ({size}) + ({reviews})")
+    assert query(server, "SELECT bytes FROM transcripts_total") == plain
 
 
 def restart_wiped(server, how=signal.SIGTERM, meanwhile=lambda: None):

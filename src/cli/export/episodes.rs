@@ -34,10 +34,10 @@ pub struct Args {
 pub fn run(Args { out, format, data, filter, own }: &Args, catalog: Catalog) -> Result<ExitCode> {
     let log = data.open_log()?;
     let format = format.unwrap_or(Format::for_path(out));
-    // Loading a user's tasks can take long, and only these formats need their tools.
-    let catalog =
-        &if matches!(format, Format::ToolCalls | Format::Atif) { own.with(catalog)? } else { catalog };
-    let mut export = Export::new(filter.clone().with_ids_of(catalog), format);
+    // Loading a user's tasks can take long, so it is done only for their tools or their versions.
+    let needs_own = matches!(format, Format::ToolCalls | Format::Atif) || filter.needs_current_versions();
+    let catalog = &if needs_own { own.with(catalog)? } else { catalog };
+    let mut export = Export::new(filter.clone().for_catalog(catalog), format);
     ensure_not_servers_own(out, &data.folder())?;
     if format == Format::Atif && means_a_folder(out) {
         write_folder(&mut export, &log, catalog, out)

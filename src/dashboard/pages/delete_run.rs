@@ -47,6 +47,9 @@ pub async fn submit(
     if !context.is_owner() {
         return sign_in::ask(context);
     }
+    if let Err(error) = context.query.refuse_unread() {
+        return error_page(context, &error);
+    }
     match delete_episodes_of(&service, form.into_inner().run).await {
         Ok(deleted) => {
             let runs = context.url(&format!("/web/runs?deleted={deleted}"));

@@ -9,7 +9,7 @@ use crate::dashboard::respond::Rendered;
 use crate::dashboard::view::offered_runs;
 use crate::episode::{Outcome, Rule};
 use crate::interface::Interface;
-use crate::store::{Cause, EpisodeFilter, EpisodePage, Matches, Moment, Named, Reader, Stage};
+use crate::store::{Cause, EVERY_RUN, EpisodeFilter, EpisodePage, Matches, Moment, Named, Reader, Stage};
 use crate::task::Split;
 
 const PAGE_LENGTH: usize = 50;

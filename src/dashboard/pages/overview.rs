@@ -12,10 +12,12 @@ use crate::dashboard::format;
 use crate::dashboard::respond::Rendered;
 use crate::dashboard::share::Share;
 use crate::dashboard::view::Shown;
-use crate::signal::figures::{Version, View};
+use crate::signal::figures::View;
 use crate::signal::learnable::{Signal, Verdict};
 use crate::signal::rate::Rate;
-use crate::store::{Axis, EpisodeFilter, EpisodeRow, Named, PLAYGROUND_RUN, ReadError, Reader};
+use crate::store::{
+    Axis, EVERY_RUN, EpisodeFilter, EpisodeRow, Named, PLAYGROUND_RUN, ReadError, Reader, Version,
+};
 use crate::task::{Split, Task};
 
 const FEED_LENGTH: usize = 10;
@@ -101,10 +103,10 @@ pub fn render(context: &Context, log: &Reader) -> Rendered {
 
     let View { interface, split, .. } = context.query.read()?;
     let feed = EpisodeFilter {
-        run: figures.run.clone(),
+        run: figures.run.clone().or(Some(EVERY_RUN.into())),
         interface,
         split,
-        only_counted: true,
+        only_ended: true,
         ..EpisodeFilter::default()
     };
     let has_feed = context.is_owner() && !shown.is_empty() && figures.version == Version::Current;

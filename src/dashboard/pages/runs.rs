@@ -74,6 +74,15 @@ impl Runs<'_> {
         comparison.tasks.iter().filter(|row| row.change.is_some()).count() > 1
     }
 
+    /// The side whose interface and split hold for the whole table, unless the two differ.
+    fn common_side(Comparison { a, b, .. }: &Comparison) -> Option<&Side> {
+        match (a.split, b.split) {
+            (_, None) => Some(a),
+            (None, _) => Some(b),
+            _ => Some(a).filter(|a| a.interface == b.interface && a.split == b.split),
+        }
+    }
+
     /// A task's page, as one side played it.
     fn task_link(&self, task_id: &str, side: &Side, played: &Played) -> String {
         let is_served = self
