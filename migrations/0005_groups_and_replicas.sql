@@ -8,7 +8,8 @@ ALTER TABLE episodes ADD COLUMN answer_hash INTEGER;
 ALTER TABLE episodes ADD COLUMN instance INTEGER;
 
 CREATE INDEX open_episodes ON episodes (group_id) WHERE outcome IS NULL;
-CREATE INDEX episodes_by_step ON episodes (run, trainer_step) WHERE trainer_step NOTNULL;
+CREATE INDEX episodes_by_step ON episodes (trainer_step, run) WHERE trainer_step NOTNULL;
+CREATE INDEX episodes_by_auto_id ON episodes (auto_id) WHERE auto_id NOTNULL;
 CREATE INDEX episodes_by_decoy ON episodes (decoy) WHERE decoy NOTNULL;
 CREATE INDEX episodes_with_conduct ON episodes (id) WHERE conduct NOTNULL;
 CREATE INDEX episodes_by_answer ON episodes (answer_hash, task_id, run, instance) WHERE answer_hash NOTNULL;

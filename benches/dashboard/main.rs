@@ -19,7 +19,7 @@ use server::Server;
 const SMALL_LOG: u64 = 10_000;
 const TICK_HEADER: &str = "X-Deskgym-Tick";
 const TARGET: f64 = 2.0;
-const PAGES: [&str; 14] = [
+const PAGES: [&str; 15] = [
     "/web",
     "/web?run=*",
     "/web?run=run-2",
@@ -31,6 +31,7 @@ const PAGES: [&str; 14] = [
     "/web/episodes?run=run-0&outcome=error",
     "/web/episodes?run=run-2&interface=tools&split=train&step=32-39",
     "/web/episodes?run=run-2&decoy=guessed",
+    "/web/episodes?run=*&step=32-39",
     "/web/episodes/5001",
     "/web/groups/5001",
     "/web/runs?a=run-1&b=run-2",

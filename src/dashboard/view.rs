@@ -4,14 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Deserialize;
 
-use super::chart::Chart;
+use super::chart::{Chart, conduct_at};
 use super::context::Context;
 use super::format;
 use super::share::Share;
 use crate::episode::Rule;
 use crate::interface::Interface;
 use crate::server::{HttpError, check_may_read_run};
-use crate::signal::curve::{Curves, Trend};
+use crate::signal::curve::{Curves, Point, Trend};
 use crate::signal::figures::{Figures, View};
 use crate::signal::learnable::Signal;
 use crate::signal::rate::Rate;
@@ -20,6 +20,8 @@ use crate::task::Split;
 
 /// The page of runs finds any other by its name.
 const RUNS_OFFERED: usize = 1000;
+const ALARMING_SHARE: f64 = 0.2;
+const FEWEST_FOR_AN_ALARM: i64 = 4;
 
 #[derive(Deserialize)]
 struct Along {
@@ -236,6 +238,23 @@ impl<'a> Shown<'a> {
             counts.into_iter().map(|(cause, hits)| (cause, Share { hits, total })).collect();
         shares.sort_by_key(|(_, share)| -share.hits);
         (total > 0).then(|| Causes { shares, mean_tokens: (tokens / total as f64).round() as i64 })
+    }
+
+    /// The latest point of the curve that is shown, if it has several.
+    pub fn latest_point(&self) -> Option<&Point> {
+        self.curves.line(self.figures.split).filter(|line| line.points.len() > 1)?.points.last()
+    }
+
+    /// The rules that so many of the latest episodes met that their rewards may mislead. Repeating a call is only wasteful.
+    pub fn alarms(&self) -> Vec<(Rule, Share)> {
+        let Some(point) = self.latest_point().filter(|_| self.curves.has_trends) else { return Vec::new() };
+        let mut alarms = Vec::from(Rule::ALL.map(|rule| (rule, conduct_at(point, &rule))));
+        alarms.retain(|&(rule, share)| {
+            rule != Rule::RepeatedCall
+                && share.hits >= FEWEST_FOR_AN_ALARM
+                && share.value() >= Some(ALARMING_SHARE)
+        });
+        alarms
     }
 
     /// The rules that any point of the curves met.

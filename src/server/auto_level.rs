@@ -10,7 +10,8 @@ use super::error::Refusal;
 use super::log_access::{read_log, read_log_as_it_is, write_log};
 use super::{HttpError, Service};
 use crate::interface::Interface;
-use crate::signal::level::{RECENT_GROUPS, next_level};
+use crate::signal::learnable::GROUPS_READ;
+use crate::signal::level::next_task;
 use crate::store::AutoGroup;
 use crate::task::Task;
 
@@ -62,12 +63,8 @@ async fn choose(service: &Service, interface: Interface, group: &AutoGroup) -> R
     tasks.retain(|task| interface.serves(task));
     let AutoGroup { run, auto_id, .. } = group.clone();
     let chosen = read_log(service, move |log| {
-        let groups = log.latest_auto_groups(&run, &auto_id, interface.name(), RECENT_GROUPS)?;
-        let level_of = |task_id: &str| tasks.iter().find(|task| task.id == task_id).map(|task| task.level);
-        let recent =
-            Vec::from_iter(groups.into_iter().filter_map(|group| Some((level_of(&group.task_id)?, group))));
-        let level = next_level(&recent, &Vec::from_iter(tasks.iter().map(|task| task.level)));
-        Ok(tasks.iter().find(|task| Some(task.level) == level).map(|task| task.id.clone()))
+        let groups = log.latest_auto_groups(&run, &auto_id, interface.name(), GROUPS_READ)?;
+        Ok(next_task(&groups, &tasks).map(|task| task.id.clone()))
     });
     let unserved = || Refusal::Fault(format!("this server has no task for {:.80}", group.auto_id));
     chosen.await.map_err(refusal)?.ok_or_else(unserved)

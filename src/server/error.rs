@@ -38,7 +38,7 @@ pub enum Refusal {
     )]
     Busy,
     #[error(
-        "No result yet: the disk of the server's log is full or slow. Send the same again; it takes effect once"
+        "No result yet: the server's log is locked, or its disk is full or slow. Send the same again; it takes effect once"
     )]
     LogBehind,
     #[error(

@@ -240,7 +240,9 @@ fn figure_operations() -> [Operation; 4] {
             .with("query", "axis", "step or time"),
         of_task(Operation::get("/api/compare", "Two runs, task by task", object()))
             .requiring("query", "a", "The run to compare with", schema_of::<Label>())
-            .requiring("query", "b", "The other run", schema_of::<Label>()),
+            .requiring("query", "b", "The other run", schema_of::<Label>())
+            .with("query", "step_a", "Only these of the first run's steps, such as 90-99")
+            .with("query", "step_b", "Only these of the other's"),
         Operation::get("/api/weights", "A sampling weight for each task of a run", object())
             .requiring("query", "run", "The run", schema_of::<Label>())
             .with("query", "round", "Every request with this number gets the first one's answer")

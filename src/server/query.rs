@@ -29,6 +29,10 @@ impl Query {
         let _ = T::deserialize(&mut fields);
         self.allow(fields.0);
         let filled = self.filled().collect::<Vec<_>>().join("&");
+        let mut pairs = form_urlencoded::parse(filled.as_bytes());
+        if let Some((bare, _)) = pairs.find(|(name, value)| value.is_empty() && fields.0.contains(&&**name)) {
+            return Err(invalid(format!("{bare}: it needs a value")));
+        }
         let pairs = serde_urlencoded::Deserializer::new(form_urlencoded::parse(filled.as_bytes()));
         serde_path_to_error::deserialize(pairs).map_err(invalid)
     }

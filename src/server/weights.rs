@@ -15,7 +15,7 @@ use super::runs::check_may_read_run;
 use super::{Access, HttpError, Query, Role, Service};
 use crate::interface::{Interface, MAX_LABEL_CHARS};
 use crate::signal::figures::Source;
-use crate::signal::learnable::{Mixing, RECENT_GROUPS, Signal};
+use crate::signal::learnable::{GROUPS_READ, Mixing, Signal};
 use crate::store::{ReadError, Round};
 use crate::task::{Levels, Split, auto_family, auto_id};
 
@@ -70,6 +70,8 @@ async fn answer(
     let task_ids = task_ids(service, interface, levels.as_deref())?;
     check_may_read_run(service, role, &run)?;
     if let Some(hub) = &service.hub {
+        // The hub would take a stranger's round for the owner's.
+        let round = round.filter(|_| role.is_owner());
         return Ok(hub.weights(service.settings.deadline, interface, &run, round, levels.as_deref()).await?);
     }
     let round = round.map(|number| Round {
@@ -136,7 +138,7 @@ fn mixings(
         }
     }
     for id in task_ids.iter().filter(|id| auto_family(id).is_some() && source.catalog.get(id).is_none()) {
-        let groups = source.log.latest_auto_groups(run, id, interface.name(), RECENT_GROUPS)?;
+        let groups = source.log.latest_auto_groups(run, id, interface.name(), GROUPS_READ)?;
         mixings.insert(id.clone(), Signal::of(&groups).mixing);
     }
     mixings.retain(|_, mixing| mixing.recent_groups > 0);

@@ -8,8 +8,10 @@ use super::difference::{Difference, Results, beyond_noise_with_sum};
 use super::figures::{Source, View};
 use super::rate::Rate;
 use crate::interface::Interface;
-use crate::store::{Named, ReadError, TaskStats};
-use crate::task::Split;
+use crate::store::{Named, ReadError, TaskStats, Within};
+use crate::task::{Split, auto_id};
+
+const GROUPS_FOR_A_LEVEL: u32 = 8;
 
 /// What is left out is chosen so that both runs have it, if that can be.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -18,6 +20,9 @@ pub struct Choice {
     pub split: Option<Named<Split>>,
     #[serde(alias = "task")]
     pub task_id: Option<String>,
+    /// Only these of each run's steps. Without them, all that a run played is pooled.
+    pub step_a: Option<Within<u32>>,
+    pub step_b: Option<Within<u32>>,
 }
 
 #[derive(Serialize)]
@@ -41,6 +46,8 @@ pub struct Side {
     /// Both are `None` if the run has no episode with a reward under the filters.
     pub interface: Option<String>,
     pub split: Option<Split>,
+    /// For each family that it played with `-Lauto`, the mean level of its latest groups, whatever steps were chosen.
+    pub levels: BTreeMap<String, f64>,
 }
 
 #[derive(Serialize)]
@@ -70,6 +77,7 @@ pub struct Change {
 
 /// An interface, and whether the split is `train`.
 type Setting = (String, bool);
+type Steps = Option<Within<u32>>;
 
 pub fn compare(source: Source, runs: [&str; 2], choice: &Choice) -> Result<Comparison, ReadError> {
     let stats_of = |run| source.log.task_stats(Some(run), choice.task_id.as_deref());
@@ -87,12 +95,8 @@ pub fn compare(source: Source, runs: [&str; 2], choice: &Choice) -> Result<Compa
     for (setting, stats) in choose_settings(&played).into_iter().zip(&mut played) {
         stats.retain(|stats| Some(setting_of(stats)) == setting);
     }
-    let [a, b] = [0, 1].map(|side| Side {
-        run: runs[side].to_owned(),
-        interface: played[side].first().map(|stats| stats.interface.clone()),
-        split: played[side].first().map(|stats| stats.split),
-    });
-    let (mut tasks, differences) = rows(source, &played)?;
+    let (a, b) = (Side::of(source, runs[0], &played[0])?, Side::of(source, runs[1], &played[1])?);
+    let (mut tasks, differences) = rows(source, &played, [choice.step_a, choice.step_b])?;
     let (marked, is_sum_marked) = beyond_noise_with_sum(&differences);
     for ((row, difference), is_marked) in tasks.iter_mut().zip(&differences).zip(marked) {
         row.change = Change::of(difference, is_marked);
@@ -125,7 +129,11 @@ fn choose_settings(played: &[Vec<TaskStats>; 2]) -> [Option<Setting>; 2] {
     })
 }
 
-fn rows(source: Source, played: &[Vec<TaskStats>; 2]) -> Result<(Vec<Row>, Vec<Difference>), ReadError> {
+fn rows(
+    source: Source,
+    played: &[Vec<TaskStats>; 2],
+    steps: [Steps; 2],
+) -> Result<(Vec<Row>, Vec<Difference>), ReadError> {
     let mut by_task = BTreeMap::<&str, [Vec<&TaskStats>; 2]>::new();
     for (side, stats) in played.iter().enumerate() {
         for stats in stats {
@@ -139,24 +147,69 @@ fn rows(source: Source, played: &[Vec<TaskStats>; 2]) -> Result<(Vec<Row>, Vec<D
             |one: &TaskStats| of_b.iter().copied().find(|other| other.family_version == one.family_version);
         let a = of_a.iter().copied().max_by_key(|stats| (in_b(stats).is_some(), stats.series));
         let b = a.and_then(in_b).or(of_b.iter().copied().max_by_key(|stats| stats.series));
+        let (a, b) = (Played::of(source, a, steps[0])?, Played::of(source, b, steps[1])?);
         differences.push(match (a, b) {
-            (Some(a), Some(b)) if a.family_version == b.family_version => difference(source, a, b)?,
+            (None, None) => continue,
+            (Some((a, _)), Some((b, _))) if a.family_version == b.family_version => {
+                difference(source, [a, b], steps)?
+            }
             _ => Difference::default(),
         });
-        let played =
-            |stats: &TaskStats| Played { family_version: stats.family_version, rate: source.rate(stats) };
-        rows.push(Row { task_id: task_id.to_owned(), a: a.map(played), b: b.map(played), change: None });
+        let [a, b] = [a, b].map(|side| side.map(|(_, played)| played));
+        rows.push(Row { task_id: task_id.to_owned(), a, b, change: None });
     }
     Ok((rows, differences))
 }
 
-fn difference(source: Source, a: &TaskStats, b: &TaskStats) -> Result<Difference, ReadError> {
-    source.memos.differences.get((a.series, b.series), a.revision ^ b.revision.rotate_left(1), || {
-        let results = |stats: &TaskStats| {
-            Ok::<_, ReadError>(Results::of(source.log.seed_results(stats.series)?, source.served_task(stats)))
-        };
-        Ok(Difference::between(&results(a)?, &results(b)?))
-    })
+fn results(source: Source, stats: &TaskStats, steps: Steps) -> Result<Results, ReadError> {
+    let seeds = match steps {
+        Some(steps) => source.log.seed_results_within(stats.series, steps)?,
+        None => source.log.seed_results(stats.series)?,
+    };
+    Ok(Results::of(seeds, source.served_task(stats)))
+}
+
+fn difference(source: Source, [a, b]: [&TaskStats; 2], steps: [Steps; 2]) -> Result<Difference, ReadError> {
+    let work_out = || Ok(Difference::between(&results(source, a, steps[0])?, &results(source, b, steps[1])?));
+    if steps != [None, None] {
+        return work_out();
+    }
+    source.memos.differences.get((a.series, b.series), a.revision ^ b.revision.rotate_left(1), work_out)
+}
+
+impl Played {
+    /// It is `None` where the series has no reward in those steps.
+    fn of<'a>(
+        source: Source,
+        stats: Option<&'a TaskStats>,
+        steps: Steps,
+    ) -> Result<Option<(&'a TaskStats, Self)>, ReadError> {
+        let Some(stats) = stats else { return Ok(None) };
+        let rate = if steps.is_some() { results(source, stats, steps)?.rate() } else { source.rate(stats) };
+        Ok((rate.episodes > 0).then_some((stats, Self { family_version: stats.family_version, rate })))
+    }
+}
+
+impl Side {
+    fn of(source: Source, run: &str, played: &[TaskStats]) -> Result<Self, ReadError> {
+        let interface = played.first().map(|stats| stats.interface.clone());
+        let task = |task_id: &str| source.catalog.get(task_id);
+        let families =
+            BTreeSet::from_iter(played.iter().filter_map(|stats| Some(&task(&stats.task_id)?.family_name)));
+        let mut levels = BTreeMap::new();
+        for family in families {
+            let interface = interface.as_deref().unwrap_or_default();
+            let groups =
+                source.log.latest_auto_groups(run, &auto_id(family), interface, GROUPS_FOR_A_LEVEL)?;
+            let latest = Vec::from_iter(
+                groups.iter().filter_map(|group| Some(f64::from(task(&group.task_id)?.level))),
+            );
+            if !latest.is_empty() {
+                levels.insert(family.clone(), latest.iter().sum::<f64>() / latest.len() as f64);
+            }
+        }
+        Ok(Self { run: run.to_owned(), interface, split: played.first().map(|stats| stats.split), levels })
+    }
 }
 
 impl Change {

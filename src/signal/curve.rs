@@ -9,7 +9,7 @@ use super::difference::{Difference, Results, beyond_noise};
 use super::figures::Figures;
 use super::rate::Rate;
 use crate::episode::Rule;
-use crate::store::{Axis, Bucket, Group, ReadError, SeedResult, TaskStats};
+use crate::store::{Axis, Bucket, ReadError, SeedResult, TaskStats};
 use crate::task::Split;
 
 /// Neighbouring buckets are pooled up to this, or the line would be mostly noise.
@@ -23,7 +23,7 @@ pub struct Curves {
     pub axis: Axis,
     #[serde(skip)]
     pub has_steps: bool,
-    /// Runs differ in more than their progress, so several have no trend. Episodes that name no run are taken for one.
+    /// Runs differ in more than their progress, so several have no trend and no levels. Episodes that name no run are taken for one.
     #[serde(skip)]
     pub has_trends: bool,
     /// One for each split that has episodes on this axis.
@@ -107,7 +107,9 @@ impl Curves {
                 curves.lines.push(Line { split, points, trend });
             }
         }
-        curves.levels = curves.level_lines(figures);
+        if has_trends {
+            curves.levels = curves.level_lines(figures);
+        }
         Ok(curves)
     }
 
@@ -235,9 +237,10 @@ fn trend(figures: &Figures, split: Split) -> Result<Option<Trend>, ReadError> {
     let source = figures.source;
     let within_task = |stats: &TaskStats| {
         source.memos.trends.get(stats.series, stats.revision, || {
-            let result = |Group { seed, episodes, solved, .. }| SeedResult { seed, episodes, solved };
-            let [early, late] = (source.log.early_and_late_groups(stats.series, GROUPS_AN_END)?)
-                .map(|groups| Results::of(groups.into_iter().map(result), source.served_task(stats)));
+            let [early, late] =
+                (source.log.early_and_late_groups(stats.series, GROUPS_AN_END)?).map(|groups| {
+                    Results::of(groups.into_iter().map(SeedResult::from), source.served_task(stats))
+                });
             Ok(Difference::between(&early, &late))
         })
     };

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::iter::Sum;
 
+use super::rate::Rate;
 use crate::store::SeedResult;
 use crate::task::Task;
 
@@ -24,9 +25,55 @@ impl Results {
         results
     }
 
-    fn rates_outside(&self, other: &Self) -> Vec<f64> {
-        let outside = self.0.iter().filter(|(instance, _)| !other.0.contains_key(instance));
-        outside.map(|(_, (episodes, solved))| solved / episodes).collect()
+    /// With an interval that counts its instances.
+    pub fn rate(&self) -> Rate {
+        let rate = |&(episodes, solved): &(f64, f64)| Rate {
+            solved: solved as i64,
+            episodes: episodes as i64,
+            squares: episodes * episodes,
+        };
+        self.0.values().map(rate).sum()
+    }
+
+    fn mean(&self) -> f64 {
+        self.0.values().map(|(episodes, solved)| solved / episodes).sum::<f64>() / self.0.len() as f64
+    }
+
+    /// What is left of its mean once each instance that `other` has too has been given the weight `paired`.
+    fn rest(&self, other: &Self, paired: f64) -> Sample {
+        let weight =
+            |instance| 1.0 / self.0.len() as f64 - if other.0.contains_key(instance) { paired } else { 0.0 };
+        let rates = Vec::from_iter(
+            self.0.iter().map(|(instance, (episodes, solved))| (solved / episodes, weight(instance))),
+        );
+        let squares: f64 = rates.iter().map(|(_, weight)| weight * weight).sum();
+        let shared = self.0.keys().filter(|instance| other.0.contains_key(instance));
+        Sample::of(&rates, shared.map(|instance| weight(instance).powi(2)).sum::<f64>() / squares)
+    }
+}
+
+/// Instances' solve rates that are not paired.
+struct Sample {
+    mean: f64,
+    /// With one more success and one more failure, as Agresti and Caffo add, so that few instances prove little.
+    padded_mean: f64,
+    variance_of_mean: f64,
+    /// How much of that variance comes from instances that are paired too.
+    overlap: f64,
+}
+
+impl Sample {
+    /// `rates` come with their weights.
+    fn of(rates: &[(f64, f64)], overlap: f64) -> Self {
+        let total: f64 = rates.iter().map(|(_, weight)| weight).sum();
+        let count = total * total / rates.iter().map(|(_, weight)| weight * weight).sum::<f64>();
+        let mean_of = |value: fn(f64) -> f64| {
+            rates.iter().map(|&(rate, weight)| weight * value(rate)).sum::<f64>() / total
+        };
+        let padded = |mean: f64| (count * mean + 1.0) / (count + 2.0);
+        let mean = mean_of(|rate| rate);
+        let variance = padded(mean_of(|rate| rate * rate)) - padded(mean).powi(2);
+        Self { mean, padded_mean: padded(mean), variance_of_mean: variance / (count + 1.0), overlap }
     }
 }
 
@@ -44,51 +91,35 @@ pub struct Difference {
 }
 
 impl Difference {
+    /// The change is that of the mean over each side's instances. Those that both sides have account for as much of
+    /// it as they are of the larger side, and the rest is a comparison of two samples.
     pub fn between(before: &Results, after: &Results) -> Self {
-        [
-            Self::paired(before, after),
-            Self::unpaired(&before.rates_outside(after), &after.rates_outside(before)),
-        ]
-        .into_iter()
-        .sum()
-    }
-
-    fn paired(before: &Results, after: &Results) -> Self {
-        let mut sum = Self::default();
-        let (mut seen, mut by_chance) = (0.0, 0.0);
-        for (instance, &(episodes, solved)) in &before.0 {
-            let Some(&(later_episodes, later_solved)) = after.0.get(instance) else { continue };
-            let (one, other) = (solved / episodes, later_solved / later_episodes);
-            sum.shared_instances += 1;
-            sum.before += one;
-            sum.after += other;
-            seen += (other - one).powi(2);
-            // What dealing the instance's episodes to the two sides at random would give.
-            let all = episodes + later_episodes;
-            let pooled = (solved + later_solved) / all;
-            by_chance +=
-                pooled * (1.0 - pooled) * all / (all - 1.0) * (1.0 / episodes + 1.0 / later_episodes);
-        }
-        // Few or skewed instances can make what was seen vary too little.
-        let variance = f64::max(seen, by_chance);
-        Self { weight: sum.shared_instances as f64, change: sum.after - sum.before, variance, ..sum }
-    }
-
-    fn unpaired(before: &[f64], after: &[f64]) -> Self {
-        if before.is_empty() || after.is_empty() {
+        let [count, later_count] = [before, after].map(|results| results.0.len() as f64);
+        if count == 0.0 || later_count == 0.0 {
             return Self::default();
         }
-        let weight = 1.0 / (1.0 / before.len() as f64 + 1.0 / after.len() as f64);
-        // As Agresti and Caffo do, each side gets one success and one failure, so that few instances prove little.
-        let [one, other] = [before, after].map(|rates| [rates, &[0.0, 1.0]].concat());
-        let (seen, padded) = (mean(after) - mean(before), mean(&other) - mean(&one));
+        let each_pair = 1.0 / count.max(later_count);
+        let (shared_instances, sum, variance_of_sum) = pairs(before, after);
+        let (mut change, mut variance) = (each_pair * sum, each_pair * each_pair * variance_of_sum);
+        if shared_instances < before.0.len().max(after.0.len()) {
+            let share = 1.0 - each_pair * shared_instances as f64;
+            let (one, other) = (before.rest(after, each_pair), after.rest(before, each_pair));
+            let seen = other.mean - one.mean;
+            change += share * (other.padded_mean - one.padded_mean).clamp(seen.min(0.0), seen.max(0.0));
+            // An instance that is in both parts is taken to move them together.
+            let overlapping =
+                share * share * (one.overlap * one.variance_of_mean + other.overlap * other.variance_of_mean);
+            variance += share * share * (one.variance_of_mean + other.variance_of_mean)
+                + 2.0 * (variance * overlapping).sqrt();
+        }
+        let weight = count * later_count / (count + later_count);
         Self {
             weight,
-            before: weight * mean(before),
-            after: weight * mean(after),
-            change: weight * padded.clamp(seen.min(0.0), seen.max(0.0)),
-            variance: weight * weight * (variance_of_mean(&one) + variance_of_mean(&other)),
-            shared_instances: 0,
+            before: weight * before.mean(),
+            after: weight * after.mean(),
+            change: weight * change,
+            variance: weight * weight * variance,
+            shared_instances,
         }
     }
 
@@ -121,13 +152,22 @@ impl Sum for Difference {
     }
 }
 
-fn mean(values: &[f64]) -> f64 {
-    values.iter().sum::<f64>() / values.len() as f64
-}
-
-fn variance_of_mean(values: &[f64]) -> f64 {
-    let (mean, count) = (mean(values), values.len() as f64);
-    values.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / (count - 1.0) / count
+/// Counts the instances that both sides have, and gives the sum of their changes with its variance if there is none.
+fn pairs(before: &Results, after: &Results) -> (usize, f64, f64) {
+    let (mut count, mut sum, mut seen, mut by_chance) = (0, 0.0, 0.0, 0.0);
+    for (instance, &(episodes, solved)) in &before.0 {
+        let Some(&(later_episodes, later_solved)) = after.0.get(instance) else { continue };
+        let change = later_solved / later_episodes - solved / episodes;
+        count += 1;
+        sum += change;
+        seen += change * change;
+        // What dealing the instance's episodes to the two sides at random would give.
+        let all = episodes + later_episodes;
+        let pooled = (solved + later_solved) / all;
+        by_chance += pooled * (1.0 - pooled) * all / (all - 1.0) * (1.0 / episodes + 1.0 / later_episodes);
+    }
+    // Few or skewed instances can make what was seen vary too little.
+    (count, sum, f64::max(seen, by_chance))
 }
 
 /// Which differences are more than noise. Holm's correction keeps the chance of marking any of them wrongly at 5%.
@@ -218,6 +258,8 @@ mod tests {
             (4, even, [0..12, 6..18], [8, 8]),
             (1, all_or_nothing, [0..4, 4..8], [8, 8]),
             (3, all_or_nothing, [0..12, 12..24], [8, 8]),
+            (1, even, [0..15, 0..60], [8, 8]),
+            (1, all_or_nothing, [0..30, 10..90], [8, 8]),
             (1, rare, [0..30, 0..30], [1, 8]),
             (1, rare, [0..3, 3..60], [8, 8]),
         ] {
@@ -235,6 +277,27 @@ mod tests {
         let (_, found) = marks(2, |drawn| 0.8 * drawn, [0..100, 0..100], [8, 8], 0.2);
         println!("found: {found}");
         assert!(found >= 800, "{found}");
+    }
+
+    #[test]
+    fn instances_that_only_one_side_met_count_too() {
+        let of = |count| {
+            Results::of(
+                (0..count).map(|seed| SeedResult {
+                    seed,
+                    episodes: 4,
+                    solved: if seed < 20 { 3 } else { 0 },
+                }),
+                None,
+            )
+        };
+        let collapse = Difference::between(&of(20), &of(50));
+        assert!(
+            collapse
+                .rates()
+                .is_some_and(|(before, after)| (before - 0.75).abs() + (after - 0.3).abs() < 1e-9)
+        );
+        assert_eq!(beyond_noise(&[collapse]), [true]);
     }
 
     #[test]

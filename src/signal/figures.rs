@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use serde::Deserialize;
 
-use super::learnable::{RECENT_GROUPS, Signal};
+use super::learnable::{GROUPS_READ, Signal};
 use super::memo::Memos;
 use super::rate::Rate;
 use crate::desks::Catalog;
@@ -43,7 +43,7 @@ impl<'a> Source<'a> {
     /// `run` is the one that `stats` are of.
     pub fn signal(&self, run: Option<&str>, stats: &TaskStats) -> Result<Signal, ReadError> {
         self.memos.signals.get(stats.series, stats.revision, || {
-            Ok(Signal::of(&self.log.latest_groups(stats.series, run.is_none(), RECENT_GROUPS)?))
+            Ok(Signal::of(&self.log.latest_groups(stats.series, run.is_none(), GROUPS_READ)?))
         })
     }
 }

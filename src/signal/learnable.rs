@@ -5,8 +5,10 @@ use serde::{Deserialize, Serialize};
 use super::chance::{self, LARGEST_GROUP};
 use crate::store::Group;
 
-/// How many of a task's latest groups count.
-pub const RECENT_GROUPS: u32 = 16;
+/// How many of a task's latest finished groups count.
+const RECENT_GROUPS: usize = 16;
+/// How many of the latest groups to read, as a whole batch of them may be unfinished.
+pub const GROUPS_READ: u32 = 320;
 /// The lowest chance of a mixed group at which a task is learnable.
 pub const MIN_CHANCE: f64 = 0.3;
 const FEWEST_EPISODES: i64 = 4;
@@ -70,8 +72,7 @@ pub struct Signal {
 impl Signal {
     /// `groups` are newest first.
     pub fn of(groups: &[Group]) -> Self {
-        let recent =
-            Vec::from_iter(groups.iter().filter(|group| group.episodes > 1).take(RECENT_GROUPS as usize));
+        let recent = Vec::from_iter(finished(groups).filter(|group| group.episodes > 1).take(RECENT_GROUPS));
         let Some(group_size) = usual_size(&recent) else { return Self::default() };
         let mut results = chance::Results::new();
         for group in &recent {
@@ -113,7 +114,18 @@ impl Signal {
     }
 }
 
-/// A group that is still being played, or has lost an episode, is smaller than the run's. So a tie goes to the larger.
+/// Leaves out the groups that are still being played, as their quickest attempts tend to agree. A hub sees no open
+/// episode, so a group of the newest step must also be as large as those of the steps before.
+pub(super) fn finished(groups: &[Group]) -> impl Iterator<Item = &Group> {
+    let newest_step = groups.first().and_then(|group| group.step);
+    let is_newest = move |group: &Group| group.step.is_some() && group.step == newest_step;
+    let earlier =
+        Vec::from_iter(groups.iter().filter(|group| !group.is_open && !is_newest(group)).take(RECENT_GROUPS));
+    let size = i64::from(usual_size(&earlier).unwrap_or(0));
+    groups.iter().filter(move |group| !group.is_open && (!is_newest(group) || group.episodes >= size))
+}
+
+/// A group that has lost an episode is smaller than the run's, so a tie goes to the larger.
 pub(super) fn usual_size(groups: &[&Group]) -> Option<u32> {
     let count = |size: i64| groups.iter().filter(|group| group.episodes == size).count();
     let size = groups.iter().map(|group| group.episodes).max_by_key(|&size| (count(size), size))?;
@@ -140,12 +152,10 @@ mod tests {
     /// `solved` is newest first.
     fn signal(size: i64, solved: &[i64]) -> Signal {
         let group = |&solved: &i64| Group {
-            id: 0,
-            task_id: String::new(),
-            seed: 0,
             episodes: size,
             solved,
             is_mixed: 0 < solved && solved < size,
+            ..Group::default()
         };
         Signal::of(&Vec::from_iter(solved.iter().map(group)))
     }
@@ -168,6 +178,16 @@ mod tests {
         assert_eq!(one_in_16.map(|signal| signal.verdict()), [Verdict::Learnable, Verdict::TooHard]);
         assert!(one_in_16[0].mixing.weight() > 3.0 * one_in_16[1].mixing.weight());
         assert_eq!(signal(5000, &[1, 2500, 4999].repeat(6)).verdict(), Verdict::Learnable);
+    }
+
+    #[test]
+    fn a_batch_that_is_still_being_played_changes_nothing() {
+        let finished = Group { episodes: 8, solved: 4, is_mixed: true, step: Some(1), ..Group::default() };
+        let seen_by_a_hub = Group { episodes: 2, step: Some(2), ..Group::default() };
+        for begun in [Group { is_open: true, step: None, ..seen_by_a_hub.clone() }, seen_by_a_hub] {
+            let signal = Signal::of(&[vec![begun; 64], vec![finished.clone(); 16]].concat());
+            assert_eq!((signal.group_size, signal.mixing.recent_mixed_groups), (8, 16));
+        }
     }
 
     #[test]

@@ -4,12 +4,15 @@
 //! groups, allowing it to drift and now and then to jump. Real levels are not evenly spaced, so what the groups at a
 //! level have shown counts beside that belief. Nothing but the log is needed, so a restart changes nothing.
 
+use std::sync::Arc;
+
 use super::chance::LARGEST_GROUP;
-use super::learnable::{successes_and_failures, usual_size};
+use super::learnable::{finished, successes_and_failures, usual_size};
 use crate::store::Group;
+use crate::task::Task;
 
 /// How many of the latest groups count.
-pub const RECENT_GROUPS: u32 = 48;
+const RECENT_GROUPS: usize = 48;
 /// The odds of solving an instance are taken to fall by this much a level.
 const ODDS_A_LEVEL: f64 = 4.0;
 /// How much harder an instance is than its level, with the share of such instances.
@@ -26,8 +29,17 @@ const BELIEF_GROUPS: f64 = 1.0;
 const FADING: f64 = 0.95;
 const MOST_LEVELS_A_MOVE: u8 = 2;
 
+/// Chooses among a family's `tasks`, from its lowest level. `groups` are the run's, newest first.
+pub fn next_task<'a>(groups: &[Group], tasks: &'a [Arc<Task>]) -> Option<&'a Arc<Task>> {
+    let level_of = |group: &Group| tasks.iter().find(|task| task.id == group.task_id).map(|task| task.level);
+    let recent =
+        finished(groups).filter_map(|group| Some((level_of(group)?, group.clone()))).take(RECENT_GROUPS);
+    let level = next_level(&Vec::from_iter(recent), &Vec::from_iter(tasks.iter().map(|task| task.level)))?;
+    tasks.iter().find(|task| task.level == level)
+}
+
 /// `recent` has the groups with their levels, newest first. The result is one of `levels`, which rise.
-pub fn next_level(recent: &[(u8, Group)], levels: &[u8]) -> Option<u8> {
+fn next_level(recent: &[(u8, Group)], levels: &[u8]) -> Option<u8> {
     let (&lowest, &highest) = (levels.first()?, levels.last()?);
     let Some((last_level, last)) = recent.first() else { return Some(lowest) };
     let belief = Belief::after(recent, lowest, highest);
@@ -132,7 +144,7 @@ mod tests {
 
     fn group(chance: f64, draws: [f64; 4]) -> Group {
         let solved = draws.iter().filter(|&&draw| draw < chance).count() as i64;
-        Group { id: 0, task_id: String::new(), seed: 0, episodes: 4, solved, is_mixed: solved % 4 != 0 }
+        Group { episodes: 4, solved, is_mixed: solved % 4 != 0, ..Group::default() }
     }
 
     /// Plays `at_once` groups between two choices. Returns the mixed groups as a share of those of a controller
@@ -156,7 +168,7 @@ mod tests {
                 theirs += u32::from(group(chance(number, best(number), noise), draws).is_mixed);
             }
             recent.insert(0, (level, played));
-            recent.truncate(RECENT_GROUPS as usize);
+            recent.truncate(RECENT_GROUPS);
         }
         f64::from(ours) / f64::from(theirs)
     }
@@ -212,7 +224,7 @@ mod tests {
                 let level = next_level(&recent, &LEVELS).unwrap();
                 assert!(number < 10 || level == end, "level {level} at group {number}");
                 recent.insert(0, (level, group(chance, [0.5; 4])));
-                recent.truncate(RECENT_GROUPS as usize);
+                recent.truncate(RECENT_GROUPS);
             }
         }
     }

@@ -17,13 +17,17 @@ const ONLY_IF_NAMED: &str = "manager";
 
 /// A run's episodes that have a reward, by interface, kind of calls, task and family version, and then by group.
 #[derive(Default)]
-pub struct Evidence(HashMap<Key, Groups>);
+pub struct Evidence {
+    by_task: HashMap<Key, Groups>,
+    open_groups: HashSet<i64>,
+}
 
 type Key = (String, Calls, String, u32);
 type Groups = HashMap<i64, Vec<Attempt>>;
 
 struct Attempt {
     seed: u64,
+    step: Option<u32>,
     started_at: Timestamp,
     reward: f64,
 }
@@ -57,21 +61,24 @@ pub struct Choice {
 impl Evidence {
     pub fn add(&mut self, episodes: Vec<EpisodeRow>, split: Split) {
         for row in episodes.into_iter().filter(|row| Split::of(row.seed) == split) {
+            if row.outcome.is_none() {
+                self.open_groups.insert(row.group_id);
+            }
             if let Some(reward) = row.reward {
                 let key = (row.interface, Calls::of(row.native_tools), row.task_id, row.family_version);
-                let group = self.0.entry(key).or_default().entry(row.group_id).or_default();
-                group.push(Attempt { seed: row.seed, started_at: row.started_at, reward });
+                let group = self.by_task.entry(key).or_default().entry(row.group_id).or_default();
+                group.push(Attempt { seed: row.seed, step: row.step, started_at: row.started_at, reward });
             }
         }
     }
 
     pub fn has(&self, interface: &str, calls: Calls) -> bool {
-        self.0.keys().any(|key| key.0 == interface && key.1 == calls)
+        self.by_task.keys().any(|key| key.0 == interface && key.1 == calls)
     }
 
     fn weigh(&self, task: &ServedTask, interface: &str, calls: Calls, min_chance: f64) -> Choice {
         let key = (interface.to_owned(), calls, task.task_id.clone(), task.family_version);
-        let mut played = Vec::from_iter(self.0.get(&key).into_iter().flatten());
+        let mut played = Vec::from_iter(self.by_task.get(&key).into_iter().flatten());
         played.sort_by_cached_key(|&(id, attempts)| {
             Reverse((attempts.iter().map(|it| it.started_at).min(), *id))
         });
@@ -82,6 +89,8 @@ impl Evidence {
             episodes: attempts.len() as i64,
             solved: attempts.iter().filter(|attempt| attempt.reward == 1.0).count() as i64,
             is_mixed: attempts.iter().any(|attempt| attempt.reward != attempts[0].reward),
+            step: attempts[0].step,
+            is_open: self.open_groups.contains(id),
         };
         let groups = Vec::from_iter(played.into_iter().map(group));
         let signal = Signal::of(&groups);

@@ -3,91 +3,12 @@
 use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, HashMap};
 
-use rusqlite::{Connection, OptionalExtension, Row, params};
+use rusqlite::{Connection, OptionalExtension, params};
 
-use super::curves::{self, AUTO, Axis, WHOLE};
-use super::stats::{ALL_RUNS, Tally};
-use super::{PLAYGROUND_RUN, conduct};
-use crate::episode::{Finding, Outcome};
-
-/// The kinds of mistake in the episode `?1`, one for each call.
-const MISTAKES: &str = "SELECT mistake FROM steps WHERE episode = ?1 AND mistake NOTNULL
-    UNION ALL SELECT value FROM json_each(?2)";
-const COLUMNS: &str =
-    "run, interface, task_id, family_version, split, seed, group_id, trainer_step, started_ms,
-    ended_ms, outcome, reward, calls, reason, decoy, cause, completion_tokens, flag NOTNULL, auto_id NOTNULL,
-    conduct, pruned_mistakes";
-
-struct Ended {
-    run: Option<String>,
-    interface: String,
-    /// The task id, its version and the split.
-    series: (String, u32, String),
-    seed: u64,
-    group_id: i64,
-    trainer_step: Option<i64>,
-    started_ms: i64,
-    ended_ms: i64,
-    outcome: String,
-    reward: Option<f64>,
-    calls: u32,
-    reason: String,
-    decoy: Option<String>,
-    cause: Option<String>,
-    completion_tokens: Option<u32>,
-    is_flagged: bool,
-    is_auto: bool,
-    conduct: Vec<Finding>,
-    pruned_mistakes: Option<String>,
-}
-
-impl Ended {
-    /// `row` has `COLUMNS`.
-    fn of(row: &Row) -> rusqlite::Result<Self> {
-        Ok(Self {
-            run: row.get(0)?,
-            interface: row.get(1)?,
-            series: (row.get(2)?, row.get(3)?, row.get(4)?),
-            seed: row.get_ref(5)?.as_str()?.parse().unwrap_or(0),
-            group_id: row.get(6)?,
-            trainer_step: row.get(7)?,
-            started_ms: row.get(8)?,
-            ended_ms: row.get(9)?,
-            outcome: row.get(10)?,
-            reward: row.get(11)?,
-            calls: row.get(12)?,
-            reason: row.get(13)?,
-            decoy: row.get(14)?,
-            cause: row.get(15)?,
-            completion_tokens: row.get(16)?,
-            is_flagged: row.get(17)?,
-            is_auto: row.get(18)?,
-            conduct: conduct::parse(row.get_ref(19)?.as_str_or_null()?),
-            pruned_mistakes: row.get(20)?,
-        })
-    }
-
-    fn is_solved(&self) -> bool {
-        self.outcome == Outcome::Solved.name()
-    }
-
-    fn tallies(&self) -> Vec<(Tally, String)> {
-        let mut tallies = vec![(Tally::Outcome, self.outcome.clone())];
-        tallies.extend(self.conduct.iter().map(|finding| (Tally::Rule, finding.rule.name().to_owned())));
-        if self.is_flagged {
-            tallies.push((Tally::Flagged, String::new()));
-        }
-        if self.reward.is_some() {
-            tallies.push((Tally::Calls, self.calls.to_string()));
-            if !self.is_solved() {
-                tallies.push((Tally::Reason, self.reason.clone()));
-            }
-            tallies.extend(self.decoy.clone().map(|decoy| (Tally::Decoy, decoy)));
-            tallies.extend(self.cause.clone().map(|cause| (Tally::Cause, cause)));
-        }
-        tallies
-    }
-}
+use super::curves::{self, AUTO, Axis, Place, WHOLE};
+use super::ended::Ended;
+use super::stats::Tally;
+use crate::episode::Rule;
 
 /// A row of `scopes`, with what the batch adds to it.
 struct Scope {
@@ -136,7 +57,7 @@ pub struct Counter<'a> {
     /// By series and seed.
     instances: BTreeMap<(i64, i64), Count>,
     groups: BTreeMap<i64, Rewards>,
-    curves: BTreeMap<curves::Place, Count>,
+    curves: BTreeMap<Place, Count>,
     /// By second and scope.
     pulse: BTreeMap<(i64, i64), i64>,
 }
@@ -161,17 +82,10 @@ impl<'a> Counter<'a> {
     }
 
     pub fn count(&mut self, id: i64) -> rusqlite::Result<()> {
-        let mut query =
-            self.connection.prepare_cached(&format!("SELECT {COLUMNS} FROM episodes WHERE id = ?"))?;
-        let Some(episode) = query.query_one([id], Ended::of).optional()? else { return Ok(()) };
-        let mut tallies = episode.tallies();
-        let mut mistakes = self.connection.prepare_cached(MISTAKES)?;
-        for mistake in mistakes.query_map(params![id, episode.pruned_mistakes], |row| row.get(0))? {
-            tallies.push((Tally::Mistake, mistake?));
-        }
-        let run = episode.run.as_deref();
+        let Some(episode) = Ended::read(self.connection, id)? else { return Ok(()) };
+        let tallies = episode.tallies(self.connection)?;
         let mut series = [None; 2];
-        for (slot, run) in series.iter_mut().zip([run, (run != Some(PLAYGROUND_RUN)).then_some(ALL_RUNS)]) {
+        for (slot, run) in series.iter_mut().zip(episode.scopes()) {
             *slot = run.map(|run| self.count_in(run, &episode, &tallies)).transpose()?;
         }
         if let Some(reward) = episode.reward {
@@ -184,40 +98,67 @@ impl<'a> Counter<'a> {
         Ok(())
     }
 
+    /// Counts a finding that was added to an episode after it was counted.
+    pub fn count_finding(&mut self, id: i64, rule: Rule) -> rusqlite::Result<()> {
+        let Some(episode) = Ended::read(self.connection, id)? else { return Ok(()) };
+        for run in episode.scopes().into_iter().flatten() {
+            let (series, places) = self.locate(run, &episode, 0)?;
+            *self.tallies.entry((series, Tally::Rule.name(), rule.name().to_owned())).or_default() +=
+                self.sign;
+            self.add_to_curves(&places, rule.name(), &episode);
+        }
+        Ok(())
+    }
+
     /// Returns the episode's series in the scope of `run`.
     fn count_in(&mut self, run: &str, episode: &Ended, tallies: &[(Tally, String)]) -> rusqlite::Result<i64> {
-        let key = (run.to_owned(), episode.interface.clone());
-        let scope = match self.scopes.entry(key) {
-            Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(new) => new.insert(Scope::find_or_add(self.connection, run, &episode.interface)?),
-        };
-        scope.episodes += self.sign;
-        scope.last_ms = scope.last_ms.max(episode.started_ms);
-        let series = scope.series(self.connection, &episode.series)?;
-        let sums = self.sums.entry(series).or_default();
+        let (series, places) = self.locate(run, episode, self.sign)?;
         for (tally, key) in tallies {
             *self.tallies.entry((series, tally.name(), key.clone())).or_default() += self.sign;
         }
-        let Some(reward) = episode.reward else { return Ok(series) };
+        let (Some(reward), Some(place)) = (episode.reward, places.first()) else { return Ok(series) };
 
+        let sums = self.sums.entry(series).or_default();
         sums.reward += self.sign as f64 * reward;
         if episode.cause.is_some() {
             sums.tokens += self.sign * i64::from(episode.completion_tokens.unwrap_or(0));
         }
         self.instances.entry((series, episode.seed.cast_signed())).or_default().add(self.sign, episode);
-        *self.pulse.entry((episode.ended_ms / 1000, scope.id)).or_default() += self.sign;
-        let mut parts = vec![WHOLE];
-        parts.extend(episode.is_auto.then_some(AUTO));
-        parts.extend(episode.conduct.iter().map(|finding| finding.rule.name()));
-        let by_time = (Axis::Time, episode.started_ms >> scope.time_shift);
-        let by_step = episode.trainer_step.map(|step| (Axis::Step, step >> scope.step_shift));
-        for (axis, bucket) in [by_time].into_iter().chain(by_step) {
-            for &part in &parts {
-                let place = curves::Place { scope: scope.id, axis, series, bucket, part };
-                self.curves.entry(place).or_default().add(self.sign, episode);
-            }
+        *self.pulse.entry((episode.ended_ms / 1000, place.scope)).or_default() += self.sign;
+        self.add_to_curves(&places, WHOLE, episode);
+        if episode.is_auto {
+            self.add_to_curves(&places, AUTO, episode);
+        }
+        for finding in &episode.conduct {
+            self.add_to_curves(&places, finding.rule.name(), episode);
         }
         Ok(series)
+    }
+
+    /// Adds `episodes` to the scope of `run`. Returns the episode's series there and, if it has a reward, its places on the curves.
+    fn locate(&mut self, run: &str, episode: &Ended, episodes: i64) -> rusqlite::Result<(i64, Vec<Place>)> {
+        let scope = match self.scopes.entry((run.to_owned(), episode.interface.clone())) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => new.insert(Scope::find_or_add(self.connection, run, &episode.interface)?),
+        };
+        scope.episodes += episodes;
+        scope.last_ms = scope.last_ms.max(episode.started_ms);
+        let series = scope.series(self.connection, &episode.series)?;
+        // Its revision changes, whatever else does.
+        self.sums.entry(series).or_default();
+        let place = |axis, bucket| Place { scope: scope.id, axis, series, bucket, part: WHOLE };
+        let mut places = Vec::new();
+        if episode.reward.is_some() {
+            places.push(place(Axis::Time, episode.started_ms >> scope.time_shift));
+            places.extend(episode.trainer_step.map(|step| place(Axis::Step, step >> scope.step_shift)));
+        }
+        Ok((series, places))
+    }
+
+    fn add_to_curves(&mut self, places: &[Place], part: &'static str, episode: &Ended) {
+        for &place in places {
+            self.curves.entry(Place { part, ..place }).or_default().add(self.sign, episode);
+        }
     }
 
     pub fn finish(mut self) -> rusqlite::Result<()> {
@@ -238,6 +179,11 @@ impl<'a> Counter<'a> {
         let mut read = self
             .connection
             .prepare_cached("SELECT episodes, lowest_reward, highest_reward FROM groups WHERE id = ?")?;
+        // This ends early, where the other goes through the whole group.
+        let mut both_remain = self.connection.prepare_cached(
+            "SELECT EXISTS (SELECT 1 FROM episodes WHERE group_id = ?1 AND reward = ?2 AND id NOT IN uncounted)
+                AND EXISTS (SELECT 1 FROM episodes WHERE group_id = ?1 AND reward = ?3 AND id NOT IN uncounted)",
+        )?;
         let mut rest = self.connection.prepare_cached(
             "SELECT min(reward), max(reward) FROM episodes WHERE group_id = ? AND id NOT IN uncounted",
         )?;
@@ -255,6 +201,8 @@ impl<'a> Counter<'a> {
                     Some(added.lowest.min(lowest.unwrap_or(f64::MAX))),
                     Some(added.highest.max(highest.unwrap_or(f64::MIN))),
                 )
+            } else if both_remain.query_one(params![id, lowest, highest], |row| row.get(0))? {
+                (lowest, highest)
             } else {
                 rest.query_one([id], |row| row.try_into())?
             };

@@ -45,7 +45,7 @@ pub struct Bucket {
 }
 
 /// The key of a row of `curves`.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Place {
     pub scope: i64,
     pub axis: Axis,

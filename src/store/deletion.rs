@@ -24,6 +24,8 @@ pub fn delete_run(shared: &Shared, run: &str) -> Result<usize> {
                 .query_map((run, last, EPISODES_A_TRANSACTION), |row| row.get(0))?
                 .collect::<Result<_, _>>()?;
             delete_episodes(log, &ids)?;
+            // Only a whole snapshot tells of deletions.
+            log.execute("UPDATE log SET needs_whole_snapshot = needs_whole_snapshot + ?", [!ids.is_empty()])?;
             Ok(ids.len())
         })?;
         if count == 0 {
@@ -33,9 +35,7 @@ pub fn delete_run(shared: &Shared, run: &str) -> Result<usize> {
     }
     shared.write(|log, _| {
         log.execute("DELETE FROM pins WHERE run = ?", [run])?;
-        log.execute("DELETE FROM rounds WHERE run = ?", [run])?;
-        // Only a whole snapshot tells of deletions.
-        log.execute("UPDATE log SET needs_whole_snapshot = needs_whole_snapshot + ?", [deleted > 0])
+        log.execute("DELETE FROM rounds WHERE run = ?", [run])
     })?;
     shared.upkeep_bell.ring();
     shared.pruner.load(&database::open_for_reading(&shared.path())?)?;

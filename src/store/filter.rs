@@ -114,7 +114,16 @@ impl EpisodeFilter {
         let since = self.since.map(|Moment(time)| time.as_millisecond());
         let until = self.until.map(|Moment(time)| time.as_millisecond());
         let mut conditions = Conditions::default();
-        conditions.compare("run = ?", self.run().map(str::to_owned));
+        // A `+` keeps SQLite from an index where another filter's leaves fewer episodes to go through. A run's first
+        // and last id then narrow that index.
+        let run = || self.run().map(str::to_owned);
+        let has_narrower =
+            self.task_id.is_some() || self.decoy.is_some() || self.conduct.is_some() || self.cause.is_some();
+        conditions.compare(if has_narrower || self.step.is_some() { "+run = ?" } else { "run = ?" }, run());
+        if self.step.is_none() {
+            conditions.compare("id >= (SELECT min(id) FROM episodes WHERE run = ?)", run());
+            conditions.compare("id <= (SELECT max(id) FROM episodes WHERE run = ?)", run());
+        }
         match text(&self.task_id) {
             Some(id) if auto_family(&id).is_some() => conditions.compare("auto_id = ?", Some(id)),
             id => conditions.compare("task_id = ?", id),
@@ -132,11 +141,19 @@ impl EpisodeFilter {
         }
         conditions.compare("split = ?", self.split.map(Named::name));
         conditions.compare("interface = ?", self.interface.map(Named::name));
-        conditions.compare("trainer_step >= ?", self.step.map(|steps| steps.first));
-        conditions.compare("trainer_step <= ?", self.step.map(|steps| steps.last));
+        if let Some(Within { first, last }) = self.step {
+            conditions.compare("likelihood(trainer_step >= ?, 0.001)", Some(first));
+            conditions.compare("likelihood(trainer_step <= ?, 0.001)", Some(last));
+        }
         match self.outcome {
             Some(Stage::Open) => conditions.require("outcome IS NULL"),
-            Some(Stage::Ended(outcome)) => conditions.compare("outcome = ?", Some(outcome.name().to_owned())),
+            Some(Stage::Ended(outcome)) => {
+                let is_wide = outcome.is_scored() && (has_narrower || self.step.is_some());
+                conditions.compare(
+                    if is_wide { "+outcome = ?" } else { "outcome = ?" },
+                    Some(outcome.name().to_owned()),
+                );
+            }
             None => {}
         }
         conditions.compare("reward >= ?", self.reward.map(|rewards| rewards.first));

@@ -7,6 +7,7 @@ mod curves;
 mod damage;
 mod database;
 mod deletion;
+mod ended;
 mod episode_start;
 mod episodes;
 pub mod export;

@@ -5,8 +5,8 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, ensure};
-use rusqlite::{Connection, MAIN_DB};
+use anyhow::{Context, Result, bail, ensure};
+use rusqlite::{Connection, ErrorCode, MAIN_DB};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use tempfile::TempPath;
@@ -146,7 +146,12 @@ impl Import {
     /// It works on a copy in `scratch_folder`, which it can migrate.
     pub fn open(path: &Path, scratch_folder: &Path) -> Result<Self> {
         let original = database::open_untouched(path)?;
-        ensure!(database::is_log(&original)?, "it is a SQLite file, but no Deskgym log");
+        match database::is_log(&original) {
+            Err(error) if error.sqlite_error_code() == Some(ErrorCode::NotADatabase) => {
+                bail!("it is not a database; give a log or a snapshot, as an export cannot be imported")
+            }
+            is_log => ensure!(is_log?, "it is a SQLite file, but no Deskgym log"),
+        }
         let file =
             tempfile::NamedTempFile::with_prefix_in("deskgym-import-", scratch_folder)?.into_temp_path();
         original.pragma_update(None, "synchronous", "OFF")?;

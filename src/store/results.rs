@@ -2,12 +2,14 @@
 
 use rusqlite::{Params, Row, params};
 
+use super::Within;
 use super::reader::{ReadError, Reader};
 use crate::task::Split;
 
-const COLUMNS: &str = "id, task_id, seed, episodes, solved, lowest_reward != highest_reward";
+const COLUMNS: &str = "id, task_id, seed, episodes, solved, lowest_reward != highest_reward, step,
+    EXISTS (SELECT 1 FROM episodes INDEXED BY open_episodes WHERE group_id = groups.id AND outcome IS NULL)";
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Group {
     pub id: i64,
     pub task_id: String,
@@ -16,6 +18,9 @@ pub struct Group {
     pub episodes: i64,
     pub solved: i64,
     pub is_mixed: bool,
+    pub step: Option<u32>,
+    /// Whether one of its episodes is open in this log.
+    pub is_open: bool,
 }
 
 /// The episodes with a reward that a series has of one seed.
@@ -24,6 +29,12 @@ pub struct SeedResult {
     pub seed: u64,
     pub episodes: i64,
     pub solved: i64,
+}
+
+impl From<Group> for SeedResult {
+    fn from(Group { seed, episodes, solved, .. }: Group) -> Self {
+        Self { seed, episodes, solved }
+    }
 }
 
 impl Reader {
@@ -68,6 +79,15 @@ impl Reader {
         Ok([from("ASC")?, from("DESC")?])
     }
 
+    /// As `seed_results`, of these steps alone. A seed may come several times.
+    pub fn seed_results_within(&self, series: i64, steps: Within<u32>) -> Result<Vec<SeedResult>, ReadError> {
+        let groups = self.groups(
+            "episodes > 0 AND series = ? AND step BETWEEN ? AND ?",
+            params![series, steps.first, steps.last],
+        )?;
+        Ok(groups.into_iter().map(SeedResult::from).collect())
+    }
+
     pub fn seed_results(&self, series: i64) -> Result<Vec<SeedResult>, ReadError> {
         let mut query = self
             .connection
@@ -97,5 +117,7 @@ fn group_of(row: &Row) -> rusqlite::Result<Group> {
         episodes: row.get(3)?,
         solved: row.get(4)?,
         is_mixed: row.get(5)?,
+        step: row.get(6)?,
+        is_open: row.get(7)?,
     })
 }

@@ -2,9 +2,12 @@
 
 use rusqlite::{Connection, OptionalExtension, params};
 
-use super::{conduct, totals};
+use super::conduct;
+use super::counter::Counter;
 use crate::episode::{Finding, Rule};
 
+/// A reward waits for this work, and any number of attempts at one instance may have come before.
+const MOST_FLAGGED_AT_ONCE: u32 = 256;
 const ALIKE: &str =
     "FROM episodes INDEXED BY episodes_by_answer WHERE answer_hash = ?1 AND task_id = ?2 AND run IS ?3";
 
@@ -24,32 +27,39 @@ pub fn check(log: &Connection, episode: i64) -> rusqlite::Result<()> {
     ))?;
     let is_flagged =
         |row: &rusqlite::Row| Ok(has_finding(&conduct::parse(row.get_ref(0)?.as_str_or_null()?)));
-    match other.query_one(params![hash, task_id, run, instance], is_flagged).optional()? {
-        None => Ok(()),
-        Some(true) => flag(log, episode),
-        Some(false) => {
-            let mut all = log.prepare_cached(&format!("SELECT id {ALIKE}"))?;
-            let ids: Vec<i64> =
-                all.query_map(params![hash, task_id, run], |row| row.get(0))?.collect::<Result<_, _>>()?;
-            totals::uncount(log, &ids)?;
-            ids.into_iter().try_for_each(|id| flag(log, id))
+    let mut ids = match other.query_one(params![hash, task_id, run, instance], is_flagged).optional()? {
+        None => return Ok(()),
+        Some(true) => Vec::new(),
+        Some(false) => log
+            .prepare_cached(&format!("SELECT id {ALIKE} LIMIT {MOST_FLAGGED_AT_ONCE}"))?
+            .query_map(params![hash, task_id, run], |row| row.get(0))?
+            .collect::<Result<_, _>>()?,
+    };
+    ids.push(episode);
+    let mut counter = Counter::adding(log);
+    for id in ids {
+        if flag(log, id)? && !log.prepare_cached("SELECT 1 FROM uncounted WHERE episode = ?")?.exists([id])? {
+            counter.count_finding(id, Rule::SameAnswer)?;
         }
     }
+    counter.finish()
 }
 
 fn has_finding(findings: &[Finding]) -> bool {
     findings.iter().any(|finding| finding.rule == Rule::SameAnswer)
 }
 
-fn flag(log: &Connection, episode: i64) -> rusqlite::Result<()> {
+/// Says whether the episode lacked the finding.
+fn flag(log: &Connection, episode: i64) -> rusqlite::Result<bool> {
     let mut query = log.prepare_cached("SELECT conduct FROM episodes WHERE id = ?")?;
     let mut findings =
         query.query_one([episode], |row| Ok(conduct::parse(row.get_ref(0)?.as_str_or_null()?)))?;
-    if !has_finding(&findings) {
-        let detail = "the run handed in this wrong text for another instance of the task too".into();
-        findings.push(Finding { rule: Rule::SameAnswer, call: None, detail });
-        log.prepare_cached("UPDATE episodes SET conduct = ? WHERE id = ?")?
-            .execute(params![conduct::column(&findings), episode])?;
+    if has_finding(&findings) {
+        return Ok(false);
     }
-    Ok(())
+    let detail = "the run handed in this wrong text for another instance of the task too".into();
+    findings.push(Finding { rule: Rule::SameAnswer, call: None, detail });
+    log.prepare_cached("UPDATE episodes SET conduct = ? WHERE id = ?")?
+        .execute(params![conduct::column(&findings), episode])?;
+    Ok(true)
 }

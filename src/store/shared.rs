@@ -11,8 +11,8 @@ use anyhow::{Context, Result};
 use parking_lot::{Condvar, Mutex, MutexGuard};
 use rusqlite::Connection;
 use tempfile::TempPath;
+use tokio::sync::oneshot;
 
-use super::damage;
 use super::database::{FILE_NAME, Failure};
 use super::file::LogFile;
 use super::health::Health;
@@ -21,6 +21,7 @@ use super::numbering::Numbering;
 use super::owner::Runs;
 use super::pruning::Pruner;
 use super::unsaved::Unsaved;
+use super::{damage, overflow};
 
 pub struct Shared {
     pub folder: PathBuf,
@@ -81,7 +82,15 @@ impl Shared {
             if !file.path.exists() {
                 self.reopen(file)?;
             }
-            file.transact(work)
+            let written = file.transact(work);
+            // With the overflow open, no later caller waits for the lock while rewards wait for the file.
+            if file.overflow.is_none()
+                && written.as_ref().is_err_and(|error| Failure::of(error) == Failure::Locked)
+            {
+                overflow::open(file)?;
+                self.inbox.add_reader(oneshot::channel().0);
+            }
+            written
         })
         .inspect_err(|error| {
             if Failure::of(error) == Failure::Damaged {

@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 from browser import chromium_fixture, visit_fixture  # noqa: F401
-from ladder import attempt, get, ladder_server, selection
+from ladder import attempt, begin, get, ladder_server, selection
 from playwright.sync_api import expect
 from wire import stats, unique
 
@@ -120,3 +120,63 @@ def test_a_change_on_shared_instances_is_found_through_their_spread(server, visi
     assert (change["difference"], change["shared_instances"], change["beyond_noise"]) == (0.25, 24, True)
     page = visit(f"{server.url}/web/runs?a={b}&b={a}")
     expect(page.locator("#task-ladder-L1 td")).to_contain_text(["-25 points", "B is lower"])
+
+
+def test_two_checkpoints_of_one_run_are_compared_by_their_steps(server, visit):
+    run = unique()
+    for step, results in (0, "00"), (10, "11"), (20, "00"):
+        for seed in range(10):
+            attempt(server, results, run=run, seed=seed, step=step)
+
+    def change(step_a, step_b):
+        (row,) = get(server, "/api/compare", a=run, b=run, step_a=step_a, step_b=step_b)["tasks"]
+        return row["b"]["episodes"], row["change"]["difference"], row["change"]["beyond_noise"]
+
+    assert [change(0, 10), change(10, 20), change(0, "15-99")] == [
+        (20, 1, True),
+        (20, -1, True),
+        (20, 0, False),
+    ]
+    page = visit(f"{server.url}/web/runs?a={run}&b={run}&step_a=10")
+    page.locator("[name=step_b]").fill("20")
+    page.get_by_role("button", name="Compare").click()
+    expect(page.locator("#task-ladder-L1")).to_contain_text("-100 points")
+
+
+def test_runs_that_leave_the_level_to_the_server_are_compared_by_level_and_never_averaged(server, visit):
+    stuck, climbing = unique(), unique()
+    for step in range(12):
+        attempt(server, "00", "auto", run=stuck, seed=step, step=step)
+        attempt(server, "11", "auto", run=climbing, seed=step, step=step)
+    page = visit(f"{server.url}/web/runs?a={stuck}&b={climbing}")
+    expect(page.locator("#level-ladder td")).to_have_text(["1.0", "6.0"])
+    assert get(server, "/api/curve", run=climbing)["levels"] and not get(server, "/api/curve")["levels"]
+
+
+def test_the_first_screen_says_that_the_latest_episodes_are_suspect(server, visit):
+    run = unique()
+    for step in range(6):
+        attempt(server, "h" * 8, run=run, seed=0, step=step)
+    page = visit(f"{server.url}/web?run={run}")
+    expect(page.locator("#latest")).to_have_text("Latest point: 0% of 8")
+    expect(page.locator("#alarms")).to_have_count(0)
+    attempt(server, "1" * 8, run=run, seed=0, step=6)
+    expect(page.locator("#alarms")).to_contain_text("100% solved without reading an input")
+    expect(page.locator("#alarms")).to_be_in_viewport()
+
+
+def test_a_batch_that_is_still_being_played_moves_no_weight(server):
+    run = unique()
+    for seed in range(4):
+        attempt(server, "1010", run=run, seed=seed)
+    before = get(server, "/api/weights", run=run)
+    for seed in range(4, 24):
+        begin(server, run=run, seed=seed)
+        attempt(server, "00", run=run, seed=seed)
+    assert get(server, "/api/weights", run=run) == before
+
+
+@pytest.mark.parametrize("path", ["/api/stats", "/api/weights", "/api/curve", "/web"])
+def test_a_filter_without_a_value_is_refused(server, path):
+    reply = server.http.get(f"{path}?run")
+    assert reply.status_code == 422 and "run: it needs a value" in reply.text

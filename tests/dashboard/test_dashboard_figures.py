@@ -65,7 +65,7 @@ def test_the_overview_counts_what_was_played(played, visit):
     expect(page.locator("#solve-rate .figure")).to_have_text("45% 10\u201385%")
     expect(page.locator("#mixed-groups")).to_contain_text("33% 2 of 6")
     for task_id, row in {
-        "line-oee-L1": ["16", "38% 3\u201391%", "0.375", "", "50% of 4", "0.53", "1", "learnable"],
+        "line-oee-L1": ["16", "38% 3\u201392%", "0.375", "", "50% of 4", "0.53", "1", "learnable"],
         "line-oee-L2": ["12", "100% 21\u2013100%", "1.000", "", "0% of 1", "0.29", "2", "too few groups"],
         "line-oee-L3": ["12", "0% 0\u201379%", "0.000", "", "0% of 1", "0.29", "1", "too few groups"],
         "loan-desk-L1": ["0", "\u2013", "\u2013", "", "\u2013", "0.53", "\u2013", "too few groups"],

@@ -116,8 +116,8 @@ def test_the_token_in_the_path_follows_every_link_and_lets_one_play(locked, visi
         paths = "links => links.map((link) => new URL(link.getAttribute('href'), location).pathname)"
         targets = page.locator("a").evaluate_all(paths)
         assert targets and all(target.startswith(prefix) for target in targets), page.url
-    play(locked, RIGHT, run="later")
-    expect(page.locator("#list td.label").first).to_have_text("later")
+    play(locked, RIGHT, run="private", step=77)
+    expect(page.locator("#list td[data-name=step]").first).to_have_text("77")
     solve_in_playground(page)
     assert not page.context.cookies()
     assert TOKEN not in locked.messages()

@@ -125,7 +125,7 @@ def test_an_episode_can_be_played_from_the_keyboard_alone(server, visit):
     page = visit(f"{server.url}/web")
     tab_to(page, "nav a[href*=playground]")
     page.keyboard.press("Enter")
-    page.wait_for_url("**/playground")
+    page.wait_for_url("**/playground*")
     tab_to(page, "[name=task_id]")
     page.keyboard.type("line-oee-L1")
     tab_to(page, "[name=seed]")

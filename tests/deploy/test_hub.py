@@ -386,3 +386,11 @@ def test_the_hubs_address_may_be_a_trainers(hub, run):
     with closing(Member(DESKGYM_REPORT_TO=f"{hub.url}/terminal/")) as replica:
         assert play(replica, task_id=AUTO, run=run).endswith("-L1")
         assert weights(replica, run, round=0) == weights(hub, run, round=0)
+
+
+def test_a_stranger_on_a_replica_keeps_no_round_at_the_hub(start_server):
+    hub = start_server()
+    replica = start_server("--report-to", hub.url)
+    for headers, kept in (PROXIED, 0), ({}, 1):
+        replica.http.get("/api/weights?run=scripted&round=1", headers=headers).raise_for_status()
+        assert query(hub, "SELECT count(*) FROM rounds") == [(kept,)]

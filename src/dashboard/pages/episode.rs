@@ -67,10 +67,24 @@ impl ShownFile {
 }
 
 impl EpisodePage<'_> {
+    /// The whole answer. The episode's own row has only the start and the end of a long one.
+    fn given(&self) -> Option<String> {
+        let short = self.conversation.episode.answer.as_ref()?;
+        let arguments = self.conversation.turns.last().map_or(&[][..], |turn| &turn.arguments);
+        if let Some(submitted) = arguments.iter().find(|argument| argument.name == "answer") {
+            return Some(submitted.pieces.iter().map(|(_, text)| text.as_str()).collect());
+        }
+        let start = String::from_iter(short.chars().take(40));
+        let in_file = self.files.iter().find_map(|file| match &file.content {
+            Content::Text(text) if text.starts_with(&start) => Some(text),
+            _ => None,
+        });
+        Some(in_file.unwrap_or(short).clone())
+    }
+
     fn replay_command(&self) -> String {
         let (context, episode) = (self.context, &self.conversation.episode);
-        let mut command =
-            format!("deskgym replay {0} --url {1} --out episode-{0}", episode.id, context.origin());
+        let mut command = format!("deskgym replay {} --url {}", episode.id, context.origin());
         if !context.visit.access.needs_no_token {
             command += " --token YOUR_TOKEN";
         }

@@ -1,5 +1,7 @@
 //! Two runs, task by task, and the list of all runs.
 
+use std::collections::BTreeMap;
+
 use askama::Template;
 use serde::Deserialize;
 
@@ -81,6 +83,14 @@ impl Runs<'_> {
             (None, _) => Some(b),
             _ => Some(a).filter(|a| a.interface == b.interface && a.split == b.split),
         }
+    }
+
+    /// Each family that either run played with `-Lauto`, and the level that each has reached.
+    fn levels(Comparison { a, b, .. }: &Comparison) -> BTreeMap<&str, [String; 2]> {
+        let reached = |family| {
+            [a, b].map(|side| side.levels.get(family).map_or("–".into(), |level| format!("{level:.1}")))
+        };
+        a.levels.keys().chain(b.levels.keys()).map(|family| (family.as_str(), reached(family))).collect()
     }
 
     /// A task's page, as one side played it.
