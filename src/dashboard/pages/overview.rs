@@ -155,10 +155,10 @@ impl<'a> Row<'a> {
 }
 
 impl Overview<'_> {
-    /// How many tasks have each verdict.
+    /// How many of the tasks that were played have each verdict.
     fn verdicts(&self) -> BTreeMap<Verdict, usize> {
         let mut counts = BTreeMap::new();
-        for row in &self.rows {
+        for row in self.rows.iter().filter(|row| row.solved.episodes > 0) {
             *counts.entry(row.signal.verdict()).or_default() += 1;
         }
         counts
