@@ -55,7 +55,7 @@ def draw_rows(
 
     def rows() -> Iterator[Row]:
         for round_number in itertools.count():
-            weights = {}
+            weights: dict[str, float] = {}
             for kind in kinds:
                 # The server keeps a round's weights, so that processes agree however far apart they ask.
                 query = urllib.parse.urlencode({"run": run, "round": round_number, "levels": kind})
