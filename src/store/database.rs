@@ -36,10 +36,16 @@ pub fn open_for_writing(path: &Path) -> Result<Connection> {
         bail!(damage("the file is empty, and its journal is not".into()));
     }
     // Read-only, as closing a writable connection would fold the WAL into a damaged file and delete it.
-    if (1..=MAX_CHECKED_BYTES).contains(&length(path)) {
+    let is_checked = (1..=MAX_CHECKED_BYTES).contains(&length(path));
+    // A kill before the file turned to WAL leaves a rollback journal, which only a writer can undo.
+    let needs_rollback = length(&with_suffix(path, "-journal")) > 0;
+    if is_checked && !needs_rollback {
         check_integrity(&open_for_reading(path)?)?;
     }
     let connection = Connection::open(path)?;
+    if is_checked && needs_rollback {
+        check_integrity(&connection)?;
+    }
     connection.busy_timeout(LOCK_WAIT)?;
     connection.pragma_update(None, "journal_mode", "WAL")?;
     connection.pragma_update(None, "journal_size_limit", KEPT_WAL_BYTES)?;

@@ -1,5 +1,6 @@
 """A locked log, a damaged log, a clock that jumps and a network file system lose nothing."""
 
+import shutil
 import signal
 import sqlite3
 import struct
@@ -246,3 +247,21 @@ def test_a_data_folder_on_a_network_file_system_is_refused_with_the_remedy(tmp_p
     expected = "--snapshot-dir" if is_refused else "cannot write to"
     assert result.returncode == 1 and expected in result.stderr
     assert (f"network file system (fuse.{kind})" in result.stderr) == is_refused
+
+
+def test_a_log_left_with_a_rollback_journal_opens_whole(start_server, tmp_path):
+    server = start_server()
+    play(server, 3)
+    before = everything(server)
+    server.stop()
+    left = tmp_path / "left"
+    with closing(sqlite3.connect(server.data_dir / FILE_NAME, isolation_level=None)) as log:
+        log.executescript(
+            "PRAGMA journal_mode = DELETE; PRAGMA cache_size = 1;"
+            "BEGIN; CREATE TABLE half_written AS SELECT randomblob(1000000)"
+        )
+        shutil.copytree(server.data_dir, left)
+    assert (left / f"{FILE_NAME}-journal").stat().st_size > 0
+    shutil.copytree(left, server.data_dir, dirs_exist_ok=True)
+    server.start()
+    assert everything(server) == before and "damaged" not in server.messages()
