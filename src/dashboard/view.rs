@@ -19,7 +19,7 @@ use crate::store::{Axis, Cause, EVERY_RUN, Named, PLAYGROUND_RUN, ReadError, Rea
 use crate::task::Split;
 
 /// The page of runs finds any other by its name.
-const RUNS_OFFERED: usize = 1000;
+const RUNS_OFFERED: usize = 200;
 const ALARMING_SHARE: f64 = 0.2;
 const FEWEST_FOR_AN_ALARM: i64 = 4;
 
