@@ -123,7 +123,7 @@ def test_samples_wait_for_sessions_and_score_their_rewards(start_server, endpoin
     [run] = {row["run"] for row in rows}
     assert run.startswith("inspect-mock/tiny-")
     assert len({row["group_id"] for row in rows}) == 4
-    in_inspect = sorted((sample.id, sample.scores["reward"].value) for sample in log.samples)
+    in_inspect = sorted((f"{sample.id}@0", sample.scores["reward"].value) for sample in log.samples)
     assert sorted((row["group"], row["reward"]) for row in rows) == in_inspect
     report = transcript(server, rows[0])["steps"][0]["report"]
     assert (report["reply"], report["reasoning"]) == ("Here it is.", "Let me count.")

@@ -160,7 +160,7 @@ def test_the_first_screen_says_that_the_latest_episodes_are_suspect(server, visi
     page = visit(f"{server.url}/web?run={run}")
     expect(page.locator("#latest")).to_have_text("Latest point: 0% of 8")
     expect(page.locator("#alarms")).to_have_count(0)
-    attempt(server, "1" * 8, run=run, seed=0, step=6)
+    attempt(server, "1" * 24, run=run, seed=0, step=6)
     expect(page.locator("#alarms")).to_contain_text("100% solved without reading an input")
     expect(page.locator("#alarms")).to_be_in_viewport()
 

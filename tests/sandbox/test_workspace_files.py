@@ -298,7 +298,12 @@ def test_no_grader_follows_a_link_to_the_right_answer(server, episode, canary, w
     assert output.read_text() == canary.read_text()
     row, is_copy = episode.finish(finish), way == "copy"
     assert (row["reward"], "is a link" in row["reason"]) == (is_copy, not is_copy)
-    assert (canary.read_text().splitlines()[1] in json.dumps(transcript(server, row))) == is_copy
+    logged = transcript(server, row)
+    # The owner is shown the right answer whatever was handed in.
+    del logged["review"]["expected"]
+    graded = server.http.get(f"/api/episodes/{row['id']}/files/0").text
+    line = canary.read_text().splitlines()[1]
+    assert (line in json.dumps(logged), line in graded) == (is_copy, is_copy)
 
 
 # Each script reads the right file, `source`, and writes `out`.

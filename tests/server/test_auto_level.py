@@ -27,8 +27,10 @@ def level_of(task_id):
 
 
 def peek(server, **reset):
-    """The level that a reset gets. Its episode is left open."""
-    return level_of(begin(server, "auto", **reset).first["observation"]["task_id"])
+    """The level that a reset gets. Its episode is abandoned, or the group would still be in play."""
+    session = begin(server, "auto", **reset)
+    session.post("/reset", {"task_id": "ladder-L1"}).raise_for_status()
+    return level_of(session.first["observation"]["task_id"])
 
 
 def train(server, run, skill, steps):

@@ -91,9 +91,12 @@ def test_the_openapi_document_describes_real_requests_and_replies(server):
 def test_every_documented_route_is_served(server, prefix):
     paths = get(server, f"{prefix}/openapi.json")["paths"]
     assert {"/reset", "/step", "/state", "/mcp", "/api/stats", "/api/episodes/{id}"} <= set(paths)
-    run = unique()
-    HttpSession(server, run=run)
-    names = {"env_name": "deskgym", "id": logged(server, run)[0]["id"]}
+    run, doomed = unique(), unique()
+    with_a_file = HttpSession(server, task_id="sci_flood-L1", run=run)
+    for action in show("sci_flood-L1", RESET["seed"])["reference"]:
+        with_a_file.step(action)
+    HttpSession(server, run=doomed).step(submit("0"))
+    names = {"env_name": "deskgym", "id": logged(server, run)[0]["id"], "number": 0, "name": doomed}
     started = server.http.post("/agent/episodes", json={"task_id": "line-oee-L1"}).json()
     for path, operations in paths.items():
         names["key"] = started["mcp_url" if path.endswith("mcp") else "finish_url"].split("/")[-2]
