@@ -167,7 +167,7 @@ pub fn merge_episode(
         Knowledge::Open => records::abandon(target, id)?,
         _ => {
             totals::mark_uncounted(target, id)?;
-            same_answer::check(target, id)?;
+            same_answer::check_copy(target, id)?;
         }
     }
     Ok(Merged::Changed(id))

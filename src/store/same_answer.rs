@@ -45,21 +45,39 @@ pub fn check(log: &Connection, episode: i64) -> rusqlite::Result<()> {
     counter.finish()
 }
 
+/// Looks at an episode that has come from another file and is not yet counted. Its flag was found among other
+/// episodes, and `check` takes one flag to mean that all alike have it, so the copy starts without.
+pub fn check_copy(log: &Connection, episode: i64) -> rusqlite::Result<()> {
+    let mut findings = findings_of(log, episode)?;
+    if has_finding(&findings) {
+        findings.retain(|finding| finding.rule != Rule::SameAnswer);
+        set_findings(log, episode, &findings)?;
+    }
+    check(log, episode)
+}
+
 fn has_finding(findings: &[Finding]) -> bool {
     findings.iter().any(|finding| finding.rule == Rule::SameAnswer)
 }
 
 /// Says whether the episode lacked the finding.
 fn flag(log: &Connection, episode: i64) -> rusqlite::Result<bool> {
-    let mut query = log.prepare_cached("SELECT conduct FROM episodes WHERE id = ?")?;
-    let mut findings =
-        query.query_one([episode], |row| Ok(conduct::parse(row.get_ref(0)?.as_str_or_null()?)))?;
+    let mut findings = findings_of(log, episode)?;
     if has_finding(&findings) {
         return Ok(false);
     }
     let detail = "the run handed in this wrong text for another instance of the task too".into();
     findings.push(Finding { rule: Rule::SameAnswer, call: None, detail });
-    log.prepare_cached("UPDATE episodes SET conduct = ? WHERE id = ?")?
-        .execute(params![conduct::column(&findings), episode])?;
+    set_findings(log, episode, &findings)?;
     Ok(true)
+}
+
+fn findings_of(log: &Connection, episode: i64) -> rusqlite::Result<Vec<Finding>> {
+    let mut query = log.prepare_cached("SELECT conduct FROM episodes WHERE id = ?")?;
+    query.query_one([episode], |row| Ok(conduct::parse(row.get_ref(0)?.as_str_or_null()?)))
+}
+
+fn set_findings(log: &Connection, episode: i64, findings: &[Finding]) -> rusqlite::Result<()> {
+    let mut update = log.prepare_cached("UPDATE episodes SET conduct = ? WHERE id = ?")?;
+    update.execute(params![conduct::column(findings), episode]).map(drop)
 }

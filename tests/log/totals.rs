@@ -15,7 +15,8 @@ use deskgym::store::{
 use deskgym::task::Split;
 use proptest::prelude::*;
 use proptest::sample::select;
-use proptest::test_runner::RngSeed;
+use proptest::strategy::ValueTree;
+use proptest::test_runner::{RngSeed, TestRunner};
 
 const RUNS: [Option<&str>; 4] = [None, Some("a"), Some("b"), Some(PLAYGROUND_RUN)];
 
@@ -328,13 +329,43 @@ async fn gather(episodes: &[Played], hub: &Path) {
         let own = Vec::from_iter(episodes.iter().skip(part).step_by(3).cloned());
         write(&own, replica.path(), &History::default()).await;
         for _ in 0..2 {
-            let mut import = Import::open(&replica.path().join(store::FILE_NAME), replica.path()).unwrap();
-            while let Some(parcel) = import.next_parcel().unwrap() {
-                log.take_parcel(&parcel.bytes).unwrap();
-            }
-            log.catch_up().await;
+            import(replica.path(), &log).await;
         }
     }
+}
+
+async fn import(folder: &Path, log: &Log) {
+    let mut import = Import::open(&folder.join(store::FILE_NAME), folder).unwrap();
+    while let Some(parcel) = import.next_parcel().unwrap() {
+        log.take_parcel(&parcel.bytes).unwrap();
+    }
+    log.catch_up().await;
+}
+
+#[tokio::test]
+async fn a_copy_that_arrives_flagged_hides_no_other_episode_with_its_answer() {
+    let mut wrong = played().new_tree(&mut TestRunner::deterministic()).unwrap().current();
+    let ending =
+        Ending { reward: Some(0.0), answer_hash: Some(1), ..Ending::ungraded(Outcome::Wrong, "wrong") };
+    (wrong.ending, wrong.start.run) = (Some(ending), None);
+    let hub = tempfile::tempdir().unwrap();
+    let log = Log::open(hub.path()).unwrap();
+    for seeds in [&[1, 2][..], &[1], &[2]] {
+        let with_seed = |&seed| Played {
+            start: EpisodeStart { seed, instance: seed, ..wrong.start.clone() },
+            ..wrong.clone()
+        };
+        let mut episodes = Vec::from_iter(seeds.iter().map(with_seed));
+        lay_out(&mut episodes);
+        let replica = tempfile::tempdir().unwrap();
+        write(&episodes, replica.path(), &History::default()).await;
+        // Only a replica's first episode arrives.
+        let file = rusqlite::Connection::open(replica.path().join(store::FILE_NAME)).unwrap();
+        file.execute("DELETE FROM episodes WHERE id > 1", []).unwrap();
+        import(replica.path(), &log).await;
+    }
+    let stats = Reader::open(&hub.path().join(store::FILE_NAME)).unwrap().task_stats(None, None).unwrap();
+    assert_eq!((stats[0].episodes, stats[0].conduct[&Rule::SameAnswer]), (3, 3));
 }
 
 fn check_totals(folder: &Path, episodes: &[Played]) {
