@@ -56,12 +56,14 @@ struct Summary {
 
 impl Summary {
     fn of(row: &Row) -> rusqlite::Result<Self> {
-        // Only the server that played an episode gives it a reward or a flag.
-        let has_reward = row.get_ref("reward")? != ValueRef::Null;
-        let has_flag = row.get_ref("flag")? != ValueRef::Null;
+        // Only the server that played an episode fills these columns.
+        let mut is_from_its_server = false;
+        for column in ["reward", "flag", "conduct", "answer_hash"] {
+            is_from_its_server |= row.get_ref(column)? != ValueRef::Null;
+        }
         let knowledge = match row.get_ref("reason")?.as_str_or_null()? {
             None => Knowledge::Open,
-            Some(SERVER_STOPPED) if !has_reward && !has_flag => Knowledge::PresumedAbandoned,
+            Some(SERVER_STOPPED) if !is_from_its_server => Knowledge::PresumedAbandoned,
             Some(_) => Knowledge::Ended,
         };
         Ok(Self {
@@ -124,7 +126,7 @@ pub fn merge_episode(
     }
     let mut steps = step_numbers(source, theirs.id)?;
     let mut query = target.prepare_cached(
-        "SELECT id, uid, run, group_id, reward, reason, pruned, flag FROM episodes WHERE uid = ?",
+        "SELECT id, uid, run, group_id, reward, reason, pruned, flag, conduct, answer_hash FROM episodes WHERE uid = ?",
     )?;
     let id = match query.query_one([&theirs.uid], Summary::of).optional()? {
         None if records::is_deleted(target, &theirs.uid)? => return Ok(Merged::Deleted),

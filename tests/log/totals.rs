@@ -368,6 +368,25 @@ async fn a_copy_that_arrives_flagged_hides_no_other_episode_with_its_answer() {
     assert_eq!((stats[0].episodes, stats[0].conduct[&Rule::SameAnswer]), (3, 3));
 }
 
+#[tokio::test]
+async fn the_findings_of_an_episode_that_a_stop_ended_replace_its_open_copy() {
+    let start = EpisodeStart {
+        run: None,
+        ..played().new_tree(&mut TestRunner::deterministic()).unwrap().current().start
+    };
+    let [replica, hub] = [(); 2].map(|()| tempfile::tempdir().unwrap());
+    let [own, log] = [&replica, &hub].map(|folder| Log::open(folder.path()).unwrap());
+    let entry = own.begin(start);
+    own.catch_up().await;
+    import(replica.path(), &log).await;
+    let conduct = vec![Finding { rule: Rule::RepeatedCall, call: Some(1), detail: String::new() }];
+    drop(own.end(&entry, Ending { conduct, ..Ending::ungraded(Outcome::Abandoned, SERVER_STOPPED) }, 0, 0));
+    own.catch_up().await;
+    import(replica.path(), &log).await;
+    let stats = Reader::open(&hub.path().join(store::FILE_NAME)).unwrap().task_stats(None, None).unwrap();
+    assert_eq!((stats[0].abandoned, &stats[0].conduct), (1, &BTreeMap::from([(Rule::RepeatedCall, 1)])));
+}
+
 fn check_totals(folder: &Path, episodes: &[Played]) {
     let log = &Reader::open(&folder.join(store::FILE_NAME)).unwrap();
     check_counts_of_matches(log);
