@@ -37,6 +37,8 @@ pub struct TaskAudit {
     pub task_id: String,
     pub seeds: u64,
     pub references_solved: u64,
+    /// How many other right outcomes than the references' score 1.
+    pub alternatives_solved: u64,
     /// The worked solutions that score 1 and find their answer. A user's own task has none.
     pub worked_solved: Option<u64>,
     pub decoys_tried: u64,
@@ -191,6 +193,7 @@ fn instance_count(task: &Task, seed: u64) -> u64 {
 impl TaskAudit {
     fn add(&mut self, other: Self) {
         self.references_solved += other.references_solved;
+        self.alternatives_solved += other.alternatives_solved;
         if let Some(solved) = other.worked_solved {
             *self.worked_solved.get_or_insert(0) += solved;
         }
@@ -240,6 +243,11 @@ async fn audit_seed(
         && passes("the reference", &instance.reference, |reward| reward == 1.0).await
     {
         counts.references_solved += 1;
+    }
+    for alternative in &instance.alternatives {
+        if passes("another right outcome", alternative, |reward| reward == 1.0).await {
+            counts.alternatives_solved += 1;
+        }
     }
     if passes("the empty answer", &instance.reference.emptied(), |reward| reward == 0.0).await {
         counts.empty_answers_failed += 1;

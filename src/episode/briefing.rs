@@ -71,8 +71,8 @@ fn explain(tool: &dyn Tool, instance: &Instance, toolbox: &Toolbox) -> String {
     let mut text = format!("{}\n", spec.description);
     let example = tool.example(&instance.files).unwrap_or_else(|| {
         let mut values = Vec::new();
-        for (name, schema) in spec.parameters() {
-            let optional = if spec.requires(name) { "" } else { ", optional" };
+        for ((plain_name, schema), name) in spec.parameters().zip(toolbox.parameter_names(&spec.name)) {
+            let optional = if spec.requires(plain_name) { "" } else { ", optional" };
             text += &format!("  {name} ({}{optional})", type_in_words(schema));
             text += &schema["description"].as_str().map_or("\n".into(), |meaning| format!(": {meaning}\n"));
             values.push(placeholder(schema));

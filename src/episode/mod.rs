@@ -277,6 +277,8 @@ impl Episode {
         let Phase::Open(work) = &mut self.phase else { return };
         let is_solved = ending.outcome == Outcome::Solved;
         ending.conduct = std::mem::take(&mut self.watch).findings(&work.instance, is_solved);
+        let changes = work.state.as_deref().and_then(|state| work.instance.grader.changes(state));
+        ending.review.files.extend(changes.map(GradedFile::of_changes));
         if has_one_instance(&self.task) {
             ending.answer_hash = None;
         }

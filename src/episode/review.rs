@@ -36,3 +36,12 @@ pub struct GradedFile {
     /// Fewer than `size` where the cap cut it short or left it out.
     pub bytes: Vec<u8>,
 }
+
+impl GradedFile {
+    /// The name under which an episode's changes to its state are kept. No file's path is spelt so.
+    pub const CHANGES: &str = "//changes";
+
+    pub(super) fn of_changes(changes: String) -> Self {
+        Self { name: Self::CHANGES.into(), size: changes.len() as u64, bytes: changes.into_bytes() }
+    }
+}

@@ -112,6 +112,12 @@ impl Toolbox {
         self.tools.iter().find(|tool| tool.spec().name == name).map(|tool| &**tool)
     }
 
+    /// What the parameters of the tool whose plain name is `tool` are called here.
+    pub(super) fn parameter_names(&self, tool: &str) -> Vec<&str> {
+        let named = self.named(false).find(|named| named.tool.spec().name == tool);
+        named.map(|named| named.parameter_names()).unwrap_or_default()
+    }
+
     /// A call, under these names, of the tool whose plain name is `tool`, with `values` for its first arguments.
     pub fn call<V: Into<Value>>(&self, tool: &str, values: impl IntoIterator<Item = V>) -> ToolCall {
         let Some(named) = self.named(false).find(|named| named.tool.spec().name == tool) else {
@@ -132,7 +138,9 @@ impl Toolbox {
             return calls;
         }
         let mut submitted = None;
-        if let Some(answer) = &solution.answer {
+        if let Some(giving) = solution.answer.as_ref().and_then(|text| instance.grader.calls_to_give(text)) {
+            calls.extend(giving.iter().map(|call| self.renamed(call)));
+        } else if let Some(answer) = &solution.answer {
             match instance.grader.takes().answer_file() {
                 Some(path) if self.has_shell() => calls.push(self.call("write_file", [path, answer])),
                 _ => submitted = Some(instance.grader.as_submitted(answer)),

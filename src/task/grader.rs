@@ -6,7 +6,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use serde_json::Value;
 
-use super::{Decoy, Standing, State, Verdict};
+use super::{Decoy, Standing, State, ToolCall, Verdict};
 use crate::sandbox::{Files, Folder, Need, Outputs, RunnerError, Sandbox};
 
 /// Where an answer goes when the agent has a shell and the task names no file.
@@ -40,6 +40,12 @@ pub trait Grader: Any + Send + Sync {
         text.into()
     }
 
+    /// The calls that bring about the result that `text` spells, where that is no answer to type but a state or a
+    /// binary file. Such a result can then be kept, and tried, as an answer is.
+    fn calls_to_give(&self, _text: &str) -> Option<Vec<ToolCall>> {
+        None
+    }
+
     /// The part of the sandbox that `grade` uses, if it runs code.
     fn need(&self) -> Option<Need> {
         None
@@ -47,6 +53,11 @@ pub trait Grader: Any + Send + Sync {
 
     /// Asked after each call of an episode that has a state.
     fn standing(&self, _: &dyn State) -> Option<Standing> {
+        None
+    }
+
+    /// For the owner: what an episode changed in its state, a line a change.
+    fn changes(&self, _: &dyn State) -> Option<String> {
         None
     }
 

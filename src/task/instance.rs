@@ -18,6 +18,8 @@ pub struct Instance {
     pub reference: Solution,
     /// Reads the files and computes the answer, as a careful agent would. Every built-in task has one.
     pub worked: Option<Solution>,
+    /// Solutions that come to another outcome than the reference, and score 1 too.
+    pub alternatives: Vec<Solution>,
     pub decoys: Vec<Decoy>,
     /// Its rules, if they are drawn and another instance's could be applied to its data.
     pub rules: Option<Box<dyn DrawnRules>>,
@@ -43,6 +45,7 @@ impl Instance {
             state: None,
             reference,
             worked: None,
+            alternatives: Vec::new(),
             decoys,
             rules: None,
             file_summary: None,

@@ -42,7 +42,7 @@ impl ToolCall {
 pub struct Solution {
     /// Under the tools' plain names.
     pub calls: Vec<ToolCall>,
-    /// As the answer's file would hold it.
+    /// As the answer's file would hold it, or as `Grader::calls_to_give` reads it.
     pub answer: Option<String>,
     /// The audit runs these in place of the calls, one for each step, as they may need files that no agent has.
     pub scripts: Vec<Arc<Script>>,

@@ -5,8 +5,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-pub use super::calculator::SUMMARY;
 use super::calculator::limits::{MAX_BITS, MAX_CHARS, MAX_DEPTH, MAX_ITEMS};
+pub use super::calculator::{SUMMARY, evaluate};
 use super::{Lenient, TypedTool, calculator};
 use crate::sandbox::RunnerError;
 use crate::task::{Context, Effect, Files, Reach, Reply};
@@ -41,10 +41,8 @@ impl TypedTool for Calc {
         let has_expression = !self.expression.is_null() && *self.expression != "";
         let has_numbers = !self.numbers.is_null() && *self.numbers != json!([]);
         let result = match (&*self.expression, &*self.numbers) {
-            (Value::String(expression), _) if has_expression && !has_numbers => {
-                calculator::evaluate(expression)
-            }
-            (Value::Number(number), _) if !has_numbers => calculator::evaluate(number.as_str()),
+            (Value::String(expression), _) if has_expression && !has_numbers => evaluate(expression),
+            (Value::Number(number), _) if !has_numbers => evaluate(number.as_str()),
             (_, Value::Array(numbers)) if has_numbers && !has_expression => calculator::sum(numbers),
             _ => {
                 let remedy = "calc needs either \"expression\", as text, or \"numbers\", a list to sum.";

@@ -20,6 +20,8 @@ struct EpisodePage<'a> {
     conversation: Conversation,
     review: ReviewRow,
     files: Vec<ShownFile>,
+    /// What the episode changed in its state, if the task tells.
+    changes: Option<String>,
 }
 
 struct ShownFile {
@@ -46,9 +48,12 @@ pub fn render(context: &Context, log: &Reader) -> Rendered {
     let review = transcript.review.take().unwrap_or_default();
     let shown =
         |(number, file)| ShownFile::new(file, context.url(&format!("/api/episodes/{id}/files/{number}")));
-    let files = log.graded_files(id)?.into_iter().enumerate().map(shown).collect();
+    let (changes, files): (Vec<_>, Vec<_>) =
+        log.graded_files(id)?.into_iter().enumerate().partition(|(_, file)| file.name == GradedFile::CHANGES);
+    let changes = changes.first().map(|(_, file)| String::from_utf8_lossy(&file.bytes).into_owned());
+    let files = files.into_iter().map(shown).collect();
     let conversation = Conversation::new(transcript, &context.service.catalog);
-    Ok(EpisodePage { context, conversation, review, files }.render()?)
+    Ok(EpisodePage { context, conversation, review, files, changes }.render()?)
 }
 
 impl ShownFile {

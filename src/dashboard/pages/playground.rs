@@ -9,6 +9,7 @@ use crate::dashboard::context::Context;
 use crate::dashboard::respond::Rendered;
 use crate::store::{PLAYGROUND_RUN, Reader};
 use crate::task::{END_EPISODE, Task, ToolSpec, parameter_type};
+use crate::text::text_of;
 
 #[derive(Template)]
 #[template(path = "playground.html")]
@@ -31,6 +32,8 @@ struct Field {
     /// How the script reads what is typed: as `text`, a `number`, a `list` of texts or `json`.
     kind: &'static str,
     has_many_lines: bool,
+    /// The values that the schema allows, if it lists them.
+    choices: Vec<String>,
 }
 
 impl ToolForm {
@@ -40,6 +43,7 @@ impl ToolForm {
             is_required: tool.requires(name),
             kind: kind_of(schema),
             has_many_lines: schema["contentMediaType"].is_string(),
+            choices: schema["enum"].as_array().into_iter().flatten().map(text_of).collect(),
         };
         Self {
             tasks: tasks.to_owned(),

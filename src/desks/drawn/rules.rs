@@ -116,6 +116,19 @@ impl<P: Default + PartialEq> Rulebook<P> {
         wrong.retain(|(_, policy)| *policy != right);
         wrong
     }
+
+    /// For each drawn rule, the other variants that this split may state: the wording of each, and the policy of
+    /// whoever follows it.
+    pub fn other_variants(&self) -> Vec<Vec<(&'static str, P)>> {
+        let others = |(place, choice): (usize, &Choice)| {
+            let stated = |variant: usize| {
+                let policy = self.policy_of(&with_variant(&self.choices, place, Some(variant)));
+                (self.table[choice.rule].variants[variant].wording, policy)
+            };
+            self.other_places(*choice).map(stated).collect()
+        };
+        self.choices.iter().enumerate().map(others).collect()
+    }
 }
 
 impl<P> Rulebook<P> {
@@ -146,12 +159,14 @@ impl<P> Rulebook<P> {
 
     /// For each drawn rule, the wordings of the other variants that this split may state.
     pub(super) fn other_wordings(&self) -> Vec<Vec<&'static str>> {
-        let others = |choice: &Choice| {
-            let rule = &self.table[choice.rule];
-            let places = rule.variants_in(self.split).into_iter().filter(|&place| place != choice.variant);
-            places.map(|place| rule.variants[place].wording).collect()
+        let others = |&choice: &Choice| {
+            self.other_places(choice).map(|place| self.table[choice.rule].variants[place].wording).collect()
         };
         self.choices.iter().map(others).collect()
+    }
+
+    fn other_places(&self, Choice { rule, variant }: Choice) -> impl Iterator<Item = usize> {
+        self.table[rule].variants_in(self.split).into_iter().filter(move |&place| place != variant)
     }
 }
 
