@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Desk, data, evidence, manager, science, shift};
+use super::{Desk, data, evidence, manager, office, science, shift};
 use crate::task::{Domain, Levels, NoTask, Selectable, Split, Task, TaskRef, auto_family, auto_id, select};
 
 const SUGGESTIONS: usize = 3;
@@ -92,7 +92,14 @@ impl<'a> Listing<'a> {
 
 impl Catalog {
     pub fn built_in() -> Self {
-        Self::new(&[&shift::DESK, &evidence::DESK, &science::DESK, &data::DESK, &manager::DESK])
+        Self::new(&[
+            &shift::DESK,
+            &evidence::DESK,
+            &science::DESK,
+            &data::DESK,
+            &manager::DESK,
+            &office::DESK,
+        ])
     }
 
     /// Panics if two tasks share an id.

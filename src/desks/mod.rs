@@ -7,6 +7,7 @@ pub mod drawn;
 mod evidence;
 mod line;
 mod manager;
+mod office;
 mod reaction_order;
 mod science;
 mod shift;
