@@ -24,7 +24,7 @@ const WORK_TOKENS: u64 = 4096;
 const WORK_TURNS: u64 = 4;
 const ROUNDING: u64 = 256;
 
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
 struct Tokens {
     /// The system prompt and the first observation.
     prompt: u64,
@@ -34,9 +34,22 @@ struct Tokens {
     turn: u64,
 }
 
+impl Tokens {
+    /// The completion that the reference and the work on the way to it take.
+    fn wanted(&self) -> u64 {
+        (self.reference + WORK_TOKENS + WORK_TURNS * self.turn).next_multiple_of(ROUNDING)
+    }
+}
+
+/// Whether the Arena's context has room for the task's prompt, its solution and the work on the way.
+pub fn fits(listed: &ListedTask, interface: Interface) -> Result<bool> {
+    let tokens = measure(listed, interface)?;
+    Ok(tokens.prompt + tokens.wanted() <= MAX_TOKENS)
+}
+
 /// One of the submission's `tasks`.
 pub fn limits(listed: &ListedTask, interface: Interface, least_completion: u64) -> Result<Value> {
-    let Tokens { prompt, reference, turn } = measure(listed, interface)?;
+    let tokens @ Tokens { prompt, reference, .. } = measure(listed, interface)?;
     let room = MAX_TOKENS.saturating_sub(prompt);
     ensure!(
         reference <= room,
@@ -45,8 +58,7 @@ pub fn limits(listed: &ListedTask, interface: Interface, least_completion: u64) 
         listed.id(),
         prompt + reference
     );
-    let wanted = (reference + WORK_TOKENS + WORK_TURNS * turn).next_multiple_of(ROUNDING);
-    let completion = wanted.max(least_completion).min(room);
+    let completion = tokens.wanted().max(least_completion).min(room);
     let calls = u64::from(listed.task.budget_calls);
     Ok(json!({
         "task_id": listed.id(),

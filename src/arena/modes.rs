@@ -10,8 +10,20 @@ use super::fields::items;
 use crate::interface::Interface;
 
 /// The rollouts of a group start seconds apart, so the ends of a shorter window would split many.
-pub const MIN_WINDOW_S: u64 = 300;
+const MIN_WINDOW_S: u64 = 300;
+/// Entrants' shell tasks got 100 to 190 steps in four hours.
+const STEP_S: u64 = 100;
 const SPLIT: &str = "the rollouts of a group would get different instances";
+
+/// A step takes the next task, so with this window each pass over the list meets new instances.
+pub fn window_s(task_count: usize) -> u64 {
+    (task_count as u64 * STEP_S).max(MIN_WINDOW_S)
+}
+
+/// The interface whose actions the submission's schema describes.
+pub fn packed_interface(submission: &Value) -> Option<Interface> {
+    Interface::ALL.into_iter().find(|known| known.schemas().action == submission["schema"]["action"])
+}
 
 /// `modes` is the reply of `/api/modes`.
 pub fn check_server(modes: &Value, submission: &Value, checklist: &mut Checklist) {
@@ -75,9 +87,7 @@ pub fn check_image(image: &str, variables: &[Value], submission: &Value, checkli
         .collect();
     let served =
         settings.get("INTERFACE").map_or(Ok(Interface::Tools), |name| Interface::from_str(name, true));
-    let packed =
-        Interface::ALL.into_iter().find(|known| known.schemas().action == submission["schema"]["action"]);
-    if let Some(packed) = packed.filter(|&packed| served != Ok(packed)) {
+    if let Some(packed) = packed_interface(submission).filter(|&packed| served != Ok(packed)) {
         let fault = format!("{image} serves another interface than the submission's schema");
         checklist.fail("image", fault, rebuild(&format!("INTERFACE={}", packed.name())));
     }

@@ -7,14 +7,11 @@ use super::checklist::Checklist;
 use super::contract::{self, MAX_TASKS};
 use super::folder::{Folder, Pins};
 use super::image::Image;
-use super::modes::MIN_WINDOW_S;
 use super::task_list::ListedTask;
-use super::{budget, dataset};
+use super::{budget, dataset, modes};
 use crate::interface::Interface;
 use crate::interface::finish_action;
 
-/// Entrants' shell tasks got 100 to 190 steps in four hours.
-const STEP_S: u64 = 100;
 const PORT: u16 = 8000;
 
 pub struct Plan {
@@ -83,8 +80,7 @@ impl Plan {
     /// The shell commands that lead from here to a submission.
     pub fn next_steps(&self, folder: &Folder) -> Result<Vec<String>> {
         let (tag, interface) = (self.image.tagged(), self.interface.name());
-        // A step takes the next task, so each pass over the list meets new instances.
-        let window_s = (self.task_list.len() as u64 * STEP_S).max(MIN_WINDOW_S);
+        let window_s = modes::window_s(self.task_list.len());
         let [path, rows] = [&folder.path, &folder.dataset()].map(|path| path.display().to_string());
         let (path, rows) = (shlex::try_quote(&path)?, shlex::try_quote(&rows)?);
         let mut for_own_tasks = String::new();

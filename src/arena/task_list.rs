@@ -6,10 +6,8 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 
-use super::contract::MAX_TASKS;
 use crate::desks::Catalog;
-use crate::interface::Interface;
-use crate::task::{Levels, Split, Task, instance_id};
+use crate::task::{Levels, Task, instance_id};
 
 const SAMPLES: u64 = 2;
 
@@ -54,26 +52,4 @@ pub fn read(path: &Path, catalog: &Catalog) -> Result<Vec<ListedTask>> {
     }
     ensure!(!task_list.is_empty(), "{} names no task", path.display());
     Ok(task_list)
-}
-
-/// As many of `task_list` as the Arena takes, and those that did not fit.
-///
-/// Training goes down the list and may not reach its end, so the domains take turns. Each starts with the
-/// user's own tasks, then its lowest level.
-pub fn by_default(
-    mut task_list: Vec<ListedTask>,
-    interface: Interface,
-) -> (Vec<ListedTask>, Vec<ListedTask>) {
-    let is_wanted = |task: &Task| interface == Interface::Manager || !Interface::Manager.serves(task);
-    task_list.retain(|listed| interface.serves(&listed.task) && is_wanted(&listed.task));
-    task_list.retain(|listed| listed.task.has_split(Split::Train));
-    task_list.sort_by_key(|listed| (!listed.task.is_own, listed.task.level));
-    let turn = |index: usize| {
-        let domain = task_list[index].task.domain;
-        task_list[..index].iter().filter(|earlier| earlier.task.domain == domain).count()
-    };
-    let mut order: Vec<_> = (0..task_list.len()).collect();
-    order.sort_by_cached_key(|&index| turn(index));
-    let mut ordered = order.into_iter().map(|index| task_list[index].clone());
-    (ordered.by_ref().take(MAX_TASKS).collect(), ordered.collect())
 }

@@ -10,6 +10,7 @@ mod history;
 mod import;
 mod init;
 mod log_writer;
+mod loopback;
 mod messages;
 mod new;
 mod options;

@@ -4,7 +4,7 @@ import json
 
 import pytest
 from arena_mocks import ARENA_SETTINGS, DATASET, IMAGE, MIB, RANGES, Mock
-from harness import Server, one_of_each_desk, without_syscalls
+from harness import Server, one_of_each_desk, shared_runtime, without_syscalls
 from wire import stats
 
 AS_THE_IMAGE = {f"DESKGYM_{name}": value for name, value in ARENA_SETTINGS.items()} | {
@@ -49,6 +49,20 @@ def test_a_sound_submission_passes_and_its_image_is_pinned(entrant, container):
     assert sorted(played) == sorted([(task_id, 0) for task_id in one_of_each_desk()] * 2)
     assert not any("Authorization" in request.headers for request in entrant.hub.requests)
     assert entrant.arena.requests == []
+
+
+@pytest.mark.parametrize(
+    ("interface", "tasks"), [("tools", one_of_each_desk()), ("terminal", ["doc-letters-L2"])]
+)
+def test_offline_and_without_a_url_it_plays_a_server_of_its_own(entrant, interface, tasks):
+    entrant.pack("--interface", interface, tasks=tasks)
+    packed = entrant.read()
+    options = ("--offline", "--json", "--runtime-dir", shared_runtime())
+    entrant.run("arena", "check", entrant.folder, *options)
+    statuses = {it["check"]: it["status"] for it in json.loads(entrant.last.stdout)["findings"]}
+    passed = dict.fromkeys(["contract", "validator", "schema", "episodes", "seeding", "isolation"], "pass")
+    assert statuses == passed | {"image": "skip", "dataset": "skip"}
+    assert entrant.read() == packed and not list(entrant.home.rglob("*.sqlite"))
 
 
 @pytest.mark.parametrize(

@@ -27,13 +27,42 @@ def rows_in(folder):
     return [json.loads(line) for line in (folder / "tasks.jsonl").read_bytes().splitlines()]
 
 
-def test_by_default_the_domains_take_turns_and_the_manager_desk_stays_out(entrant):
+def test_by_default_the_domains_have_equal_shares_spread_over_families_and_levels(entrant):
     printed = entrant.pack(tasks=None)
-    packed, left_out = packed_ids(entrant), re.search(r"Left out: (.*)\.", printed)[1].split(", ")
-    assert len(packed) == 50 and keeps_the_contract(entrant.read())
-    assert sorted(packed + left_out) == sorted(TASKS.keys() - task_ids("manager"))
-    assert len({TASKS[task_id]["domain"] for task_id in packed[:8]}) == 8
-    assert Counter(row["task_id"] for row in rows_in(entrant.folder / "dataset")) == dict.fromkeys(packed, 2)
+    assert "Nothing was screened" in printed and keeps_the_contract(entrant.read())
+    up_to_6 = {task["task_id"]: task for task in json.loads(deskgym("tasks", "--levels", "1-6").stdout)}
+    packed = [up_to_6[task_id] for task_id in packed_ids(entrant)]
+    assert len(packed) == 50 and "manager" not in {task["desk"] for task in packed}
+    for start in range(0, 48, 8):
+        assert len({task["domain"] for task in packed[start : start + 8]}) == 8
+    for domain in {task["domain"] for task in packed}:
+        share = [task for task in packed if task["domain"] == domain]
+        assert f"{domain} {len(share)}" in printed
+        offered = {
+            it["family"] for it in up_to_6.values() if it["domain"] == domain and it["desk"] != "manager"
+        }
+        assert len({task["family"] for task in share}) == min(len(offered), len(share)), domain
+        assert len({task["level"] for task in share}) >= 4, domain
+    rows = rows_in(entrant.folder / "dataset")
+    assert Counter(row["task_id"] for row in rows) == dict.fromkeys(packed_ids(entrant), 2)
+    card = (entrant.folder / "dataset/README.md").read_text()
+    assert all(f"| `{task['desk']}` |" in card for task in TASKS.values())
+
+
+def test_levels_choose_what_is_shared_out_and_a_named_list_is_not_called_unscreened(entrant):
+    entrant.pack("--levels", "9-10", tasks=None)
+    assert set(packed_ids(entrant)) < set(task_ids(levels="9-10"))
+    assert "screened" not in entrant.pack()
+
+
+def test_a_task_that_cannot_fit_the_tokens_is_left_out_and_its_place_is_filled(entrant):
+    for name, words in ("brief", 5), ("endless", 14_000):
+        instance = {"instruction": "Add. " + "1 " * words, "answer": words}
+        (entrant.home / "own").mkdir(exist_ok=True)
+        (entrant.home / f"own/{name}.py").write_text(f"def generate(rng, level):\n    return {instance!r}\n")
+    printed = entrant.pack("--tasks-dir", "own", "--runtime-dir", shared_runtime(), tasks=None)
+    assert "cannot fit the Arena's tokens: endless-L1." in printed
+    assert len(packed_ids(entrant)) == 50 and "brief-L1" in packed_ids(entrant)
 
 
 @pytest.mark.parametrize(

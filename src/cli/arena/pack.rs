@@ -11,7 +11,8 @@ use crate::arena::contract::{self, MAX_TOKENS};
 use crate::arena::folder::Folder;
 use crate::arena::image::Image;
 use crate::arena::pack::Plan;
-use crate::arena::task_list::{self, ListedTask};
+use crate::arena::shares::Shares;
+use crate::arena::task_list;
 use crate::cli::options::LevelsOption;
 use crate::cli::output::print;
 use crate::cli::own_tasks::OwnTasks;
@@ -26,7 +27,7 @@ pub struct Args {
     /// The Hugging Face dataset that you will upload the task list to
     #[arg(long, value_name = "OWNER/NAME", value_parser = dataset_name)]
     dataset: String,
-    /// A file of task ids, as select writes it [default: up to 50, without the manager desk]
+    /// A file of task ids, as select writes it [default: equal shares of the domains, at levels up to 6]
     #[arg(long, value_name = "FILE", conflicts_with = "levels")]
     tasks: Option<PathBuf>,
     #[command(flatten)]
@@ -63,9 +64,13 @@ fn dataset_name(text: &str) -> Result<String, &'static str> {
 
 pub fn run(args: Args, catalog: &Catalog) -> Result<()> {
     let catalog = &args.own.with(catalog.clone())?;
-    let (task_list, left_out) = match &args.tasks {
-        Some(path) => (task_list::read(path, catalog)?, Vec::new()),
-        None => task_list::by_default(task_list::at_levels(catalog, args.levels.get())?, args.interface),
+    let (task_list, choice_note) = match &args.tasks {
+        Some(path) => (task_list::read(path, catalog)?, None),
+        None => {
+            let shares = Shares::choose(catalog, args.levels.get(), args.interface)?;
+            let note = shares.to_string();
+            (shares.chosen, Some(note))
+        }
     };
     let owner = args.dataset.split('/').next().unwrap_or_default();
     let plan = Plan {
@@ -84,9 +89,8 @@ pub fn run(args: Args, catalog: &Catalog) -> Result<()> {
     let folder = Folder::at(&args.out);
     plan.write(&folder)?.with(Status::Warn).for_each(|warning| eprintln!("{warning}"));
     eprintln!("Packed {} in {}. Tasks: {}.", plan.id, folder.path.display(), plan.task_list.len());
-    if !left_out.is_empty() {
-        let ids: Vec<_> = left_out.iter().map(ListedTask::id).collect();
-        eprintln!("The Arena takes no more; choose with --tasks. Left out: {}.", ids.join(", "));
+    if let Some(note) = choice_note {
+        eprintln!("{note}");
     }
     if plan.image.digest.is_some() {
         eprintln!(

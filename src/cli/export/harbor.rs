@@ -13,7 +13,7 @@ use crate::own::harbor::export::{self, GRADER, can_export, folder_name};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Task ids, families or desks, each optionally ending in -i<seed> [default: all but the manager desk]
+    /// Task ids, families or desks, each optionally ending in -i<seed> [default: all that have files to grade]
     tasks: Vec<String>,
     #[command(flatten)]
     levels: LevelsOption,

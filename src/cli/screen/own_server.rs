@@ -1,18 +1,16 @@
 //! A server that lasts as long as one screening, on the log that `serve` would use.
 
-use std::net::{Ipv4Addr, TcpListener};
 use std::num::NonZeroU64;
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use tokio_util::sync::CancellationToken;
 
 use super::args::Args;
 use crate::cli::data_dir::DataDir;
-use crate::dashboard;
+use crate::cli::loopback::while_serving;
 use crate::desks::Catalog;
-use crate::server::{self, Service, Settings, Token};
+use crate::server::{Service, Settings, Token};
 use crate::store::Log;
 use crate::task::Seeding;
 
@@ -46,19 +44,10 @@ pub async fn with_server<T>(
     };
     let log = Arc::new(Log::open(&data.path)?);
     let sandbox = args.own.start_sandbox([data.path.clone()]).await;
-    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
-    let url = format!("http://{}", listener.local_addr()?);
     tracing::info!("isolation: {}", sandbox.describe());
-    tracing::info!("logging episodes in {} (dashboard: {url}/web)", data.path.display());
-
-    let (service, stop) = (Arc::new(Service::new(settings, catalog, sandbox, log)), CancellationToken::new());
-    let serving =
-        server::run(service.clone(), listener, dashboard::start(service), stop.clone().cancelled_owned());
-    let playing = async {
-        let _stop_afterwards = stop.drop_guard();
-        play(&url).await
+    let playing = async |url: &str| {
+        tracing::info!("logging episodes in {} (dashboard: {url}/web)", data.path.display());
+        play(url).await
     };
-    let (served, played) = tokio::join!(serving, playing);
-    served?;
-    played
+    while_serving(Service::new(settings, catalog, sandbox, log), playing).await
 }
