@@ -23,7 +23,7 @@ use crate::desks::{BuiltIn, Draw, LevelSpec};
 use crate::task::{Domain, Instance, Tools};
 use actions::ACTIONS;
 use queue::Queue;
-use rules::{OPENING, RULES};
+use rules::{OPENING, Policy, RULES};
 use setting::Size;
 
 pub const FAMILY: BuiltIn = BuiltIn {
@@ -51,7 +51,7 @@ pub const FAMILY: BuiltIn = BuiltIn {
 static TOOLS: LazyLock<Tools> = LazyLock::new(|| company::tools(&ACTIONS));
 
 fn draw(draw: &mut Draw) -> Option<Instance> {
-    let rulebook = Rulebook::draw(draw, &RULES)?;
+    let rulebook = Rulebook::draw_such_that(draw, &RULES, Policy::leaves_enough_rooms)?;
     let policy = rulebook.policy();
     let size = Size::of(draw, &policy);
     let mut firm = Firm::draw(&mut draw.stream, size.people);

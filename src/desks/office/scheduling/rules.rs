@@ -44,6 +44,13 @@ pub struct Policy {
     pub moves_any_priority: bool,
 }
 
+impl Policy {
+    /// Hardly any room is both small and doubly equipped, so no queue would tell such rules from their variants.
+    pub fn leaves_enough_rooms(&self) -> bool {
+        !(self.seats == Some(Seats::AttendeesOnly) && self.equipment == Some(Equipment::Both))
+    }
+}
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Absence {
     Approved,
