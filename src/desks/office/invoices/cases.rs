@@ -55,7 +55,8 @@ impl Office<'_> {
         lines.insert(self.stream.range(0..=lines.len()), Line { code, description, units, price });
     }
 
-    /// The cases that may stop a payment, in the invoices from `first` on. The variants of a rule disagree on its two.
+    /// The cases that may stop a payment, in the invoices from `first` on. Each rule's variants disagree on its
+    /// two documents.
     pub fn plant_stops(&mut self, first: usize) {
         let mut next = first;
         if self.policy.copies.is_some() {

@@ -44,10 +44,10 @@ pub const FAMILY: BuiltIn = BuiltIn {
     draw,
 };
 
-const INSTRUCTION: &str = "The folder ${inbox} holds our suppliers' documents as PDF files (Python has pypdf and \
-    pdfplumber). Follow ${handbook} to prepare the payment run of ${run}. Write payments.csv with exactly the \
-    columns invoice,amount,due and one row for each invoice that is to be paid: its number as printed, the \
-    amount to pay in dollars (as 1234.50), and its due date (as YYYY-MM-DD).";
+const INSTRUCTION: &str = "The folder ${inbox} holds our suppliers' documents as PDF files (Python has pypdf \
+    and pdfplumber). Follow ${handbook} to prepare the payment run of ${run}. Write payments.csv with \
+    exactly the columns invoice,amount,due and one row for each invoice that is to be paid: its number as \
+    printed, the amount to pay in dollars (as 1234.50), and its due date (as YYYY-MM-DD).";
 
 const HANDBOOK: Handbook = Handbook {
     names: &["payables_procedure.txt", "invoice_matching.txt", "payment_rules.txt"],
@@ -55,15 +55,16 @@ const HANDBOOK: Handbook = Handbook {
 Accounts payable: matching invoices for a payment run
 
 Each invoice bills one order. ${orders} has a row for each item of an order, with its agreed unit price as \
-`${price}`. ${deliveries} has a row for each arrival of an item, which may come in parts. An order's delivery \
-date is the latest `${arrived}` of all its rows there. ${suppliers} lists the suppliers. All money is in dollars.
+`${price}`. ${deliveries} has a row for each arrival of an item, which may come in parts. An order's \
+delivery date is the latest `${arrived}` of all its rows there. ${suppliers} lists the suppliers. All money \
+is in dollars.
 
 An invoice is paid unless a rule says that it is not. Its amount is its goods value (units times unit price, \
 summed over its lines), plus its freight (also called shipping or carriage), plus its tax, less any \
 deductions. Each figure is as printed, or 0 if none is, unless a rule changes it. Apply the rules in order, \
-each to the figures that those before it left. A deduction changes neither goods value, freight nor tax. Where \
-a percentage gives a sum to pay or deduct, round that sum to the nearest cent, a half cent up. Days are \
-calendar days.",
+each to the figures that those before it left. A deduction changes neither goods value, freight nor tax. \
+Where a percentage gives a sum to pay or deduct, round that sum to the nearest cent, a half cent up. Days \
+are calendar days.",
     site_kind: "branch",
     sites: &["Albany", "Boise", "Dayton", "Fresno", "Omaha", "Tulsa"],
 };

@@ -1,5 +1,5 @@
-//! What the payables office holds on the day of a run. Money is in cents, and a day is counted from the run's, so
-//! that those before it are negative.
+//! What the payables office holds on the day of a run. Money is in cents, and a day is counted from the run's,
+//! so that those before it are negative.
 
 use jiff::ToSpan;
 use jiff::civil::Date;
