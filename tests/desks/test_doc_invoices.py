@@ -32,3 +32,7 @@ def test_every_layout_of_invoice_reads_alike(server):
     words = words_that_both_read(server, "doc-invoices-L10", 0)
     headings_of_units = {"Qty", "Quantity", "Units", "Billed"}
     assert words >= headings_of_units | {"Brought", "COPY", "CREDIT"}
+
+
+def test_the_meters_data_sheet_reads_alike(server):
+    assert words_that_both_read(server, "doc-meters-L10", 0) >= {"Ratings", "firmware", "estimated"}
