@@ -16,6 +16,7 @@ SHELL = """
 printf 'import multiprocessing, pandas\\nprint(multiprocessing.Pool().map(abs, [-42])[0])' > /tmp/s.py
 chmod +x /tmp/s.py && cd /app && timeout 30 python /tmp/s.py
 """
+OFFICE_LIBRARIES = "python -c 'import docx, openpyxl, pdfplumber, pypdf; print(42)'"
 # Each task, and a call that must print 42.
 TASKS: dict[str, dict[str, Any] | None] = {
     "module-repair-L1": {"tool": "python", "args": {"code": "print(6 * 7)"}},
@@ -23,6 +24,8 @@ TASKS: dict[str, dict[str, Any] | None] = {
     "sci_units-L1": {"tool": "bash", "args": {"command": SHELL}},
     "customers-spending-behavior": None,
     "task-manager-easy": None,
+    "office-refunds-L1": {"tool": "calc", "args": {"expression": "6 * 7"}},
+    "doc-workbook-L1": {"tool": "bash", "args": {"command": OFFICE_LIBRARIES}},
 }
 
 

@@ -19,7 +19,11 @@ TOOLSETS = Path(__file__).resolve().parents[1] / "python/deskgym_env/toolsets.py
 # Each class, a task that has its tools, and its docstring.
 CLASSES = [
     ("ScriptTools", "line-oee-L1", "The shift desk's tools, under their plain names."),
-    ("ShellTools", "sci_period-L1", "The science and data desks' tools."),
+    (
+        "ShellTools",
+        "sci_period-L1",
+        "The tools of the science and data desks, and of the office desk's files.",
+    ),
     ("EvidenceTools", "numeric-math", "The evidence desk's tools."),
     ("ManagerTools", "task-manager-easy", "The manager desk's tools. Reaching the goal ends the episode."),
 ]

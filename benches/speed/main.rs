@@ -4,6 +4,7 @@
 #[path = "../common/client.rs"]
 mod client;
 mod contenders;
+mod office;
 mod own_tasks;
 mod python;
 mod steps;
@@ -28,6 +29,7 @@ enum Work {
     Family,
     Dataset,
     Worked,
+    Office,
 }
 
 #[derive(Parser)]
@@ -67,6 +69,7 @@ async fn measure(Args { work, rounds, .. }: &Args) -> Result<()> {
             Work::Open => steps::open_episodes(*rounds).await?,
             Work::Family => own_tasks::family(*rounds).await?,
             Work::Dataset => own_tasks::dataset(*rounds).await?,
+            Work::Office => office::company(*rounds).await?,
             Work::Worked => worked::export(&servers[2]).await?,
         }
     }

@@ -16,7 +16,7 @@ pub const TASK: &str = "line-oee-L1";
 pub const CALLS_AN_EPISODE: usize = 6;
 const SESSIONS: usize = 256;
 /// Long enough for the log to write all that it was given.
-const SETTLING: Duration = Duration::from_millis(120);
+pub const SETTLING: Duration = Duration::from_millis(120);
 const OPEN: [usize; 2] = [100, 10_000];
 const STEPS_A_ROUND: usize = 100;
 /// Fewer than the smallest budget of the shift desk.

@@ -6,7 +6,7 @@ from deskgym_env.rollout import Rollout
 
 
 class GenericTools(Rollout):
-    """Any task, through one tool. The shift desk's tools keep the names drawn for each instance."""
+    """Any task, through one tool. Tools keep the names that are drawn for each instance."""
 
     _has_named_tools = False
 

@@ -102,7 +102,7 @@ class Rollout:
         if missing := [name for name in names if not hasattr(self, name)]:
             raise ValueError(
                 f"{episode.instance} needs tools that {type(self).__name__} lacks: {', '.join(missing)}. "
-                "Limit the dataset to one desk, or use make_toolset or GenericTools."
+                "Limit the dataset to tasks with the same tools, or use make_toolset or GenericTools."
             )
 
     def _correct_descriptions(self, episode: AsyncEpisode) -> str:

@@ -47,7 +47,7 @@ class ScriptTools(Rollout):
 
 
 class ShellTools(Rollout):
-    """The science and data desks' tools."""
+    """The tools of the science and data desks, and of the office desk's files."""
 
     async def bash(self, command: str) -> str:
         """Run a command. Each gets a new bash shell in /app, with Python, numpy, scipy, pandas, astropy, matplotlib, seaborn and jupyter, no network, and 40 s. Files are kept between commands.

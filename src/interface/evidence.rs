@@ -80,7 +80,7 @@ impl Format for Evidence {
     fn observe(episode: &Episode, _: &Value, reply: Reply) -> Observation {
         Observation {
             task_id: episode.task().id.clone(),
-            ok: reply.mistake.is_none(),
+            ok: reply.is_ok(),
             output: reply.into_text(),
             files: episode.file_names().to_vec(),
             calls_left: episode.calls_left(),

@@ -77,7 +77,7 @@ impl Format for Manager {
         let standing = episode.standing();
         let shown = |key| standing.and_then(|standing| standing.view.get(key)).cloned().unwrap_or(json!([]));
         Observation {
-            success: reply.mistake.is_none(),
+            success: reply.is_ok(),
             message: reply.output,
             tasks: shown("tasks"),
             violations: shown("violations"),

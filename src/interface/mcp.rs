@@ -62,7 +62,7 @@ pub(super) fn observe(episode: &Episode, action: &Value, reply: Reply, reward: f
         Some("missing argument" | "wrong argument") => Some("invalid_args"),
         _ => None,
     };
-    let (is_error, text) = (reply.mistake.is_some(), episode.with_score(reply.into_text()));
+    let (is_error, text) = (!reply.is_ok(), episode.with_score(reply.into_text()));
     let progress =
         json!({"calls_left": episode.calls_left(), "reward": reward, "done": episode.ending().is_some()});
     json!({

@@ -55,7 +55,7 @@ impl Format for Tools {
     fn observe(episode: &Episode, _: &Value, reply: Reply) -> Observation {
         Observation {
             task_id: episode.task().id.clone(),
-            ok: reply.mistake.is_none(),
+            ok: reply.is_ok(),
             output: episode.with_score(reply.into_text()),
             calls_left: episode.calls_left(),
             tools: None,

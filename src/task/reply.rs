@@ -41,6 +41,8 @@ pub struct Reply {
     pub flag: Option<String>,
     /// Whether the call is known to have left the state and the workspace as they were.
     pub changed_nothing: bool,
+    /// Whether the task failed a sound call on purpose, for the agent to send it again.
+    pub is_outage: bool,
 }
 
 impl Reply {
@@ -52,11 +54,21 @@ impl Reply {
             reward: 0.0,
             flag: None,
             changed_nothing: false,
+            is_outage: false,
         }
     }
 
     pub fn mistake(kind: &'static str, remedy: impl Into<String>) -> Self {
         Self { mistake: Some(kind), changed_nothing: true, ..Self::done(remedy) }
+    }
+
+    pub fn outage(output: impl Into<String>) -> Self {
+        Self { is_outage: true, ..Self::done(output) }
+    }
+
+    /// Whether the agent is told that the call went through.
+    pub fn is_ok(&self) -> bool {
+        self.mistake.is_none() && !self.is_outage
     }
 
     /// The output of a call that changed the state, or how to mend one that did not.

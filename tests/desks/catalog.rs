@@ -125,8 +125,8 @@ fn a_selector_means_the_default_tasks_unless_it_names_levels() {
             .map(|found| Vec::from_iter(found.iter().map(|(task, _)| task.id.clone())))
             .map_err(|error| error.to_string())
     };
-    assert_eq!(ids("", None).unwrap().len(), 65);
-    assert_eq!(ids("", Some("10")).unwrap().len(), 20);
+    assert_eq!(ids("", None).unwrap().len(), 95);
+    assert_eq!(ids("", Some("10")).unwrap().len(), 30);
     assert_eq!(ids("shift", Some("4-6")).unwrap().len(), 24);
     assert_eq!(ids("media numeric-math", None).unwrap(), ["media-m1", "media-m2", "numeric-math"]);
     assert_eq!(ids("media numeric-math", Some("3")).unwrap(), ["media-m3", "numeric-math-L3"]);

@@ -5,6 +5,7 @@ mod audit;
 mod catalog;
 mod conduct;
 mod examples;
+mod office;
 mod parsers;
 mod playing;
 mod review;

@@ -24,7 +24,7 @@ def test_every_task_passes_the_audit(desk):
         assert (report["best_guess_share"] is None) == is_exempt
 
 
-@pytest.mark.parametrize("desk", ["shift", "evidence", "science"])
+@pytest.mark.parametrize("desk", ["shift", "evidence", "science", "office"])
 def test_every_further_level_passes_the_audit_on_a_seed_of_each_split(desk):
     default = task_ids(desk)
     further = [task_id for task_id in task_ids(desk, "all") if task_id not in default]
@@ -33,6 +33,8 @@ def test_every_further_level_passes_the_audit_on_a_seed_of_each_split(desk):
     for report in reports:
         assert (report["references_solved"], report["worked_solved"]) == (2, 2)
         assert report["decoys_failed"] == report["decoys_tried"] >= 6
+        has_latitude = report["task_id"].startswith(("office-scheduling", "office-maintenance"))
+        assert report["alternatives_solved"] == (2 if has_latitude else 0)
         is_signal = report["task_id"].startswith(("sci_period", "sci_picking", "sci_vitals"))
         assert (report["recited_share"] is None, report["trained_share"] is None) == (is_signal, is_signal)
 

@@ -326,13 +326,13 @@ pub static RULES: [Rule<Policy>; 13] = [
                 "gave only a profile's core rights",
                 |policy| policy.due = Due::Core,
                 "A joiner or mover is due the core rights of the request's profile, but not the optional \
-                 right or the one asked for.",
+                 right, nor any right that the request itself asks for.",
             ),
             variant(
                 "gave a profile's optional right too",
                 |policy| policy.due = Due::CoreAndOptional,
                 "A joiner or mover is due the core and optional rights of the request's profile, but not \
-                 the one asked for.",
+                 any right that the request itself asks for.",
             ),
             variant(
                 "gave the core rights and the one asked for",

@@ -7,7 +7,7 @@ use super::books::{Fields, Record, Table};
 use super::firm::MAIL;
 use super::handbook::SUBJECT_WORD;
 use super::search::{self, PAGE_ROWS};
-use super::state::{Company, TIMED_OUT};
+use super::state::Company;
 use super::tools::{Handbook, Read, Search};
 use crate::task::ToolCall;
 use crate::tools::TypedTool;
@@ -64,7 +64,7 @@ impl Clerk {
     /// Sends the call again if it times out.
     pub fn act(&mut self, call: Call) {
         self.calls.push(call.as_tool_call());
-        if self.company.perform(&call).as_deref() == Ok(TIMED_OUT) {
+        if self.company.perform(&call).is_outage {
             self.act(call);
         }
     }

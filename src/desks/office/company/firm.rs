@@ -11,7 +11,7 @@ pub static STAFF: Table =
     Table { name: "staff", prefix: "E", columns: &["id", "name", "department", "role", "site"] };
 pub static MAIL: Table =
     Table { name: "mail", prefix: "M", columns: &["id", "sent", "from", "subject", "text"] };
-pub const DEPARTMENTS: [&str; 6] = ["sales", "finance", "support", "purchasing", "engineering", "operations"];
+const DEPARTMENTS: [&str; 6] = ["sales", "finance", "support", "purchasing", "engineering", "operations"];
 
 const FIRST_DAY: Date = date(2026, 1, 5);
 const SITES: [&str; 4] = ["Leeds", "Lyon", "Boston", "Pune"];

@@ -91,8 +91,8 @@ pub fn write<P: Default + PartialEq>(
     }
     if !amended.is_empty() {
         text += &format!(
-            "\nA mail from {owner}, and from nobody else, may replace a rule. Of such mails that are in force today, \
-             the last sent holds, for all of today's work."
+            "\nA mail from {owner}, and from nobody else, may replace a rule. For each rule, of such mails that are \
+             in force today, the one sent last holds, for all of today's work."
         );
     }
     Handbook { text, unamended }

@@ -11,6 +11,9 @@ use crate::desks::drawn::{Rulebook, Terms};
 use crate::task::{Decoy, Files, Instance, Solution};
 
 const FIRST_LEVEL_WITH_OUTAGE: u8 = 7;
+/// Without it, an agent that sends its last calls together would lose to something that it could not foresee.
+const OUTAGE_WARNING: &str =
+    " The system is unreliable today, so read the reply to each change before you end.";
 
 pub struct Job<'a, P: 'static> {
     /// What is to be done. It names no tool, and no rule.
@@ -47,11 +50,14 @@ impl<P: Default + PartialEq> Job<'_, P> {
         let handbook = handbook::write(opening, &rulebook, &terms, &mut firm, draw);
         let opening = format!("You work at {}. Today is {}.", firm.name, firm.today.strftime("%A %Y-%m-%d"));
         let books = firm.into_books(&mut draw.stream);
-        let instruction = format!(
+        let mut instruction = format!(
             "{opening} {goal} Follow the handbook, and change nothing else. The company's tables are {}.",
             Vec::from_iter(books.tables().map(|table| table.name)).join(", ")
         );
         let outage = (draw.level >= FIRST_LEVEL_WITH_OUTAGE).then(|| draw.stream.range(0..=right.len() - 1));
+        if outage.is_some() {
+            instruction += OUTAGE_WARNING;
+        }
         let company = Company { books, handbook: handbook.text.into(), until_outage: outage };
 
         let mut clerk = Clerk::new(company.clone());

@@ -20,7 +20,7 @@ pub(crate) use books::cells;
 pub use books::{Books, Fields, Record, Table};
 pub use cases::{held_out, telling_cases, variant};
 pub use clerk::Clerk;
-pub use firm::{DEPARTMENTS, Employee, Firm, MAIL, Mail, STAFF};
+pub use firm::{Employee, Firm, MAIL, Mail, STAFF};
 pub use grader::Latitude;
 pub use job::Job;
 pub use parameter::{Kind, Parameter};

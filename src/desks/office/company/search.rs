@@ -47,7 +47,7 @@ pub fn page(table: &Table, found: &[&Record], number: usize) -> Result<String, S
         let cells = record.fields().filter(|&(column, _)| column != PROSE).map(|(_, cell)| cell);
         text += &format!("\n{}", Vec::from_iter(cells).join("|"));
     }
-    if pages > 1 {
+    if found.len() >= PAGE_ROWS {
         text += &format!("\nPage {number} of {pages}.");
     }
     Ok(text)

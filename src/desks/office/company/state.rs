@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use super::action::Call;
 use super::books::Books;
+use crate::task::Reply;
 
-pub const TIMED_OUT: &str = "The system timed out, and nothing was changed. Send the call again.";
+const TIMED_OUT: &str = "The system timed out, and nothing was changed. Send the call again.";
 
 #[derive(Clone)]
 pub struct Company {
@@ -16,15 +17,17 @@ pub struct Company {
 }
 
 impl Company {
-    /// What the agent is told, or why the call is refused.
-    pub fn perform(&mut self, call: &Call) -> Result<String, String> {
-        let (books, told) = call.applied_to(&self.books)?;
+    pub fn perform(&mut self, call: &Call) -> Reply {
+        let (books, told) = match call.applied_to(&self.books) {
+            Ok(applied) => applied,
+            Err(refusal) => return Reply::of_command(Err(refusal)),
+        };
         if self.until_outage == Some(0) {
             self.until_outage = None;
-            return Ok(TIMED_OUT.into());
+            return Reply::outage(TIMED_OUT);
         }
         self.until_outage = self.until_outage.map(|count| count - 1);
         self.books = books;
-        Ok(told)
+        Reply::done(told)
     }
 }

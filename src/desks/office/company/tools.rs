@@ -212,7 +212,7 @@ impl Tool for ActionTool {
             None => self.action.read(given.into_iter().flatten()),
         };
         match call {
-            Ok(call) => Ok(Reply::of_command(context.state::<Company>()?.perform(&call)).into()),
+            Ok(call) => Ok(context.state::<Company>()?.perform(&call).into()),
             Err(place) => wrong_argument(context.parameter_names[place], &parameters[place].kind.wanted()),
         }
     }

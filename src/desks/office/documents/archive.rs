@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::io::{Cursor, Read, Write};
 
-use quick_xml::events::Event;
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, DateTime, System, ZipArchive, ZipWriter};
 
+use super::xml::{self, CORRUPT, Fault};
 use crate::sandbox::{Outputs, Rejection};
 
 /// For the instruction of each task whose output is an archive.
@@ -14,33 +14,30 @@ pub const LIMITS: &str = "An output may take 2 MiB, and 8 MiB unzipped.";
 const MAX_FILE_BYTES: u64 = 2 << 20;
 const MAX_UNZIPPED_BYTES: u64 = 8 << 20;
 const MAX_PARTS: usize = 200;
-/// A parser that recurses would run out of stack on deeper XML.
-const MAX_XML_DEPTH: usize = 64;
 const REQUIRED_PARTS: [&str; 2] = ["[Content_Types].xml", "_rels/.rels"];
 
 /// An archive's files, by name.
 pub type Parts = BTreeMap<String, Vec<u8>>;
 
-/// The parts of a file that the agent left. Each XML part is well formed and of a bounded depth.
+/// The parts of a file that the agent left.
 pub fn open(outputs: &dyn Outputs, path: &str) -> Result<Parts, Rejection> {
     unzip(&outputs.bytes(path, MAX_FILE_BYTES)?).map_err(|fault| format!("{path} {fault}").into())
 }
 
-/// An error completes "The file ...".
-pub fn unzip(bytes: &[u8]) -> Result<Parts, &'static str> {
+pub fn unzip(bytes: &[u8]) -> Result<Parts, Fault> {
     let mut archive = ZipArchive::new(Cursor::new(bytes)).map_err(|_| "is not a ZIP archive")?;
     if archive.len() > MAX_PARTS {
         return Err("has too many parts");
     }
     let (mut parts, mut room) = (Parts::new(), MAX_UNZIPPED_BYTES);
     for index in 0..archive.len() {
-        let part = archive.by_index(index).map_err(|_| "is corrupt")?;
-        let (name, mut bytes) = (part.name().map_err(|_| "is corrupt")?.into_owned(), Vec::new());
+        let part = archive.by_index(index).map_err(|_| CORRUPT)?;
+        let (name, mut bytes) = (part.name().map_err(|_| CORRUPT)?.into_owned(), Vec::new());
         // The sizes that an archive states may be false, so the bytes are counted as they come.
-        part.take(room + 1).read_to_end(&mut bytes).map_err(|_| "is corrupt")?;
+        part.take(room + 1).read_to_end(&mut bytes).map_err(|_| CORRUPT)?;
         room = room.checked_sub(bytes.len() as u64).ok_or("expands past 8 MiB")?;
         if name.ends_with(".xml") || name.ends_with(".rels") {
-            check_xml(&bytes)?;
+            xml::check(&bytes)?;
         }
         parts.insert(name, bytes);
     }
@@ -48,20 +45,6 @@ pub fn unzip(bytes: &[u8]) -> Result<Parts, &'static str> {
         return Err("is not an Office file");
     }
     Ok(parts)
-}
-
-fn check_xml(bytes: &[u8]) -> Result<(), &'static str> {
-    let (mut reader, mut depth) = (quick_xml::Reader::from_reader(bytes), 0_usize);
-    loop {
-        match reader.read_event() {
-            Ok(Event::Start(_)) if depth == MAX_XML_DEPTH => return Err("is nested too deeply"),
-            Ok(Event::Start(_)) => depth += 1,
-            Ok(Event::End(_)) => depth = depth.saturating_sub(1),
-            Ok(Event::Eof) if depth == 0 => return Ok(()),
-            Ok(Event::Eof | Event::DocType(_)) | Err(_) => return Err("is corrupt"),
-            Ok(_) => {}
-        }
-    }
 }
 
 /// Nothing is compressed, as a compressor's output may depend on the processor.

@@ -15,7 +15,7 @@ use crate::task::{
 };
 
 /// The files that one instance asks for.
-pub trait Deliverable: Send + Sync + 'static {
+pub trait Deliverable: Sized + Send + Sync + 'static {
     /// What the files say. A reference or a decoy is this, as JSON.
     type Contents: Serialize + DeserializeOwned + Send + Sync;
 
@@ -32,22 +32,20 @@ pub trait Deliverable: Send + Sync + 'static {
     fn solution(contents: &Self::Contents) -> Solution {
         Solution::answer(serde_json::to_string(contents).expect("the contents are plain data"))
     }
-}
 
-impl Instance {
-    /// A job whose result is binary files. Make its decoys with `Deliverable::solution`.
-    pub fn delivering<D: Deliverable>(
+    /// A job whose result is these files. Make its decoys with `solution`.
+    fn into_instance(
+        self,
         instruction: String,
         files: Files,
-        deliverable: D,
-        expected: D::Contents,
+        expected: Self::Contents,
         decoys: Vec<Decoy>,
-    ) -> Self {
-        let reference = D::solution(&expected);
-        Self::new(
+    ) -> Instance {
+        let reference = Self::solution(&expected);
+        Instance::new(
             instruction,
             files,
-            Delivered { deliverable: Arc::new(deliverable), expected },
+            Delivered { deliverable: Arc::new(self), expected },
             reference,
             decoys,
         )

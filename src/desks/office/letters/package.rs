@@ -3,23 +3,17 @@
 use std::cell::Cell;
 use std::collections::BTreeMap;
 
-use quick_xml::events::Event;
 use roxmltree::{Document, Node};
 
 use crate::desks::office::documents::archive::Parts;
-
-/// Completes "A letter ...".
-pub type Fault = &'static str;
+use crate::desks::office::documents::xml::{self, Fault, TOO_LARGE};
 
 pub const CORRUPT: Fault = "is not a sound Word document";
 pub const RELATIONSHIPS: &str = "http://schemas.openxmlformats.org/officeDocument/2006/relationships";
 const WORD: &str = "http://schemas.openxmlformats.org/wordprocessingml/2006/main";
 const MAIN_TYPE: &str = "application/vnd.openxmlformats-officedocument.wordprocessingml.document.main+xml";
-const TOO_INTRICATE: Fault = "has far more markup than a page needs";
 /// Of the parts that are parsed. A letter needs about 30 KiB, or 400 with python-docx's own styles.
 const MAX_PARSED_BYTES: usize = 512 << 10;
-/// Of an element and its ancestors. The parser's time grows with the square of this, and Word has about 50.
-const MAX_OPEN_ATTRIBUTES: usize = 128;
 /// Every link holds its folder's name, so a long one would be copied many times.
 const MAX_FOLDER_BYTES: usize = 256;
 
@@ -44,12 +38,9 @@ impl<'a> Package<'a> {
     }
 
     pub fn parse(&self, name: &str) -> Result<Document<'a>, Fault> {
-        // The archive bounds the depth of only these.
-        let is_checked = name.ends_with(".xml") || name.ends_with(".rels");
-        let bytes = self.parts.get(name).filter(|_| is_checked).ok_or(CORRUPT)?;
-        self.room.set(self.room.get().checked_sub(bytes.len()).ok_or(TOO_INTRICATE)?);
-        check_attributes(bytes)?;
-        Document::parse(str::from_utf8(bytes).map_err(|_| CORRUPT)?).map_err(|_| CORRUPT)
+        let bytes = self.parts.get(name).ok_or(CORRUPT)?;
+        self.room.set(self.room.get().checked_sub(bytes.len()).ok_or(TOO_LARGE)?);
+        xml::parse(bytes)
     }
 
     /// The name of the part that holds the body.
@@ -99,27 +90,6 @@ fn resolve(folder: &str, target: &str) -> String {
         }
     }
     steps.join("/")
-}
-
-fn check_attributes(bytes: &[u8]) -> Result<(), Fault> {
-    let (mut reader, mut open) = (quick_xml::Reader::from_reader(bytes), Vec::new());
-    loop {
-        let event = reader.read_event().map_err(|_| CORRUPT)?;
-        match &event {
-            Event::Start(tag) | Event::Empty(tag) => {
-                let count = open.last().unwrap_or(&0) + tag.attributes_raw().matches('=').count();
-                if count > MAX_OPEN_ATTRIBUTES {
-                    return Err(TOO_INTRICATE);
-                }
-                if matches!(event, Event::Start(_)) {
-                    open.push(count);
-                }
-            }
-            Event::End(_) => drop(open.pop()),
-            Event::Eof => return Ok(()),
-            _ => {}
-        }
-    }
 }
 
 /// An element's name, which is empty unless it is one of Word's main vocabulary.

@@ -6,9 +6,10 @@ use std::collections::BTreeSet;
 use roxmltree::{NS_XML_URI, Node};
 
 use super::letter::{Letter, Transcript};
-use super::package::{CORRUPT, Fault, Links, Package, RELATIONSHIPS, attribute, name_of, switch};
+use super::package::{CORRUPT, Links, Package, RELATIONSHIPS, attribute, name_of, switch};
 use super::styles::{Format, Styles};
 use crate::desks::office::documents::archive::Parts;
+use crate::desks::office::documents::xml::Fault;
 
 const FOREIGN: Fault = "holds what the template does not, such as a text box, a picture, a field or a list";
 /// Elements that show only what their children do.

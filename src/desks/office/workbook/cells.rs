@@ -4,25 +4,17 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Span;
 use jiff::civil::{Date, date};
-use roxmltree::{Document, Node, ParsingOptions};
+use roxmltree::Node;
 
 use crate::desks::office::documents::archive::Parts;
+use crate::desks::office::documents::xml::{CORRUPT, Fault, TOO_LARGE, parse};
 
 /// Each is far above what a right answer needs.
 const MAX_CELLS: usize = 20_000;
 const MAX_TEXT_BYTES: usize = 200;
-const MAX_NODES: u32 = 400_000;
-/// The parser's time grows with the square of these two.
-const MAX_ATTRIBUTES_A_TAG: usize = 64;
-const MAX_NAMESPACES: usize = 100;
 /// Larger numbers hold no cents, and no figure of a report comes near.
 const MAX_NUMBER: f64 = 1e13;
 const BUILT_IN_DATE_FORMATS: [&str; 5] = ["14", "15", "16", "17", "22"];
-const CORRUPT: Fault = "is corrupt";
-const TOO_LARGE: Fault = "is far larger than the task needs";
-
-/// Completes "The file ...".
-type Fault = &'static str;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Cell {
@@ -82,19 +74,6 @@ pub fn filled_sheets(mut parts: Parts) -> Result<Vec<Sheet>, Fault> {
         }
     }
     Ok(sheets)
-}
-
-fn parse(bytes: &[u8]) -> Result<Document<'_>, Fault> {
-    let text = str::from_utf8(bytes).map_err(|_| CORRUPT)?;
-    let is_crowded = |tag: &str| tag.bytes().filter(|&byte| byte == b'=').count() > MAX_ATTRIBUTES_A_TAG;
-    if text.split('<').any(is_crowded) || text.matches("xmlns").count() > MAX_NAMESPACES {
-        return Err(TOO_LARGE);
-    }
-    let options = ParsingOptions { nodes_limit: MAX_NODES, ..ParsingOptions::default() };
-    Document::parse_with_options(text, options).map_err(|error| match error {
-        roxmltree::Error::NodesLimitReached => TOO_LARGE,
-        _ => CORRUPT,
-    })
 }
 
 fn children<'a>(node: Node<'a, 'a>, name: &'static str) -> impl Iterator<Item = Node<'a, 'a>> {
@@ -246,8 +225,7 @@ mod tests {
 
     #[test]
     fn a_sheet_that_is_unsound_or_would_take_long_is_refused() {
-        let attributes = String::from_iter((0..=MAX_ATTRIBUTES_A_TAG).map(|number| format!(" a{number}=''")));
-        assert_eq!(rows(&format!("<c{attributes}/>")), Err(TOO_LARGE));
+        assert_eq!(rows(&"<c>".repeat(100_000)), Err("is nested too deeply"));
         assert_eq!(rows(&"<c><v>1</v></c>".repeat(6)), Err(TOO_LARGE));
         assert_eq!(rows(r#"<c t="s"><v>1</v></c>"#), Err(CORRUPT));
         assert_eq!(rows(r#"<c r="ZZZZZZZZZZ1"><v>1</v></c>"#), Err(CORRUPT));
