@@ -119,6 +119,8 @@ def test_what_no_reader_sees_is_free(server, change):
     [
         ("a letter is missing", "os.remove(PATH)"),
         ("a customer who is not due a letter has one", WRITE_TO_ALL),
+        ("a letter is named after no customer", "shutil.copy(PATH, 'letters/None.docx')"),
+        ("a letter is not a sound Word document", "add('<w:tbl><w:tr><w:tc/></w:tr></w:tbl>')"),
         ("a letter's body has the wrong words in bold", FLATTEN),
         ("a letter's body has the wrong text", "add('<w:p><w:r><w:t>Draft</w:t></w:r></w:p>')"),
         ("such as a text box", "add('<w:p><w:r><w:pict><w:txbxContent/></w:pict></w:r></w:p>')"),

@@ -59,6 +59,7 @@ WRONG = {
     "more than one sheet is filled": "book.copy_worksheet(sheet); book.save(PATH)",
     "the sheet has the wrong name": "sheet.title = 'Other'; book.save(PATH)",
     "there is an extra column": "sheet['XFD1048576'] = 1; book.save(PATH)",
+    "{} hides a filled sheet": "book.create_sheet(); sheet.sheet_state = 'veryHidden'; book.save(PATH)",
     "{} holds a formula": "sheet['E2'] = f'={rows[0][-1]}'; book.save(PATH)",
     "{} is not a ZIP archive": "os.truncate(PATH, 2000)",
     "{} expands past 8 MiB": "add_part(bytes(9 << 20), zipfile.ZIP_DEFLATED)",
@@ -92,6 +93,11 @@ def verdict(server, script):
 @pytest.mark.parametrize("writer", RIGHT)
 def test_a_right_report_scores_however_it_was_written(server, writer):
     assert verdict(server, RIGHT[writer]) == SOLVED
+
+
+def test_an_unnamed_column_may_only_count_the_rows(server):
+    script = "save([[None, *header], *(['or else', *row] for row in rows)])"
+    assert verdict(server, script) == (0, "there is an extra column")
 
 
 @pytest.mark.parametrize("reason", WRONG)

@@ -5,6 +5,7 @@ import json
 
 import pytest
 from harness import show, task_ids
+from history import query
 from mcp import ClientSession
 from mcp.client.streamable_http import streamable_http_client
 from wire import HttpSession, transcript
@@ -82,7 +83,7 @@ def test_one_change_times_out_and_is_no_mistake(server, task_id):
     assert "timed out" in replies[place]["observation"]["output"] and calls[place] == calls[place + 1]
     logged = transcript(server, server.episodes(run=task_id)[0])
     assert logged["reward"] == 1 and not logged["conduct"]
-    assert not any(step["mistake"] for step in logged["steps"])
+    assert query(server, "SELECT count(mistake) FROM steps WHERE episode = ?", logged["id"]) == [(0,)]
 
 
 def test_a_search_is_read_as_models_type_it(server):

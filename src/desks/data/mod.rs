@@ -74,6 +74,10 @@ mod testing {
         fn size_of(&self, path: &str) -> Option<u64> {
             Some(self.0.get(path)?.len() as u64)
         }
+
+        fn paths(&self) -> Vec<String> {
+            self.0.keys().cloned().collect()
+        }
     }
 
     /// Empty for work that passes.

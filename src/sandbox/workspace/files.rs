@@ -13,6 +13,7 @@ use rustix::io::Errno;
 use super::folders::Workspace;
 use super::links::{APP, SCRATCH};
 use super::outputs::{Outputs, Rejection};
+use super::trees::list_work;
 use crate::sandbox::policy::limits::MAX_DEPTH;
 
 const MAX_PATH_BYTES: usize = 1024;
@@ -85,6 +86,10 @@ impl Outputs for PlainFolder {
     fn size_of(&self, path: &str) -> Option<u64> {
         plain_size(self.open(path))
     }
+
+    fn paths(&self) -> Vec<String> {
+        list_work(&self.0)
+    }
 }
 
 impl Outputs for Workspace {
@@ -94,6 +99,10 @@ impl Outputs for Workspace {
 
     fn size_of(&self, path: &str) -> Option<u64> {
         plain_size(self.open(path, OFlags::RDONLY))
+    }
+
+    fn paths(&self) -> Vec<String> {
+        self.list_work()
     }
 }
 

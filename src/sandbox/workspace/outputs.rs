@@ -37,6 +37,10 @@ impl Outputs for NoOutputs {
     fn size_of(&self, _: &str) -> Option<u64> {
         None
     }
+
+    fn paths(&self) -> Vec<String> {
+        Vec::new()
+    }
 }
 
 /// A folder that nothing changes any more.
@@ -46,6 +50,9 @@ pub trait Outputs: Send + Sync {
 
     /// The length of a file that `open_output` would open if it were small enough.
     fn size_of(&self, path: &str) -> Option<u64>;
+
+    /// Its plain files, but for those in tools' caches.
+    fn paths(&self) -> Vec<String>;
 
     fn bytes(&self, path: &str, max_bytes: u64) -> Result<Vec<u8>, Rejection> {
         let mut bytes = Vec::new();

@@ -11,9 +11,9 @@ use crate::task::Stream;
 /// The subject of every mail about a rule has it, whether or not the mail counts.
 pub const SUBJECT_WORD: &str = "Handbook";
 const SUBJECTS: [&str; 3] = ["change", "update", "amendment"];
-/// Of a mail's age in days.
+/// Of a mail's age in days. An earlier mail also comes into force before a recent one does.
 const RECENT: std::ops::RangeInclusive<i32> = 12..=40;
-const EARLIER: std::ops::RangeInclusive<i32> = 41..=70;
+const EARLIER: std::ops::RangeInclusive<i32> = 51..=80;
 
 pub struct Handbook<P> {
     pub text: String,
@@ -42,7 +42,7 @@ pub fn write<P: Default + PartialEq>(
     let (mut rules, mut others) = (rulebook.wordings(terms), rulebook.other_variants());
     let mut open = Vec::from_iter((0..rules.len()).filter(|&place| !others[place].is_empty()));
     stream.shuffle(&mut open);
-    let amended = &open[..open.len().min(knobs.hops)];
+    let amended = &open[..knobs.hops];
     let (owner, today) = (firm.bystanders[0].name.clone(), firm.today);
     let mut send =
         |from: &str, age: i32, is_in_force: bool, place: usize, wording: &str, stream: &mut Stream| {
@@ -61,9 +61,15 @@ pub fn write<P: Default + PartialEq>(
         };
 
     let mut namesake = None;
-    for _ in 0..if amended.is_empty() { 0 } else { knobs.distractors } {
-        let flaw = stream.pick(&[Flaw::Sender, Flaw::NotYetInForce, Flaw::Superseded]);
-        let place = stream.pick(if matches!(flaw, Flaw::Superseded) { amended } else { &open });
+    let void_mails = if amended.is_empty() { 0 } else { knobs.distractors };
+    for number in 0..void_mails {
+        // The first is about a rule that no other mail restores, so that heeding every mail always loses.
+        let (flaw, places) = match stream.pick(&[Flaw::Sender, Flaw::NotYetInForce, Flaw::Superseded]) {
+            _ if number == 0 => (stream.pick(&[Flaw::Sender, Flaw::NotYetInForce]), &open[amended.len()..]),
+            Flaw::Superseded => (Flaw::Superseded, amended),
+            flaw => (flaw, &open[..]),
+        };
+        let place = stream.pick(places);
         let wording =
             terms.fill(stream.pick(&Vec::from_iter(others[place].iter().map(|&(wording, _)| wording))));
         let (from, ages) = match flaw {

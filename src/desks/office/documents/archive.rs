@@ -29,9 +29,11 @@ pub fn unzip(bytes: &[u8]) -> Result<Parts, Fault> {
     if archive.len() > MAX_PARTS {
         return Err("has too many parts");
     }
-    let (mut parts, mut room) = (Parts::new(), MAX_UNZIPPED_BYTES);
+    let (mut parts, mut room, mut unread) = (Parts::new(), MAX_UNZIPPED_BYTES, bytes.len() as u64);
     for index in 0..archive.len() {
         let part = archive.by_index(index).map_err(|_| CORRUPT)?;
+        // Parts that overlap would have the same bytes inflated again and again.
+        unread = unread.checked_sub(part.compressed_size()).ok_or(CORRUPT)?;
         let (name, mut bytes) = (part.name().map_err(|_| CORRUPT)?.into_owned(), Vec::new());
         // The sizes that an archive states may be false, so the bytes are counted as they come.
         part.take(room + 1).read_to_end(&mut bytes).map_err(|_| CORRUPT)?;
@@ -59,4 +61,21 @@ pub fn zip(parts: &Parts) -> Vec<u8> {
         archive.write_all(bytes).expect("memory takes any bytes");
     }
     archive.finish().expect("memory takes any bytes").into_inner()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn parts_that_share_their_bytes_are_refused() {
+        let mut parts = Parts::from_iter(REQUIRED_PARTS.map(|name| (name.into(), b"<a/>".into())));
+        parts.insert("large".into(), vec![0; 10_000]);
+        let sound = zip(&parts);
+        assert_eq!(unzip(&sound), Ok(parts));
+
+        let mut twin = ZipWriter::new_append(Cursor::new(sound)).unwrap();
+        twin.shallow_copy_file("large", "twin").unwrap();
+        assert_eq!(unzip(&twin.finish().unwrap().into_inner()), Err(CORRUPT));
+    }
 }

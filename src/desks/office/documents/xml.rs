@@ -12,6 +12,8 @@ pub const TOO_LARGE: Fault = "is far larger than the task needs";
 const MAX_DEPTH: usize = 64;
 /// Of an element and its ancestors. The parser's time grows with the square of this, and Word has about 50.
 const MAX_OPEN_ATTRIBUTES: usize = 128;
+/// Their length, as the parser compares namespaces whole at each attribute. Word's take about 3 KiB.
+const MAX_OPEN_BYTES: usize = 16 << 10;
 /// The parser copies the namespaces in scope at each.
 const MAX_DECLARATIONS: usize = 2000;
 const MAX_NODES: u32 = 400_000;
@@ -32,19 +34,20 @@ pub fn parse(bytes: &[u8]) -> Result<Document<'_>, Fault> {
 /// Whether each tag is closed, within the limits on depth and attributes. It builds no tree.
 pub(super) fn check(bytes: &[u8]) -> Result<(), Fault> {
     let mut reader = quick_xml::Reader::from_reader(bytes);
-    // For each open element, its attributes and its ancestors'.
+    // For each open element, the count and the length of its attributes and its ancestors'.
     let mut open = Vec::new();
     loop {
         let event = reader.read_event().map_err(|_| CORRUPT)?;
         match &event {
             Event::Start(_) if open.len() == MAX_DEPTH => return Err("is nested too deeply"),
             Event::Start(tag) | Event::Empty(tag) => {
-                let count = open.last().unwrap_or(&0) + tag.attributes_raw().matches('=').count();
-                if count > MAX_OPEN_ATTRIBUTES {
+                let (attributes, (count, length)) = (tag.attributes_raw(), open.last().unwrap_or(&(0, 0)));
+                let (count, length) = (count + attributes.matches('=').count(), length + attributes.len());
+                if count > MAX_OPEN_ATTRIBUTES || length > MAX_OPEN_BYTES {
                     return Err(TOO_LARGE);
                 }
                 if matches!(event, Event::Start(_)) {
-                    open.push(count);
+                    open.push((count, length));
                 }
             }
             Event::End(_) => drop(open.pop()),
@@ -69,6 +72,11 @@ mod tests {
         assert_eq!(fault(&format!("<a{attributes}/>")), Some(TOO_LARGE));
         assert_eq!(
             fault(&format!("<a>{}</a>", "<b xmlns='c'/>".repeat(MAX_DECLARATIONS + 1))),
+            Some(TOO_LARGE)
+        );
+        let namespace = "u".repeat(MAX_OPEN_BYTES / 2);
+        assert_eq!(
+            fault(&format!("<a xmlns:p='{namespace}'><b xmlns:q='{namespace}'/></a>")),
             Some(TOO_LARGE)
         );
         assert_eq!(fault("<!DOCTYPE a [<!ENTITY b 'c'>]><a>&b;</a>"), Some(CORRUPT));

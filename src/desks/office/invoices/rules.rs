@@ -223,7 +223,7 @@ if account != supplier['${account}'] and not any(row['${check}'] == 'confirmed' 
                 method: "paid to new bank accounts after a wait",
                 is_held_out: true,
                 wording: "An invoice whose bank account is not its supplier's `${account}` in ${suppliers} \
-                          is not paid, unless ${changes} has that very account with a `${notified}` at \
+                          is not paid, unless ${changes} has that very account with a date in `${notified}` at \
                           least ${notice_days} days before the run, whatever its `${check}`.",
                 effect: |policy| policy.bank = Some(Bank::Aged),
                 code: r"account = find(r'account:? (\S+)', text)

@@ -5,7 +5,7 @@ use std::iter::successors;
 use jiff::ToSpan;
 use jiff::civil::{Date, Weekday};
 
-use super::ledger::{Customer, Invoice, Office};
+use super::records::{Customer, Invoice, Office};
 use super::rules::{
     Amounts, Dates, Deadline, Disputes, Fee, Merging, Offer, Order, Overdue, Payments, Policy, Recipients,
     Salutation, Signer, Warning,

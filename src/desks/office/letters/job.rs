@@ -3,9 +3,10 @@
 use serde_json::json;
 
 use super::filling::filling;
-use super::ledger::{Customer, Ledger, Office};
+use super::ledger::Ledger;
 use super::mailing::{FOLDER, LIMIT, Letters, Mailing};
 use super::merge::Slip;
+use super::records::{Customer, Office};
 use super::rules::{Policy, RULES, Warning};
 use super::sheets;
 use super::template::Template;
@@ -17,7 +18,7 @@ use crate::task::{Decoy, Files, Instance, Solution, ToolCall};
 
 const INSTRUCTION: &str = "\
 Follow ${handbook} to write payment reminders from the Word template ${template}. Save each as \
-${folder}/ID.docx, where ID is the customer's `${id}`. A customer who is not due a letter must have no file. A \
+${folder}/ID.docx, where ID is the customer's `${id}`. Leave no other .docx file in that folder. A \
 letter must read as the template does, header and footer included, with every placeholder filled and nothing \
 added. Keep the bold: text or a placeholder that is bold in the template is bold in the letter, and nothing \
 else is. Empty paragraphs and extra spaces do not matter. python-docx is installed.";

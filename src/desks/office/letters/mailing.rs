@@ -32,6 +32,12 @@ impl Deliverable for Mailing {
     }
 
     fn read(&self, outputs: &dyn Outputs) -> Result<Letters, Rejection> {
+        let is_letter = |path: &String| path.starts_with(&format!("{FOLDER}/")) && path.ends_with(".docx");
+        let named = self.paths();
+        if let Some(stray) = outputs.paths().into_iter().find(|path| is_letter(path) && !named.contains(path))
+        {
+            return Err(Rejection::explained("a letter is named after no customer", stray));
+        }
         let (mut letters, mut unzipped) = (Letters::new(), 0);
         for id in &self.ids {
             let path = path_of(id);

@@ -1,8 +1,8 @@
 //! Fills the template for one customer.
 
 use super::filling::{Filling, Row};
-use super::ledger::Customer;
 use super::letter::{Letter, Line, Look, Page, Run, Transcript};
+use super::records::Customer;
 use super::template::{Clause, Field, Piece, Role, Template};
 
 /// A wrong way to handle the document, whatever the rules are.

@@ -8,6 +8,7 @@ mod mailing;
 mod merge;
 mod package;
 mod reading;
+mod records;
 mod rules;
 mod sheets;
 mod styles;

@@ -128,7 +128,12 @@ impl Reader<'_> {
     fn table(&mut self, table: Node) -> Result<(), Fault> {
         for row in shown(table, &["tr"])? {
             for cell in shown(row, &["tc"])? {
-                for paragraph in shown(cell, &["p"])? {
+                let paragraphs = shown(cell, &["p"])?;
+                // Word does not open a file that has such a cell.
+                if paragraphs.is_empty() {
+                    return Err(CORRUPT);
+                }
+                for paragraph in paragraphs {
                     self.paragraph(paragraph)?;
                     self.transcript.push(" ", false);
                 }
@@ -184,6 +189,7 @@ mod tests {
     use super::super::writing::docx;
     use super::*;
     use crate::desks::office::documents::archive::unzip;
+    use crate::desks::office::documents::xml::TOO_LARGE;
 
     const MAIN: &str = "word/document.xml";
 
@@ -258,7 +264,7 @@ mod tests {
     fn markup_that_is_slow_to_parse_is_refused() {
         let attributes = String::from_iter((0..20_000).map(|number| format!(" a{number}=''")));
         for markup in [format!("<w:r{attributes}/>"), "<w:r/>".repeat(100_000)] {
-            assert!(first_line_with(&markup, "").unwrap_err().contains("more markup"));
+            assert_eq!(first_line_with(&markup, ""), Err(TOO_LARGE));
         }
     }
 }

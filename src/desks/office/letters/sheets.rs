@@ -1,6 +1,7 @@
 //! Writes the ledger's tables. A column appears with the rule that needs it.
 
-use super::ledger::{Customer, Employee, Invoice, Ledger};
+use super::ledger::Ledger;
+use super::records::{Customer, Employee, Invoice};
 use super::rules::{Offer, Policy, Warning};
 use crate::desks::drawn::{Sheet, Terms};
 use crate::desks::table::hundredths;

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::ledger::Office;
 use super::letter::{Line, Look, Page, Run, runs_of};
+use super::records::Office;
 use super::rules::{Offer, Policy, Warning};
 use super::writing;
 use crate::desks::drawn::Terms;

@@ -190,7 +190,7 @@ record = [row for row in record if classes[row['${code}']] == 'valid']",
                 is_held_out: true,
                 wording: "Drop a reading if the data sheet gives its `${code}` the class fault. An \
                           interval that ends at a reading of the class estimated is off-peak whatever its \
-                          time, as is any part later split from it.",
+                          time, and so is each part of it if a rule splits it.",
                 effect: |policy| policy.status = Some(Status::EstimatesOffPeak),
                 code: r"classes = dict(re.findall(r'^(\d+) .* (\w+)$', sheet, re.M))
 ${fault_note}
@@ -565,8 +565,8 @@ if (name, str(start.date())) in tests:
             Variant {
                 method: "left out the sub-meters",
                 is_held_out: false,
-                wording: "A meter with a `${parent}` is a sub-meter of that one. It gets no row, and that \
-                          meter's totals stay as they are.",
+                wording: "A meter with a `${parent}` is a sub-meter of that one. It gets no row, and its \
+                          parent's totals stay as they are.",
                 effect: |policy| policy.submeters = Some(Submeters::Hidden),
                 code: r"for name, meter in meters.items():
     if parent := meter['${parent}']:

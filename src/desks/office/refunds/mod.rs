@@ -22,7 +22,7 @@ pub const FAMILY: BuiltIn = BuiltIn {
     summary: "Refund, replace, escalate or decline a queue of tickets by the handbook, and reply",
     // `rows` counts open tickets.
     levels: &[
-        LevelSpec { version: 1, budget_calls: 11, rules: 2, hops: 0, distractors: 0, rows: 1 },
+        LevelSpec { version: 1, budget_calls: 11, rules: 3, hops: 0, distractors: 0, rows: 1 },
         LevelSpec { version: 1, budget_calls: 17, rules: 3, hops: 0, distractors: 0, rows: 2 },
         LevelSpec { version: 1, budget_calls: 23, rules: 4, hops: 0, distractors: 1, rows: 3 },
         LevelSpec { version: 1, budget_calls: 30, rules: 5, hops: 1, distractors: 1, rows: 4 },

@@ -8,8 +8,8 @@ use crate::task::Stream;
 pub const OPENING: &str = "\
 Returns. A ticket is about the order of that very customer for that item. An order's price is for one unit; its coupon \
 and shipping are for all of them. Take each ticket through the rules in order. The first that declines, escalates or \
-replaces settles it. Otherwise refund the amount that the rules come to, by card unless one says otherwise. Then reply \
-once. To decline, only reply.";
+replaces settles it. Otherwise refund the amount that the rules come to, by card unless one says otherwise. Pay or ship \
+in one go, and then reply once. To decline, only reply.";
 
 /// The default of each field is what happens where its rule is left out.
 #[derive(Clone, Copy, Default, PartialEq)]

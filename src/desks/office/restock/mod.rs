@@ -1,6 +1,7 @@
 //! Reviews a store's parts, and orders each that runs short from the right supplier, or asks for approval.
 
 mod actions;
+mod draft;
 mod part;
 mod review;
 mod rules;

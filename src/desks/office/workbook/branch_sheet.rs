@@ -1,13 +1,15 @@
 //! One branch's sheet, as its clerk keeps it: a title, a header under merged bands, entries and subtotals.
 
-use rust_xlsxwriter::{Format, FormatAlign, FormatBorder, Formula, Note, Worksheet, XlsxError, cell_range};
+use rust_xlsxwriter::{
+    ExcelDateTime, Format, FormatAlign, FormatBorder, Formula, Note, Worksheet, XlsxError, cell_range,
+};
 
 use super::book::{AmountForm, Book, Branch, Comment, DateForm, Day, Entry, Fill, Status};
-use super::layout::{ISO_FORMAT, excel_date};
 use super::rules::Policy;
 use crate::desks::table::hundredths;
 use crate::task::Stream;
 
+pub const ISO_FORMAT: &str = "yyyy-mm-dd";
 const MONTHS: [&str; 12] = [
     "January",
     "February",
@@ -78,6 +80,10 @@ impl Field {
             Self::Discount => ("discount", &["Discount", "Disc."]),
         }
     }
+}
+
+pub fn excel_date(book: &Book, Day { month, day }: Day) -> Result<ExcelDateTime, XlsxError> {
+    ExcelDateTime::from_ymd(book.year, month, day)
 }
 
 pub fn heading_format() -> Format {

@@ -49,13 +49,14 @@ pub fn filled_sheets(mut parts: Parts) -> Result<Vec<Sheet>, Fault> {
     let mut take = |name: &str| parts.remove(name).ok_or("is not a workbook");
     let (workbook, links) = (take("xl/workbook.xml")?, take("xl/_rels/workbook.xml.rels")?);
     let (workbook, links) = (parse(&workbook)?, parse(&links)?);
-    let target = |attribute: &str, is_wanted: &dyn Fn(&str) -> bool| {
-        let mut links = children(links.root_element(), "Relationship");
-        let target =
-            links.find(|link| link.attribute(attribute).is_some_and(is_wanted))?.attribute("Target")?;
-        Some(target.strip_prefix('/').map_or_else(|| format!("xl/{target}"), String::from))
-    };
-    let mut optional = |kind: &str| take(&target("Type", &|name| name.ends_with(kind))?).ok();
+    // Each linked part's type and name, by the link's id.
+    let linked = BTreeMap::from_iter(children(links.root_element(), "Relationship").filter_map(|link| {
+        let target = link.attribute("Target")?;
+        let name = target.strip_prefix('/').map_or_else(|| format!("xl/{target}"), String::from);
+        Some((link.attribute("Id")?, (link.attribute("Type")?, name)))
+    }));
+    let mut optional =
+        |kind: &str| take(&linked.values().find(|(of_kind, _)| of_kind.ends_with(kind))?.1).ok();
     let (strings, styles) = (optional("/sharedStrings"), optional("/styles"));
     let is_1904 = children(workbook.root_element(), "workbookPr")
         .any(|settings| matches!(settings.attribute("date1904"), Some("1" | "true")));
@@ -68,10 +69,15 @@ pub fn filled_sheets(mut parts: Parts) -> Result<Vec<Sheet>, Fault> {
     let mut sheets = Vec::new();
     for sheet in grandchildren(workbook.root_element(), "sheets", "sheet") {
         let id = sheet.attributes().find(|attribute| attribute.name() == "id").ok_or(CORRUPT)?.value();
-        let rows = reader.rows(&take(&target("Id", &|link| link == id).ok_or(CORRUPT)?)?)?;
-        if !rows.is_empty() {
-            sheets.push(Sheet { name: sheet.attribute("name").unwrap_or_default().into(), rows });
+        let (_, part) = linked.get(id).ok_or(CORRUPT)?;
+        let rows = reader.rows(&take(part)?)?;
+        if rows.is_empty() {
+            continue;
         }
+        if sheet.attribute("state").is_some_and(|state| state != "visible") {
+            return Err("hides a filled sheet");
+        }
+        sheets.push(Sheet { name: sheet.attribute("name").unwrap_or_default().into(), rows });
     }
     Ok(sheets)
 }

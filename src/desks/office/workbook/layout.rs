@@ -4,15 +4,13 @@ use std::collections::BTreeMap;
 
 use rust_xlsxwriter::{DocProperties, ExcelDateTime, Format, Workbook, Worksheet, XlsxError};
 
-use super::book::{Book, Day, RATE_UNIT};
-use super::branch_sheet::{BranchSheet, heading_format};
+use super::book::{Book, RATE_UNIT};
+use super::branch_sheet::{BranchSheet, ISO_FORMAT, excel_date, heading_format};
 use super::rules::Policy;
 use crate::desks::drawn::Terms;
 use crate::desks::office::documents::archive;
 use crate::desks::office::names;
 use crate::task::Stream;
-
-pub const ISO_FORMAT: &str = "yyyy-mm-dd";
 
 /// Sets the names of the look-up sheets, and `${headings}`, which maps each heading to its field in Python.
 pub fn write(book: &Book, policy: &Policy, stream: &mut Stream, terms: &mut Terms) -> Vec<u8> {
@@ -25,10 +23,6 @@ pub fn bytes_of(mut workbook: Workbook) -> Result<Vec<u8>, XlsxError> {
         .set_properties(&DocProperties::new().set_creation_datetime(&ExcelDateTime::from_ymd(2026, 1, 5)?));
     let saved = workbook.set_zip_compression_level(1).save_to_buffer()?;
     Ok(archive::zip(&archive::unzip(&saved).expect("a saved workbook is an Office file")))
-}
-
-pub fn excel_date(book: &Book, Day { month, day }: Day) -> Result<ExcelDateTime, XlsxError> {
-    ExcelDateTime::from_ymd(book.year, month, day)
 }
 
 fn workbook(

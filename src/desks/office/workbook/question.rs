@@ -14,8 +14,8 @@ use crate::task::Stream;
 const INSTRUCTION: &str = "\
 Consolidate the branch sheets of ${book} by the rules in ${handbook}. Write ${report} with one sheet, named \
 ${sheet}: a header row with exactly the columns ${columns}, then a row for each ${subject}, in any order, and \
-no title or totals row. ${meanings} Write numbers as numbers and dates as dates. Formulas are not allowed. \
-openpyxl and pandas are installed.";
+no title or totals row. ${meanings} Write numbers as numbers, and dates as dates or as YYYY-MM-DD. Formulas \
+are not allowed. openpyxl and pandas are installed.";
 
 const INVOICE: Column = Column { name: "invoice", kind: Kind::Text };
 const BRANCH: Column = Column { name: "branch", kind: Kind::Text };

@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use jiff::civil::{DateTime, Time};
 use rust_xlsxwriter::{ExcelDateTime, Format, Workbook, XlsxError};
 
+use super::branch_sheet::ISO_FORMAT;
 use super::cells::{self, Cell, Row};
-use super::layout::{ISO_FORMAT, bytes_of};
+use super::layout::bytes_of;
 use crate::desks::office::documents::{Deliverable, archive};
 use crate::desks::table::hundredths;
 use crate::graders::names_an_index;
@@ -49,7 +50,9 @@ impl Column {
             (Kind::Date, Cell::Date(date)) => Ok(date.to_string()),
             // Text that a spreadsheet cannot misread is as good as a date.
             (Kind::Date, Cell::Text(text)) => match text.parse::<DateTime>() {
-                Ok(moment) if moment.time() == Time::midnight() => Ok(moment.date().to_string()),
+                Ok(moment) if moment.time() == Time::midnight() && text.contains('-') => {
+                    Ok(moment.date().to_string())
+                }
                 _ => Err("is not a date"),
             },
             (Kind::Date, _) => Err("is not a date"),
@@ -138,13 +141,18 @@ impl Deliverable for Report {
         }
         let (_, header) = sheet.rows.pop_first().unwrap_or_default();
         let places = self.places(&header)?;
-        // pandas puts an index that has no name to the left of the rest.
+        // pandas puts an index that has no name in the first column.
         let is_index = |place: &u32| match header.get(place) {
             Some(cell) => matches!(cell, Cell::Text(name) if names_an_index(name)),
-            None => places.iter().all(|named| place < named),
+            None => *place == 1,
         };
-        let mut filled = sheet.rows.values().chain([&header]).flat_map(Row::keys);
-        if let Some(place) = filled.find(|place| !places.contains(place) && !is_index(place)) {
+        let is_count = |cell: &Cell| matches!(cell, Cell::Number(number) if number.fract() == 0.0);
+        let headings = header.keys().filter(|place| !is_index(place));
+        let cells =
+            sheet.rows.values().flatten().filter(|(place, cell)| !(is_index(place) && is_count(cell)));
+        if let Some(place) =
+            headings.chain(cells.map(|(place, _)| place)).find(|place| !places.contains(place))
+        {
             return Err(Rejection::explained("there is an extra column", format!("column {place}")));
         }
         sheet.rows.iter().map(|(&number, row)| self.spell(number, row, &places)).collect()
