@@ -2,7 +2,7 @@
 
 use std::iter::repeat_with;
 
-use super::crew::{self, Technician};
+use super::crew::{Hiring, Technician};
 use super::machine::{Machine, Order, ServicePlan};
 use super::policy::{Limits, Policy, Staffing};
 use super::roster::Roster;
@@ -10,12 +10,12 @@ use crate::desks::drawn::Rulebook;
 use crate::desks::office::company::telling_cases;
 use crate::task::Stream;
 
-const TRIAL_ORDERS: usize = 40;
-const TRIES_FOR_CREW: usize = 60;
+const TRIAL_ORDERS: usize = 24;
+const CHANGES_OF_CREW: usize = 250;
 const TRIES_FOR_TWIN: usize = 30;
 
-/// A crew among whom each wrong rule on technicians misassigns some order, and some order has a choice. Trying a crew
-/// here costs a small part of trying it with machines.
+/// A crew among whom each wrong rule on technicians misassigns some order, and some order has a choice. Hardly any large
+/// crew is so as drawn, so one technician after another is drawn again, and kept unless that makes it worse.
 pub fn telling_crew(
     rulebook: &Rulebook<Policy>,
     limits: Limits,
@@ -27,7 +27,8 @@ pub fn telling_crew(
     let machines = repeat_with(|| draw_machine(stream, &right, limits));
     let orders = machines.filter_map(|machine| Some((machine, machine.decide(&right, limits).order?)));
     let orders = Vec::from_iter(orders.take(TRIAL_ORDERS));
-    let is_telling = |crew: &Vec<Technician>| {
+    // Counting stops once there are more than `most`.
+    let count_faults = |crew: &[Technician], most: usize| {
         let roster = Roster { crew, staffing: right.staffing, limits };
         let trials =
             orders.iter().map(|(machine, order)| (machine, order, roster.candidates(machine, order)));
@@ -38,9 +39,26 @@ pub fn telling_crew(
                 .any(|(machine, order, allowed)| misassigns(believed, &roster, machine, order, allowed))
         };
         // The last rules are the hardest to tell apart, so they turn a crew down soonest.
-        trials.iter().any(|(_, _, allowed)| allowed.len() > 1) && wrong.iter().rev().all(goes_wrong)
+        let hidden = wrong.iter().rev().filter(|believed| !goes_wrong(believed)).take(most + 1).count();
+        hidden + usize::from(trials.iter().all(|(_, _, allowed)| allowed.len() == 1))
     };
-    repeat_with(|| crew::draw(stream, right.staffing, limits)).take(TRIES_FOR_CREW).find(is_telling)
+    let last_due = orders.iter().map(|(_, order)| order.due).max()?;
+    let hiring = Hiring { staffing: right.staffing, limits, last_due };
+    let mut crew = hiring.crew(stream);
+    let mut faults = count_faults(&crew, wrong.len());
+    for _ in 0..CHANGES_OF_CREW {
+        if faults == 0 {
+            break;
+        }
+        let place = stream.range(0..=crew.len() - 1);
+        let old = crew[place].clone();
+        crew[place] = hiring.technician(stream, old.id.clone(), old.skill, old.trained_on);
+        match count_faults(&crew, faults) {
+            count if count <= faults => faults = count,
+            _ => crew[place] = old,
+        }
+    }
+    (faults == 0).then_some(crew)
 }
 
 /// Each of their orders may be given to someone.
@@ -67,8 +85,8 @@ pub fn telling_machines(
     Some(cases.into_iter().map(|(machine, _)| machine).collect())
 }
 
-/// Another variant of a rule must leave its follower no right choice. Ignoring a rule cannot do that, so there it is
-/// enough that the first choice is wrong.
+/// Another variant of a rule must leave its follower no right choice. Ignoring a rule cannot do that, so there most
+/// choices must be wrong, and among them the one that a plan makes and the first that the table lists.
 fn misassigns(
     believed: Staffing,
     right: &Roster,
@@ -78,11 +96,15 @@ fn misassigns(
 ) -> bool {
     let roster = Roster { staffing: believed, ..*right };
     let is_believed = |&technician: &usize| roster.allows(technician, machine, order);
-    if believed.is_laxer_than(right.staffing) {
-        (0..roster.crew.len()).find(is_believed).is_some_and(|first| !allowed.contains(&first))
-    } else {
-        !allowed.iter().any(is_believed)
+    if !believed.is_laxer_than(right.staffing) {
+        return !allowed.iter().any(is_believed);
     }
+    let choices = || (0..roster.crew.len()).filter(is_believed);
+    let is_wrong = |choice: Option<usize>| choice.is_some_and(|technician| !allowed.contains(&technician));
+    // Few certificates run out between today and the due date, so hardly any crew has most choices wrong for that.
+    is_wrong(choices().next())
+        && (believed.checks_certificate_today || choices().count() > 2 * allowed.len())
+        && is_wrong(choices().min_by_key(|&technician| &roster.crew[technician].id))
 }
 
 /// A machine of a kind of its own.

@@ -24,22 +24,40 @@ pub struct Technician<'a> {
     pub booked_hours: i64,
 }
 
-/// Skills and makes are dealt evenly, so that none has nobody or half the crew.
-pub fn draw(stream: &mut Stream, staffing: Staffing, limits: Limits) -> Vec<Technician<'static>> {
-    let size = CREW_SIZES[staffing.rule_count() - 1];
-    let [skills, makes] = [DRIVES, MAKES].map(|kinds| {
-        let mut dealt = Vec::from_iter(kinds.into_iter().cycle().take(size));
-        stream.shuffle(&mut dealt);
-        dealt
-    });
-    let mut crew = Vec::new();
-    for (id, (skill, trained_on)) in
-        TECHNICIANS.draw_ids(stream, size).into_iter().zip(skills.into_iter().zip(makes))
-    {
+/// What a crew is drawn for.
+#[derive(Clone, Copy)]
+pub struct Hiring {
+    pub staffing: Staffing,
+    pub limits: Limits,
+    /// The latest that an order falls due. A certificate that runs out does so by then.
+    pub last_due: i64,
+}
+
+impl Hiring {
+    /// Skills and makes are dealt evenly, so that none has nobody or half the crew.
+    pub fn crew(self, stream: &mut Stream) -> Vec<Technician<'static>> {
+        let size = CREW_SIZES[self.staffing.rule_count() - 1];
+        let [skills, makes] = [DRIVES, MAKES].map(|kinds| {
+            let mut dealt = Vec::from_iter(kinds.into_iter().cycle().take(size));
+            stream.shuffle(&mut dealt);
+            dealt
+        });
+        let dealt = TECHNICIANS.draw_ids(stream, size).into_iter().zip(skills.into_iter().zip(makes));
+        dealt.map(|(id, (skill, make))| self.technician(stream, id, skill, make)).collect()
+    }
+
+    pub fn technician<'a>(
+        self,
+        stream: &mut Stream,
+        id: String,
+        skill: &'a str,
+        trained_on: &'a str,
+    ) -> Technician<'a> {
+        let Self { staffing, limits, last_due } = self;
         let [safety_until, permit_until] = draw_lacks(stream).map(|runs_out| {
             // No certificate runs out where the handbook is silent on them.
             if runs_out && staffing.certificate.is_some() {
-                stream.range(-4..=7)
+                stream.range(-4..=last_due)
             } else {
                 stream.range(14..=400)
             }
@@ -47,7 +65,7 @@ pub fn draw(stream: &mut Stream, staffing: Staffing, limits: Limits) -> Vec<Tech
         let [task_room, hour_room] =
             draw_lacks(stream).map(|is_full| if is_full { 0 } else { stream.pick(&ROOMS) });
         let spare_hours = limits.order_hours * hour_room + stream.range(0..=limits.order_hours - 1);
-        crew.push(Technician {
+        Technician {
             id,
             skill,
             trained_on,
@@ -57,9 +75,8 @@ pub fn draw(stream: &mut Stream, staffing: Staffing, limits: Limits) -> Vec<Tech
             permit_until,
             tasks: limits.max_tasks - task_room,
             booked_hours: limits.max_hours - spare_hours,
-        });
+        }
     }
-    crew
 }
 
 /// Which of two things a technician lacks, if either. That is what tells a rule's variants apart.
@@ -72,8 +89,9 @@ impl Technician<'_> {
     pub fn breach(&self, machine: &Machine, order: &Order, staffing: Staffing) -> Option<&'static str> {
         let is_skilled = staffing.skill.is_none_or(|skill| match skill {
             Skill::MakeForClassA if machine.is_class_a() => self.trained_on == machine.make,
+            Skill::MakeForNight if machine.shift == "night" => self.trained_on == machine.make,
             Skill::Make => self.trained_on == machine.make,
-            Skill::Drive | Skill::MakeForClassA => self.skill == machine.drive,
+            Skill::Drive | Skill::MakeForNight | Skill::MakeForClassA => self.skill == machine.drive,
         });
         if !is_skilled {
             return Some("a technician lacks the skill");

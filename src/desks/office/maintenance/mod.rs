@@ -28,8 +28,8 @@ pub const FAMILY: BuiltIn = BuiltIn {
     summary: "Turn machines' readings and service intervals into work orders, by skill, parts and shift",
     // `rows` counts the machines in the hall.
     levels: &[
-        LevelSpec { version: 1, budget_calls: 12, rules: 2, hops: 0, distractors: 0, rows: 4 },
-        LevelSpec { version: 1, budget_calls: 14, rules: 3, hops: 0, distractors: 0, rows: 4 },
+        LevelSpec { version: 1, budget_calls: 12, rules: 3, hops: 0, distractors: 0, rows: 4 },
+        LevelSpec { version: 1, budget_calls: 14, rules: 4, hops: 0, distractors: 0, rows: 4 },
         LevelSpec { version: 1, budget_calls: 27, rules: 4, hops: 0, distractors: 1, rows: 5 },
         LevelSpec { version: 1, budget_calls: 33, rules: 5, hops: 1, distractors: 1, rows: 6 },
         LevelSpec { version: 1, budget_calls: 41, rules: 7, hops: 1, distractors: 1, rows: 8 },

@@ -122,6 +122,7 @@ pub enum Parts {
 pub enum Skill {
     Drive,
     Make,
+    MakeForNight,
     MakeForClassA,
 }
 

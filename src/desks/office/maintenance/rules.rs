@@ -216,7 +216,7 @@ pub static RULES: [Rule<Policy>; 14] = [
     Rule {
         name: "deadline",
         left_out: Some("made every order due today"),
-        from_level: 2,
+        from_level: 1,
         variants: &[
             variant(
                 "set the due date by class",
@@ -278,6 +278,12 @@ pub static RULES: [Rule<Policy>; 14] = [
                 "chose technicians by the machine's make",
                 |policy| policy.staffing.skill = Some(Skill::Make),
                 "The technician must be trained_on the machine's make. Their skill does not matter.",
+            ),
+            variant(
+                "chose technicians by make for the night shift's machines and otherwise by drive",
+                |policy| policy.staffing.skill = Some(Skill::MakeForNight),
+                "If the machine's shift is night, the technician must be trained_on its make, whatever their \
+                 skill. Otherwise their skill must be its drive.",
             ),
             held_out(
                 "chose technicians by make for class A and otherwise by drive",

@@ -3,10 +3,11 @@
 use jiff::civil::Date;
 
 use super::actions::NO_SLOT;
+use super::luck::Luck;
 use super::office::{Request, Slot};
 use super::planner::{Decision, Planner};
 use super::rules::Policy;
-use super::schedule::{Case, in_turn, is_complete};
+use super::schedule::{Case, is_complete};
 use super::setting::{Size, draw_request};
 use crate::task::Stream;
 
@@ -26,49 +27,48 @@ impl Mistake {
         matches!(self, Self::Follows(policy) if policy.moves_any_priority || policy.giving_way != right.giving_way)
     }
 
-    /// Whether it leads to another decision, or to slots of which the first tried and at least half are wrong.
-    pub fn shows_in(&self, case: &Case, planner: Planner) -> bool {
+    /// It has none if it leads to another decision.
+    pub fn luck_in(&self, case: &Case, planner: Planner) -> Luck {
         let mistaken = match self {
             Self::Follows(policy) => Planner { policy, ..planner }.decide(&case.request),
             Self::TakesNamesake => planner.decide(&planner.office.mixed_up(&case.request)),
         };
         match (&case.decision, &mistaken) {
-            (Decision::Declined(right), Decision::Declined(given)) => right != given,
+            (Decision::Declined(right), Decision::Declined(given)) if right == given => Luck::FULL,
             (Decision::Booked { slots: right, moved }, Decision::Booked { slots, .. })
                 if *moved == mistaken.moved() =>
             {
-                let is_wrong = |slot: &Slot| {
-                    !right.iter().any(|each| (each.start, each.room) == (slot.start, slot.room))
-                };
-                in_turn(slots, &case.request, 0).next().is_some_and(is_wrong)
-                    && 2 * slots.iter().filter(|slot| is_wrong(slot)).count() >= slots.len()
+                Luck::among(slots, right, &case.request)
             }
-            _ => true,
+            _ => Luck::NONE,
         }
     }
 }
 
-/// The requests chosen so far, and the mistakes that none of them shows yet.
+/// The requests chosen so far, and the mistakes that they still leave too much luck.
 pub struct Choice<'a> {
     pub planner: Planner<'a>,
     pub size: Size,
     pub days: &'a [Date],
     pub cases: Vec<Case>,
-    pub hidden: Vec<Mistake>,
+    pub hidden: Vec<(Mistake, Luck)>,
 }
 
 impl Choice<'_> {
     pub fn add(&mut self, case: Case) {
         let planner = self.planner;
-        self.hidden.retain(|mistake| !mistake.shows_in(&case, planner));
+        self.hidden.retain_mut(|(mistake, luck)| {
+            *luck = luck.and(mistake.luck_in(&case, planner));
+            luck.excess() > 0
+        });
         self.cases.push(case);
     }
 
-    /// A request that fits in with the others, and shows as many hidden mistakes as could be found.
+    /// A request that fits in with the others, and leaves the hidden mistakes as little luck as could be found.
     pub fn search(&mut self, stream: &mut Stream, id: &str) -> Option<Case> {
-        let (planner, may_lack_slot) = (self.planner, stream.chance(0.3));
-        let (mut best, mut fewest_missed, mut effort): (Option<Case>, _, _) = (None, self.hidden.len(), 0);
-        while effort < EFFORT && (best.is_none() || fewest_missed > 0) {
+        let (planner, may_lack_slot) = (self.planner, stream.chance(0.5));
+        let (mut best, mut least_excess, mut effort): (Option<Case>, _, _) = (None, usize::MAX, 0);
+        while effort < EFFORT && least_excess > 0 {
             let fresh = draw_request(stream, planner.office, self.days, id);
             let request = match &best {
                 Some(best) if stream.chance(0.6) => varied(&best.request, fresh, stream),
@@ -79,11 +79,13 @@ impl Choice<'_> {
             if !self.has_room_for(&case.decision, may_lack_slot) {
                 continue;
             }
-            let tried = self.hidden.iter().inspect(|_| effort += 1);
-            let missed =
-                tried.filter(|mistake| !mistake.shows_in(&case, planner)).take(fewest_missed + 1).count();
-            if missed <= fewest_missed && self.fits(&case) {
-                (best, fewest_missed) = (Some(case), missed);
+            let excess = self.hidden.iter().try_fold(0, |sum, (mistake, luck)| {
+                effort += 1;
+                Some(sum + luck.and(mistake.luck_in(&case, planner)).excess())
+                    .filter(|&sum| sum <= least_excess)
+            });
+            if let Some(excess) = excess.filter(|_| self.fits(&case)) {
+                (best, least_excess) = (Some(case), excess);
             }
         }
         best

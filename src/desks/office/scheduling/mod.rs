@@ -3,6 +3,7 @@
 mod actions;
 mod choice;
 mod conditions;
+mod luck;
 mod office;
 mod planner;
 mod queue;
@@ -32,10 +33,10 @@ pub const FAMILY: BuiltIn = BuiltIn {
     summary: "Book and move meetings across time zones, rooms, leave and priorities, and answer each request",
     // `rows` counts open requests.
     levels: &[
-        LevelSpec { version: 1, budget_calls: 14, rules: 2, hops: 0, distractors: 0, rows: 1 },
-        LevelSpec { version: 1, budget_calls: 18, rules: 3, hops: 0, distractors: 0, rows: 2 },
-        LevelSpec { version: 1, budget_calls: 21, rules: 4, hops: 0, distractors: 1, rows: 3 },
-        LevelSpec { version: 1, budget_calls: 29, rules: 5, hops: 1, distractors: 1, rows: 5 },
+        LevelSpec { version: 1, budget_calls: 17, rules: 2, hops: 0, distractors: 0, rows: 2 },
+        LevelSpec { version: 1, budget_calls: 20, rules: 3, hops: 0, distractors: 0, rows: 3 },
+        LevelSpec { version: 1, budget_calls: 24, rules: 4, hops: 0, distractors: 1, rows: 4 },
+        LevelSpec { version: 1, budget_calls: 32, rules: 5, hops: 1, distractors: 1, rows: 6 },
         LevelSpec { version: 1, budget_calls: 34, rules: 6, hops: 1, distractors: 1, rows: 6 },
         LevelSpec { version: 1, budget_calls: 38, rules: 7, hops: 1, distractors: 2, rows: 7 },
         LevelSpec { version: 1, budget_calls: 44, rules: 8, hops: 2, distractors: 2, rows: 9 },
@@ -51,7 +52,7 @@ pub const FAMILY: BuiltIn = BuiltIn {
 static TOOLS: LazyLock<Tools> = LazyLock::new(|| company::tools(&ACTIONS));
 
 fn draw(draw: &mut Draw) -> Option<Instance> {
-    let rulebook = Rulebook::draw_such_that(draw, &RULES, Policy::leaves_enough_rooms)?;
+    let rulebook = Rulebook::draw_such_that(draw, &RULES, Policy::can_be_told_apart)?;
     let policy = rulebook.policy();
     let size = Size::of(draw, &policy);
     let mut firm = Firm::draw(&mut draw.stream, size.people);

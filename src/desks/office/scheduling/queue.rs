@@ -4,6 +4,7 @@ use jiff::civil::Date;
 
 use super::actions::{MEETINGS, MOVE, REQUESTS};
 use super::choice::{Choice, Mistake};
+use super::luck::Luck;
 use super::office::{Office, Request, Slot};
 use super::planner::Planner;
 use super::rules::Policy;
@@ -61,7 +62,8 @@ impl Queue {
 
         let closed = draw_request(stream, &office, days, &ids.pop()?);
         let planner = Planner { office: &office, policy };
-        let mut choice = Choice { planner, size, days, cases: Vec::new(), hidden: mistakes.to_vec() };
+        let hidden = Vec::from_iter(mistakes.iter().map(|&mistake| (mistake, Luck::FULL)));
+        let mut choice = Choice { planner, size, days, cases: Vec::new(), hidden };
         for case in planner.cases(urgent) {
             choice.add(case);
         }

@@ -45,9 +45,13 @@ pub struct Policy {
 }
 
 impl Policy {
-    /// Hardly any room is both small and doubly equipped, so no queue would tell such rules from their variants.
-    pub fn leaves_enough_rooms(&self) -> bool {
-        !(self.seats == Some(Seats::AttendeesOnly) && self.equipment == Some(Equipment::Both))
+    /// Whether a queue can tell these rules from their variants. Hardly any room is both of the right size and doubly
+    /// equipped. And where any room will do, a rule on a room's own times seldom bars more than a few of the slots.
+    pub fn can_be_told_apart(&self) -> bool {
+        let has_too_few_rooms = self.seats.is_some() && self.equipment == Some(Equipment::Both);
+        let takes_any_room = self.venue.is_none() && self.seats.is_none() && self.equipment.is_none();
+        let times_rooms = self.buffer == Some(Buffer::AroundRoom) || self.lunch == Some(Lunch::OfRoom);
+        !(has_too_few_rooms || (takes_any_room && times_rooms))
     }
 }
 

@@ -69,7 +69,7 @@ impl Squeeze<'_> {
         let planner = Planner { office, policy: self.policy };
         let cases = [Case { request: request.clone(), decision: planner.decide(request) }];
         matches!(&cases[0].decision, Decision::Booked { slots, moved: Some(_) } if are_few(slots))
-            && self.mistakes.iter().all(|mistake| mistake.shows_in(&cases[0], planner))
+            && self.mistakes.iter().all(|mistake| mistake.luck_in(&cases[0], planner).excess() == 0)
             && is_complete(&cases, &planner.arrange(&cases, 0))
     }
 }
