@@ -34,15 +34,20 @@ function reply(heading, { output, ok }) {
 
 function callCard(turn) {
   const heading = element("div", "heading", element("h3", "", element("code", "", turn.action.tool)));
-  const values = Object.values(turn.typed);
-  if (values.length > 0) {
+  const fields = Object.entries(turn.typed);
+  if (fields.length > 0) {
     const edit = element("button", "edit", "Edit");
     edit.type = "button";
     edit.ariaLabel = "Edit as a new call";
     edit.addEventListener("click", () => fill(turn)?.focus());
     heading.append(edit);
   }
-  return element("div", "agent", heading, ...values.map((value) => element("pre", "code", element("code", "", value))));
+  const card = element("div", "agent", heading);
+  for (const [name, value] of fields) {
+    if (fields.length > 1) card.append(element("small", "note", name));
+    card.append(element("pre", "code", element("code", "", value)));
+  }
+  return card;
 }
 
 async function figure(session, path) {

@@ -22,6 +22,8 @@ const TURN_TOKENS: u64 = 16;
 /// For reading files and running scripts, which the reference skips.
 const WORK_TOKENS: u64 = 4096;
 const WORK_TURNS: u64 = 4;
+/// For what each of the solution's calls returns. A job in the office's company makes dozens of look-ups.
+const OUTPUT_TOKENS: u64 = 128;
 const ROUNDING: u64 = 256;
 
 #[derive(Clone, Copy, Default)]
@@ -93,7 +95,9 @@ fn measure(listed: &ListedTask, interface: Interface) -> Result<Tokens> {
             .calls_for(&instance, worked.unwrap_or(&instance.reference));
         most = Tokens {
             prompt: most.prompt.max(prompt_tokens(&interface.schemas().action, &first.observation)),
-            reference: most.reference.max(calls.iter().map(|call| estimate(&json!(call)) + turn).sum()),
+            reference: most
+                .reference
+                .max(calls.iter().map(|call| estimate(&json!(call)) + turn + OUTPUT_TOKENS).sum()),
             turn: most.turn.max(turn),
         };
     }

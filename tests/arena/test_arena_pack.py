@@ -11,6 +11,7 @@ import pytest
 import yaml
 from arena_mocks import DATASET, IMAGE, keeps_the_contract
 from harness import ROOT, deskgym, one_of_each_desk, shared_runtime, show, task_ids
+from token_count import tokens
 
 TASKS = {
     task["task_id"]: {key: value for key, value in task.items() if key != "is_default"}
@@ -63,6 +64,8 @@ def test_a_task_that_cannot_fit_the_tokens_is_left_out_and_its_place_is_filled(e
     printed = entrant.pack("--tasks-dir", "own", "--runtime-dir", shared_runtime(), tasks=None)
     assert "cannot fit the Arena's tokens: endless-L1." in printed
     assert len(packed_ids(entrant)) == 50 and "brief-L1" in packed_ids(entrant)
+    check = ("arena", "check", entrant.folder, "--offline", "--runtime-dir", shared_runtime())
+    assert "For a task of your own, give --tasks-dir" in entrant.run(*check, code=1)
 
 
 @pytest.mark.parametrize(
@@ -85,6 +88,17 @@ def test_the_schema_is_the_servers_and_the_limits_leave_room(entrant, server, in
             assert task["context_tokens"] - task["completion_tokens"] > len(prompt) / 2
             assert task["tool_calls_total"] > TASKS[task["task_id"]]["budget_calls"]
             assert task["tool_wall_s"] > 55 < task["verifier_wall_s"]
+
+
+def test_the_completion_budget_holds_what_a_job_of_many_look_ups_returns(entrant, server):
+    entrant.pack(
+        "--completion-tokens", 1, tasks=[it for it in task_ids("office", "10") if it.startswith("office-")]
+    )
+    with server.client() as env:
+        for task in entrant.read()["tasks"]:
+            env.reset(task_id=task["task_id"], seed=77, plain_names=True)
+            turns = [[call, env.step(call).observation] for call in show(task["task_id"], 77)["worked"]]
+            assert tokens(json.dumps(turns)) + 2048 < task["completion_tokens"], task["task_id"]
 
 
 def test_the_largest_completion_budget_still_leaves_room_for_the_prompt(entrant):

@@ -17,7 +17,7 @@ const LEDGER: &str = include_str!("instance_hashes.txt");
 
 /// An instance with drawn rules is many times the work, and shows a change in far more places.
 fn seeds(task: &Task) -> impl Iterator<Item = u64> + use<> {
-    let train_seeds = if task.is_default { 30 } else { 1 };
+    let train_seeds = if task.draws_rules() { 1 } else { 30 };
     (0..train_seeds).chain([1 << 52, u64::MAX])
 }
 
@@ -37,6 +37,17 @@ fn what_the_agent_sees(task: &Arc<Task>, seed: u64, instance: &Arc<Instance>) ->
         files.insert(name, hex::encode(Sha256::digest(node.bytes().unwrap())));
     }
     json!([observations, task.budget_calls, files])
+}
+
+/// What the worked solution is shown, where that is behind tools and in no file.
+async fn what_the_tools_show(task: &Arc<Task>, instance: &Arc<Instance>, sandbox: &Sandbox) -> Vec<String> {
+    let (mut episode, _) =
+        Episode::start(task.clone(), instance.clone(), Toolbox::plain(instance.tools.clone()));
+    let mut outputs = Vec::new();
+    for call in &instance.worked.as_ref().unwrap().calls {
+        outputs.push(episode.act(&Action::Call(call.clone()), sandbox).await.unwrap().output);
+    }
+    outputs
 }
 
 /// The calls of the reference and of each decoy and, with a sandbox, the verdict on each.
@@ -69,9 +80,12 @@ async fn behaviour_hash(task: Arc<Task>, sandbox: Arc<Sandbox>) -> String {
     let mut digest = Sha256::new();
     for seed in seeds(&task) {
         let instance = task.generate(seed).unwrap();
+        if instance.state.is_some() && task.draws_rules() {
+            digest.update(what_the_tools_show(&task, &instance, &sandbox).await.concat());
+        }
         // A grading that runs programs takes up to seconds, so only the first instance has those.
         let judges_workspace = instance.grader.takes() == Takes::NoAnswer && instance.state.is_none();
-        let is_slow = judges_workspace || instance.grader.need().is_some() || !task.is_default;
+        let is_slow = judges_workspace || instance.grader.need().is_some() || task.draws_rules();
         let sandbox = (seed == 0 || !is_slow).then_some(&*sandbox);
         digest.update(what_the_agent_sees(&task, seed, &instance).to_string());
         digest.update(solutions(&task, seed, &instance, sandbox).await.to_string());

@@ -8,6 +8,7 @@ from harbor.models.task.task import Task
 from harness import ROOT, deskgym, task_ids
 
 DOCKER = os.environ.get("DOCKER", "docker")
+WITHOUT_FILES = ("task-manager", "office-")
 IN_CONTAINERS = [
     "line-oee-L1",
     "module-repair-L2",
@@ -32,7 +33,9 @@ def docker(*arguments):
 
 
 def test_harbor_loads_every_folder_and_the_example(exported):
-    wanted = sorted(f"deskgym/{task_id}-i5" for task_id in set(task_ids()) - set(task_ids("manager")))
+    wanted = sorted(
+        f"deskgym/{task_id}-i5" for task_id in task_ids() if not task_id.startswith(WITHOUT_FILES)
+    )
     assert all(Task.is_valid_dir(folder) for folder in exported.iterdir())
     assert sorted(Task(folder).name for folder in exported.iterdir()) == wanted
     assert Task(ROOT / "examples/harbor/overdue-invoices").config.verifier.timeout_sec == 30

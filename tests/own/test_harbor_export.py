@@ -15,6 +15,8 @@ TASKS = [
     "media-m1",
     "sec-path-v2",
     "sci_units-L1",
+    "doc-workbook-L1",
+    "doc-letters-L1",
     "analyze-company-data",
     "customers-spending-behavior",
 ]
@@ -51,7 +53,8 @@ def test_a_folder_scores_1_after_its_solution_and_0_before(exported, task_id, tm
     solve = (folder / "solution/solve.sh").read_text()
     solve = solve.replace("cd /app", f"cd {work}", 1).replace("/solution/", f"{folder}/solution/")
     path = f"{shared_runtime()}/shell/venv/bin:/usr/bin:/bin"
-    subprocess.run(["bash", "-c", solve], env={"PATH": path, "HOME": tmp_path}, check=True)
+    (tmp_path / "solve.sh").write_text(solve)
+    subprocess.run(["bash", tmp_path / "solve.sh"], env={"PATH": path, "HOME": tmp_path}, check=True)
     assert reward(folder.name, work) == "1\n"
     if not task_id.startswith(("sec-", "customers")):
         assert reward(f"{task_id}-i4", work) == "0\n"
@@ -65,6 +68,14 @@ def test_grade_shows_the_expected_value_but_not_in_a_folders_tests(exported, tmp
     assert graded["explanation"].startswith("got -1.0, expected ")
     assert list(json.loads(deskgym(*command, "--no-review").stdout)) == ["reward", "reason"]
     assert " --no-review " in (exported / "line-oee-L1-i3/tests/test.sh").read_text()
+
+
+def test_a_desk_means_its_tasks_that_have_files(tmp_path):
+    deskgym("export", "harbor", "office", "--levels", 1, "--out", tmp_path)
+    families = ["doc-invoices", "doc-letters", "doc-meters", "doc-workbook"]
+    assert sorted(folder.name for folder in tmp_path.iterdir()) == [f"{name}-L1-i0" for name in families]
+    for name in "manager", "office-refunds":
+        assert "no files to grade" in deskgym("export", "harbor", name, "--out", tmp_path, check=False).stderr
 
 
 def test_the_manager_is_refused_and_nothing_is_overwritten(exported):

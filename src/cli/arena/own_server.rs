@@ -50,6 +50,9 @@ pub async fn with_server<T>(
     let data = tempfile::Builder::new().prefix("deskgym-check-").tempdir()?;
     let sandbox = own.start_sandbox([data.path().to_owned()]).await;
     own.add_to(&mut catalog, &sandbox).await?;
+    for task_id in items(&submission["tasks"]).iter().filter_map(|task| task["task_id"].as_str()) {
+        catalog.find(task_id).map_err(|unknown| own.explain(unknown))?;
+    }
     let log = Arc::new(Log::open(data.path())?);
     tracing::info!("playing this program with the Arena's settings; to play the image, give --url");
     while_serving(Service::new(settings, catalog, sandbox, log), rehearse).await

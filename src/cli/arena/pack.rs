@@ -20,6 +20,9 @@ use crate::desks::Catalog;
 use crate::interface::Interface;
 
 #[derive(clap::Args)]
+#[command(mut_arg("levels", |levels| {
+    levels.help("The levels to choose from without --tasks, as 7, 4-6, 4,7,10 or all [default: 1-6, and all of your own]")
+}))]
 pub struct Args {
     /// The name that you will push the image under, on ghcr.io or docker.io
     #[arg(long, value_name = "REF")]
@@ -27,7 +30,7 @@ pub struct Args {
     /// The Hugging Face dataset that you will upload the task list to
     #[arg(long, value_name = "OWNER/NAME", value_parser = dataset_name)]
     dataset: String,
-    /// A file of task ids, as select writes it [default: equal shares of the domains, at levels up to 6]
+    /// A file of task ids, as select writes it [default: equal shares of the domains]
     #[arg(long, value_name = "FILE", conflicts_with = "levels")]
     tasks: Option<PathBuf>,
     #[command(flatten)]

@@ -1,6 +1,6 @@
 //! `deskgym export harbor`
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -10,6 +10,7 @@ use anyhow::{Context, Result, ensure};
 use crate::cli::options::LevelsOption;
 use crate::desks::Catalog;
 use crate::own::harbor::export::{self, GRADER, can_export, folder_name};
+use crate::task::Task;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -29,9 +30,16 @@ pub struct Args {
 }
 
 pub fn run(Args { tasks, levels, out, seed, image }: &Args, catalog: &Catalog) -> Result<ExitCode> {
-    let mut chosen = catalog.select(tasks, levels.get())?;
-    chosen.retain(|(task, _)| !tasks.is_empty() || can_export(task));
-    let chosen = chosen.into_iter().map(|(task, suffix)| (task, suffix.unwrap_or(*seed)));
+    let chosen = catalog.select(tasks, levels.get())?;
+    // A desk's name means those of its tasks that can be exported, if it has any.
+    let desks =
+        BTreeSet::from_iter(chosen.iter().filter(|(task, _)| can_export(task)).map(|(task, _)| &task.desk));
+    let is_swept_in = |task: &Task| {
+        tasks.is_empty()
+            || (desks.contains(&task.desk) && tasks.iter().any(|name| name.eq_ignore_ascii_case(&task.desk)))
+    };
+    let chosen = chosen.iter().filter(|(task, _)| can_export(task) || !is_swept_in(task));
+    let chosen = chosen.map(|&(task, suffix)| (task, suffix.unwrap_or(*seed)));
     let folders: BTreeMap<_, _> =
         chosen.map(|(task, seed)| (out.join(folder_name(task, seed)), (task, seed))).collect();
     for (folder, (task, _)) in &folders {

@@ -49,6 +49,10 @@ fn solution(instance: &Instance) -> Vec<(String, Node)> {
         )
     };
     let reference = instance.reference.text();
+    if let Some(calls) = instance.grader.calls_to_give(reference) {
+        let commands = calls.iter().filter_map(|call| call.args.get("command")?.as_str());
+        return vec![script(&Vec::from_iter(commands).join("\n"))];
+    }
     match instance.grader.takes().answer_file() {
         Some(path) => {
             let install = script(&format!("install -D -m 644 /solution/answer {path}"));

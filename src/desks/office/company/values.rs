@@ -10,18 +10,22 @@ use crate::text::pattern;
 /// No sum of an episode's amounts comes near the end of an `i64`.
 const MAX_DIGITS: usize = 9;
 
-/// `1234.5`, `"$1,234.50"` or `"1234.50 USD"`, in cents. A fraction of a cent is refused, not rounded.
+/// `1234.5`, `"$1,234.50"` or `"1234.50 USD"`, in cents. A fraction of a cent is refused, unless it is a
+/// float's noise, as in `291.40000000000003`.
 pub fn cents(text: &str) -> Option<i64> {
     let text = text.trim().trim_start_matches('$').trim_end_matches("USD").trim();
     let (whole, fraction) = text.split_once('.').unwrap_or((text, ""));
-    let fraction = fraction.trim_end_matches('0');
+    let (fraction, beyond) = fraction.split_at_checked(fraction.len().min(2))?;
+    let is_just_under = beyond.starts_with("999999");
+    let is_whole_cents = is_just_under || beyond.bytes().take(6).all(|byte| byte == b'0');
     let is_grouped = whole.split(',').skip(1).all(|group| group.len() == 3);
     let whole = whole.replace(',', "");
-    let are_digits = whole.bytes().chain(fraction.bytes()).all(|byte| byte.is_ascii_digit());
-    if !is_grouped || !are_digits || whole.is_empty() || whole.len() > MAX_DIGITS || fraction.len() > 2 {
+    let are_digits = [&whole, fraction, beyond].concat().bytes().all(|byte| byte.is_ascii_digit());
+    if !is_grouped || !are_digits || whole.is_empty() || whole.len() > MAX_DIGITS || !is_whole_cents {
         return None;
     }
-    format!("{whole}{fraction:0<2}").parse().ok()
+    let cents: i64 = format!("{whole}{fraction:0<2}").parse().ok()?;
+    Some(if is_just_under { cents + 1 } else { cents })
 }
 
 /// A whole number that is not negative, also as `12.0`.
@@ -66,10 +70,26 @@ mod tests {
 
     #[test]
     fn an_amount_is_read_as_people_type_it_or_refused() {
-        for text in ["1234.5", "1234.500", "$1,234.50", " 1234.50 USD"] {
+        for text in
+            ["1234.5", "1234.500", "$1,234.50", " 1234.50 USD", "1234.5000000000002", "1234.4999999999998"]
+        {
             assert_eq!(cents(text), Some(123_450), "{text}");
         }
-        for text in ["", ".", "1234,50", "12.345", "-5", "1e3", "1.2.3", "12 or 13", "٣", "9999999999"] {
+        for text in [
+            "",
+            ".",
+            "1234,50",
+            "12.345",
+            "12.34001",
+            "12.3499",
+            "1.0٣",
+            "-5",
+            "1e3",
+            "1.2.3",
+            "12 or 13",
+            "٣",
+            "9999999999",
+        ] {
             assert_eq!(cents(text), None, "{text}");
         }
         assert_eq!(["12", "12.0", "12.5"].map(count), [Some(12), Some(12), None]);

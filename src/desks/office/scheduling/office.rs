@@ -7,7 +7,6 @@ use crate::desks::office::company::time_text;
 
 /// Starts and lengths count half hours.
 pub const STEP_MINUTES: i64 = 30;
-pub const EQUIPMENT: [&str; 3] = ["camera", "projector", "whiteboard"];
 
 /// A bit for each half hour of a day in UTC.
 pub type Times = u64;

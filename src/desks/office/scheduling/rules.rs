@@ -1,10 +1,10 @@
 //! How an office may keep its calendar.
 
-use super::office::EQUIPMENT;
 use crate::desks::drawn::{Rule, Terms};
 use crate::desks::office::company::{held_out, variant};
 use crate::task::Stream;
 
+pub const EQUIPMENT: [&str; 3] = ["camera", "projector", "whiteboard"];
 pub const OPENING: &str = "\
 Meetings. A request's attendees are its host and those invited. Its guests are visitors, not attendees. \
 Meetings and days are in UTC. A site's times are local: UTC plus its offset in hours. Book a meeting only \

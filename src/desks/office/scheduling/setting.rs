@@ -5,7 +5,7 @@ use jiff::civil::{Date, Weekday};
 
 use super::actions::ROOMS;
 use super::office::*;
-use super::rules::{Limits, Policy};
+use super::rules::{EQUIPMENT, Limits, Policy};
 use crate::desks::Draw;
 use crate::desks::office::company::Firm;
 use crate::desks::office::names;

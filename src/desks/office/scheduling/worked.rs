@@ -3,7 +3,7 @@
 use super::actions::{LEAVE, MEETINGS, REQUESTS, ROOMS, SITES};
 use super::office::*;
 use super::planner::Planner;
-use super::rules::{Limits, Policy};
+use super::rules::{EQUIPMENT, Limits, Policy};
 use super::setting::CITIES;
 use crate::desks::office::company::{Clerk, Fields, Record, STAFF};
 
