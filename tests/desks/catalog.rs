@@ -15,9 +15,13 @@ use sha2::{Digest, Sha256};
 /// A line for each version of a task. Lines are added, never changed.
 const LEDGER: &str = include_str!("instance_hashes.txt");
 
-/// An instance with drawn rules is many times the work, and shows a change in far more places.
+/// An instance that draws a level's rules is many times the work, and shows a change in far more places.
+fn is_large(task: &Task) -> bool {
+    !task.is_default || task.desk == "office"
+}
+
 fn seeds(task: &Task) -> impl Iterator<Item = u64> + use<> {
-    let train_seeds = if task.draws_rules() { 1 } else { 30 };
+    let train_seeds = if is_large(task) { 1 } else { 30 };
     (0..train_seeds).chain([1 << 52, u64::MAX])
 }
 
@@ -80,12 +84,12 @@ async fn behaviour_hash(task: Arc<Task>, sandbox: Arc<Sandbox>) -> String {
     let mut digest = Sha256::new();
     for seed in seeds(&task) {
         let instance = task.generate(seed).unwrap();
-        if instance.state.is_some() && task.draws_rules() {
+        if instance.state.is_some() && is_large(&task) {
             digest.update(what_the_tools_show(&task, &instance, &sandbox).await.concat());
         }
         // A grading that runs programs takes up to seconds, so only the first instance has those.
         let judges_workspace = instance.grader.takes() == Takes::NoAnswer && instance.state.is_none();
-        let is_slow = judges_workspace || instance.grader.need().is_some() || task.draws_rules();
+        let is_slow = judges_workspace || instance.grader.need().is_some() || is_large(&task);
         let sandbox = (seed == 0 || !is_slow).then_some(&*sandbox);
         digest.update(what_the_agent_sees(&task, seed, &instance).to_string());
         digest.update(solutions(&task, seed, &instance, sandbox).await.to_string());
