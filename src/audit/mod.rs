@@ -78,7 +78,8 @@ pub async fn prepare(
     // A task that cannot be generated is for the audit itself to report.
     if let Ok(instance) = generate(task.clone(), first_seed).await {
         let needs = instance.needs(&instance.tools);
-        if needs.contains(&Need::Shell) && instance.grader.takes() == Takes::NoAnswer {
+        let judges_workspace = needs.contains(&Need::Shell) && instance.grader.takes() == Takes::NoAnswer;
+        if judges_workspace && !playing::judges_at_a_glance(&instance) {
             usual = SLOW_SEEDS;
         }
         for need in needs {
