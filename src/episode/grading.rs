@@ -48,7 +48,8 @@ impl Work {
     /// Whether `finish` runs no code and reads no file when there is no answer.
     pub fn ends_quickly(&self) -> bool {
         let grader = &self.instance.grader;
-        !self.has_shell && (grader.takes().requires_answer() || grader.need().is_none())
+        !self.has_shell
+            && (grader.takes().requires_answer() || (grader.need().is_none() && grader.is_quick()))
     }
 
     /// An ending with 0, in which nothing is graded.

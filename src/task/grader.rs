@@ -51,6 +51,11 @@ pub trait Grader: Any + Send + Sync {
         None
     }
 
+    /// Whether `grade` takes well under a millisecond and never waits, where it runs no code and reads no file.
+    fn is_quick(&self) -> bool {
+        true
+    }
+
     /// Asked after each call of an episode that has a state.
     fn standing(&self, _: &dyn State) -> Option<Standing> {
         None

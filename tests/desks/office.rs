@@ -84,6 +84,15 @@ fn no_two_tools_or_parameters_can_draw_one_name() {
 }
 
 #[test]
+fn a_grading_is_kept_off_the_threads_that_serve_sockets() {
+    for (task, instance) in instances(&[1]) {
+        let (episode, _) = Episode::start(task, instance.clone(), Toolbox::plain(instance.tools.clone()));
+        assert!(episode.is_quick(&Action::Call(ToolCall::new("handbook", json!({})))));
+        assert!(!episode.is_quick(&Action::Call(ToolCall::end_episode())));
+    }
+}
+
+#[test]
 fn the_briefing_explains_each_parameter_by_the_name_that_it_drew() {
     for (task, instance) in instances(&[1]) {
         let toolbox = Toolbox::for_seed(&task, instance.tools.clone(), 1, false);

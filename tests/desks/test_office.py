@@ -94,8 +94,8 @@ def test_a_search_is_read_as_models_type_it(server):
 
     header, *rows = search(table="tickets", query="open")["output"].splitlines()
     assert len(rows) == 10 and len(search(table="tickets")["output"].splitlines()) == 1 + 12
-    for query in "OPEN", "status:open", "status = open", '"open"', "open, nothing like it":
-        assert search(table="Ticket", query=query, page="1")["output"].splitlines() == [header, *rows]
+    for words in "OPEN", "status:open", "status = open", '"open"', "open, nothing like it":
+        assert search(table="Ticket", query=words, page="1")["output"].splitlines() == [header, *rows]
     assert search(table="tickets", query="pen")["output"].startswith("Nothing found")
     for arguments, remedy in [
         ({"table": "invoices"}, "must be one of tickets, orders"),

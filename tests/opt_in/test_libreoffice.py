@@ -12,7 +12,7 @@ import pytest
 from harness import deskgym, show
 
 SEEDS = 0, 1, 2**52
-# With its filter named, LibreOffice fails on a damaged file, where it would otherwise repair it or read it as text.
+# With its filter named, LibreOffice fails on a damaged file, and does not repair it or read it as text.
 FILTERS = {
     ".xlsx": ("Calc MS Excel 2007 XML", "fods"),
     ".docx": ("MS Word 2007 XML", "fodt"),

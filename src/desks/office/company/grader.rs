@@ -1,7 +1,6 @@
 //! Pays an episode whose changes to the books are the job's, and no others.
 
 use std::any::Any;
-use std::sync::Arc;
 
 use async_trait::async_trait;
 
@@ -10,7 +9,7 @@ use super::books::Books;
 use super::changes::{Change, Column, changes};
 use super::clerk::Clerk;
 use super::state::Company;
-use crate::sandbox::{RunnerError, blocking};
+use crate::sandbox::RunnerError;
 use crate::task::{Decoy, Grader, Guesses, State, Submission, Takes, ToolCall, Verdict};
 
 type Conditions = dyn Fn(&Books) -> Result<(), (&'static str, String)> + Send + Sync;
@@ -23,10 +22,7 @@ pub struct Latitude {
     pub conditions: Box<Conditions>,
 }
 
-#[derive(Clone)]
-pub struct ByChanges(Arc<Standard>);
-
-struct Standard {
+pub struct ByChanges {
     start: Company,
     actions: &'static [&'static Action],
     /// The reference's changes, as they are graded.
@@ -48,28 +44,28 @@ impl ByChanges {
         let expected = graded(&start.books, &done, latitude.as_ref().map_or(&[], |latitude| latitude.free));
         let opening = if latitude.is_some() { "One of the right outcomes:\n" } else { "" };
         let shown_to_owner = format!("{opening}{}", graded(&start.books, &done, &[]).join("\n"));
-        let grader = Self(Arc::new(Standard { start, actions, expected, latitude, shown_to_owner }));
+        let grader = Self { start, actions, expected, latitude, shown_to_owner };
         grader.judge(&done).is_solved().then_some(grader)
     }
 
     pub fn accepts(&self, calls: &[Call]) -> bool {
         let books = self.after(calls);
-        books.written_since(&self.0.start.books).next().is_some() && self.judge(&books).is_solved()
+        books.written_since(&self.start.books).next().is_some() && self.judge(&books).is_solved()
     }
 
     /// What `calls` change, with nothing left free.
     pub fn outcome_of(&self, calls: &[Call]) -> Vec<String> {
-        graded(&self.0.start.books, &self.after(calls), &[])
+        graded(&self.start.books, &self.after(calls), &[])
     }
 
     /// As in an episode, a refused call changes nothing and the next is made all the same.
     fn after(&self, calls: &[Call]) -> Books {
         let apply = |books: Books, call: &Call| call.applied_to(&books).map_or(books, |(books, _)| books);
-        calls.iter().fold(self.0.start.books.clone(), apply)
+        calls.iter().fold(self.start.books.clone(), apply)
     }
 
     fn judge(&self, books: &Books) -> Verdict {
-        let Standard { start, expected, latitude, .. } = &*self.0;
+        let Self { start, expected, latitude, .. } = self;
         let mut extra = graded(&start.books, books, latitude.as_ref().map_or(&[], |latitude| latitude.free));
         let mut missing = Vec::new();
         for change in expected {
@@ -95,14 +91,14 @@ impl ByChanges {
     }
 
     fn calls_in(&self, text: &str) -> Vec<Call> {
-        read_calls(text, self.0.actions)
+        read_calls(text, self.actions)
     }
 
     /// The method of the first decoy that leaves the books as they are.
-    fn method_of(&self, books: &Books, decoys: Vec<Decoy>) -> Option<String> {
-        let outcome = graded(&self.0.start.books, books, &[]);
-        let is_alike = |decoy: &Decoy| self.outcome_of(&self.calls_in(decoy.solution.text())) == outcome;
-        decoys.into_iter().find(is_alike).map(|decoy| decoy.method)
+    fn method_of<'a>(&self, books: &Books, decoys: &'a [Decoy]) -> Option<&'a str> {
+        let outcome = graded(&self.start.books, books, &[]);
+        let is_alike = |decoy: &&Decoy| self.outcome_of(&self.calls_in(decoy.solution.text())) == outcome;
+        decoys.iter().find(is_alike).map(|decoy| decoy.method.as_str())
     }
 }
 
@@ -120,18 +116,20 @@ fn books_of(state: &dyn State) -> Option<&Books> {
 impl Grader for ByChanges {
     async fn grade(&self, submission: Submission<'_>) -> Result<Verdict, RunnerError> {
         let books = submission.state.and_then(books_of);
-        let books = books.ok_or_else(|| RunnerError::Fault("the episode lacks its company".into()))?.clone();
-        let verdict = self.judge(&books);
+        let books = books.ok_or_else(|| RunnerError::Fault("the episode lacks its company".into()))?;
+        let verdict = self.judge(books);
         if verdict.is_solved() {
             return Ok(verdict);
         }
-        if changes(&self.0.start.books, &books).is_empty() {
+        if changes(&self.start.books, books).is_empty() {
             return Ok(Verdict::wrong("nothing was changed"));
         }
-        // Playing every decoy takes milliseconds.
-        let (grader, decoys) = (self.clone(), submission.decoys.to_vec());
-        let method = blocking(move || grader.method_of(&books, decoys)).await?;
-        Ok(verdict.by_method(method.as_deref()))
+        Ok(verdict.by_method(self.method_of(books, submission.decoys)))
+    }
+
+    /// Naming a failure's method plays every decoy.
+    fn is_quick(&self) -> bool {
+        false
     }
 
     fn takes(&self) -> Takes {
@@ -139,11 +137,11 @@ impl Grader for ByChanges {
     }
 
     fn expected(&self) -> Option<String> {
-        Some(self.0.shown_to_owner.clone())
+        Some(self.shown_to_owner.clone())
     }
 
     fn calls_to_give(&self, text: &str) -> Option<Vec<ToolCall>> {
-        let mut clerk = Clerk::new(self.0.start.clone());
+        let mut clerk = Clerk::new(self.start.clone());
         for call in self.calls_in(text) {
             clerk.act(call);
         }
@@ -151,8 +149,7 @@ impl Grader for ByChanges {
     }
 
     fn changes(&self, state: &dyn State) -> Option<String> {
-        let lines =
-            Vec::from_iter(changes(&self.0.start.books, books_of(state)?).iter().map(Change::in_full));
+        let lines = Vec::from_iter(changes(&self.start.books, books_of(state)?).iter().map(Change::in_full));
         Some(if lines.is_empty() { "Nothing.".into() } else { lines.join("\n") })
     }
 
