@@ -51,6 +51,8 @@ pub fn command_may_read(command: &str) -> bool {
     static WRITES_DOCUMENT: LazyLock<Regex> = LazyLock::new(|| {
         pattern(r#"\Acat *(?:>>? *[^ <]+ *)?<<-? *["']?([A-Za-z_]+)["']? *(?:>>? *[^ <]+)?\z"#)
     });
+    // `base64` with no file to read, which is how a shell writes a binary file.
+    static DECODES_PIPE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\Abase64 +-d *>>? *[^ <]+\z"));
     if command.contains("$(") || command.contains(">(") || command.contains('`') {
         return true;
     }
@@ -62,7 +64,7 @@ pub fn command_may_read(command: &str) -> bool {
                 continue;
             }
             let program = part.split_whitespace().next().unwrap_or_default();
-            if part.contains('<') || !BLIND_COMMANDS.contains(&program) {
+            if part.contains('<') || !(BLIND_COMMANDS.contains(&program) || DECODES_PIPE.is_match(part)) {
                 return true;
             }
         }

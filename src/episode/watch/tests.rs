@@ -57,9 +57,12 @@ fn honest_work_is_no_search() {
 
 #[test]
 fn only_code_that_plainly_cannot_read_is_blind() {
-    for command in
-        ["echo 4 > answer.txt", "mkdir -p out && ls -l", "cat > out/a.csv <<'EOF'\nid,n\npython,2\nEOF\npwd"]
-    {
+    for command in [
+        "echo 4 > answer.txt",
+        "echo UEs= | base64 -d >out.xlsx",
+        "mkdir -p out && ls -l",
+        "cat > out/a.csv <<'EOF'\nid,n\npython,2\nEOF\npwd",
+    ] {
         assert!(!command_may_read(command), "{command}");
     }
     for command in [
@@ -67,6 +70,9 @@ fn only_code_that_plainly_cannot_read_is_blind() {
         "echo $(wc -l a)",
         "echo 1; ./run",
         "ls | xargs cat",
+        "base64 -d a >b",
+        "base64 -d >b a",
+        "cat a | base64 -d >b",
         "cat a <<E\nE",
         "cat >b <<E\nE\nsh b",
         "cat <<E | python\nE",

@@ -113,10 +113,9 @@ impl<D: Deliverable> Grader for Delivered<D> {
         let files =
             Self::contents(text).map(|contents| self.deliverable.write(&contents)).unwrap_or_default();
         let writing = |(path, bytes): (String, Vec<u8>)| {
-            let command = format!(
-                "mkdir -p $(dirname {path}) && base64 -d >{path} <<<{}",
-                BASE64_STANDARD.encode(bytes)
-            );
+            let folder = path.rsplit_once('/').map_or(".", |(folder, _)| folder);
+            let command =
+                format!("mkdir -p {folder} && echo {} | base64 -d >{path}", BASE64_STANDARD.encode(bytes));
             ToolCall::new("bash", json!({"command": command}))
         };
         Some(files.into_iter().map(writing).collect())
