@@ -70,9 +70,10 @@ def assert_reports(server, source):
 
 
 def weights_today(then):
-    """A weight rests on a task's current version, and that commit had version 1 of each."""
-    versions = {task["task_id"]: task["family_version"] for task in json.loads(deskgym("tasks").stdout)}
+    """A weight rests on a task's current version. That commit had version 1 of each, and no office desk."""
+    tasks = json.loads(deskgym("tasks").stdout)
+    versions = {task["task_id"]: task["family_version"] for task in tasks}
     unplayed = {"weight": 0.525, "recent_groups": 0, "recent_mixed_groups": 0}
-    return then | {
-        "tasks": [row if versions[row["task_id"]] == 1 else row | unplayed for row in then["tasks"]]
-    }
+    released = [row if versions[row["task_id"]] == 1 else row | unplayed for row in then["tasks"]]
+    added = [{"task_id": task["task_id"]} | unplayed for task in tasks if task["desk"] == "office"]
+    return then | {"tasks": released + added}
