@@ -6,7 +6,7 @@ import gzip
 import io
 import json
 
-from harness import ROOT, deskgym
+from harness import ROOT, deskgym, task_ids
 
 # A hidden folder, which `openenv push` leaves out.
 FIXTURES = ROOT / "tests/log/format_1/.stored"
@@ -71,9 +71,8 @@ def assert_reports(server, source):
 
 def weights_today(then):
     """A weight rests on a task's current version. That commit had version 1 of each, and no office desk."""
-    tasks = json.loads(deskgym("tasks").stdout)
-    versions = {task["task_id"]: task["family_version"] for task in tasks}
+    versions = {task["task_id"]: task["family_version"] for task in json.loads(deskgym("tasks").stdout)}
     unplayed = {"weight": 0.525, "recent_groups": 0, "recent_mixed_groups": 0}
     released = [row if versions[row["task_id"]] == 1 else row | unplayed for row in then["tasks"]]
-    added = [{"task_id": task["task_id"]} | unplayed for task in tasks if task["desk"] == "office"]
+    added = [{"task_id": task_id} | unplayed for task_id in task_ids("office")]
     return then | {"tasks": released + added}
