@@ -1,8 +1,8 @@
 //! Runs agent code under Landlock, seccomp and limits, in children of a warm interpreter.
 //! `docs/sandbox.md` says what that does and does not defend.
 
-#[cfg(not(all(target_os = "linux", target_arch = "x86_64")))]
-compile_error!("the sandbox's system call table is for Linux on x86-64");
+#[cfg(not(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64"))))]
+compile_error!("the sandbox's system call table is for Linux on x86-64 or aarch64");
 
 mod calls;
 pub mod checkup;

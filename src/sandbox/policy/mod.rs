@@ -1,5 +1,6 @@
 //! What confined code may do: its paths, system calls, limits and user.
 
+mod architecture;
 pub mod grants;
 pub mod identity;
 pub mod kernel;

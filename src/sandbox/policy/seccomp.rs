@@ -5,10 +5,11 @@ use std::collections::BTreeMap;
 use libc::{ENOSYS, c_int};
 use seccompiler::{
     BackendError, BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition, SeccompFilter,
-    SeccompRule, TargetArch,
+    SeccompRule,
 };
 use serde::Serialize;
 
+use super::architecture::TARGET;
 use super::profile::Profile;
 use super::syscalls::{Access, Argument, rules_for};
 
@@ -31,7 +32,7 @@ pub fn compile(profile: Profile) -> Result<Filters, BackendError> {
     let mut refused = BTreeMap::<c_int, Matches>::new();
     let mut refused_to_children = BTreeMap::<c_int, Matches>::new();
     for rule in rules_for(profile) {
-        for &call in rule.calls {
+        for call in rule.calls() {
             let refusal = match rule.access {
                 Access::Allow => None,
                 Access::Refuse { errno } => Some((refused.entry(errno).or_default(), &[][..])),
@@ -93,17 +94,20 @@ fn program(
     on_match: SeccompAction,
     otherwise: SeccompAction,
 ) -> Result<Vec<Instruction>, BackendError> {
-    let program: BpfProgram =
-        SeccompFilter::new(matches, otherwise, on_match, TargetArch::x86_64)?.try_into()?;
+    let program: BpfProgram = SeccompFilter::new(matches, otherwise, on_match, TARGET)?.try_into()?;
     Ok(program.iter().map(|step| (step.code, step.jt, step.jf, step.k)).collect())
 }
 
 #[cfg(test)]
 mod tests {
+    use super::super::architecture::IS_AARCH64;
     use super::*;
 
     const X86_64: u32 = 0xC000_003E;
+    const AARCH64: u32 = 0xC000_00B7;
     const I386: u32 = 0x4000_0003;
+    const ARM: u32 = 0x4000_0028;
+    const NATIVE: u32 = if IS_AARCH64 { AARCH64 } else { X86_64 };
 
     /// Interprets the few kinds of instruction that seccompiler emits. Every argument reads as `argument`.
     fn evaluate(program: &[Instruction], arch: u32, call: u32, argument: c_int) -> u32 {
@@ -125,7 +129,7 @@ mod tests {
     /// The errno that a child gets, by the kernel's rule for stacked filters.
     fn errno_for_child(filters: &Filters, call: u32, argument: c_int) -> Option<c_int> {
         let newest_first = filters.zygote.iter().chain(&filters.child).rev();
-        let mut verdicts = newest_first.map(|program| evaluate(program, X86_64, call, argument));
+        let mut verdicts = newest_first.map(|program| evaluate(program, NATIVE, call, argument));
         let refusal = verdicts.find(|&verdict| verdict != libc::SECCOMP_RET_ALLOW);
         refusal.map(|verdict| (verdict ^ libc::SECCOMP_RET_ERRNO).cast_signed())
     }
@@ -148,7 +152,8 @@ mod tests {
                 (when.is_empty() || when.iter().any(is_met)).then_some(errno)
             }
         };
-        let rules: Vec<_> = rules_for(profile).filter(|rule| rule.calls.contains(&call.into())).collect();
+        let rules: Vec<_> =
+            rules_for(profile).filter(|rule| rule.calls().any(|listed| listed == call.into())).collect();
         if rules.is_empty() { Some(ENOSYS) } else { rules.iter().find_map(|rule| refusal(&rule.access)) }
     }
 
@@ -163,7 +168,7 @@ mod tests {
         ]) {
             let filters = compile(profile).unwrap();
             let x32_calls = (0..600).map(|call| call | 0x4000_0000);
-            for call in (0..600).chain(x32_calls) {
+            for call in (0..600).chain(x32_calls).chain([u32::MAX]) {
                 for argument in [-1, 0, 1, 4, 1023] {
                     let expected = errno_by_table(profile, call, argument);
                     assert_eq!(
@@ -179,6 +184,9 @@ mod tests {
     #[test]
     fn a_call_of_another_architecture_kills() {
         let filters = compile(Profile::Script).unwrap();
-        assert_eq!(evaluate(&filters.zygote[0], I386, 0, 0), libc::SECCOMP_RET_KILL_PROCESS);
+        for arch in [X86_64, AARCH64, I386, ARM] {
+            let is_killed = evaluate(&filters.zygote[0], arch, 0, 0) == libc::SECCOMP_RET_KILL_PROCESS;
+            assert_eq!(is_killed, arch != NATIVE, "{arch:#x}");
+        }
     }
 }

@@ -1,8 +1,8 @@
 //! The system call policy, as one table. A call that is not listed fails with `ENOSYS`, which makes
 //! the C library fall back to an older call that is.
 
-use libc::*;
-
+use super::architecture::names::*;
+use super::architecture::{ABSENT, IS_AARCH64};
 use super::profile::Profile;
 
 /// Tool calls run at this niceness, so that grading and the server get the cores first.
@@ -17,9 +17,16 @@ const PR_GET_AUXV: c_int = 0x4155_5856;
 
 pub struct Rule {
     scope: Scope,
-    pub calls: &'static [c_long],
+    calls: &'static [c_long],
     pub access: Access,
     pub reason: &'static str,
+}
+
+impl Rule {
+    /// Those that this architecture has.
+    pub fn calls(&self) -> impl Iterator<Item = c_long> {
+        self.calls.iter().copied().filter(|&call| call != ABSENT)
+    }
 }
 
 enum Scope {
@@ -462,9 +469,15 @@ static POLICY: &[Rule] = &[
     },
     Rule {
         scope: Python,
-        calls: &[SYS_kill, SYS_wait4, SYS_setpgid, SYS_getpgid, SYS_getpriority],
+        calls: &[SYS_kill, SYS_wait4, SYS_setpgid, SYS_getpriority],
         access: ZygoteOnly { when: &[], errno: EPERM },
         reason: "the zygote ends, reaps and serves children; Landlock guards signals only from ABI 6",
+    },
+    Rule {
+        scope: Python,
+        calls: &[SYS_getpgid],
+        access: ZygoteOnly { when: if IS_AARCH64 { &[not_zero(0)] } else { &[] }, errno: EPERM },
+        reason: "the broker asks about other processes; aarch64 has no getpgrp, so there a child may ask about itself",
     },
     Rule {
         scope: Python,

@@ -50,7 +50,7 @@ int ask_broker(struct request *request, struct reply *reply) {
 int path_of(int descriptor, char path[PATH_MAX]) {
     char link[32];
     snprintf(link, sizeof link, "/proc/self/fd/%d", descriptor);
-    long length = DIRECT(SYS_readlink, link, path, PATH_MAX - 1);
+    long length = DIRECT(SYS_readlinkat, AT_FDCWD, link, path, PATH_MAX - 1);
     if (length >= 0) path[length] = '\0';
     return length;
 }

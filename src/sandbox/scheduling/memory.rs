@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use super::processes::{PAGE_BYTES, Pages, Process};
+use super::processes::{Pages, Process, page_bytes};
 
 /// Counting pages costs by their number, so it may take only this part of the time.
 const REST_PER_COUNT: u32 = 10;
@@ -35,7 +35,8 @@ impl MemoryGauge {
         let faults = owners.iter().map(|process| process.faults).sum();
         if let Some(last) = &self.last
             && Instant::now() < last.good_until
-            && last.bytes + sum.saturating_sub(last.sum) + last.faults.abs_diff(faults) * PAGE_BYTES <= limit
+            && last.bytes + sum.saturating_sub(last.sum) + last.faults.abs_diff(faults) * page_bytes()
+                <= limit
         {
             return false;
         }

@@ -13,10 +13,16 @@ use super::cgroups::field;
 use super::clock::Strand;
 use crate::sandbox::policy::identity::as_sandbox_user;
 
-/// The unit of times in `/proc`, which is fixed on x86-64.
+/// The unit of times in `/proc`, which is fixed on x86-64 and aarch64.
 const CLOCK_TICK: Duration = Duration::from_millis(10);
-pub const PAGE_BYTES: u64 = 4096;
 const GROWTH_BETWEEN_READS: u64 = 1 << 20;
+
+/// On aarch64 the kernel chooses among 4, 16 and 64 KiB.
+#[allow(unsafe_code)]
+pub fn page_bytes() -> u64 {
+    // SAFETY: it takes and returns only numbers.
+    unsafe { libc::sysconf(libc::_SC_PAGESIZE) }.cast_unsigned()
+}
 
 /// Every process on the machine, by group. It is counted when first needed, once for all calls.
 #[derive(Default)]
@@ -135,8 +141,8 @@ impl Process {
             reaped: ticks(&fields, 13)?,
             faults: number(7)?,
             faults_of_children: number(8)?,
-            memory_bytes: pages(1)?.saturating_sub(pages(2)?) * PAGE_BYTES,
-            mapped_bytes: pages(2)? * PAGE_BYTES,
+            memory_bytes: pages(1)?.saturating_sub(pages(2)?) * page_bytes(),
+            mapped_bytes: pages(2)? * page_bytes(),
             folder,
         })
     }

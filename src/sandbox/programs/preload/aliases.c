@@ -35,7 +35,7 @@ static char *as_alias(char *path) {
     return shown != path && strlen(shown) <= strlen(path) ? strcpy(path, shown) : path;
 }
 
-/* On x86-64 these all take their arguments in the same six registers, so one shape of wrapper serves.
+/* On x86-64 and aarch64 these all take their arguments in the same six registers, so one shape of wrapper serves.
  * `paths` has a bit for each argument that is a path. */
 typedef long (*Call)(long, long, long, long, long, long);
 #define ARGUMENT(value, is_path) ((is_path) ? (long)REAL(value) : (value))

@@ -1,5 +1,6 @@
 /* Programs that go round the C library's functions. Node uses `syscall`. uutils, the coreutils of newer Ubuntu, has
- * the instruction in its own code, so there the kernel is asked to turn each into a signal. */
+ * the instruction in its own code, so there the kernel is asked to turn each into a signal. A kernel for aarch64
+ * may be unable to, and those calls then miss the aliases. */
 
 #include "clock.h"
 
@@ -25,19 +26,24 @@ static long futex(long word, int operation, long expected, const struct timespec
 /* As the library's function for this system call would. */
 static long make_call(long number, long a, long b, long c, long d, long e, long f) {
     switch (number) {
+#ifdef __x86_64__
+    /* aarch64 has only the forms that take a folder. */
     case SYS_open: return open((char *)a, b, c);
-    case SYS_openat: return openat(a, (char *)b, c, d);
     case SYS_readlink: return readlink((char *)a, (char *)b, c);
+    case SYS_rename: return rename((char *)a, (char *)b);
+    case SYS_link: return link((char *)a, (char *)b);
+    case SYS_symlink: return symlink((char *)a, (char *)b);
+    case SYS_chmod: return chmod((char *)a, b);
+    case SYS_stat: case SYS_lstat: case SYS_access: case SYS_mkdir: case SYS_rmdir: case SYS_unlink: case SYS_mknod:
+        return direct(number, (long)REAL(a), b, c, d, e, f);
+#endif
+    case SYS_openat: return openat(a, (char *)b, c, d);
     case SYS_readlinkat: return readlinkat(a, (char *)b, (char *)c, d);
     case SYS_getcwd: return getcwd((char *)a, b) ? (long)strlen((char *)a) + 1 : -1;
-    case SYS_rename: return rename((char *)a, (char *)b);
     case SYS_renameat: return renameat(a, (char *)b, c, (char *)d);
     case SYS_renameat2: return renameat2(a, (char *)b, c, (char *)d, e);
-    case SYS_link: return link((char *)a, (char *)b);
     case SYS_linkat: return linkat(a, (char *)b, c, (char *)d, e);
-    case SYS_symlink: return symlink((char *)a, (char *)b);
     case SYS_symlinkat: return symlinkat((char *)a, b, (char *)c);
-    case SYS_chmod: return chmod((char *)a, b);
     case SYS_fchmod: return fchmod(a, b);
     case SYS_fchmodat: return fchmodat(a, (char *)b, c, 0);
     case FCHMODAT2: return fchmodat(a, (char *)b, c, d);
@@ -47,9 +53,7 @@ static long make_call(long number, long a, long b, long c, long d, long e, long 
     case SYS_getpgid: return getpgid(a);
     case SYS_kill: return kill(a, b);
     case SYS_futex: return futex(a, b, c, (struct timespec *)d, e, f);
-    case SYS_stat: case SYS_lstat: case SYS_statfs: case SYS_access: case SYS_chdir: case SYS_mkdir: case SYS_rmdir:
-    case SYS_unlink: case SYS_mknod:
-        return direct(number, (long)REAL(a), b, c, d, e, f);
+    case SYS_statfs: case SYS_chdir: return direct(number, (long)REAL(a), b, c, d, e, f);
     case SYS_newfstatat: case SYS_statx: case SYS_faccessat: case FACCESSAT2: case SYS_mkdirat: case SYS_unlinkat:
     case SYS_mknodat:
         return direct(number, a, (long)REAL(b), c, d, e, f);
@@ -66,11 +70,18 @@ static int is_dispatching;
 
 static void on_direct_call(int signal_number, siginfo_t *details, void *context) {
     (void)signal_number;
-    greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
     int error = errno;
+#ifdef __aarch64__
+    unsigned long long *registers = ((ucontext_t *)context)->uc_mcontext.regs;
+    long result = make_call(details->si_syscall, registers[0], registers[1], registers[2], registers[3], registers[4],
+                            registers[5]);
+    registers[0] = result == -1 ? -errno : result;
+#else
+    greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
     long result = make_call(details->si_syscall, registers[REG_RDI], registers[REG_RSI], registers[REG_RDX],
                             registers[REG_R10], registers[REG_R8], registers[REG_R9]);
     registers[REG_RAX] = result == -1 ? -errno : result;
+#endif
     errno = error;
 }
 
@@ -85,7 +96,7 @@ static void dispatch_direct_calls(void) {
 __attribute__((constructor)) static void watch_coreutils(void) {
     char program[PATH_MAX] = "";
     int error = errno;
-    DIRECT(SYS_readlink, "/proc/self/exe", program, sizeof program - 1);
+    DIRECT(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", program, sizeof program - 1);
     is_dispatching = !strncmp(program, "/usr/", 5) && strstr(program, "coreutils");
     if (is_dispatching) {
         struct sigaction action = {.sa_sigaction = on_direct_call, .sa_flags = SA_SIGINFO | SA_NODEFER};

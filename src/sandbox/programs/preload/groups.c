@@ -9,6 +9,15 @@
 
 enum { MAX_PID = 1 << 22, RSS_LIMIT_FIELD = 25 };
 
+/* A notebook may not call getpgid where there is a getpgrp. */
+static pid_t real_group(void) {
+#ifdef SYS_getpgrp
+    return DIRECT(SYS_getpgrp);
+#else
+    return DIRECT(SYS_getpgid, 0);
+#endif
+}
+
 static void join(rlim_t group) {
     struct rlimit limit;
     getrlimit(RLIMIT_RSS, &limit);
@@ -38,7 +47,7 @@ pid_t getpgid(pid_t pid) {
 
 pid_t getpgrp(void) {
     pid_t group = getpgid(0);
-    return group < 0 ? DIRECT(SYS_getpgrp) : group;
+    return group < 0 ? real_group() : group;
 }
 
 int setpgid(pid_t pid, pid_t group) {
@@ -68,7 +77,7 @@ int killpg(pid_t group, int signal_number) {
     errno = EPERM;
     int length = group < 0 ? -1 : ask_broker(&(struct request){.action = LIST_PROCESSES}, &listed);
     if (length < 0) return -1;
-    pid_t self = getpid(), first_of_the_call = DIRECT(SYS_getpgrp);
+    pid_t self = getpid(), first_of_the_call = real_group();
     group = group ? group : getpgrp();
     int result = -1, error = ESRCH;
     for (pid_t *pid = listed.pids; pid < listed.pids + length / sizeof *pid; pid++) {

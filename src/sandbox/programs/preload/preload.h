@@ -14,9 +14,13 @@
 
 #define NEXT(type, name) ({ static void *next; (type)(next ? next : (next = dlsym(RTLD_NEXT, #name))); })
 #define ORIGINAL(name) NEXT(__typeof__(&name), name)
-/* Where older C libraries would give a function for another layout of its arguments. */
+/* Where older C libraries would give a function for another layout of its arguments. aarch64 has only ever had one. */
+#ifdef __aarch64__
+#define VERSION(name, version) ORIGINAL(name)
+#else
 #define VERSION(name, version) \
     ({ static void *next; (__typeof__(&name))(next ? next : (next = dlvsym(RTLD_NEXT, #name, version))); })
+#endif
 
 /* Lines, in pairs of an alias and a real path. The first that matches wins, and an empty alias matches any path. */
 INTERNAL const char *aliases(void);

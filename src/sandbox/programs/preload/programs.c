@@ -48,7 +48,7 @@ static char *find_variable(char *const variables[], const char *start) {
 
 static int is_program(const char *path) {
     struct stat status;
-    return !stat(path, &status) && S_ISREG(status.st_mode) && !DIRECT(SYS_access, REAL(path), X_OK);
+    return !stat(path, &status) && S_ISREG(status.st_mode) && !DIRECT(SYS_faccessat, AT_FDCWD, REAL(path), X_OK);
 }
 
 static const char *search(const char *name, char found[PATH_MAX]) {
