@@ -132,8 +132,12 @@ fn choose_interpreter(python: Option<&Path>, identity: Identity) -> Result<Inter
 }
 
 /// The system's own comes first: one on PATH is often a shim or a project's, and may not last.
+/// Beside the binary is the one that its wheel was installed for, whose environment need not be active.
 pub(in crate::sandbox) fn candidate_interpreters() -> impl Iterator<Item = PathBuf> {
     let mut folders = Vec::from(["/usr/bin", "/usr/local/bin"].map(PathBuf::from));
+    if let Ok(binary) = std::env::current_exe() {
+        folders.extend(binary.parent().map(Path::to_owned));
+    }
     folders.extend(std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()));
     folders
         .into_iter()

@@ -33,8 +33,10 @@ pub fn name_by_contents<'a>(kind: &str, contents: impl IntoIterator<Item = &'a [
 /// Any interpreter's will do, which helps where a distribution packages pip apart.
 fn find_pip(base: &Runtime) -> Result<PathBuf> {
     let mut interpreters = [base.interpreter.executable.clone()].into_iter().chain(candidate_interpreters());
-    let found =
-        interpreters.find_map(|python| output_of(Command::new(python).args(["-I", "-c", FIND_PIP])).ok());
+    // Not `-I`, which would hide a pip that was installed with `--user`. `-c` imports from the working folder.
+    let found = interpreters.find_map(|python| {
+        output_of(Command::new(python).args(["-E", "-c", FIND_PIP]).current_dir("/")).ok()
+    });
     let path =
         found.context("found no Python with pip or ensurepip; on Debian or Ubuntu, install python3-venv")?;
     Ok(String::from_utf8(path)?.into())
