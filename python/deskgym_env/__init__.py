@@ -3,8 +3,9 @@
 from deskgym_env.client import DeskgymEnv
 from deskgym_env.curriculum import draw_rows, make_curriculum
 from deskgym_env.episode import AsyncEpisode
-from deskgym_env.errors import EpisodeLostError, ServerError
+from deskgym_env.errors import EpisodeLostError, ServerError, ServerStartError
 from deskgym_env.generic_tools import GenericTools
+from deskgym_env.local_server import LocalServer, serve
 from deskgym_env.models import DeskgymAction, DeskgymObservation, DeskgymState
 from deskgym_env.rollout import Rollout
 from deskgym_env.task_rows import Row, fetch_rows, list_tasks, make_datasets, make_rows
@@ -20,11 +21,13 @@ __all__ = [
     "EpisodeLostError",
     "EvidenceTools",
     "GenericTools",
+    "LocalServer",
     "ManagerTools",
     "Rollout",
     "Row",
     "ScriptTools",
     "ServerError",
+    "ServerStartError",
     "ShellTools",
     "draw_rows",
     "fetch_rows",
@@ -33,4 +36,5 @@ __all__ = [
     "make_datasets",
     "make_rows",
     "make_toolset",
+    "serve",
 ]

@@ -14,3 +14,7 @@ class ServerError(RuntimeError):
 
 class EpisodeLostError(RuntimeError):
     """An episode has no reward, through no fault of the agent."""
+
+
+class ServerStartError(RuntimeError):
+    """`serve` found no binary, or the server did not start."""
