@@ -14,6 +14,9 @@ COPY migrations migrations
 COPY static static
 COPY templates templates
 COPY src src
+# A push to a Space deletes nothing, and a module that is there at both its old and its new path does not compile.
+COPY deploy/removed-files.txt deploy/
+RUN grep -v '^#' deploy/removed-files.txt | xargs rm -f
 RUN cargo build --release --locked
 
 FROM debian:bookworm-slim AS base

@@ -1,6 +1,7 @@
 """A mock of the Hugging Face Hub on loopback, and `openenv push` aimed at it.
 
-`python tests/support/hub.py DIR` pushes this checkout, and writes what was uploaded into DIR.
+`python tests/support/hub.py DIR` pushes this checkout, and writes what the Space then holds into DIR.
+With `--over COMMIT`, that commit is pushed first.
 """
 
 import argparse
@@ -45,15 +46,16 @@ def write_files(folder, files):
 class Hub(Loopback):
     """Holds one Space. It wants every binary file through LFS, where the real Hub lets some small ones by."""
 
-    def __init__(self):
+    def __init__(self, files=()):
         super().__init__()
-        self.created, self.files, self.lfs_paths, self.lfs_objects = None, {}, set(), {}
+        self.created, self.files, self.lfs_paths, self.lfs_objects = None, dict(files), set(), {}
 
     def reply_to(self, handler):
         routes = {
             "GET /api/whoami-v2": lambda _: {"name": "me"},
             "POST /api/validate-yaml": lambda _: {},
             "POST /api/repos/create": self.create,
+            f"GET /api/spaces/{SPACE}/tree/main": self.list_files,
             f"POST /api/spaces/{SPACE}/preupload/main": self.choose_modes,
             f"POST /spaces/{SPACE}.git/info/lfs/objects/batch": self.offer_uploads,
             "PUT /lfs": self.store,
@@ -66,6 +68,10 @@ class Hub(Loopback):
     def create(self, body):
         self.created = json.loads(body)
         return {"url": f"{self.url}/spaces/{SPACE}"}
+
+    def list_files(self, _):
+        files = self.files.items()
+        return [{"type": "file", "path": name, "size": len(data), "oid": "0" * 40} for name, data in files]
 
     def choose_modes(self, body):
         def mode(file):
@@ -90,12 +96,14 @@ class Hub(Loopback):
             elif line["key"] == "lfsFile":
                 self.files[file["path"]] = self.lfs_objects[file["oid"]]
                 self.lfs_paths.add(file["path"])
+            elif line["key"] == "deletedFile":
+                del self.files[file["path"]]
         return {"commitUrl": f"{self.url}/spaces/{SPACE}/commit/{'0' * 40}", "commitOid": "0" * 40}
 
 
-def push(checkout):
-    """Runs a plain push in `checkout`, and returns the Hub that took it."""
-    with Hub() as hub, tempfile.TemporaryDirectory() as home:
+def push(checkout, *flags, over=()):
+    """Pushes `checkout` to a Space that holds the files `over`, and returns the Hub that took it."""
+    with Hub(over) as hub, tempfile.TemporaryDirectory() as home:
         # Nothing inherited, so that no real token, endpoint or proxy applies. The mock does not speak Xet.
         environment = {
             "PATH": os.defpath,
@@ -108,21 +116,31 @@ def push(checkout):
             "GRADIO_ANALYTICS_ENABLED": "False",
         }
         options = {"cwd": checkout, "env": environment, "stdin": subprocess.DEVNULL, "timeout": 300}
-        result = subprocess.run(PUSH, capture_output=True, text=True, **options)
+        result = subprocess.run([*PUSH, *flags], capture_output=True, text=True, **options)
     assert result.returncode == 0, result.stdout + result.stderr
     return hub
+
+
+def push_commit(commit):
+    archive = subprocess.run(["git", "archive", commit], cwd=ROOT, stdout=subprocess.PIPE, check=True).stdout
+    with tempfile.TemporaryDirectory() as checkout:
+        subprocess.run(["tar", "-x", "-C", checkout], input=archive, check=True)
+        return push(checkout)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", metavar="DIR", type=Path, help="new or empty")
-    folder = parser.parse_args().folder
+    parser.add_argument("--over", metavar="COMMIT", help="what the Space had before")
+    arguments = parser.parse_args()
+    folder = arguments.folder
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         parser.error(f"{folder} is not an empty folder")
-    files = push(ROOT).files
+    before = push_commit(arguments.over).files if arguments.over else {}
+    files = push(ROOT, over=before).files
     write_files(folder, files)
     print(f"{len(files)} files, {sum(map(len, files.values())):,} bytes, in {folder}")
-    for name in sorted(files.keys() - set(source_files())):
+    for name in sorted(files.keys() - before.keys() - set(source_files())):
         print(f"uploaded, though git ignores it: {name}", file=sys.stderr)
 
 
