@@ -23,11 +23,13 @@ use crate::store::MAX_PARCEL_BYTES;
 const MAX_DISCARDED_BYTES: usize = 64 << 20;
 /// How long a reply may stay unread: twice as long as clients wait for one.
 const MAX_UNREAD: Duration = Duration::from_secs(120);
+/// The server's own stalls count against the sender, so a short `--deadline-s` must not shorten its time.
+const MIN_TIME_TO_SEND: Duration = Duration::from_secs(30);
 
 /// How long a client has to send a request's head, and again its body. actix's default of 5 s can pass while
 /// a worker serves a batch of resets.
 pub fn time_to_send(settings: &Settings) -> Duration {
-    settings.deadline.min(settings.idle_limit)
+    settings.deadline.max(MIN_TIME_TO_SEND).min(settings.idle_limit)
 }
 
 /// Has the kernel drop a connection that takes none of what is sent to it. actix would wait for ever.

@@ -5,6 +5,7 @@ import resource
 import socket
 import sqlite3
 import struct
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from pathlib import Path
@@ -93,6 +94,13 @@ def test_slow_senders_get_408_and_are_hung_up_on(impatient):
         statuses = [pool.submit(status, *opening) for opening in openings]
         assert HttpSession(impatient).first["observation"]["ok"]
     assert [status.result() for status in statuses] == [b"HTTP/1.1 408"] * len(openings)
+
+
+def test_a_short_deadline_leaves_a_client_time_to_send(start_server):
+    with connect(start_server("--deadline-s", 1)) as tcp:
+        time.sleep(2)
+        tcp.sendall(UPGRADE)
+        assert tcp.recv(12) == b"HTTP/1.1 101"
 
 
 def test_a_head_past_its_limit_gets_431(impatient):
