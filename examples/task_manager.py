@@ -1,8 +1,6 @@
-"""Plays the Task Manager's three transcripts against a running server, and prints their scores.
+"""Plays the Task Manager's three transcripts against a running server, and prints their scores."""
 
-Usage: python examples/task_manager.py [URL]
-"""
-
+import argparse
 import json
 import os
 import sys
@@ -71,7 +69,9 @@ def play(session: Session, level: str) -> float:
 
 
 def main() -> None:
-    session = Session(sys.argv[1] if len(sys.argv) > 1 else "http://127.0.0.1:8000")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("url", nargs="?", default="http://127.0.0.1:8000", help="the server's address")
+    session = Session(parser.parse_args().url)
     try:
         scores = [play(session, level) for level in TRANSCRIPTS]
     except urllib.error.URLError as error:

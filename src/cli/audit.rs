@@ -17,7 +17,7 @@ const FAULTS_SHOWN_A_TASK: usize = 5;
 
 #[derive(clap::Parser)]
 pub struct Args {
-    /// Task ids, families or desks; an id that ends in -i<n> starts from seed n [default: all]
+    /// Task ids, families or desks; an id that ends in -i<n> starts from seed n [default: all, at their default levels]
     tasks: Vec<String>,
     #[command(flatten)]
     levels: LevelsOption,

@@ -11,7 +11,7 @@ use crate::desks::{Catalog, Listing};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Desks or families [default: all]
+    /// Desks or families [default: all, at their default levels]
     tasks: Vec<String>,
     #[command(flatten)]
     levels: LevelsOption,

@@ -29,7 +29,7 @@ const RUN: &str = "worked";
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Task ids, families or desks; one that ends in -i<seed> gives that one instance [default: all]
+    /// Task ids, families or desks; one that ends in -i<seed> gives that one instance [default: all, at their default levels]
     tasks: Vec<String>,
     #[command(flatten)]
     levels: LevelsOption,

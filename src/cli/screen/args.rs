@@ -10,7 +10,7 @@ use crate::task::{Split, Stream, TEST_SEEDS};
 #[derive(clap::Args)]
 #[command(group = ArgGroup::new("player").args(["model", "policy"]).required(true))]
 pub struct Args {
-    /// Task ids, families or desks; one that ends in -i<n> always plays that instance [default: all]
+    /// Task ids, families or desks; one that ends in -i<n> always plays that instance [default: all, at their default levels]
     pub tasks: Vec<String>,
     #[command(flatten)]
     pub levels: LevelsOption,
