@@ -26,6 +26,8 @@ jobs:
       - uses: actions/checkout@v6
         with:
           persist-credentials: false
+          # A test looks through the history for files that have moved.
+          fetch-depth: 0
       - name: Install the tools
         run: |
           uname -r
