@@ -118,7 +118,9 @@ impl ShellRuntime {
     }
 
     pub(in crate::sandbox) fn readable_paths(&self) -> Vec<PathBuf> {
-        let own = [self.folder.join("venv"), self.programs(), self.base.interpreter.executable.clone()];
+        // Where the link leads, as the chosen interpreter may be a virtual environment's copy of that.
+        let python = self.python().canonicalize().unwrap_or_else(|_| self.python());
+        let own = [self.folder.join("venv"), self.programs(), python];
         self.base.readable_folders().into_iter().chain(own).chain(self.extras()).collect()
     }
 
@@ -205,7 +207,11 @@ impl ShellRuntime {
         self.base.interpreter.make_environment(&environment)?;
         install.args(["--no-deps", "--only-binary", ":all:"]);
         install.args(PACKAGES.lines().filter(|line| !line.starts_with('#')));
+        // A pip that ends with its server leaves its downloads behind. Here, the next try clears them.
+        let scratch = tempfile::tempdir_in(&environment)?;
+        install.env("TMPDIR", scratch.path());
         output_of(&mut install).context("cannot install the shell's Python packages")?;
+        scratch.close()?;
         self.write_modules()?;
         let_everyone_read(&environment)?;
         let (path, stamp) = self.stamp();
