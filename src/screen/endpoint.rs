@@ -1,6 +1,6 @@
 //! An OpenAI-compatible chat endpoint. Its failures are errors, and never pass for a reply.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::time::Duration;
 
 use anyhow::{Result, bail};
@@ -14,6 +14,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::Stopped;
 use super::completion::{Completion, whole_number};
+use super::variety::Variety;
 use crate::interface::parse_json;
 use crate::remote::http::http_client_with_timeout;
 use crate::text::clip;
@@ -60,6 +61,7 @@ pub struct Endpoint {
     /// OpenAI's reasoning models refuse these two, which only a refusal tells.
     refuses_older_limit: Cell<bool>,
     refuses_temperature: Cell<bool>,
+    variety: RefCell<Variety>,
 }
 
 enum Failure {
@@ -84,6 +86,7 @@ impl Endpoint {
             failures_in_a_row: 0.into(),
             refuses_older_limit: false.into(),
             refuses_temperature: false.into(),
+            variety: RefCell::default(),
             settings,
             url,
             stop,
@@ -105,6 +108,7 @@ impl Endpoint {
             let (cause, asked) = match self.ask(&body, limit).await {
                 Ok(completion) => {
                     self.failures_in_a_row.set(0);
+                    self.check_variety(&body, &completion);
                     return Ok(completion);
                 }
                 Err(Failure::OfThisRequest(cause)) if self.learn_from(&cause, &body) => continue,
@@ -129,6 +133,16 @@ impl Endpoint {
         let (Failure::Passing(cause, _) | Failure::OfThisRequest(cause) | Failure::OfEveryRequest(cause)) =
             failure;
         bail!("{}", self.fit_to_print(&cause))
+    }
+
+    fn check_variety(&self, body: &Value, completion: &Completion) {
+        if body[TEMPERATURE].as_f64() == Some(0.0) {
+            return;
+        }
+        let warning = self.variety.borrow_mut().note(&body["messages"].to_string(), &completion.written());
+        if let Some(warning) = warning {
+            (self.warn)(&warning);
+        }
     }
 
     /// Notes a field of `body` that `refusal` objects to, and says whether a request can do without it.

@@ -11,6 +11,7 @@ mod progress;
 mod rules;
 pub mod scripted;
 mod tokens;
+mod variety;
 
 pub use endpoint::{Endpoint, EndpointSettings};
 pub use ledger::Budgets;

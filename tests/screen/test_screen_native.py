@@ -193,6 +193,16 @@ def test_one_of_openais_reasoning_models_needs_no_further_flag(endpoint, screen,
     assert "'temperature' does not support" in screen.stderr and "mend the cause" in screen.stderr
 
 
+@pytest.mark.parametrize(
+    ("varies", "temperature", "warnings"), [(False, 0.7, 1), (True, 0.7, 0), (False, 0, 0)]
+)
+def test_an_endpoint_that_never_samples_is_warned_of(endpoint, screen, varies, temperature, warnings):
+    endpoint.script = lambda _: json.dumps(FINISH) + " " * (varies and len(endpoint.requests) == 5)
+    flags = {"interface": "terminal", "temperature": temperature, "concurrency": 1}
+    assert len(screen(INSTANCE, group_size=16, **flags)) == 16
+    assert screen.stderr.count("ignores the temperature") == warnings
+
+
 def test_the_saved_hub_login_fetches_the_tokenizer_and_goes_to_no_endpoint_unasked(endpoint, screen):
     (screen.tokenizer.parent / "hub").mkdir()
     (screen.tokenizer.parent / "hub/token").write_text("hf_saved\n")
