@@ -43,7 +43,11 @@ fn compile_programs() {
     for (sources, output, flags) in [
         ([&preload_sources[..], &shared_sources].concat(), "preload.so", &library[..]),
         (vec!["python_shim.c"], "python_shim", &[]),
-        ([&["zygote.c", "child.c", "broker.c"][..], &shared_sources].concat(), "zygote.so", &library),
+        (
+            [&["zygote.c", "child.c", "shell.c", "heap.c", "broker.c"][..], &shared_sources].concat(),
+            "zygote.so",
+            &library,
+        ),
     ] {
         let mut compiler = cc::Build::new().opt_level(2).debug(false).get_compiler().to_command();
         for source in sources {

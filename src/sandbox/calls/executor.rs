@@ -3,13 +3,13 @@
 use std::fs::File;
 use std::io;
 use std::os::fd::AsFd;
+use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::bail;
 use parking_lot::Mutex;
 use rustix::process::Pid;
-use serde::Serialize;
 use serde_json::json;
 
 use super::call::{Call, Ending, Interruption};
@@ -32,14 +32,6 @@ use crate::sandbox::scheduling::watchdog::Watchdog;
 use crate::sandbox::workspace::contents::Files;
 use crate::sandbox::workspace::folders::{Workspace, Workspaces};
 use crate::sandbox::workspace::links;
-
-/// What the profile's `enter` reads.
-#[derive(Serialize)]
-struct Details {
-    aliases: String,
-    folders: Vec<PathBuf>,
-    pinned: Option<(i32, PathBuf)>,
-}
 
 /// What the executors of all profiles share.
 pub struct Common {
@@ -282,22 +274,27 @@ impl Executor {
         let ruleset = self.grants.ruleset(&folders, &readable).map_err(io::Error::other)?;
         let descriptors: Vec<_> =
             [folders[0].as_fd()].into_iter().chain(ruleset.as_ref().map(AsFd::as_fd)).collect();
-        let details = if self.profile.has_app() { self.details(workspace)? } else { Vec::new() };
+        let details = if self.profile.has_app() { self.details(workspace) } else { Vec::new() };
         let nice = if job.priority == Priority::Tool && self.own_nice < TOOL_NICE { TOOL_NICE } else { 0 };
         let child = self.pool.lock().take()?;
         child.send_job(&details, job.source, nice, &descriptors)?;
         Call::new(child)
     }
 
-    /// Where the workspace's folders really are.
-    fn details(&self, workspace: &Workspace) -> serde_json::Result<Vec<u8>> {
-        let (top, folders) = (workspace.top(), workspace.folders());
-        let (aliases, app) = match workspace.file_system() {
-            Some(root) => (links::root_aliases(&top, root, self.grants.paths()), None),
-            None => (links::aliases(&top, self.grants.paths()), Some(workspace.working_folder())),
+    /// Texts that each end in a zero byte: the table of aliases, the descriptor that the link `/app` points to (or
+    /// nothing), and the folders that the call may write.
+    fn details(&self, workspace: &Workspace) -> Vec<u8> {
+        let (top, paths) = (workspace.top(), self.grants.paths());
+        let (aliases, pinned) = match workspace.file_system() {
+            Some(root) => (links::root_aliases(&top, root, paths), String::new()),
+            None => (links::aliases(&top, paths), links::APP_DESCRIPTOR.to_string()),
         };
-        let pinned = app.filter(|_| self.profile.is_shell()).map(|app| (links::APP_DESCRIPTOR, app));
-        serde_json::to_vec(&Details { aliases, folders, pinned })
+        let mut details = format!("{aliases}\0{pinned}\0").into_bytes();
+        for folder in workspace.folders() {
+            details.extend(folder.as_os_str().as_bytes());
+            details.push(0);
+        }
+        details
     }
 
     /// Leaves no process.

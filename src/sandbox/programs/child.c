@@ -42,7 +42,6 @@ void become_child(int channel, int output, int lag, int broker, const struct pol
     if (policy->cpu_s) limit(RLIMIT_CPU, policy->cpu_s);
     for (size_t index = 0; index < policy->filter_count; index++)
         require(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, policy->filters + index, 0, 0) == 0, "install a filter");
-    PyOS_AfterFork_Child();
 }
 
 static void *read_bytes(ssize_t length) {

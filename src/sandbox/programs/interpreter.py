@@ -9,7 +9,6 @@ import os
 import sys
 import types
 from collections.abc import Callable
-from typing import Any
 
 BUFFERED_FILES = {io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom}
 LIBRARIES = (sys.prefix, sys.base_prefix)
@@ -17,10 +16,11 @@ LIBRARIES = (sys.prefix, sys.base_prefix)
 Hook = Callable[[type[BaseException], BaseException, types.TracebackType | None], object]
 
 
-def adopt_aliases(job: dict[str, Any]) -> list[str]:
+def adopt_aliases(details: bytes) -> list[str]:
     """Gives the preloaded library its table, and returns the folders that the call may write."""
-    os.environ["SANDBOX_ALIASES"] = job["aliases"]
-    return list(job["folders"])
+    aliases, _, *folders = map(os.fsdecode, details.split(b"\0")[:-1])
+    os.environ["SANDBOX_ALIASES"] = aliases
+    return folders
 
 
 def new_main(**names: object) -> dict[str, object]:

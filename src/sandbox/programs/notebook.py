@@ -27,7 +27,7 @@ def prepare(is_idle: bool) -> None:
 
 def enter(details: bytes) -> list[str]:
     tempfile.tempdir = None
-    return adopt_aliases(json.loads(details))
+    return adopt_aliases(details)
 
 
 def run(path: str, channel: int) -> int:

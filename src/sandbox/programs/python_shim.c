@@ -1,5 +1,5 @@
 /* `python` in the shell. It asks the call's warm interpreter to fork, and stands in for that child.
- * `shell.py` is the other end. Where there is no warm interpreter, or that declines, it becomes a cold one. */
+ * `shell.c` is the other end. Where there is no warm interpreter, or that declines, it becomes a cold one. */
 
 #define _GNU_SOURCE
 #include <errno.h>

@@ -42,6 +42,12 @@ static void wake(int signal_number) {
     errno = interrupted_errno;
 }
 
+int watch_children(void) {
+    require(pipe2(wake_pipe, O_NONBLOCK | O_CLOEXEC) == 0, "make a pipe");
+    signal(SIGCHLD, wake);
+    return wake_pipe[0];
+}
+
 static void tell(int lifeline, const char *line) { (void)!write(lifeline, line, strlen(line)); }
 
 static void stop(struct child *child) {
@@ -131,11 +137,21 @@ static void reserve_broker_descriptor(void) {
     require(setrlimit(RLIMIT_NOFILE, &files) == 0 && dup2(STDIN_FILENO, BROKER) >= 0, "open 1,024 files");
 }
 
-/* Returns only in a child, with whether that has yet to be sent its job. */
+/* Takes a new child as far as the point where Python goes on in it. */
+static int return_to_python(const struct policy *policy) {
+    if (policy->starts_programs) {
+        int connection = lead_shell(policy->services);
+        PyOS_AfterFork_Child();
+        return connection;
+    }
+    PyOS_AfterFork_Child();
+    return poll(&(struct pollfd){CHANNEL, POLLIN, 0}, 1, 0) == 0;
+}
+
+/* Returns only in a child, with whether that has yet to be sent its job. For the shell, it returns as `lead_shell` does. */
 int serve(const struct policy *policy) {
     pid_t zygote = getpid();
-    require(pipe2(wake_pipe, O_NONBLOCK) == 0, "make a pipe");
-    signal(SIGCHLD, wake);
+    int child_ended = watch_children();
     if (policy->services) reserve_broker_descriptor();
     /* Once is enough, as no Python runs in this process again. */
     PyOS_BeforeFork();
@@ -145,7 +161,7 @@ int serve(const struct policy *policy) {
         struct pollfd watched[count], *control = watched, *ended = watched + 1, *lifelines = watched + 2;
         struct pollfd *requests = lifelines + child_count;
         *control = (struct pollfd){CONTROL, POLLIN, 0};
-        *ended = (struct pollfd){wake_pipe[0], POLLIN, 0};
+        *ended = (struct pollfd){child_ended, POLLIN, 0};
         for (int index = 0; index < child_count; index++)
             lifelines[index] = (struct pollfd){children[index].state == RUNNING ? children[index].lifeline : -1, POLLIN, 0};
         for (int index = 0; index < request_count; index++)
@@ -162,7 +178,7 @@ int serve(const struct policy *policy) {
             if (requests[index].revents) is_short |= !answer_first_packet(children + index, requests[index].revents, policy);
         if (ended->revents) {
             char signals[256];
-            (void)!read(wake_pipe[0], signals, sizeof signals);
+            (void)!read(child_ended, signals, sizeof signals);
             reap(policy, WNOHANG);
         }
         if (control->revents) {
@@ -174,7 +190,7 @@ int serve(const struct policy *policy) {
                 break;
             }
             if (fork_child(descriptors[0], descriptors[1], descriptors[2], descriptors[3], policy, zygote) == 0)
-                return poll(&(struct pollfd){CHANNEL, POLLIN, 0}, 1, 0) == 0;
+                return return_to_python(policy);
         }
     }
     for (int index = 0; index < child_count; index++) stop(children + index);

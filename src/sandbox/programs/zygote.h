@@ -1,4 +1,4 @@
-/* What `zygote.c`, `child.c` and `broker.c` share. */
+/* What `zygote.c`, `child.c`, `shell.c` and `broker.c` share. */
 
 #include "broker.h"
 
@@ -31,8 +31,16 @@ void PyOS_BeforeFork(void);
 void PyOS_AfterFork_Child(void);
 void *PyBytes_FromStringAndSize(const char *bytes, ssize_t length);
 char *PyBytes_AsString(void *bytes);
+ssize_t PyBytes_Size(void *bytes);
 
 INTERNAL void become_child(int channel, int output, int lag, int broker, const struct policy *, pid_t zygote);
+/* A child's two further steps. Each returns Python's bytes: the job's details, and then its source. */
+void *enter_workspace(void);
+void *enter_limits(void);
+/* Returns only in a fork that is to be a warm `python`, with the connection to its shim. */
+INTERNAL int lead_shell(int services);
+/* Returns a pipe that gets a byte whenever a child of this process ends. */
+INTERNAL int watch_children(void);
 
 /* The leader must not have been reaped. On success the broker owns the socket. */
 INTERNAL struct broker *start_broker(int socket, pid_t leader, int services);

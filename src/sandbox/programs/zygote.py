@@ -33,7 +33,7 @@ kept_buffers: list[object] = []
 
 
 class Profile(Protocol):
-    """What a child does with its job, such as `script.py` or `shell.py`."""
+    """What a child does with its job, such as `script.py`. The shell has `warm_up` and `become_python`."""
 
     def warm_up(self) -> None:
         """Once, in the zygote."""
@@ -42,7 +42,7 @@ class Profile(Protocol):
         """In the child, before its job. Unless it is idle, the job is waiting."""
 
     def enter(self, details: bytes) -> list[str]:
-        """In the workspace, before the limits apply. A profile that has `/app` is given JSON.
+        """In the workspace, before the limits apply. Only a profile that has `/app` is given details.
 
         Returns the folders that the call may write.
         """
@@ -136,6 +136,10 @@ def main(profile: Profile) -> NoReturn:
     prctl(PR_SET_DUMPABLE, 0)
     prctl(PR_SET_CHILD_SUBREAPER, 1)
 
+    become_python = getattr(profile, "become_python", None)
+    # Only the shell's heap is large enough to gain by it.
+    if become_python:
+        library.gather_heap()
     profile.warm_up()
     signal.signal(signal.SIGINT, signal.default_int_handler)
 
@@ -153,12 +157,15 @@ def main(profile: Profile) -> NoReturn:
     # Frozen objects are never scanned, so a child does not copy the pages that hold them.
     gc.disable()
     gc.freeze()
-    is_idle = library.serve(policy) == 1
+    library.settle_heap()
+    served = library.serve(policy)
 
     # Only children get here.
     exit_code = 1
     try:
-        profile.prepare(is_idle)
+        if become_python:
+            os._exit(become_python(served))
+        profile.prepare(is_idle=served == 1)
         folders = profile.enter(library.enter_workspace())
         if has_file_services:
             os.write(BROKER, b"".join(os.fsencode(folder) + b"\0" for folder in folders))
