@@ -3,20 +3,18 @@
 use std::fs;
 use std::net::TcpListener;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Command};
 use std::time::{Duration, Instant};
 
 use actix_web::{App, HttpRequest, HttpServer, web};
 use anyhow::{Result, ensure};
-use deskgym::sandbox::Runtime;
+use deskgym::sandbox::{Runtime, ShellRuntime};
 use rustix::process::{Pid, Signal, kill_process};
 use tempfile::TempDir;
-use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
-use tokio::net::unix::pipe;
 
 use crate::client::Client;
 
-const ROOT: &str = env!("CARGO_MANIFEST_DIR");
+pub const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
@@ -34,6 +32,16 @@ pub struct Server {
 
 pub fn python() -> Result<PathBuf> {
     Ok(Runtime::set_up(&Runtime::default_folder(), None)?.python())
+}
+
+/// With the shell's packages, once it has been set up.
+pub fn shell_runtime() -> Result<ShellRuntime> {
+    Ok(ShellRuntime::of(&Runtime::set_up(&Runtime::default_folder(), None)?, &[]))
+}
+
+/// Where the shell's real `python` is, which starts cold.
+fn shell_programs() -> Result<PathBuf> {
+    Ok(shell_runtime()?.python().with_file_name(""))
 }
 
 /// The most that a process has had resident. One that has exited no longer says.
@@ -56,6 +64,7 @@ impl Server {
             Kind::Baseline { workers } => Command::new(format!("{ROOT}/.venv/bin/python"))
                 .args([format!("{ROOT}/benches/reference_server.py"), port.to_string(), workers.to_string()])
                 .env("BASELINE_PYTHON", python()?)
+                .env("BASELINE_PATH", format!("{}:/usr/bin:/bin", shell_programs()?.display()))
                 .spawn(),
             Kind::Deskgym => Command::new(env!("CARGO_BIN_EXE_deskgym"))
                 .args(["serve", "--port", &port.to_string(), "--data-dir"])
@@ -136,45 +145,6 @@ fn threads(pid: u32) -> impl Iterator<Item = PathBuf> {
 impl Drop for Server {
     fn drop(&mut self) {
         let _ = kill_process(Pid::from_child(&self.process), Signal::TERM);
-        let _ = self.process.wait();
-    }
-}
-
-/// `bare_fork.py`, over a pair of pipes.
-pub struct BareFork {
-    process: Child,
-    scripts: pipe::Sender,
-    output: BufReader<pipe::Receiver>,
-}
-
-impl BareFork {
-    pub fn launch() -> Result<Self> {
-        Self::launch_on(&python()?, "collections csv re")
-    }
-
-    pub fn launch_on(python: &Path, preloaded: &str) -> Result<Self> {
-        let ((scripts, input), (far_output, output)) = (pipe::pipe()?, pipe::pipe()?);
-        let process = Command::new(python)
-            .args(["-I", &format!("{ROOT}/benches/speed/bare_fork.py"), preloaded])
-            .env("OPENBLAS_NUM_THREADS", "1")
-            .stdin(Stdio::from(input.into_blocking_fd()?))
-            .stdout(Stdio::from(far_output.into_blocking_fd()?))
-            .spawn()?;
-        Ok(Self { process, scripts, output: BufReader::new(output) })
-    }
-
-    /// The first line that `script` prints.
-    pub async fn run(&mut self, script: &str) -> Result<String> {
-        self.scripts.write_all(format!("{}\n", serde_json::to_string(script)?).as_bytes()).await?;
-        let mut line = String::new();
-        self.output.read_line(&mut line).await?;
-        Ok(line)
-    }
-}
-
-impl Drop for BareFork {
-    fn drop(&mut self) {
-        let _ = self.process.kill();
         let _ = self.process.wait();
     }
 }

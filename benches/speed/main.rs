@@ -6,8 +6,11 @@ mod client;
 mod contenders;
 mod office;
 mod own_tasks;
+mod peers;
+mod piped;
 mod python;
 mod steps;
+mod training;
 mod worked;
 
 use std::time::Duration;
@@ -20,6 +23,7 @@ use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Work {
+    Training,
     Call,
     Calls,
     Shell,
@@ -61,6 +65,7 @@ async fn measure(Args { work, rounds, .. }: &Args) -> Result<()> {
     println!("{:48}{:>10}{:>10}{:>8}{:>10}{:>8}", "", "baseline", "Deskgym", "ratio", "floor", "ratio");
     for work in Work::value_variants().iter().filter(|row| work.is_empty() || work.contains(row)) {
         match work {
+            Work::Training => training::step(&servers, *rounds).await?,
             Work::Call => python::one_session(&servers, *rounds).await?,
             Work::Calls => python::many_sessions(&servers, *rounds).await?,
             Work::Shell => python::in_the_shell(&servers[2], *rounds).await?,

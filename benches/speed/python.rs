@@ -5,12 +5,14 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use deskgym::desks::Catalog;
-use deskgym::sandbox::{Runtime, ShellRuntime, cores};
+use deskgym::sandbox::cores;
 use futures_util::future::try_join_all;
 use serde_json::json;
 
 use crate::client::Client;
-use crate::contenders::{BareFork, Kind, Server};
+use crate::contenders::{Kind, Server, shell_runtime};
+use crate::peers;
+use crate::piped::Piped;
 use crate::steps::{CALLS_AN_EPISODE, TASK, reset};
 use crate::{medians_ms, print_row};
 
@@ -25,7 +27,7 @@ const SESSIONS: usize = 64;
 
 enum Caller {
     Socket(Box<Client>),
-    Fork(BareFork),
+    Piped(Piped),
 }
 
 impl Caller {
@@ -44,7 +46,7 @@ impl Caller {
                 Self::Socket(client) => {
                     client.request("step", &action).await?["observation"]["output"].take()
                 }
-                Self::Fork(fork) => fork.run(SCRIPT).await?.into(),
+                Self::Piped(program) => program.run(SCRIPT).await?.into(),
             };
             times.push(started.elapsed());
             ensure!(output == "42\n", "the script printed {output}");
@@ -62,7 +64,11 @@ pub async fn one_session(servers: &[Server], rounds: usize) -> Result<()> {
     for server in servers {
         callers.extend(sessions(server, 1).await?);
     }
-    callers.push(Caller::Fork(BareFork::launch()?));
+    callers.push(Caller::Piped(Piped::bare_fork()?));
+    let peers = peers::available();
+    for peer in &peers {
+        callers.push(Caller::Piped(peer.launch()?));
+    }
     let mut samples = vec![Vec::new(); callers.len()];
     for round in 0..=10 * rounds {
         for (caller, times) in callers.iter_mut().zip(&mut samples) {
@@ -71,7 +77,13 @@ pub async fn one_session(servers: &[Server], rounds: usize) -> Result<()> {
             times.extend(episode.into_iter().filter(|_| round > 0));
         }
     }
-    print_row("A Python call, 20 ms apart: median ms", false, &medians_ms(samples));
+    let medians = medians_ms(samples);
+    let (own, of_peers) = medians.split_at(servers.len() + 1);
+    print_row("A Python call, 20 ms apart: median ms", false, own);
+    let ours_and_floor = &own[own.len() - 2..];
+    for (peer, median) in peers.iter().zip(of_peers) {
+        print_row(&format!("  against {}", peer.name), false, &[&[*median], ours_and_floor].concat());
+    }
     Ok(())
 }
 
@@ -80,7 +92,7 @@ pub async fn many_sessions(servers: &[Server], rounds: usize) -> Result<()> {
     for server in servers {
         crowds.push(sessions(server, SESSIONS).await?);
     }
-    crowds.push((0..2 * cores()).map(|_| BareFork::launch().map(Caller::Fork)).collect::<Result<_>>()?);
+    crowds.push((0..2 * cores()).map(|_| Piped::bare_fork().map(Caller::Piped)).collect::<Result<_>>()?);
     let mut samples = vec![Vec::new(); crowds.len()];
     for _ in 0..rounds {
         for (crowd, times) in crowds.iter_mut().zip(&mut samples) {
@@ -98,10 +110,10 @@ pub async fn many_sessions(servers: &[Server], rounds: usize) -> Result<()> {
 
 /// Its baseline is a cold interpreter.
 pub async fn in_the_shell(server: &Server, rounds: usize) -> Result<()> {
-    let runtime = ShellRuntime::of(&Runtime::set_up(&Runtime::default_folder(), None)?, &[]);
+    let runtime = shell_runtime()?;
     runtime.set_up(true)?;
     let (mut client, mut fork) =
-        (server.connect().await?, BareFork::launch_on(&runtime.python(), "scipy.stats pandas")?);
+        (server.connect().await?, Piped::bare_fork_on(&runtime.python(), "scipy.stats pandas")?);
     let write = json!({"tool": "write_file", "args": {"path": "script.py", "content": SCIENCE}});
     let command = json!({"tool": "bash", "args": {"command": "python script.py"}});
     let mut samples = vec![Vec::new(); 3];
@@ -146,7 +158,7 @@ pub async fn launch(rounds: usize) -> Result<()> {
                 Some(kind) => Server::launch(kind)
                     .await
                     .map(|(server, client)| (Some(server), Caller::Socket(client.into())))?,
-                None => (None, Caller::Fork(BareFork::launch()?)),
+                None => (None, Caller::Piped(Piped::bare_fork()?)),
             };
             caller.episode(1, Duration::ZERO).await?;
             if let (Some(Kind::Deskgym), Caller::Socket(client)) = (kind, &mut caller) {

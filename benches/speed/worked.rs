@@ -64,9 +64,9 @@ fn run_export(instances: usize, file: &Path) -> Result<(Duration, u64)> {
 }
 
 /// A reset, and the calls that follow it.
-type Plan = (Value, Vec<Value>);
+pub type Plan = (Value, Vec<Value>);
 
-fn plan_of(line: &str) -> Result<Plan> {
+pub fn plan_of(line: &str) -> Result<Plan> {
     let row: Value = serde_json::from_str(line)?;
     let messages = row["messages"].as_array().context("a row has no messages")?;
     let calls = messages.iter().filter_map(|message| message["tool_calls"].as_array()).flatten();
