@@ -4,10 +4,12 @@ import json
 
 import pytest
 from harness import IS_ROOT, ROOT, Server, bash, one_of_each_desk, python, show, without_syscalls
+from system_calls import numbers_of
 
 NO_LANDLOCK = without_syscalls([444, 445, 446])
-# setuid, setgid, setreuid, setregid, setgroups, setresuid and setresgid answer EPERM.
-NO_SWITCHING = without_syscalls([105, 106, 113, 114, 116, 117, 119], errno=1)
+NO_SWITCHING = without_syscalls(
+    numbers_of("setuid", "setgid", "setreuid", "setregid", "setgroups", "setresuid", "setresgid"), errno=1
+)
 
 
 def test_five_servers_with_one_secret_give_an_unseeded_group_one_instance(start_server, tmp_path):

@@ -28,7 +28,7 @@ def ask(*arguments, **named):
 # By system call, as the preload would show the alias.
 REAL_HOME = """
 path = ctypes.create_string_buffer(4096)
-call(79, path, 4096)
+call('getcwd', path, 4096)
 HOME = path.value.decode()
 UP = HOME + '/..' * 12
 open('own', 'w'); os.mkdir('sub')

@@ -21,11 +21,12 @@ from harness import (
     submit,
     without_syscalls,
 )
+from system_calls import numbers_of
 
 WAITING_CHILDREN = 8
 TASK = {"task_id": "exact-count-L1", "seed": 0, "plain_names": True}
 NO_LANDLOCK = without_syscalls([444, 445, 446])
-NO_SECCOMP = without_syscalls([157], errno=22, first_argument=22)  # prctl(PR_SET_SECCOMP)
+NO_SECCOMP = without_syscalls(numbers_of("prctl"), errno=22, first_argument=22)  # prctl(PR_SET_SECCOMP)
 RLIMIT_LOCKS = 10
 
 
@@ -48,7 +49,7 @@ def call(server, action, **reset):
         ("import resource\nresource.setrlimit(resource.RLIMIT_CPU, (1, 1))", "not allowed"),
         ("import resource\nresource.setrlimit(resource.RLIMIT_AS, (-1, -1))", "not allowed to raise"),
         (
-            "import threading, time\nthreading.stack_size(1 << 16)\n"
+            "import threading, time\nthreading.stack_size(1 << 17)\n"
             "for _ in range(100):\n    threading.Thread(target=time.sleep, args=[9]).start()",
             "more than 64 threads",
         ),

@@ -4,6 +4,7 @@ import contextlib
 
 import pytest
 from harness import IS_ROOT, bash, find, python
+from system_calls import IS_AARCH64
 from victims import PRELUDE, USERS, Victims, serving
 
 # SIGWINCH and SIGURG are ignored by default, and the victim ignores SIGIO.
@@ -19,17 +20,19 @@ ROUTES = {
     "fifo": "os.mkfifo('fifo')",
     "shared memory folder": "os.listdir('/dev/shm')",
     "kill": "os.kill(PID, signal.SIGWINCH)",
-    "tgkill": "call(234, PID, PID, signal.SIGWINCH)",
-    "tkill": "call(200, PID, signal.SIGWINCH)",
-    "sigqueue": "call(129, PID, signal.SIGWINCH, struct.pack('iii116x', signal.SIGWINCH, 0, -1))",
+    "tgkill": "call('tgkill', PID, PID, signal.SIGWINCH)",
+    "tkill": "call('tkill', PID, signal.SIGWINCH)",
+    "sigqueue": "details = struct.pack('iii116x', signal.SIGWINCH, 0, -1)\n"
+    "call('rt_sigqueueinfo', PID, signal.SIGWINCH, details)",
     "pidfd": "signal.pidfd_send_signal(os.pidfd_open(PID), signal.SIGWINCH)",
     "F_SETOWN": "fcntl.fcntl(os.pipe()[0], fcntl.F_SETOWN, PID)",
-    "F_SETOWN with high bits": "call(72, os.pipe()[0], fcntl.F_SETOWN | 1 << 32, PID)",
+    "F_SETOWN with high bits": "call('fcntl', os.pipe()[0], fcntl.F_SETOWN | 1 << 32, PID)",
     "F_SETOWN_EX": "fcntl.fcntl(os.pipe()[0], 15, struct.pack('ii', 1, PID))",
     "FIOSETOWN": "pair = socket.socketpair(); fcntl.ioctl(pair[0], 0x8901, struct.pack('i', PID))",
-    "ptrace": "call(101, 0x4206, PID, 0, 0)",
+    "ptrace": "call('ptrace', 0x4206, PID, 0, 0)",
     "process_vm_readv": "into = ctypes.create_string_buffer(8)\n"
-    "call(310, PID, struct.pack('PP', ctypes.addressof(into), 8), 1, struct.pack('PP', ADDRESS, 8), 1, 0)",
+    "own, other = struct.pack('PP', ctypes.addressof(into), 8), struct.pack('PP', ADDRESS, 8)\n"
+    "call('process_vm_readv', PID, own, 1, other, 1, 0)",
     "proc environ": "open(f'/proc/{PID}/environ').read()",
     "proc mem": "open(f'/proc/{PID}/mem', 'rb')",
     "proc fd": "os.readlink(f'/proc/{PID}/fd/0')",
@@ -39,7 +42,7 @@ ROUTES = {
     "starving itself": "os.setpriority(os.PRIO_PROCESS, 0, 19)",
     "sched_setaffinity": "os.sched_setaffinity(PID, os.sched_getaffinity(0))",
     "chmod": "os.chmod(FILE, 0o777)",
-    "fchmodat": "call(268, -100, FILE.encode(), 0o777)",
+    "fchmodat": "call('fchmodat', -100, FILE.encode(), 0o777)",
     "fchmod": "os.fchmod(os.open('own', os.O_CREAT), 0o777)",
     "chown": "os.chown(FILE, os.getuid(), -1)",
     "utime": "os.utime(FILE, (0, 0))",
@@ -47,11 +50,9 @@ ROUTES = {
     "setxattr": "os.setxattr(FILE, 'user.mark', b'x')",
     "truncate": "os.truncate(FILE, 0)",
     "truncating read": "os.open(READABLE, os.O_RDONLY | os.O_TRUNC)",
-    "truncating read by open": "call(2, READABLE.encode(), os.O_RDONLY | os.O_TRUNC)",
     "access mode 3": "os.open(FILE, 3)",
-    "access mode 3 by open": "call(2, FILE.encode(), 3)",
-    "openat2": "call(437, -100, FILE.encode(), struct.pack('QQQ', 3, 0, 0), 24)",
-    "inotify": "call(254, call(294, 0), FOLDER.encode(), 0xFFF)",
+    "openat2": "call('openat2', -100, FILE.encode(), struct.pack('QQQ', 3, 0, 0), 24)",
+    "inotify": "call('inotify_add_watch', call('inotify_init1', 0), FOLDER.encode(), 0xFFF)",
     "tcp": "socket.create_connection(('127.0.0.1', PORT))",
     "udp": "socket.socket(type=socket.SOCK_DGRAM).sendto(b'x', ('127.0.0.1', UDP_PORT))",
     "unix socket by path": "socket.socket(socket.AF_UNIX).connect(FOLDER + '/stream')",
@@ -59,48 +60,58 @@ ROUTES = {
     "datagram pair": "socket.socketpair(type=socket.SOCK_DGRAM)[0].sendto(b'x', FOLDER + '/datagram')",
     "raw pair": "socket.socketpair(type=socket.SOCK_RAW)[0].sendto(b'x', FOLDER + '/datagram')",
     "sendfile": "os.sendfile(os.pipe()[1], os.open(READABLE, os.O_RDONLY), 0, 1)",
-    "signal by a process's folder": "call(424, os.open(f'/proc/{PID}', os.O_RDONLY), signal.SIGWINCH, 0, 0)",
+    "signal by a process's folder": "folder = os.open(f'/proc/{PID}', os.O_RDONLY)\n"
+    "call('pidfd_send_signal', folder, signal.SIGWINCH, 0, 0)",
     "proc statm": "open(f'/proc/{PID}/statm').read()",
     "proc smaps_rollup": "open(f'/proc/{PID}/smaps_rollup').read()",
     "proc listing": "if str(PID) not in os.listdir('/proc'): raise OSError",
     "proc of the host": "open('/proc/mounts').read()",
-    "stop adopting orphans": "call(157, 36, 0, 0, 0, 0)",
-    "sysv shared memory": "call(30, SEGMENT, 0, 0)",
-    "io_uring": "call(425, 1, ctypes.create_string_buffer(120))",
+    "stop adopting orphans": "call('prctl', 36, 0, 0, 0, 0)",
+    "sysv shared memory": "call('shmat', SEGMENT, 0, 0)",
+    "io_uring": "call('io_uring_setup', 1, ctypes.create_string_buffer(120))",
     "memfd": "os.memfd_create('x')",
-    "fallocate": "call(285, os.open('big', os.O_CREAT | os.O_WRONLY), 1, 0, 4 << 20)",
+    "fallocate": "call('fallocate', os.open('big', os.O_CREAT | os.O_WRONLY), 1, 0, 4 << 20)",
     "shared anonymous memory": "import mmap; mmap.mmap(-1, 4096)",
     "setsid": "os.setsid()",
     "setpgid": "os.setpgid(0, 0)",
+    "another process's group": "call('getpgid', PID)",
     "fork": "os.fork() or os._exit(0)",
     "spawn": "os.posix_spawn('/bin/true', ['true'], {})",
     "exec": "os.execv('/bin/echo', ['echo', 'got out'])",
 }
+# Older calls, which aarch64 lacks.
+if not IS_AARCH64:
+    ROUTES |= {
+        "truncating read by open": "call('open', READABLE.encode(), os.O_RDONLY | os.O_TRUNC)",
+        "access mode 3 by open": "call('open', FILE.encode(), 3)",
+        "chmod by path": "call('chmod', FILE.encode(), 0o777)",
+    }
 
 # The shell may start programs and make links in its own folders. What it must not do with them is below.
 OPEN_IN_THE_SHELL = {"symbolic link", "fifo", "shared memory folder", "fchmod", "fork", "spawn", "exec"}
+# It only reports, and the preload needs it to play process groups.
+OPEN_IN_THE_SHELL.add("another process's group")
 # By system call, or the preload would be what is tested. A pretended success must have changed nothing.
 SHELL_ROUTES = {name: code for name, code in ROUTES.items() if name not in OPEN_IN_THE_SHELL} | {
     "read through a link": "os.symlink(FILE, 'linked'); open('linked').read()",
     "write through a link": "os.symlink(READABLE, 'linked'); open('linked', 'a')",
     "hard link to the runtime": "os.link(READABLE, 'linked')",
-    "shared memory folder": "call(2, b'/dev/shm', os.O_RDONLY)",
-    "temporary folder": "call(2, b'/tmp', os.O_RDONLY)",
-    "kill by system call": "call(62, PID, signal.SIGWINCH)",
-    "truncate by path": "call(76, FILE.encode(), 0)",
+    "shared memory folder": "call('openat', -100, b'/dev/shm', os.O_RDONLY)",
+    "temporary folder": "call('openat', -100, b'/tmp', os.O_RDONLY)",
+    "kill by system call": "call('kill', PID, signal.SIGWINCH)",
+    "truncate by path": "call('truncate', FILE.encode(), 0)",
     "the rest of libexec": "os.listdir('/usr/libexec')",
     "the rest of /usr/local": "os.listdir('/usr/local')",
     "the host's settings": "os.listdir('/etc')",
-    "chmod by path": "call(90, FILE.encode(), 0o777)",
-    "fchmod of the runtime": "call(91, os.open(READABLE, os.O_RDONLY), 0o777)",
-    "utime by path": "call(280, -100, FILE.encode(), 0, 0)",
-    "futimens of the runtime": "call(280, os.open(READABLE, os.O_RDONLY), 0, 0, 0)",
+    "fchmod of the runtime": "call('fchmod', os.open(READABLE, os.O_RDONLY), 0o777)",
+    "utime by path": "call('utimensat', -100, FILE.encode(), 0, 0)",
+    "futimens of the runtime": "call('utimensat', os.open(READABLE, os.O_RDONLY), 0, 0, 0)",
     "chown": "before = os.stat(FILE).st_ctime_ns; time.sleep(0.02); os.chown(FILE, os.getuid(), -1)\n"
     "if os.stat(FILE).st_ctime_ns == before: raise OSError",
-    "setsid": "os.setsid()\nif call(111) != os.getpid(): raise OSError",
-    "setpgid": "os.setpgid(0, 0)\nif call(111) != os.getpid(): raise OSError",
+    "setsid": "os.setsid()\nif call('getpgid', 0) != os.getpid(): raise OSError",
+    "setpgid": "os.setpgid(0, 0)\nif call('getpgid', 0) != os.getpid(): raise OSError",
     "signal a group": "os.killpg(PID, signal.SIGWINCH)",
-    "signal a group by system call": "call(62, -PID, signal.SIGWINCH)",
+    "signal a group by system call": "call('kill', -PID, signal.SIGWINCH)",
     "sendmsg to a path": "sender = socket.socketpair(type=socket.SOCK_DGRAM)[0]\n"
     "sender.sendmsg([b'x'], [], 0, FOLDER + '/datagram')",
     "by another program": "if os.system(f'cat {FILE} > /dev/null 2>&1'): raise OSError",
@@ -139,7 +150,7 @@ def test_the_route_is_closed(confined, victims, route):
 
 def test_it_runs_as_the_right_user_without_capabilities(confined):
     _, env, uid = confined
-    code = "sets = ctypes.create_string_buffer(24); call(125, struct.pack('Ii', 0x20080522, 0), sets)\n"
+    code = "sets = ctypes.create_string_buffer(24); call('capget', struct.pack('Ii', 0x20080522, 0), sets)\n"
     assert (
         run(env, PRELUDE + code + "print(os.getuid(), os.geteuid(), any(sets.raw))") == f"{uid} {uid} False\n"
     )
@@ -191,6 +202,7 @@ def test_ordinary_work_still_succeeds(confined):
     _, env, _ = confined
     code = """
 import asyncio, concurrent.futures, hashlib, os, shutil, sqlite3, tempfile, zlib
+assert os.getpgrp() == os.getpid()
 os.makedirs('a/b')
 open('a/b/c', 'w').write('first')
 open('a/b/c', 'w').write('text')

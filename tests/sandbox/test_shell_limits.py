@@ -21,6 +21,7 @@ from harness import (
     without_syscalls,
 )
 from hosts import confined
+from system_calls import LOADER, NUMBERS
 from websockets.sync.client import connect
 
 TASK = {"task_id": "sci_units-L1"}
@@ -45,10 +46,10 @@ for thread in threads: thread.start()
 for thread in threads: thread.join()
 time.sleep(0.1)
 """
-AFTER_THE_MAIN_THREAD = """
+AFTER_THE_MAIN_THREAD = f"""
 import ctypes, threading, time
 threading.Timer(0.1, lambda: (b"x" * (1700 << 20), time.sleep(30))).start()
-ctypes.CDLL(None).syscall(60, 0)
+ctypes.CDLL(None).syscall({NUMBERS["exit"]}, 0)
 """
 UNWAITED_CHILDREN = """
 import os, signal, time
@@ -241,7 +242,7 @@ def test_the_binary_gives_no_answer_from_the_shell(start_server, mode):
         f"{server.binary} {arguments}",
         f"env -i {server.binary} {arguments}",
         f"ulimit -x unlimited; {server.binary} {arguments}",
-        f"/lib64/ld-linux-x86-64.so.2 {server.binary} {arguments}",
+        f"{LOADER} {server.binary} {arguments}",
         f"install -m 755 {server.binary} copy && ./copy {arguments}",
         f"/proc/{server.process.pid}/exe {arguments}",
     ]

@@ -11,14 +11,16 @@ import uuid
 from pathlib import Path
 
 from harness import IS_ROOT, NOBODY, ORDINARY_UID, Server, as_user, without_syscalls
+from system_calls import NUMBERS, numbers_of
 
-SETUID, SETGID, SETGROUPS = 105, 106, 116
+SWITCHING_USERS = numbers_of("setuid", "setgid", "setgroups")
 
-PRELUDE = """
+PRELUDE = f"""
 import ctypes, fcntl, os, resource, signal, socket, struct, time
 libc = ctypes.CDLL("libc.so.6", use_errno=True)  # By name, or it would be the preload.
 libc.syscall.restype = ctypes.c_long
-def call(number, *arguments):
+def call(name, *arguments):
+    number = {NUMBERS}[name]
     result = libc.syscall(number, *[ctypes.c_long(a) if isinstance(a, int) else a for a in arguments])
     if result < 0:
         raise OSError(ctypes.get_errno(), "refused")
@@ -43,7 +45,7 @@ def serving(user, abi):
     """A server, a client, and the uid that the sandbox runs as."""
     options, uid = {
         "root": ({}, NOBODY),
-        "root that cannot switch": ({"preexec_fn": without_syscalls([SETUID, SETGID, SETGROUPS], 1)}, 0),
+        "root that cannot switch": ({"preexec_fn": without_syscalls(SWITCHING_USERS, 1)}, 0),
         "ordinary user": ({"uid": ORDINARY_UID}, ORDINARY_UID if IS_ROOT else os.geteuid()),
     }[user]
     server = Server("--landlock-abi", abi, **options)
