@@ -46,8 +46,7 @@ jobs:
             build
           key: cargo-1.95-${{ hashFiles('Cargo.lock', 'Cargo.toml') }}
       - run: scripts/test
-        env:
-          CARGO_INCREMENTAL: "0"
+      - run: scripts/audit
 
   wheel:
     if: github.event_name == 'push' && (github.ref == 'refs/heads/main' || github.ref_type == 'tag')

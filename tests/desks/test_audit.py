@@ -8,6 +8,7 @@ def audit(*arguments):
     return deskgym("audit", "--runtime-dir", shared_runtime(), *arguments).stdout
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("desk", sorted({task["desk"] for task in json.loads(deskgym("tasks").stdout)}))
 def test_every_task_passes_the_audit(desk):
     # Only the shift desk's instances are quick enough to make for the default of 2,000 others.
@@ -24,6 +25,7 @@ def test_every_task_passes_the_audit(desk):
         assert (report["best_guess_share"] is None) == is_exempt
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("desk", ["shift", "evidence", "science", "office"])
 def test_every_further_level_passes_the_audit_on_a_seed_of_each_split(desk):
     default = task_ids(desk)

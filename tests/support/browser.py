@@ -11,6 +11,8 @@ from playwright.sync_api import expect, sync_playwright
 from wire import HttpSession
 
 EXECUTABLES = ["chromium", "chromium-browser", "google-chrome"]
+# It opens a window for a third of the work, but lacks the whole browser's rules on third-party cookies.
+HEADLESS_SHELL = "chromium-headless-shell"
 FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 REPORT_VIOLATIONS = """addEventListener("securitypolicyviolation",
     (event) => console.error(`CSP violation: ${event.violatedDirective} ${event.blockedURI}`))"""
@@ -27,7 +29,8 @@ expect.set_options(timeout=PATIENCE_MS)
 # Playwright's event loop must not outlive the file, as the stock OpenEnv client runs its own.
 @pytest.fixture(name="chromium", scope="module")
 def chromium_fixture():
-    executable = os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, EXECUTABLES)), None)
+    found = filter(None, map(shutil.which, [HEADLESS_SHELL, *EXECUTABLES]))
+    executable = os.environ.get("CHROMIUM") or next(found, None)
     with sync_playwright() as playwright:
         chromium = playwright.chromium.launch(executable_path=executable, args=FLAGS)
         yield chromium
