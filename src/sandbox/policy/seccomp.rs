@@ -153,7 +153,7 @@ mod tests {
             }
         };
         let rules: Vec<_> =
-            rules_for(profile).filter(|rule| rule.calls().any(|listed| listed == call.into())).collect();
+            rules_for(profile).filter(|rule| rule.calls().any(|listed| listed == i64::from(call))).collect();
         if rules.is_empty() { Some(ENOSYS) } else { rules.iter().find_map(|rule| refusal(&rule.access)) }
     }
 
