@@ -18,5 +18,5 @@ pub use output::{Contents, Field, OutputFile, names_an_index};
 pub use program::{CodeRunner, ProgramGrader};
 pub use state::Goal;
 pub use suite::Suite;
-pub use value::{ValueGrader, ValueReader};
+pub use value::{ValueGrader, ValueReader, names_only};
 pub use work::WorkGrader;

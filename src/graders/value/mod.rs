@@ -11,6 +11,7 @@ use async_trait::async_trait;
 use serde_json::Value;
 
 pub use reader::ValueReader;
+pub use units::names_only;
 
 use crate::sandbox::RunnerError;
 use crate::task::{Decoy, Grader, Guesses, Submission, Verdict};

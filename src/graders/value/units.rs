@@ -76,10 +76,8 @@ pub struct Units {
 
 impl Units {
     pub fn named_in(question: &str) -> Self {
-        let question = question.to_lowercase();
-        let words =
-            Vec::from_iter(IN_QUESTION.captures_iter(&question).map(|found| found.extract::<1>().1[0]));
-        let is_named = |unit: &&Spellings| unit.split(' ').any(|spelling| words.contains(&spelling));
+        let words = words_of(question);
+        let is_named = |unit: &&Spellings| is_among(unit, &words);
         let measured = QUANTITIES.iter().filter(|units| units.iter().any(|unit| is_named(&unit)));
         let measures = Vec::from_iter(measured.copied().flatten());
 
@@ -87,7 +85,7 @@ impl Units {
         let mut others = spellings(measures.into_iter());
         others.retain(|spelling| !named.contains(spelling));
         // A question about money often names no currency, and any may then stand for it.
-        if !CURRENCIES.iter().any(|currency| is_named(&currency)) && !words.contains(&"cents") {
+        if !CURRENCIES.iter().any(|currency| is_named(&currency)) && !is_among("cents", &words) {
             named.extend(spellings(CURRENCIES.iter()));
         }
         Self { named, others }
@@ -105,6 +103,26 @@ impl Units {
         let remove = |word: &Captures| if self.named.contains(&&word[0]) { " " } else { &word[0] }.to_owned();
         Ok(WORD_OR_SIGN.replace_all(&text, remove).into_owned())
     }
+}
+
+/// Whether `question` names the unit that `word` spells, and no other unit of that quantity.
+pub fn names_only(question: &str, word: &str) -> bool {
+    let (words, word) = (words_of(question), word.to_lowercase());
+    let mut quantities = QUANTITIES.iter().copied().chain([CURRENCIES]);
+    quantities.any(|units| {
+        let named = Vec::from_iter(units.iter().filter(|unit| is_among(unit, &words)));
+        matches!(named[..], [unit] if is_among(unit, std::slice::from_ref(&word)))
+    })
+}
+
+/// Those that may be units.
+fn words_of(question: &str) -> Vec<String> {
+    let question = question.to_lowercase();
+    IN_QUESTION.captures_iter(&question).map(|found| found.extract::<1>().1[0].to_owned()).collect()
+}
+
+fn is_among(unit: Spellings, words: &[String]) -> bool {
+    unit.split(' ').any(|spelling| words.iter().any(|word| word == spelling))
 }
 
 fn spellings<'a>(units: impl Iterator<Item = &'a Spellings>) -> Vec<&'static str> {

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::{Number, Value};
 
-use crate::graders::{ValueGrader, ValueReader};
+use crate::graders::{ValueGrader, ValueReader, names_only};
 use crate::text::pattern;
 
 /// A number as a spreadsheet shows it, such as `-$1,234.50` or `25%`, or as a dataset does: `$5$`, `9 (apples)`.
@@ -46,7 +46,9 @@ fn typed(cell: &str, question: &str) -> Option<Value> {
 }
 
 fn number_in(cell: &str, question: &str) -> Option<Number> {
-    let found = NUMBER.captures(cell)?;
+    // The number alone answers a question that asks for this unit. Where it names two, the unit is part of the answer.
+    let measure = cell.split_once(' ').filter(|(_, unit)| names_only(question, unit));
+    let found = NUMBER.captures(measure.map_or(cell, |(number, _)| number))?;
     let (whole, rest) = (&found["whole"], found.name("rest").map_or("", |rest| rest.as_str()));
     let is_code = whole.len() > 1 && whole.starts_with('0') && SPEAKS_OF_A_CODE.is_match(question);
     if is_code || (whole.is_empty() && !rest.starts_with('.')) {
@@ -89,6 +91,23 @@ mod tests {
         ] {
             assert!(scores("", cell, cell.into()) && scores("", cell, right), "{cell}");
             assert!(!scores("", cell, wrong), "{cell}");
+        }
+    }
+
+    #[test]
+    fn a_unit_may_be_left_out_where_the_question_asks_for_it_alone() {
+        for (question, cell, answer, is_right) in [
+            ("How long is a marathon in km?", "42.195 km", "42.195", true),
+            ("How long is a marathon in km?", "42.195 km", "42.195 kilometres", true),
+            ("How long is a marathon in km?", "42.195 km", "42.195 miles", false),
+            ("How many hours does it take?", "3 Hours", "3", true),
+            ("What does it cost in dollars?", "1,200 USD", "$1200", true),
+            ("How long is a marathon?", "42.195 km", "42.195", false),
+            ("Which is longer, 5 km or 5 miles?", "5 miles", "5", false),
+            ("Which is longer, 5 km or 5 miles?", "5 miles", "5 km", false),
+        ] {
+            assert!(scores(question, cell, cell.into()), "{cell}");
+            assert_eq!(scores(question, cell, answer.into()), is_right, "{question} {answer}");
         }
     }
 
