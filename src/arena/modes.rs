@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::checklist::{Checklist, some_of};
 use super::fields::items;
+use crate::desks::Catalog;
 use crate::interface::Interface;
 
 /// The rollouts of a group start seconds apart, so the ends of a shorter window would split many.
@@ -69,12 +70,22 @@ pub fn check_server(modes: &Value, submission: &Value, checklist: &mut Checklist
     if checklist.findings.len() == before {
         checklist.pass("seeding", format!("a group shares an instance; the window is {window_s} s"));
     }
-    if modes["isolation"] == "best-effort" {
-        checklist.pass("isolation", "code runs even on a host without Landlock");
-    } else {
-        let fault =
-            "on a host without Landlock, which the Arena's may be, tasks that run code would be refused";
+    check_isolation(modes, ids(), checklist);
+}
+
+fn check_isolation<'a>(modes: &Value, ids: impl Iterator<Item = &'a str>, checklist: &mut Checklist) {
+    const HOST: &str = "on a host without Landlock, which the Arena's may be";
+    let built_in = Catalog::built_in();
+    let own = Vec::from_iter(ids.filter(|id| built_in.find(id).is_err()));
+    if modes["isolation"] != "best-effort" {
+        let fault = format!("{HOST}, tasks that run code would be refused");
         checklist.warn("isolation", fault, rebuild("ISOLATION=best-effort"));
+    } else if own.is_empty() {
+        checklist.pass("isolation", "code runs even on a host without Landlock");
+    }
+    if !own.is_empty() {
+        let fault = format!("{HOST}, your own tasks would be refused: {}", some_of(&own));
+        checklist.warn("isolation", fault, "to be safe, submit built-in tasks only");
     }
 }
 

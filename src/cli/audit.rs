@@ -115,6 +115,7 @@ fn print_audits(audits: &[TaskAudit], others: u64) -> std::io::Result<()> {
     let no_guess = if others == 0 { "not tried" } else { "exempt: one right program or procedure" };
     let percent = |share: f64| format!("{:.2}%", share * 100.0);
     let row = |audit: &TaskAudit| {
+        let no_guess = if audit.references_solved == 0 { "not tried" } else { no_guess };
         [
             audit.task_id.clone(),
             format!("{}/{}", audit.references_solved, audit.seeds),

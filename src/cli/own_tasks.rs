@@ -60,11 +60,13 @@ impl OwnTasks {
         own::load(folder, catalog, sandbox, true).await
     }
 
-    pub fn explain(&self, unknown: UnknownTask) -> anyhow::Error {
-        if self.tasks_dir.is_none() && matches!(unknown, UnknownTask::Name { .. }) {
-            return anyhow!("{unknown}. For a task of your own, give --tasks-dir");
+    /// Adds a hint to an error about an unknown task.
+    pub fn explain(&self, error: impl Into<anyhow::Error>) -> anyhow::Error {
+        let error = error.into();
+        if self.tasks_dir.is_none() && matches!(error.downcast_ref(), Some(UnknownTask::Name { .. })) {
+            return anyhow!("{error:#}. For a task of your own, give --tasks-dir");
         }
-        unknown.into()
+        error
     }
 
     /// For a subcommand that has no other use for a sandbox.

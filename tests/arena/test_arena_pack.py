@@ -66,6 +66,8 @@ def test_a_task_that_cannot_fit_the_tokens_is_left_out_and_its_place_is_filled(e
     assert len(packed_ids(entrant)) == 50 and "brief-L1" in packed_ids(entrant)
     check = ("arena", "check", entrant.folder, "--offline", "--runtime-dir", shared_runtime())
     assert "For a task of your own, give --tasks-dir" in entrant.run(*check, code=1)
+    assert "your own tasks would be refused: brief-L1" in entrant.run(*check, "--tasks-dir", "own")
+    assert "give --tasks-dir" in entrant.pack(tasks=["brief-L1"], code=1)
 
 
 @pytest.mark.parametrize(

@@ -68,7 +68,7 @@ fn dataset_name(text: &str) -> Result<String, &'static str> {
 pub fn run(args: Args, catalog: &Catalog) -> Result<()> {
     let catalog = &args.own.with(catalog.clone())?;
     let (task_list, choice_note) = match &args.tasks {
-        Some(path) => (task_list::read(path, catalog)?, None),
+        Some(path) => (task_list::read(path, catalog).map_err(|error| args.own.explain(error))?, None),
         None => {
             let shares = Shares::choose(catalog, args.levels.get(), args.interface)?;
             let note = shares.to_string();

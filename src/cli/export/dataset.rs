@@ -27,7 +27,7 @@ pub struct Args {
 pub fn run(Args { out, tasks, levels, own }: &Args, catalog: &Catalog) -> Result<ExitCode> {
     let catalog = &own.with(catalog.clone())?;
     let task_list = match tasks {
-        Some(path) => task_list::read(path, catalog)?,
+        Some(path) => task_list::read(path, catalog).map_err(|error| own.explain(error))?,
         None => task_list::at_levels(catalog, levels.get())?,
     };
     eprintln!("rows written: {}", dataset::write(&task_list, out)?);

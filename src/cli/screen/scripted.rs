@@ -41,7 +41,8 @@ fn plan<'a>(args: &'a Args, (task, instance): Found<'a>, step: u32, seed: u64) -
 }
 
 pub async fn run(args: &Args, catalog: &Catalog) -> Result<ExitCode> {
-    let mut tasks = catalog.select(&args.tasks, args.levels.get())?;
+    let mut tasks =
+        catalog.select(&args.tasks, args.levels.get()).map_err(|unknown| args.own.explain(unknown))?;
     tasks.retain(|(task, instance)| instance.is_some() || task.has_split(args.split));
     let remote = &args.token.remote(args.url.as_deref().unwrap_or(URL))?;
     let seed = args.seed.unwrap_or_else(rand::random);
