@@ -26,7 +26,9 @@ POLL_S = 0.02
 
 
 def serve(
-    *flags: str | os.PathLike[str], binary: str | os.PathLike[str] | None = None, timeout_s: float = 600
+    *flags: str | float | os.PathLike[str],
+    binary: str | os.PathLike[str] | None = None,
+    timeout_s: float = 600,
 ) -> "LocalServer":
     """Starts `deskgym serve` on a free port, and returns once it listens.
 
@@ -43,7 +45,7 @@ def serve(
     """
     if sys.platform != "linux":
         raise ServerStartError("The server needs Linux. Run its image in Docker, and pass that address.")
-    arguments = [os.fspath(flag) for flag in flags]
+    arguments = [os.fspath(flag) if isinstance(flag, os.PathLike) else str(flag) for flag in flags]
     return LocalServer([_find_binary(binary), "serve", *arguments], timeout_s)
 
 

@@ -114,7 +114,7 @@ def test_flags_are_passed_on_whatever_the_messages_look_like(home, monkeypatch):
 
 
 def test_a_warning_at_the_start_is_logged(caplog):
-    with serve("--landlock-abi", "0"):
+    with serve("--landlock-abi", 0):
         assert [line for line in caplog.messages if "isolation:" in line]
 
 
