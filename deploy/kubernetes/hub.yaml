@@ -24,7 +24,6 @@ spec:
       # It does not drain, as new groups of -Lauto and weights wait until it is back.
       terminationGracePeriodSeconds: 30
       nodeSelector:
-        kubernetes.io/arch: amd64
         kubernetes.io/os: linux
       securityContext:
         runAsNonRoot: true

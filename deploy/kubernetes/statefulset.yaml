@@ -22,7 +22,6 @@ spec:
       # DESKGYM_DRAIN_S, then 10 s for the last calls and the log, and a margin.
       terminationGracePeriodSeconds: 630
       nodeSelector:
-        kubernetes.io/arch: amd64
         kubernetes.io/os: linux
       topologySpreadConstraints:
         - topologyKey: kubernetes.io/hostname
