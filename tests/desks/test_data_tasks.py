@@ -189,6 +189,7 @@ def chart_notebook(name, old="", new=""):
     return write("analysis.ipynb", json.dumps({"cells": cells, "metadata": {}, "nbformat": 4}))
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     "name", ["seaborn_figures", "seaborn_panels", "matplotlib_reused", "matplotlib_by_hand"]
 )
@@ -196,6 +197,7 @@ def test_right_charts_pass_however_they_are_drawn(server, name):
     assert verdict(server, SPENDING, chart_notebook(name)) == SOLVED
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("old", "new", "reason"),
     [
