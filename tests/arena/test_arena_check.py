@@ -4,7 +4,7 @@ import json
 
 import pytest
 from arena_mocks import ARENA_SETTINGS, DATASET, IMAGE, MIB, RANGES, Mock
-from harness import Server, one_of_each_desk, shared_runtime, without_syscalls
+from harness import NO_LANDLOCK, Server, one_of_each_desk, shared_runtime
 from wire import stats
 
 AS_THE_IMAGE = {f"DESKGYM_{name}": value for name, value in ARENA_SETTINGS.items()} | {
@@ -188,7 +188,7 @@ def test_settings_that_would_spoil_a_run_are_warned_of(entrant, start_server, se
 
 def test_a_server_that_would_turn_the_arena_away_fails(entrant, start_server):
     assert "unset DESKGYM_TOKEN" in check(entrant, start_server(DESKGYM_TOKEN="hush").url, code=1)
-    strict = start_server(preexec_fn=without_syscalls([444, 445, 446]))
+    strict = start_server(preexec_fn=NO_LANDLOCK)
     assert "reset: Tasks that run code are refused" in check(entrant, strict.url, code=1)
 
 

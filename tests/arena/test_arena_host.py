@@ -3,10 +3,9 @@
 import json
 
 import pytest
-from harness import IS_ROOT, ROOT, Server, bash, one_of_each_desk, python, show, without_syscalls
+from harness import IS_ROOT, NO_LANDLOCK, ROOT, Server, bash, one_of_each_desk, python, show, without_syscalls
 from system_calls import numbers_of
 
-NO_LANDLOCK = without_syscalls([444, 445, 446])
 NO_SWITCHING = without_syscalls(
     numbers_of("setuid", "setgid", "setreuid", "setregid", "setgroups", "setresuid", "setresgid"), errno=1
 )

@@ -4,7 +4,7 @@ import json
 
 import jsonschema
 import pytest
-from harness import show, task_ids, without_syscalls
+from harness import NO_LANDLOCK, show, task_ids
 
 MATH = {"task_id": "numeric-math", "seed": 5}
 MEDIA = {"task_id": "media-m2", "seed": 5}
@@ -118,7 +118,7 @@ def test_each_reset_without_a_seed_is_fresh(env):
 
 
 def test_without_landlock_only_the_tasks_that_run_code_are_refused(start_server):
-    server = start_server("--interface", "evidence", preexec_fn=without_syscalls([444, 445, 446]))
+    server = start_server("--interface", "evidence", preexec_fn=NO_LANDLOCK)
     with server.client() as env:
         with pytest.raises(RuntimeError, match="does not enforce Landlock"):
             env.reset(task_id="sec-path-v2")

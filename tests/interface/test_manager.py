@@ -5,7 +5,7 @@ import sys
 
 import jsonschema
 import pytest
-from harness import ROOT, show, task_ids, without_syscalls
+from harness import NO_LANDLOCK, ROOT, show, task_ids
 
 FAR = "2099-12-31"
 HARD = "task-manager-hard"
@@ -72,7 +72,7 @@ def test_planning_alone_earns_most_of_the_score_and_none_of_the_reward(server):
 
 def test_plain_http_keeps_the_episode_and_shows_the_originals_fields(start_server):
     # The desk runs no code, so it needs no sandbox.
-    server = start_server("--interface", "manager", preexec_fn=without_syscalls([444, 445, 446]))
+    server = start_server("--interface", "manager", preexec_fn=NO_LANDLOCK)
 
     def step(**action):
         return server.http.post("/step", json={"action": action}).raise_for_status().json()

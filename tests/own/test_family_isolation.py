@@ -1,6 +1,6 @@
 """Agent code can read nothing of a family, and a family's code is confined too."""
 
-import os
+import contextlib
 import shutil
 import socket
 import subprocess
@@ -10,11 +10,10 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from harness import IS_ROOT, Server, bash, find, python, submit, without_syscalls
+from harness import IS_ROOT, NO_LANDLOCK, Server, bash, find, python, submit
 from own_tasks import call, write_tasks
 from wire import PROXIED, HttpSession
 
-LANDLOCK_SYSCALLS = [444, 445, 446]
 FAMILY = """
 import os, socket
 import only_for_families
@@ -98,9 +97,11 @@ def test_agent_code_reads_neither_the_source_nor_the_packages_nor_the_answers(se
 @pytest.mark.parametrize("kit", ["python", "shell"])
 def test_agent_code_cannot_read_the_memory_of_a_familys_process(server, kit):
     def is_family(pid):
-        return b"FAMILY_FILE" in Path(f"/proc/{pid}/environ").read_bytes()
+        # The process of an earlier call may end at any moment.
+        with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+            return b"FAMILY_FILE" in Path(f"/proc/{pid}/environ").read_bytes()
 
-    pids = [pid for pid in server.descendants() if os.path.exists(f"/proc/{pid}") and is_family(pid)]
+    pids = list(filter(is_family, server.descendants()))
     assert pids
     paths = [f"/proc/{pid}/mem" for pid in pids]
     code = f"for path in {paths}:\n  try: open(path, 'rb'); print('read')\n  except OSError: print('no')"
@@ -151,8 +152,7 @@ def test_a_familys_top_level_is_confined(start_server, tmp_path):
 
 
 def test_a_host_without_landlock_refuses_families_and_datasets(start_server, folder):
-    lacking = without_syscalls(LANDLOCK_SYSCALLS)
-    server = start_server("--tasks-dir", folder, "--isolation", "best-effort", preexec_fn=lacking)
+    server = start_server("--tasks-dir", folder, "--isolation", "best-effort", preexec_fn=NO_LANDLOCK)
     assert server.messages().count("is refused: this host has no Landlock") == 3
 
 

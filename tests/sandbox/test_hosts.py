@@ -6,10 +6,10 @@ import subprocess
 import pytest
 from drills.hosts import pools
 from drills.stage import perform
-from harness import bash, deskgym, shared_runtime, show, without_syscalls
+from harness import NO_LANDLOCK, bash, deskgym, shared_runtime, show, without_syscalls
 from hosts import confined
+from system_calls import numbers_of
 
-LANDLOCK_CALLS, PIDFD_SEND_SIGNAL = [444, 445, 446], 424
 # Loaded into the server, it plays a kernel that reports ABI 6 and lacks the scope for signals.
 WITHOUT_SIGNAL_SCOPE = """
 #define _GNU_SOURCE
@@ -43,7 +43,7 @@ def test_the_drill_of_pools_passes():
 
 
 def test_ready_fails_with_the_cause_where_tasks_with_code_would_be_refused(start_server):
-    without_landlock = start_server(preexec_fn=without_syscalls(LANDLOCK_CALLS))
+    without_landlock = start_server(preexec_fn=NO_LANDLOCK)
     without_packages = start_server(has_shell=False, PIP_NO_INDEX="1", PIP_FIND_LINKS="")
     for server, cause in (
         (without_landlock, "does not enforce Landlock"),
@@ -66,7 +66,7 @@ def test_doctor_runs_commands_and_names_those_that_fail(tmp_path):
 
     exit_code, details = doctor()
     assert (exit_code, details["tools"]) == (0, "git works; make works; cc works; node works")
-    exit_code, details = doctor(preexec_fn=without_syscalls([PIDFD_SEND_SIGNAL]))
+    exit_code, details = doctor(preexec_fn=without_syscalls(numbers_of("pidfd_send_signal")))
     assert exit_code == 1 and "timeout fails" in details["commands"] and "kill fails" in details["commands"]
     assert "subprocess" not in details["commands"]
 

@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from harness import (
     BINARY,
+    NO_LANDLOCK,
     ORDINARY_UID,
     as_user,
     deskgym,
@@ -25,7 +26,6 @@ from system_calls import numbers_of
 
 WAITING_CHILDREN = 8
 TASK = {"task_id": "exact-count-L1", "seed": 0, "plain_names": True}
-NO_LANDLOCK = without_syscalls([444, 445, 446])
 NO_SECCOMP = without_syscalls(numbers_of("prctl"), errno=22, first_argument=22)  # prctl(PR_SET_SECCOMP)
 RLIMIT_LOCKS = 10
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 from harness import (
+    NO_LANDLOCK,
     ORDINARY_UID,
     Server,
     bash,
@@ -18,14 +19,12 @@ from harness import (
     find,
     is_running,
     python,
-    without_syscalls,
 )
 from hosts import confined
 from system_calls import LOADER, NUMBERS
 from websockets.sync.client import connect
 
 TASK = {"task_id": "sci_units-L1"}
-NO_LANDLOCK = without_syscalls([444, 445, 446])
 HOLD = "python -c 'import time; held = b\"x\" * ({} << 20); time.sleep({})'"
 FORK_AND_WRITE = """
 import os, time, numpy

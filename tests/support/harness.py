@@ -17,6 +17,7 @@ from pathlib import Path
 
 import httpx
 from openenv.core.generic_client import GenericEnvClient
+from system_calls import LANDLOCK_CALLS
 
 ROOT = Path(__file__).resolve().parents[2]
 BINARY = Path(os.environ.get("DESKGYM_TEST_BINARY") or ROOT / "build/debug/deskgym")
@@ -114,6 +115,9 @@ def without_syscalls(numbers, errno=38, first_argument=None):
         assert prctl(38, 1, 0, 0, 0) == 0 and prctl(22, 2, header, 0, 0) == 0
 
     return install
+
+
+NO_LANDLOCK = without_syscalls(LANDLOCK_CALLS)
 
 
 class Server:

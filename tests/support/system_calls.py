@@ -42,6 +42,7 @@ NUMBERS = {
 }
 # From 424 on, all architectures share the numbers.
 NUMBERS |= {"pidfd_send_signal": 424, "io_uring_setup": 425, "openat2": 437}
+LANDLOCK_CALLS = [444, 445, 446]
 LOADER = "/lib/ld-linux-aarch64.so.1" if IS_AARCH64 else "/lib64/ld-linux-x86-64.so.2"
 
 
