@@ -139,7 +139,7 @@ impl Endpoint {
         if body[TEMPERATURE].as_f64() == Some(0.0) {
             return;
         }
-        let warning = self.variety.borrow_mut().note(&body["messages"].to_string(), &completion.written());
+        let warning = self.variety.borrow_mut().note(&body["messages"], &completion.written());
         if let Some(warning) = warning {
             (self.warn)(&warning);
         }

@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 use std::hash::{BuildHasher, RandomState};
 
+use serde_json::Value;
+
 /// A model that is sure of a short reply repeats it now and then, but hardly this often in a row.
 const REPEATS_THAT_TELL: u32 = 12;
 
@@ -17,11 +19,11 @@ pub struct Variety {
 
 impl Variety {
     /// Returns a warning, once, if prompts that came again have only ever had the same reply.
-    pub fn note(&mut self, prompt: &str, reply: &str) -> Option<String> {
+    pub fn note(&mut self, prompt: &Value, reply: &str) -> Option<String> {
         if self.is_settled {
             return None;
         }
-        let [prompt, reply] = [prompt, reply].map(|text| self.hasher.hash_one(text));
+        let [prompt, reply] = [self.hasher.hash_one(prompt), self.hasher.hash_one(reply)];
         if self.replies.insert(prompt, reply)? != reply {
             self.is_settled = true;
             return None;

@@ -47,7 +47,8 @@ fn typed(cell: &str, question: &str) -> Option<Value> {
 
 fn number_in(cell: &str, question: &str) -> Option<Number> {
     // The number alone answers a question that asks for this unit. Where it names two, the unit is part of the answer.
-    let measure = cell.split_once(' ').filter(|(_, unit)| names_only(question, unit));
+    let measure =
+        cell.split_once(' ').filter(|(number, unit)| NUMBER.is_match(number) && names_only(question, unit));
     let found = NUMBER.captures(measure.map_or(cell, |(number, _)| number))?;
     let (whole, rest) = (&found["whole"], found.name("rest").map_or("", |rest| rest.as_str()));
     let is_code = whole.len() > 1 && whole.starts_with('0') && SPEAKS_OF_A_CODE.is_match(question);

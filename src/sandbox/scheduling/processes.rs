@@ -18,10 +18,8 @@ const CLOCK_TICK: Duration = Duration::from_millis(10);
 const GROWTH_BETWEEN_READS: u64 = 1 << 20;
 
 /// On aarch64 the kernel chooses among 4, 16 and 64 KiB.
-#[allow(unsafe_code)]
 pub fn page_bytes() -> u64 {
-    // SAFETY: it takes and returns only numbers.
-    unsafe { libc::sysconf(libc::_SC_PAGESIZE) }.cast_unsigned()
+    rustix::param::page_size() as u64
 }
 
 /// Every process on the machine, by group. It is counted when first needed, once for all calls.
