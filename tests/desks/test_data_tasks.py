@@ -278,6 +278,7 @@ assert count == 1
 """
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("cell", "tags"),
     [

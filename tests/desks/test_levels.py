@@ -15,6 +15,7 @@ HELD_OUT = 2**52
 CONTEXT_TOKENS = 8192
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("task_id", task_ids(levels="6"))
 def test_a_worked_episode_of_level_6_fits_the_context_of_a_small_model(server, task_id):
     with server.client() as env:

@@ -47,6 +47,7 @@ def play(env, task_id):
     return [f"{task_id}: {fault}" for fault, holds in checks.items() if not holds]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("task_id", task_ids("science"))
 def test_an_independent_solver_earns_the_reward_within_the_budget(server, task_id):
     instances = [task_id, *(f"{task_id}-i{number + 1}" for number in range(FURTHER_INSTANCES))]

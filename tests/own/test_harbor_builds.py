@@ -237,6 +237,7 @@ def any_server(request):
     return request.getfixturevalue(request.param)
 
 
+@pytest.mark.long
 def test_each_folder_that_has_a_solution_passes_the_audit(tmp_path):
     assert faults_of(write_tasks(tmp_path, SOLVED)) == dict.fromkeys(SOLVED, "")
 

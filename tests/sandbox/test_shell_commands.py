@@ -6,19 +6,19 @@ import pytest
 from harness import ORDINARY_UID, Server, bash, deskgym, shared_runtime
 from hosts import COMMANDS, TASK, confined, runtime_on, server_on, unconfined
 
-HOSTS = {
-    "ABI 6": (6, None, None),
-    "ABI 4": (4, None, None),
+HOSTS = [
+    pytest.param((6, None, None), id="ABI 6"),
+    pytest.param((4, None, None), id="ABI 4"),
     # The broker does the most here: this user owns the runtime, so it sets modes and times too.
-    "ABI 1, an ordinary user": (1, ORDINARY_UID, None),
-    "Python 3.14": (6, None, "3.14"),
-}
+    pytest.param((1, ORDINARY_UID, None), id="ABI 1, an ordinary user"),
+    pytest.param((6, None, "3.14"), id="Python 3.14", marks=pytest.mark.long),
+]
 
 
 @pytest.fixture(scope="module", params=HOSTS)
 def host(request):
     """A server, and its runtime."""
-    abi, uid, version = HOSTS[request.param]
+    abi, uid, version = request.param
     runtime = runtime_on(version) if version else shared_runtime()
     server = server_on(runtime) if version else Server("--landlock-abi", abi, uid=uid)
     with closing(server):

@@ -34,6 +34,7 @@ def test_each_step_is_one_group_of_one_instance_under_the_run_scripted(start_ser
     assert [line.split() for line in table.splitlines()[1:]] == [[t, "12", str(solved[t])] for t in tasks]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(("chance", "outcome"), [("0", "wrong"), ("1", "solved")])
 def test_a_certain_chance_decides_every_task(server, chance, outcome):
     rows = played(server, f"--chance {chance} --steps 1 --group-size 1 --seed 3")
