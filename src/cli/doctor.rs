@@ -89,7 +89,9 @@ pub async fn run(args: &Args) -> Result<ExitCode> {
 async fn check_shell(sandbox: &Sandbox, extras: &[String]) -> Result<String, String> {
     let runtime =
         sandbox.runtime.as_ref().map(|base| ShellRuntime::of(base, extras)).filter(ShellRuntime::is_ready);
-    let runtime = runtime.ok_or("its packages are not installed; run `deskgym setup`")?;
+    let runtime = runtime.ok_or(
+        "its packages are not installed yet; wait for a server that is starting, or run `deskgym setup`",
+    )?;
     sandbox.shell().await.map_err(|error| error.to_string())?;
     Ok(format!("bash, with {}", runtime.python().display()))
 }
