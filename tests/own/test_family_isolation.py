@@ -99,7 +99,7 @@ def test_agent_code_cannot_read_the_memory_of_a_familys_process(server, kit):
     def is_family(pid):
         # The process of an earlier call may end at any moment.
         with contextlib.suppress(FileNotFoundError, ProcessLookupError):
-            return b"FAMILY_FILE" in Path(f"/proc/{pid}/environ").read_bytes()
+            return b"FAMILY_FILE" in Path(f"/proc/{pid}/cmdline").read_bytes()
 
     pids = list(filter(is_family, server.descendants()))
     assert pids

@@ -11,9 +11,10 @@ use std::sync::mpsc;
 use super::contents::{Files, Root};
 use super::links::{APP, SCRATCH};
 use super::roots::{ensure_folder, remove};
+use super::size;
 use super::trees::{give_to, list_work, random_name, remove_tree, write_nodes, write_tree};
 use crate::sandbox::policy::identity::Identity;
-use crate::sandbox::policy::limits::{Limits, MAX_DEPTH};
+use crate::sandbox::policy::limits::Limits;
 use crate::sandbox::runtime::base::let_everyone_read;
 
 const ROOT_PREFIX: &str = "deskgym-workspaces-";
@@ -250,26 +251,9 @@ impl Workspace {
         })
     }
 
-    /// The size of its files and `bytes` more, or `None` if that is over the limits. What cannot be measured,
-    /// such as a folder made unreadable, is too much.
-    pub fn size_within(&self, limits: &Limits, mut bytes: u64) -> Option<u64> {
-        for (count, entry) in walkdir::WalkDir::new(&self.path).into_iter().enumerate() {
-            if entry.as_ref().is_ok_and(|entry| entry.depth() > MAX_DEPTH) {
-                return None;
-            }
-            match entry
-                .and_then(|entry| entry.metadata())
-                .map_err(|error| error.io_error().map(io::Error::kind))
-            {
-                Ok(metadata) if metadata.is_file() => bytes += metadata.len(),
-                Err(Some(io::ErrorKind::PermissionDenied | io::ErrorKind::InvalidFilename)) => return None,
-                _ => {}
-            }
-            if count > limits.workspace_entries || bytes > limits.workspace_bytes {
-                return None;
-            }
-        }
-        Some(bytes)
+    /// The size of its files and `bytes` more, or `None` if that is over the limits.
+    pub fn size_within(&self, limits: &Limits, bytes: u64) -> Option<u64> {
+        size::within(&self.path, limits, bytes)
     }
 }
 

@@ -6,4 +6,5 @@ pub mod folders;
 pub mod links;
 pub mod outputs;
 pub mod roots;
+mod size;
 pub mod trees;
