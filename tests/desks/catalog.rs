@@ -97,21 +97,18 @@ async fn behaviour_hash(task: Arc<Task>, sandbox: Arc<Sandbox>) -> String {
     hex::encode(&digest.finalize()[..16])
 }
 
-#[tokio::test(flavor = "multi_thread")]
-async fn a_task_that_changes_its_behaviour_raises_its_version() {
+async fn check_against_ledger(tasks: &[Arc<Task>]) {
     let mut recorded = BTreeMap::new();
     for line in LEDGER.lines().filter(|line| !line.starts_with('#')) {
         let (version, hash) = line.rsplit_once(' ').unwrap();
         assert!(recorded.insert(version, hash).is_none(), "{version} is in the ledger twice");
     }
     let sandbox = crate::start_sandbox().await;
-    let catalog = Catalog::built_in();
-    let hashing =
-        catalog.tasks().iter().map(|task| tokio::spawn(behaviour_hash(task.clone(), sandbox.clone())));
+    let hashing = tasks.iter().map(|task| tokio::spawn(behaviour_hash(task.clone(), sandbox.clone())));
     let hashes: Vec<_> = stream::iter(hashing).buffered(8).collect().await;
 
     let mut faults = Vec::new();
-    for (task, hash) in catalog.tasks().iter().zip(hashes) {
+    for (task, hash) in tasks.iter().zip(hashes) {
         let hash = hash.unwrap();
         let version = format!("{} v{}", task.id, task.version());
         match recorded.get(version.as_str()) {
@@ -123,6 +120,23 @@ async fn a_task_that_changes_its_behaviour_raises_its_version() {
         }
     }
     assert!(faults.is_empty(), "{}", faults.join("\n"));
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "a long audit, which scripts/audit runs"]
+async fn a_task_that_changes_its_behaviour_raises_its_version() {
+    check_against_ledger(Catalog::built_in().tasks()).await;
+}
+
+/// The highest level uses the most of a family's code. The data desk's files take minutes to generate and grade.
+#[tokio::test(flavor = "multi_thread")]
+async fn a_familys_highest_level_keeps_the_behaviour_of_its_version() {
+    let catalog = Catalog::built_in();
+    let is_highest = |task: &Task| {
+        catalog.tasks().iter().all(|other| other.family_name != task.family_name || other.level <= task.level)
+    };
+    let tasks = catalog.tasks().iter().filter(|task| task.desk != "data" && is_highest(task));
+    check_against_ledger(&Vec::from_iter(tasks.cloned())).await;
 }
 
 #[test]

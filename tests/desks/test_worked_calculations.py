@@ -17,6 +17,7 @@ def numbers(text):
     return set(re.findall(r"\d+", text)) | set("".join(re.findall(r"\{(\d+)\}", text)))
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("task_id", TASKS)
 def test_calculations_use_only_what_was_seen_and_end_in_the_answer(server, task_id):
     with server.client() as env:

@@ -37,6 +37,7 @@ def reward(task_id, work):
     return file.read_text()
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("task_id", TASKS)
 def test_a_folder_scores_1_after_its_solution_and_0_before(exported, task_id, tmp_path):
     folder = exported / f"{task_id}-i3"

@@ -8,7 +8,7 @@ from hosts import COMMANDS, TASK, confined, runtime_on, server_on, unconfined
 
 HOSTS = [
     pytest.param((6, None, None), id="ABI 6"),
-    pytest.param((4, None, None), id="ABI 4"),
+    pytest.param((4, None, None), id="ABI 4", marks=pytest.mark.long),
     # The broker does the most here: this user owns the runtime, so it sets modes and times too.
     pytest.param((1, ORDINARY_UID, None), id="ABI 1, an ordinary user"),
     pytest.param((6, None, "3.14"), id="Python 3.14", marks=pytest.mark.long),
