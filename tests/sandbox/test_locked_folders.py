@@ -1,12 +1,14 @@
-"""A folder that the agent locks keeps an ordinary user's server out. That must neither lose nor hide work."""
+"""What the agent locks keeps an ordinary user's server out. That must neither lose nor hide work."""
 
 import shutil
 from contextlib import closing
 
 import pytest
-from harness import IS_ROOT, ORDINARY_UID, Server, bash, python
+from harness import IS_ROOT, ORDINARY_UID, Server, bash, python, show
 
 SHELL_TASK, SCRIPT_TASK = {"task_id": "sci_units-L1"}, {"task_id": "loan-desk-L1", "plain_names": True}
+# As a decimal number, this mode does not let the owner enter. The server measures while they are being made.
+MANY_FOLDERS = "import os, time; [(os.makedirs(f'many/{n}', 644), time.sleep(0.003)) for n in range(500)]"
 
 
 @pytest.fixture(scope="module")
@@ -23,6 +25,8 @@ def server():
         "chmod 644 a; sleep 1",
         "mkdir -m 300 /tmp/c /tmp/c/d",
         "umask 777; mkdir c",
+        "mkdir -p x src/{1..300}/e; tar cf t.tar --mode=644 src; tar xf t.tar -C x; sleep 0.5",
+        f'python -c "{MANY_FOLDERS}"',
     ],
 )
 def test_the_shells_work_stays(server, command):
@@ -35,9 +39,20 @@ def test_the_shells_work_stays(server, command):
 def test_a_scripts_work_stays(server):
     with server.client() as env:
         env.reset(**SCRIPT_TASK)
-        # As a decimal number, this mode does not let the owner read.
         assert env.step(python("import os; os.mkdir('a', 755); open('a/work', 'w')")).observation["ok"]
+        assert env.step(python(MANY_FOLDERS)).observation["ok"]
         assert env.step(python("import os; print(os.listdir('a'))")).observation["output"] == "['work']\n"
+
+
+def test_an_output_file_that_a_umask_made_unreadable_is_graded(server):
+    *steps, last = show(SHELL_TASK["task_id"], 1)["reference"]
+    with server.client() as env:
+        env.reset(**SHELL_TASK, seed=1)
+        for step in steps:
+            env.step(step)
+        again = 'umask 644; for f in *; do mv "$f" /tmp/old; cat /tmp/old > "$f"; done; stat -c %a *'
+        assert set(env.step(bash(again)).observation["output"].split()) == {"22"}
+        assert env.step(last).reward == 1
 
 
 def test_what_is_locked_away_counts_towards_the_limit(server):
