@@ -1,6 +1,13 @@
+import gc
+
 import pytest
 from arena_mocks import Entrant
 from harness import Server
+
+
+def pytest_collection_finish():
+    """The tests import some million objects, which each full collection would otherwise look through."""
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

@@ -50,12 +50,14 @@ def test_by_default_the_domains_have_equal_shares_spread_over_families_and_level
     assert all(f"| `{task['desk']}` |" in card for task in TASKS.values())
 
 
+@pytest.mark.long
 def test_levels_choose_what_is_shared_out_and_a_named_list_is_not_called_unscreened(entrant):
     entrant.pack("--levels", "9-10", tasks=None)
     assert set(packed_ids(entrant)) < set(task_ids(levels="9-10"))
     assert "screened" not in entrant.pack()
 
 
+@pytest.mark.long
 def test_a_task_that_cannot_fit_the_tokens_is_left_out_and_its_place_is_filled(entrant):
     for name, words in ("brief", 5), ("endless", 14_000):
         instance = {"instruction": "Add. " + "1 " * words, "answer": words}

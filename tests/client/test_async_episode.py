@@ -186,6 +186,7 @@ def test_rows_give_no_instance_twice(start_server, tmp_path):
     assert [len(each) for each in rows.values()] == [8, 6]
 
 
+@pytest.mark.long
 def test_the_example_plays_64_rollouts_against_an_endpoint(server, endpoint):
     model, example = unique(), ROOT / "examples/rollouts.py"
     known_task = HttpSession(server, native_tools=True).first["observation"]["output"]

@@ -55,6 +55,7 @@ def run(*command, cwd, **settings):
     return result.stdout
 
 
+@pytest.mark.long
 def test_the_package_installs_from_git_and_auto_env_finds_it(start_server, tmp_path):
     repository, site = tmp_path / "repository", tmp_path / "site"
     # Without .gitignore, as on a Space, and with something in Cargo's folder.

@@ -90,6 +90,7 @@ def play_once(factory, answer):
         return type(environment).__name__, environment.get_reward()
 
 
+@pytest.mark.long
 def test_a_factory_can_be_pickled_for_another_process(server):
     made, answer = (
         make_toolset(server.url, "exact-count-L1"),

@@ -134,6 +134,7 @@ def test_samples_wait_for_sessions_and_score_their_rewards(start_server, endpoin
     assert server.url in written and TOKEN not in written and SPACE_TOKEN not in written
 
 
+@pytest.mark.long
 def test_every_mistake_reaches_the_server_as_it_does_from_async_episode(server, endpoint, evaluate, inspect):
     right = ("submit", {"answer": answer_of(show(TASK, 0))})
     mistakes = [("no_such_tool", {}), ("read_file", '{"path": "no'), ("read_file", {})]
@@ -171,6 +172,7 @@ def test_every_mistake_reaches_the_server_as_it_does_from_async_episode(server, 
     assert scores(read_eval_log(log.location)) == [1, 0, 0]
 
 
+@pytest.mark.long
 def test_an_episode_that_is_cut_short_has_its_workspace_graded(server, endpoint, evaluate):
     idle = ("bash", {"command": "true"})
     costly = reply(turn(idle), total_tokens=5000)
@@ -185,6 +187,7 @@ def test_an_episode_that_is_cut_short_has_its_workspace_graded(server, endpoint,
     assert scores(log) == [1, 1, 1]
 
 
+@pytest.mark.long
 @pytest.mark.quiet
 def test_a_time_limit_lets_the_turn_end_and_fails_a_sample_that_had_no_session(
     start_server, endpoint, evaluate
@@ -203,6 +206,7 @@ def test_a_time_limit_lets_the_turn_end_and_fails_a_sample_that_had_no_session(
     assert "did not start" in waiting.error.message and not waiting.scores
 
 
+@pytest.mark.long
 def test_a_lost_episode_is_an_error_and_a_failed_endpoint_abandons_its_episode(
     start_server, endpoint, evaluate
 ):

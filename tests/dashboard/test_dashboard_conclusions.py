@@ -66,6 +66,7 @@ def test_an_interval_narrows_with_instances_and_not_with_attempts(server):
     assert width(few) > 0.6 and width(many) < 0.35
 
 
+@pytest.mark.long
 def test_a_harder_mix_is_no_fall(server, visit):
     run = unique()
     # Each task rises, while the easy one gives way to the hard one.
@@ -86,6 +87,7 @@ def test_a_real_fall_is_one_whatever_order_its_steps_arrive_in(server):
     assert trend(server, run=run) == {"early": 1, "late": 0, "direction": "falling"}
 
 
+@pytest.mark.long
 def test_two_flat_runs_of_different_length_are_no_fall(server, visit):
     short, long = unique(), unique()
     for step in range(30):
@@ -98,6 +100,7 @@ def test_two_flat_runs_of_different_length_are_no_fall(server, visit):
     expect(tile).to_contain_text("A trend needs one run")
 
 
+@pytest.mark.long
 def test_one_policy_on_other_instances_is_within_noise(server, visit):
     a, b = unique(), unique()
     # Taken as 48 episodes a side, 33% against 67% would be far beyond noise.
@@ -111,6 +114,7 @@ def test_one_policy_on_other_instances_is_within_noise(server, visit):
     expect(cells).to_contain_text(["+33 points", "no"])
 
 
+@pytest.mark.long
 def test_a_change_on_shared_instances_is_found_through_their_spread(server, visit):
     a, b = unique(), unique()
     for seed in range(24):
@@ -122,6 +126,7 @@ def test_a_change_on_shared_instances_is_found_through_their_spread(server, visi
     expect(page.locator("#task-ladder-L1 td")).to_contain_text(["-25 points", "B is lower"])
 
 
+@pytest.mark.long
 def test_two_checkpoints_of_one_run_are_compared_by_their_steps(server, visit):
     run = unique()
     for step, results in (0, "00"), (10, "11"), (20, "00"):

@@ -56,6 +56,7 @@ def solve_in_playground(page):
     expect(page.locator("#progress")).to_contain_text("✓ Solved")
 
 
+@pytest.mark.long
 def test_the_empty_overviews_snippet_runs_and_fills_the_page(start_server, visit):
     server = start_server()
     page = visit(server.url)

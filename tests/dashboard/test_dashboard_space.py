@@ -44,7 +44,7 @@ def playwright():
         yield playwright
 
 
-@pytest.fixture(scope="module", params=["chromium", "firefox"])
+@pytest.fixture(scope="module", params=["chromium", pytest.param("firefox", marks=pytest.mark.long)])
 def open_tab(request, playwright, tmp_path_factory):
     if request.param == "chromium":
         browser = chromium_tabs(playwright)
@@ -100,6 +100,7 @@ def solve(tab):
     tab.wait_for_text("#progress", "✓ Solved: reward 1")
 
 
+@pytest.mark.long
 def test_a_frame_without_storage_still_keeps_its_episode_through_back(space, playwright):
     with chromium_tabs(playwright, frames_have_storage=False) as open_tab, open_tab() as tab:
         call_and_come_back(tab, space)

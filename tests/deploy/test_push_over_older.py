@@ -67,6 +67,7 @@ def test_no_file_of_any_commit_that_this_clone_has_harms_the_build(checkout, upg
     assert harmful == [], "add their old paths to deploy/removed-files.txt"
 
 
+@pytest.mark.long
 def test_delete_leaves_only_what_the_checkout_has(checkout):
     older = OLDER_SPACE | {"tasks/dropped.py": b"", ".gitattributes": b""}
     files = hub.push(checkout, "--delete", "*", over=older).files

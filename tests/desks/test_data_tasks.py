@@ -163,6 +163,7 @@ def test_one_wrong_chart_fails_the_report(server, workshop, report, mistake, rea
     assert reward == 0 and given.startswith(f"submission/{next(iter(picture))} {reason}")
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     "command",
     [
@@ -310,6 +311,7 @@ def holding(megabytes, seconds):
     return f"python -I -c \"import time; held = b'x' * {megabytes}_000_000; time.sleep({seconds})\""
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     "cell",
     [
@@ -338,6 +340,7 @@ def test_the_starter_works_on_the_sample(server):
     assert observation["ok"] and observation["output"].split()[-1] == "2004"
 
 
+@pytest.mark.long
 @pytest.mark.quiet
 def test_four_notebooks_at_once_keep_their_verdicts_and_the_server_holds_no_input(start_server):
     def in_one_chunk(option):

@@ -4,6 +4,7 @@ import inspect
 
 import pytest
 
+from drills.cases import cases
 from drills.leaks import leaks
 from drills.load import load, overload
 from drills.losses import full_log, full_workspaces, kills, zygotes
@@ -21,9 +22,10 @@ SIZES = {
     flood: {"sessions": 64, "intruders": 8},
     sharing: {"clients": 4, "episodes": 3},
 }
+LONG = (overload, full_log, full_workspaces, leaks)
 
 
-@pytest.mark.parametrize("drill", SIZES, ids=lambda drill: drill.__name__)
+@pytest.mark.parametrize("drill", cases(SIZES, LONG))
 def test_a_drill_passes(drill):
     few_tasks = {"tasks_a_desk": 1} if "tasks_a_desk" in inspect.signature(drill).parameters else {}
     perform(drill, **few_tasks, **SIZES[drill])

@@ -2,6 +2,7 @@
 
 import pytest
 
+from drills.cases import cases
 from drills.crowds import resets, throughput
 from drills.room import disk, memory
 from drills.stage import perform
@@ -19,14 +20,9 @@ SIZES = {
     throughput: {"calls": 16, "rounds": 1, "notebooks": 2, "crowd": 2, "least_percent": 0},
     resets: {"count": 8, "idle_s": 0, "most_slowdown": 0},
 }
-# Even at these sizes, each keeps both cores busy for a quarter of a minute.
-LONG = (neighbours, timers, throughput)
+LONG = (loops, neighbours, timers, memory, throughput)
 
 
-@pytest.mark.parametrize(
-    "drill",
-    [pytest.param(drill, marks=pytest.mark.long) if drill in LONG else drill for drill in SIZES],
-    ids=lambda drill: drill.__name__,
-)
+@pytest.mark.parametrize("drill", cases(SIZES, LONG))
 def test_a_drill_passes(drill):
     perform(drill, **SIZES[drill])

@@ -2,6 +2,7 @@
 
 import pytest
 
+from drills.cases import cases
 from drills.records import clock_jumps, damaged_log, large_stop, locked_log, rolling_restarts
 from drills.replicas import hub_and_replicas
 from drills.stage import perform
@@ -14,8 +15,9 @@ SIZES = {
     large_stop: {"mib": 16, "times": 2},
     hub_and_replicas: {"times": 1},
 }
+LONG = (large_stop,)
 
 
-@pytest.mark.parametrize("drill", SIZES, ids=lambda drill: drill.__name__)
+@pytest.mark.parametrize("drill", cases(SIZES, LONG))
 def test_a_drill_passes(drill):
     perform(drill, at_once=4, episodes=20, **SIZES[drill])

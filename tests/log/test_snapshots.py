@@ -94,6 +94,7 @@ def test_a_snapshot_holds_what_changed_and_much_change_does_not_wait_for_the_tim
     assert new.stat().st_size < (server.data_dir / "episodes.sqlite").stat().st_size / 20
 
 
+@pytest.mark.long
 def test_many_changes_bring_a_whole_snapshot(start_server, tmp_path):
     server = start_server("--snapshot-dir", tmp_path)
     for _ in range(16):

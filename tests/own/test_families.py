@@ -80,6 +80,7 @@ def output(reply):
     return reply["observation"]["output"]
 
 
+@pytest.mark.long
 def test_the_examples_and_the_template_pass_the_audit(tmp_path):
     folder = shutil.copytree(EXAMPLES, tmp_path / "tasks")
     deskgym("new", "ledger", "--tasks-dir", folder)

@@ -163,6 +163,7 @@ def test_an_abandoned_episode_keeps_its_tools_flag(server):
     assert ended(server, run)["outcome"] == "abandoned" and "secret_key" in flag_of(server, run)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("source", "fault"),
     [

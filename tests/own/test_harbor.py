@@ -281,6 +281,7 @@ def test_tests_that_are_stopped_score_0_whatever_they_wrote(harbor):
     assert (row["reward"], row["reason"]) == (0, "flagged: the tests ran for more than 1 s")
 
 
+@pytest.mark.long
 def test_the_audit_wants_1_for_the_solution_and_0_for_nothing(tmp_path):
     sound = {name: SERVED[name] for name in ("imports-the-work", "built", "saved-on-windows")}
     shutil.copytree(EXAMPLE, write_tasks(tmp_path, sound) / EXAMPLE.name)

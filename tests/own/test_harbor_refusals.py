@@ -125,15 +125,18 @@ def faults(folder):
     return faults_of(folder)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("name", AT_START | WHEN_BUILT)
 def test_the_audit_names_the_cause(faults, name):
     assert faults[name].startswith("refused: ") and (AT_START | WHEN_BUILT)[name][1] in faults[name]
 
 
+@pytest.mark.long
 def test_every_cause_is_given(faults):
     assert all(AT_START[name][1] in faults["many"] for name in ("service", "gpu", "curl", "owners"))
 
 
+@pytest.mark.long
 def test_only_the_sound_folders_are_served_from_then_on(folder, faults):
     assert [faults[name] for name in SERVED] == [""] * len(SERVED)
     assert served_by(folder).keys() == SERVED.keys()

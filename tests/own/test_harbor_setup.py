@@ -41,6 +41,7 @@ def prefix():
         shutil.rmtree(path) if path.is_dir() else path.unlink()
 
 
+@pytest.mark.long
 def test_setup_lists_and_installs_the_declared_wheels_and_builds_no_source(tmp_path, prefix):
     plain, listed, conflicts, broken, source = (prefix + name for name in "abcde")
     write_wheel(tmp_path, plain, requires="Requires-Dist: numpy\n")
@@ -83,6 +84,7 @@ def test_a_setting_adds_a_package_to_the_runtime(tmp_path):
     assert faults_of(folder, DESKGYM_PIP=f"{wheel}, numpy") == {"lacks-one": ""}
 
 
+@pytest.mark.long
 def test_a_build_is_kept_and_other_files_get_another_version(start_server, tmp_path):
     server = start_server("--tasks-dir", write_tasks(tmp_path, {"unseeded": UNSEEDED, "fixed": {}}))
 

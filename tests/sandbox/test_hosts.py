@@ -56,6 +56,7 @@ def test_ready_fails_with_the_cause_where_tasks_with_code_would_be_refused(start
     assert without_packages.http.get("/ready").is_success
 
 
+@pytest.mark.long
 def test_doctor_runs_commands_and_names_those_that_fail(tmp_path):
     def doctor(**options):
         folders = ["--runtime-dir", shared_runtime(), "--data-dir", tmp_path]
@@ -90,6 +91,7 @@ else:
 """
 
 
+@pytest.mark.long
 def test_a_right_notebook_that_prints_its_memory_and_moves_a_file_scores_1(start_server):
     task = "pandas-memory-optimization-colab"
     add_cell = (

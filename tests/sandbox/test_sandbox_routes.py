@@ -233,7 +233,14 @@ def open_shell_routes(env, victims, routes):
 
 
 # The shell's policy changes at ABI 6, and leans on seccomp most at ABI 1.
-@pytest.mark.parametrize(("user", "abi"), [(USERS[0], 5), *((user, abi) for user in USERS for abi in (1, 6))])
+SHELL_HOSTS = [(USERS[0], 5), *((user, abi) for user in USERS for abi in (1, 6))]
+QUICK_HOSTS = [(USERS[0], 6), ("ordinary user", 1)]
+
+
+@pytest.mark.parametrize(
+    ("user", "abi"),
+    [pytest.param(*host, marks=[] if host in QUICK_HOSTS else pytest.mark.long) for host in SHELL_HOSTS],
+)
 def test_every_route_is_closed_in_the_shell_too(user, abi):
     with serving(user, abi) as (server, env, uid), contextlib.closing(Victims(server, uid)) as victims:
         assert not open_shell_routes(env, victims, SHELL_ROUTES)

@@ -107,6 +107,7 @@ while time.monotonic() < end: pass
 print(len(got))"""
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("abi", [4, 6])
 def test_timeout_asks_a_program_to_end_only_once(start_server, abi):
     runs = ["1 python", "-s INT 1 python", "1 python -I"]

@@ -159,7 +159,8 @@ class Server:
 
         self.url = eventually(address, seconds)[1]
         self.ws_url = self.url.replace("http", "ws", 1) + "/ws"
-        self.http = httpx.Client(base_url=self.url, timeout=90)
+        # The address is plain HTTP, and loading certificates would be a tenth of a server's start.
+        self.http = httpx.Client(base_url=self.url, timeout=90, verify=False)
 
     def stop(self, how=signal.SIGTERM):
         self.http.close()
