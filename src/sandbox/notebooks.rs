@@ -31,8 +31,6 @@ pub const CHART_PICTURES: [&str; 6] = [
     "graded-chart-5.png",
     "graded-chart-6.png",
 ];
-/// The exit code of a notebook that has tried to start a process, as in `programs/notebook.py`.
-const NEEDS_SHELL: u8 = 75;
 /// From each end of the output: more than a review shows of it.
 const KEPT_BYTES: usize = 16 << 10;
 const MAX_FIXTURES: usize = 4;
@@ -115,8 +113,8 @@ impl Notebooks {
 
     /// Runs `text` in a new folder. `fixture` keeps the input for other episodes of the same instance.
     ///
-    /// This profile starts no process. A notebook that tries to, as `!ls` and `%%bash` do, is run again
-    /// from the top in another new folder, as a command of the `shell`, like the agent's own nbconvert.
+    /// This profile allows less than the `shell`, where the agent's own nbconvert ran. A refusal can show as any
+    /// error, so a notebook that fails is run again from the top in another new folder, as a command there.
     pub async fn run(
         &self,
         turn: &Turn,
@@ -130,7 +128,7 @@ impl Notebooks {
         let (ticket, mut folder) = self.new_folder(turn, notebook, &files, &writer, fixture).await?;
         let job = Job::new(notebook.path, &files, Priority::Tests, KEPT_BYTES);
         let finished = self.executor.run_admitted(ticket, &job, &mut folder).await?;
-        if finished.ending != Ending::Exited(NEEDS_SHELL) {
+        if !matches!(finished.ending, Ending::Exited(1..)) {
             return Ok(finished.into());
         }
         // A turn covers one input on disk.

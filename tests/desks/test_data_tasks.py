@@ -288,15 +288,28 @@ assert count == 1
         (PROCESSES, []),
         (CAUGHT, []),
         ("1 / 0", ["raises-exception"]),
+        ("import os; os.umask(0o022)", []),
+        ("import os; os.symlink('data', 'link')", []),
+        ("import psutil; psutil.Process().nice()", []),
+        ("import resource; resource.setrlimit(resource.RLIMIT_CPU, (30, 30))", []),
+        ("import fcntl; fcntl.flock(open('lock', 'w'), fcntl.LOCK_EX)", []),
     ],
-    ids=["line magics", "cell magic", "processes", "caught", "expected error"],
+    ids=[
+        *["line magics", "cell magic", "processes", "caught", "expected error"],
+        *["umask", "link", "wrapped error", "limit", "lock"],
+    ],
 )
 def test_what_runs_under_nbconvert_runs_in_grading(server, cell, tags):
     trial = bash("jupyter nbconvert --to notebook --execute analysis.ipynb")
     assert verdict(server, SPENDING, reference_with(SPENDING, cell, tags=tags), trial) == SOLVED
 
 
-@pytest.mark.parametrize("cell", ["%%bash\nexit 1", "import os; os._exit(75)"])
+def test_a_notebook_may_make_a_call_that_only_the_shell_allows(server):
+    cell = "import shutil; print(shutil.disk_usage('.').free)"
+    assert verdict(server, SPENDING, reference_with(SPENDING, cell)) == SOLVED
+
+
+@pytest.mark.parametrize("cell", ["%%bash\nexit 1", "import socket; socket.socket()"])
 def test_a_notebook_that_fails_in_the_shell_scores_0(server, cell):
     reward, reason = verdict(server, SPENDING, reference_with(SPENDING, cell))
     assert reward == 0 and reason.startswith("the notebook failed: exit code")

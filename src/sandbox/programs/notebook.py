@@ -12,8 +12,6 @@ from interpreter import adopt_aliases, finalize
 if TYPE_CHECKING:
     from notebook_kernel import Kernel
 
-# The exit code that has `notebooks.rs` grade the notebook afresh in the shell.
-NEEDS_SHELL = 75
 PROCESS_EVENTS = {"subprocess.Popen", "os.system", "os.fork", "os.forkpty", "os.posix_spawn", "os.exec"}
 
 
@@ -36,11 +34,14 @@ def run(path: str, channel: int) -> int:
 
 
 def begin(channel: int) -> None:
-    """This profile refuses a new process, so the run ends at the first try, which a cell could catch."""
+    """A cell could catch this profile's refusal of a process, so the run fails at the first try.
+
+    `notebooks.rs` then grades the notebook afresh in the shell.
+    """
 
     def leave_for_shell(event: str, _: object) -> None:
         if event in PROCESS_EVENTS:
-            os._exit(NEEDS_SHELL)
+            os._exit(1)
 
     os.close(channel)
     sys.addaudithook(leave_for_shell)

@@ -1,4 +1,4 @@
-"""Stands in for the zygote when a notebook that starts processes is graded in the shell."""
+"""Stands in for the zygote when a notebook is graded in the shell."""
 
 import os
 from typing import Any, NoReturn
