@@ -5,6 +5,8 @@ import os
 import subprocess
 import sys
 import time
+from contextlib import suppress
+from pathlib import Path
 
 from harness import bash, find
 from wire import ended
@@ -19,6 +21,17 @@ WAIT_FOR_TEST = "touch /tmp/waiting; while [ -e /tmp/waiting ]; do sleep 0.02; d
 
 def hold(mib, then):
     return f"python -c 'import os, time; held = b\"x\" * ({mib} << 20); {then}'"
+
+
+def sleeps_on(fifo, pid):
+    """Whether that process reads the FIFO, and its whole call is asleep."""
+    group, states = os.getpgid(pid), set()
+    for stat in Path("/proc").glob("[0-9]*/stat"):
+        with suppress(OSError):
+            state, _, its_group, *_ = stat.read_text().rpartition(")")[2].split()
+            if int(its_group) == group:
+                states.add(state)
+    return fifo.samefile(f"/proc/{pid}/fd/0") and states == {"S"}
 
 
 async def assert_lost(server, call, run, cause):
@@ -90,11 +103,13 @@ async def disk(commands=16, each_mib=200):
         write = f"{WAIT_FOR_TEST}; {{ {append_right_rows()} }} 2> /dev/null; sleep 1"
         writer = asyncio.create_task(call_once(clients, SHELL_TASK, bash(write), run="writer"))
         await until(lambda: find(small.path, "**/waiting"))
-        sleep = f"mkfifo /tmp/bell; read < /tmp/bell; {append_right_rows()}"
+        sleep = f"echo $$ > /tmp/pid; mkfifo /tmp/bell; read < /tmp/bell; {append_right_rows()}"
         sleeper = asyncio.create_task(call_once(clients, SHELL_TASK, bash(sleep)))
         await until(lambda: find(small.path, "**/bell"))
         (bell,) = find(small.path, "**/bell")
         with open(bell, "w"):
+            # On a busy machine the call may wait long for a core. The server must then see it at rest.
+            await until(lambda: sleeps_on(bell, int(bell.with_name("pid").read_text())))
             await asyncio.sleep(0.5)
             small.fill()
             find(small.path, "**/waiting")[0].unlink()
