@@ -309,7 +309,9 @@ def test_a_notebook_may_make_a_call_that_only_the_shell_allows(server):
     assert verdict(server, SPENDING, reference_with(SPENDING, cell)) == SOLVED
 
 
-@pytest.mark.parametrize("cell", ["%%bash\nexit 1", "import socket; socket.socket()"])
+@pytest.mark.parametrize(
+    "cell", ["%%bash\nexit 1", "import os; os._exit(75)", "import socket; socket.socket()"]
+)
 def test_a_notebook_that_fails_in_the_shell_scores_0(server, cell):
     reward, reason = verdict(server, SPENDING, reference_with(SPENDING, cell))
     assert reward == 0 and reason.startswith("the notebook failed: exit code")
